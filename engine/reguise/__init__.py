@@ -1,0 +1,1 @@
+"""Offline face and voice verification whose templates can be revoked like passwords."""

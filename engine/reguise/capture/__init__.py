@@ -1,0 +1,1 @@
+"""Where pictures and sound come from: files, the camera and the microphone."""

@@ -1,0 +1,1 @@
+"""Pixels in; faces, their quality, their liveness and their features out."""

@@ -1,0 +1,1 @@
+"""Metrics, experiments and attacks. Nothing here touches a station."""

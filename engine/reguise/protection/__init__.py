@@ -1,0 +1,1 @@
+"""Keyed projections and the two protection schemes. Pure mathematics: no files, devices or models."""

@@ -1,0 +1,57 @@
+"""The two keyed layers between projected values v_k and the stored template t_k = Q(v_k + p_k) + o_k.
+
+The translation p is the face paper's d (equations 12 and 13), as its image in the projected space. It comes
+from the seed and the PIN, so a wrong PIN leaves the values far from any probe. The rotation Q and the offset o
+come from the wrap alone, so a reissue needs neither the PIN nor the person. The offset dwarfs the translation,
+or a template's length would link it to its successor.
+"""
+
+from reguise.arrays import Array
+from reguise.protection.keys import PresentedKey
+from reguise.protection.matrices import normals, orthonormal
+
+TRANSLATION_SCALE = 10.0
+OFFSET_SCALE = 1e4
+
+
+class Wrap:
+    """The outer layer, for templates of one shape: a row for each projected vector."""
+
+    def __init__(self, wrap: bytes, shape: tuple[int, ...]) -> None:
+        self._rotation = orthonormal(wrap, "rotation", shape[-1], shape[-1])
+        self._offset = OFFSET_SCALE * normals(wrap, "offset", shape)
+
+    def put_on(self, values: Array) -> Array:
+        return values @ self._rotation.T + self._offset
+
+    def take_off(self, templates: Array) -> Array:
+        return (templates - self._offset) @ self._rotation
+
+
+class Layers:
+    """Both layers. `reveal` also takes a stack of templates."""
+
+    def __init__(self, key: PresentedKey, shape: tuple[int, ...]) -> None:
+        self._translation = TRANSLATION_SCALE * normals(key.secret, "translation", shape)
+        self._wrap = Wrap(key.wrap, shape)
+
+    def conceal(self, values: Array) -> Array:
+        return self._wrap.put_on(values + self._translation)
+
+    def reveal(self, templates: Array) -> Array:
+        return self._wrap.take_off(templates) - self._translation
+
+
+class NoLayers:
+    """Stands in for `Layers` in the unprotected baseline."""
+
+    def conceal(self, values: Array) -> Array:
+        return values
+
+    def reveal(self, templates: Array) -> Array:
+        return templates
+
+
+def rewrap(template: Array, old_wrap: bytes, new_wrap: bytes) -> Array:
+    """Reissue a template of either scheme."""
+    return Wrap(new_wrap, template.shape).put_on(Wrap(old_wrap, template.shape).take_off(template))

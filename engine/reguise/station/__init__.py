@@ -1,0 +1,1 @@
+"""People, their enrolments and attempts, and the policy around them."""

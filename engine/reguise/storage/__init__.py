@@ -1,0 +1,1 @@
+"""The encrypted store, and the vaults that hold its keys."""

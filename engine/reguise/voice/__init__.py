@@ -1,0 +1,1 @@
+"""Samples in; speech, its quality and its features out."""

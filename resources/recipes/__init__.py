@@ -1,0 +1,1 @@
+"""Seeded scripts that rebuild everything in `reguise_resources`."""

@@ -1,0 +1,9 @@
+"""Trained parameters, thresholds, sample media and icons. `resources/recipes` rebuilds them."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).parent
+PARAMETERS = ROOT / "parameters"
+THRESHOLDS = ROOT / "thresholds"
+SAMPLE_FACES = ROOT / "samples" / "faces"
+SAMPLE_VOICES = ROOT / "samples" / "voices"
