@@ -27,9 +27,7 @@ class Recording:
     def __init__(self, samples: ArrayLike, rate: int) -> None:
         given = np.asarray(samples)
         if given.dtype.kind not in "fi" or given.ndim not in (1, 2):
-            raise UnreadableInput(
-                f"Sound must be floats or signed integers; got {given.dtype} {given.shape}."
-            )
+            raise UnreadableInput(f"Sound must be floats or signed integers; got {given.dtype} {given.shape}.")
         if rate not in RATES:
             raise UnreadableInput(f"The sample rate must be from 8,000 to 384,000 Hz; got {rate}.")
         if len(given) > MAX_SECONDS * rate:

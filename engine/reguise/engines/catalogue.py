@@ -69,7 +69,5 @@ def load_engine(name: str, version: int | None = None) -> Engine[Any]:
 @functools.cache
 def _load(name: str, _models: Path) -> Engine[Any]:
     """Each engine is built by `build(listing)` in the module of its name."""
-    engine: Engine[Any] = importlib.import_module(f"reguise.engines.{name.replace('-', '_')}").build(
-        ENGINES[name]
-    )
+    engine: Engine[Any] = importlib.import_module(f"reguise.engines.{name.replace('-', '_')}").build(ENGINES[name])
     return engine
