@@ -108,3 +108,7 @@ class DamagedRecord(StationError):
 
 class ModelError(ReguiseError):
     code = "models"
+
+
+class CannotWrite(ReguiseError):
+    code = "cannot-write"

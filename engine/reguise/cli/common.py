@@ -1,0 +1,86 @@
+"""What every command shares: `--json`, safe printing, prompts and progress."""
+
+import functools
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from reguise.errors import Cancelled, UsageError
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A command's answer: `data` under `--json`, and `text` otherwise."""
+
+    data: Mapping[str, object]
+    text: str
+    exit_code: int = 0
+
+
+def replies(command: Callable[..., Reply]) -> Callable[..., None]:
+    """Give a command `--json`, and print the `Reply` that it returns. `main` prints the errors that it raises."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+    @functools.wraps(command)
+    def run(*, as_json: bool, **arguments: Any) -> None:
+        reply = command(**arguments)
+        click.echo(to_json(reply.data) if as_json else printable(reply.text))
+        click.get_current_context().exit(reply.exit_code)
+
+    return run
+
+
+def to_json(data: Mapping[str, object]) -> str:
+    return json.dumps(data, allow_nan=False, default=lambda moment: moment.isoformat(timespec="seconds"))
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a name or a path cannot drive the terminal."""
+    kept = "\n\u200c\u200d"  # Persian and Indic names are spelled with the two joiners.
+    return "".join(c if c.isprintable() or c in kept else c.encode("unicode_escape").decode() for c in text)
+
+
+def tell(text: str) -> None:
+    """Speak to the person at the terminal, and leave standard output to the result."""
+    click.echo(printable(text), err=True)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    cells = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def on_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def ask_secret(what: str, *, new: bool = False) -> str:
+    """Prompt for a PIN or passphrase, twice if it is new, or read it as a line from a pipe."""
+    if on_terminal():
+        return str(click.prompt(what, hide_input=True, confirmation_prompt=new, err=True))
+    line = sys.stdin.readline() if sys.stdin else ""
+    if not line:
+        raise UsageError(f"{what} is needed as a line on standard input.")
+    return line.rstrip("\r\n").removeprefix("\ufeff")
+
+
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Ask before destroying something, if there is someone to ask."""
+    if not yes and on_terminal() and not click.confirm(printable(question), err=True):
+        raise Cancelled("Nothing was changed.")
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """A bar on standard error, if that is a terminal. Call what it yields with the fraction that is done."""
+    with click.progressbar(length=1000, label=printable(label), file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        yield lambda done: bar.update(round(1000 * done) - bar.pos)

@@ -1,0 +1,21 @@
+"""CSV files in which users' text stays text."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from reguise.files import replacing
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], *, for_excel: bool = False) -> None:
+    """Pass numbers as numbers, so that they are not escaped. Excel reads UTF-8 only after a byte order mark."""
+    encoding = "utf-8-sig" if for_excel else "utf-8"
+    with replacing(path) as draft, draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
