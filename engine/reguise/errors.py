@@ -94,6 +94,10 @@ class KeyMissing(StationError):
     code = "key-missing"
 
 
+class StoreKeyMissing(KeyMissing):
+    """Nothing in the store can be read."""
+
+
 class PassphraseRequired(StationError):
     code = "passphrase-required"
 
@@ -104,6 +108,10 @@ class WrongPassphrase(StationError):
 
 class DamagedRecord(StationError):
     code = "damaged-record"
+
+
+class DamagedStore(StationError):
+    code = "damaged-store"
 
 
 class ModelError(ReguiseError):

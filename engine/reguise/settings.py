@@ -1,9 +1,17 @@
-"""Where things are kept, and what an operator can choose."""
+"""Where things are kept, and what an operator can choose. Thresholds are not among the choices."""
 
 import os
+import shlex
+from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 import platformdirs
+
+from reguise.errors import BadSetting, PassphraseRequired
+
+LONGEST_TEXT = 4000
+_SWITCH = {"on": True, "true": True, "yes": True, "1": True, "off": False, "false": False, "no": False, "0": False}
 
 
 def station_folder() -> Path:
@@ -17,3 +25,80 @@ def models_folder() -> Path:
 def _folder(variable: str, default: str) -> Path:
     chosen = os.environ.get(variable)
     return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("reguise", False) / default
+
+
+def passphrase_from_file() -> str | None:
+    """The first line of REGUISE_PASSPHRASE_FILE, if that is set."""
+    path = os.environ.get("REGUISE_PASSPHRASE_FILE")
+    if not path:
+        return None
+    try:
+        return Path(path).expanduser().read_text(encoding="utf-8-sig").partition("\n")[0]
+    except OSError as error:
+        raise PassphraseRequired(f"Cannot read REGUISE_PASSPHRASE_FILE, {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise PassphraseRequired(f"REGUISE_PASSPHRASE_FILE, {path}, is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _setting(default: object, meaning: str, allowed: range | None = None) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "allowed": allowed})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A setting's key, as operators type it, is its name with hyphens."""
+
+    camera: str = _setting("", "The camera's name. Empty for the first one.")
+    microphone: str = _setting("", "The microphone's name. Empty for the system's default.")
+    activity_days: int = _setting(90, "How many days of activity are kept.", range(1, 3651))
+    always_challenge: bool = _setting(False, "Ask for head turns at every live face-neural attempt.")
+    kiosk_require_pin: bool = _setting(False, "The kiosk admits nobody without a PIN.")
+    kiosk_require_both: bool = _setting(False, "The kiosk needs both the face and the voice.")
+    kiosk_tiles: bool = _setting(False, "The kiosk shows people's names as tiles, to anyone who walks by.")
+    kiosk_keyboard: bool = _setting(True, "The kiosk shows a touch keyboard.")
+    kiosk_command: tuple[str, ...] = _setting((), "What the kiosk runs for someone it admits. No shell reads it.")
+    kiosk_session_seconds: int = _setting(900, "How long that may run before the kiosk locks.", range(1, 86401))
+
+    def text(self, key: str) -> str:
+        """A setting's value, in the form that `changed` reads."""
+        value = getattr(self, _field(key).name)
+        if isinstance(value, bool):
+            return "on" if value else "off"
+        return shlex.join(value) if isinstance(value, tuple) else str(value)
+
+    def changed(self, key: str, text: str) -> "Settings":
+        setting = _field(key)
+        return replace(self, **{setting.name: _parse(setting, text.strip())})
+
+
+SETTINGS: dict[str, Field[Any]] = {setting.name.replace("_", "-"): setting for setting in fields(Settings)}
+
+
+def _field(key: str) -> Field[Any]:
+    try:
+        return SETTINGS[key.replace("_", "-")]
+    except KeyError:
+        raise BadSetting(f"There is no setting {key!r}. The settings are {', '.join(SETTINGS)}.") from None
+
+
+def _parse(setting: Field[Any], text: str) -> Any:
+    def refusal(rule: str) -> BadSetting:
+        return BadSetting(f"{setting.name.replace('_', '-')} must be {rule}; got {text[:60]!r}.")
+
+    if len(text) > LONGEST_TEXT or "\0" in text:
+        raise refusal(f"text of at most {LONGEST_TEXT} characters")
+    if setting.type is bool:
+        if text.lower() not in _SWITCH:
+            raise refusal("on or off")
+        return _SWITCH[text.lower()]
+    if setting.type is int:
+        allowed = setting.metadata["allowed"]
+        if not text.isdecimal() or int(text) not in allowed:
+            raise refusal(f"a whole number from {allowed[0]} to {allowed[-1]}")
+        return int(text)
+    if setting.type is str:
+        return text
+    try:
+        return tuple(shlex.split(text))
+    except ValueError:
+        raise refusal("a program and its arguments, with every quote closed") from None

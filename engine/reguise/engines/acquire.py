@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from reguise.arrays import Frame
-from reguise.capture.pictures import as_frame
 from reguise.capture.recordings import Recording
 from reguise.engines.base import Engine, Purpose, Sample
 from reguise.engines.catalogue import Modality
@@ -35,6 +34,8 @@ def acquire(engine: Engine[Any], sources: Iterable[Source], purpose: Purpose) ->
 
 
 def _from_memory(modality: Modality, source: Frame | Recording) -> Frame | Recording:
+    from reguise.capture.pictures import as_frame
+
     if isinstance(source, Recording) != (modality is Modality.VOICE):
         raise UsageError("A face needs a file or an image array; a voice needs a file or a Recording.")
     return source if isinstance(source, Recording) else as_frame(source)

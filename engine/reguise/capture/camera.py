@@ -1,0 +1,157 @@
+"""The camera, or a video file played as one."""
+
+import os
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, cast
+
+import cv2
+
+from reguise.arrays import Frame
+from reguise.errors import Cancelled, DeviceError
+
+OPEN_SECONDS = 20.0
+"""Some drivers take 12 s."""
+STALL_SECONDS = 3.0
+QUEUED_FRAMES = 4
+"""V4L2 queues this many, which may show whoever was there before."""
+_BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
+
+
+@dataclass(frozen=True)
+class _Device:
+    index: int
+    name: str
+    name_and_port: str
+
+
+def camera_names() -> list[str]:
+    """The cameras that are plugged in. Names outlast a reboot; numbers do not."""
+    devices = _devices()
+    namesakes = Counter(device.name for device in devices)
+    return [device.name if namesakes[device.name] == 1 else device.name_and_port for device in devices]
+
+
+def chosen_camera(setting: str) -> str:
+    return os.environ.get("REGUISE_CAMERA") or setting
+
+
+class Camera:
+    """Reads on a thread of its own, all the time, so that a preview is smooth and no frame is ever stale.
+
+    It opens on entering a `with` block, which does not wait for the device. `on_frame` is called on that thread.
+    """
+
+    def __init__(self, name: str = "", on_frame: Callable[[Frame], None] | None = None) -> None:
+        self._name = chosen_camera(name)
+        self._on_frame = on_frame
+        self._changed = threading.Condition()
+        self._closing = threading.Event()
+        self._newest: Frame | None = None
+        self._failure: DeviceError | None = None
+        self._reader = threading.Thread(target=self._read, name="camera", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._reader.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._reader.join(timeout=1)  # A driver that hangs is released whenever it returns.
+        self._newest = None
+
+    @property
+    def failed(self) -> bool:
+        return self._failure is not None
+
+    def frames(self, cancel: threading.Event) -> Iterator[Frame]:
+        """The newest frame, again and again, starting with the first one captured after this call."""
+        seen = self._newest
+        while True:
+            deadline = time.monotonic() + (OPEN_SECONDS if seen is None else STALL_SECONDS)
+            with self._changed:
+                while not cancel.is_set() and (self._newest is seen or self._newest is None):
+                    if self._failure:
+                        raise self._failure
+                    if time.monotonic() > deadline:
+                        raise DeviceError("The camera sends no pictures. Plug it in again, then try again.")
+                    self._changed.wait(0.05)
+                seen = self._newest
+            if cancel.is_set() or seen is None:
+                raise Cancelled
+            yield seen
+
+    def _read(self) -> None:
+        try:
+            for frame in _play(self._name, self._closing) if Path(self._name).is_file() else _film(self._name):
+                if self._closing.is_set():
+                    return
+                with self._changed:
+                    self._newest = frame
+                    self._changed.notify_all()
+                if self._on_frame:
+                    self._on_frame(frame)
+        except DeviceError as error:
+            self._failure = error
+        except Exception as error:  # Nobody could catch it on this thread.
+            self._failure = DeviceError(f"The camera failed: {error}")
+
+
+def _film(name: str) -> Iterator[Frame]:
+    capture = cv2.VideoCapture(_index_of(name), _BACKEND)
+    try:
+        if not capture.isOpened():
+            raise DeviceError("The camera is busy or not allowed. Close other programs that use it, and try again.")
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, 640)
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, 480)
+        for _ in range(QUEUED_FRAMES):
+            capture.grab()
+        yield from _frames(capture)
+        raise DeviceError("The camera stopped, or another program has it. Check its cable, and try again.")
+    finally:
+        capture.release()
+
+
+def _play(path: str, closing: threading.Event) -> Iterator[Frame]:
+    """A video at its own speed, over and over."""
+    while True:
+        capture, played = cv2.VideoCapture(str(Path(path).absolute()), cv2.CAP_FFMPEG), 0
+        try:
+            rate, start = capture.get(cv2.CAP_PROP_FPS), time.monotonic()
+            for played, frame in enumerate(_frames(capture), 1):
+                yield frame
+                closing.wait(start + played / (rate if 1 <= rate <= 240 else 30) - time.monotonic())
+        finally:
+            capture.release()
+        if not played:
+            raise DeviceError(f"{path} is not a video that can be played as the camera.")
+
+
+def _frames(capture: cv2.VideoCapture) -> Iterator[Frame]:
+    while True:
+        read, frame = capture.read()
+        if not read or frame is None or not frame.size:
+            return
+        yield cast(Frame, frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
+
+
+def _index_of(name: str) -> int:
+    for device in _devices():
+        if name in ("", device.name, device.name_and_port, str(device.index), f"/dev/video{device.index}"):
+            return device.index
+    missing = f"The camera {name!r} is not connected" if name else "No camera was found"
+    raise DeviceError(f"{missing}. Plug it in, choose another, or use a photo.")
+
+
+def _devices() -> list[_Device]:
+    from cv2_enumerate_cameras import enumerate_cameras
+
+    # A laptop's colour and infrared cameras often share a name. Only Linux's paths change with the numbers.
+    ports = {str(link.resolve()): link.name for link in sorted(Path("/dev/v4l/by-path").glob("*"))}
+    found = sorted(enumerate_cameras(_BACKEND), key=lambda camera: camera.index)
+    return [_Device(c.index, c.name, f"{c.name} [{ports.get(c.path, c.path)}]") for c in found]

@@ -1,0 +1,58 @@
+"""From the camera or the microphone to an engine's samples."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from reguise.arrays import Frame
+from reguise.engines.base import Engine, Guidance, Purpose, Sample
+from reguise.engines.catalogue import Modality
+from reguise.settings import Settings
+
+if TYPE_CHECKING:
+    from reguise.capture.camera import Camera
+
+
+@dataclass(frozen=True)
+class Live:
+    """A live capture: how to show it, and how to stop it. Setting `cancel` raises `Cancelled` in the capture."""
+
+    on_frame: Callable[[Frame], None] | None = None
+    """Gets every frame, on the camera's thread."""
+    on_guidance: Callable[[Guidance], None] | None = None
+    """Called on the capturing thread."""
+    cancel: threading.Event = field(default_factory=threading.Event)
+    camera: Camera | None = None
+    """A camera that the caller opened ahead of time, with its own `on_frame`, and will close."""
+
+
+def collect(engine: Engine[Any], purpose: Purpose, live: Live, settings: Settings) -> list[Sample]:
+    """Capture until the engine has enough or loses patience. The clock starts at the first frame or block."""
+    collector = engine.collector(purpose, challenge=settings.always_challenge)
+    with ExitStack() as devices:
+        start = None
+        for piece in _pieces(engine.modality, live, settings, devices):
+            start = start or time.monotonic()
+            at = time.monotonic() - start
+            guidance = collector.feed(piece, at)
+            if live.on_guidance:
+                live.on_guidance(guidance)
+            if guidance.progress >= 1 or at > collector.patience:
+                break
+    return collector.samples()
+
+
+def _pieces(modality: Modality, live: Live, settings: Settings, devices: ExitStack) -> Iterator[object]:
+    if modality is Modality.VOICE:
+        from reguise.capture.microphone import listen
+
+        return devices.enter_context(closing(listen(settings.microphone, live.cancel)))
+    from reguise.capture.camera import Camera
+
+    camera = live.camera or devices.enter_context(Camera(settings.camera, live.on_frame))
+    return camera.frames(live.cancel)

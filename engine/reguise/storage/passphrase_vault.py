@@ -1,0 +1,52 @@
+"""Keys in a file, encrypted under a passphrase, for a machine that has no keyring."""
+
+import secrets
+from pathlib import Path
+
+from reguise.errors import WrongPassphrase
+from reguise.protection.keys import stretch
+from reguise.storage import database
+from reguise.storage.sealing import SALT_BYTES, Sealer
+
+FORMAT = 1
+SCHEMA = """
+CREATE TABLE vault (salt BLOB NOT NULL, proof BLOB NOT NULL);
+CREATE TABLE keys (name TEXT PRIMARY KEY, sealed BLOB NOT NULL) WITHOUT ROWID;
+"""
+
+
+class PassphraseVault:
+    def __init__(self, path: Path, passphrase: str) -> None:
+        self._path = path
+        with database.connect(path, FORMAT) as db:
+            row = db.execute("SELECT salt, proof FROM vault").fetchone()
+        if row is None:
+            raise database.damaged(path)
+        self._sealer = Sealer(stretch(passphrase, row[0]))
+        if self._sealer.open(row[1], _context("proof")) is None:
+            raise WrongPassphrase("That is not the vault's passphrase.")
+
+    @classmethod
+    def create(cls, path: Path, passphrase: str) -> "PassphraseVault":
+        salt = secrets.token_bytes(SALT_BYTES)
+        proof = Sealer(stretch(passphrase, salt)).seal(b"", _context("proof"))
+        database.create(path, SCHEMA, FORMAT, {"vault": {"salt": salt, "proof": proof}})
+        return cls(path, passphrase)
+
+    def get(self, name: str) -> bytes | None:
+        with database.connect(self._path, FORMAT) as db:
+            row = db.execute("SELECT sealed FROM keys WHERE name = ?", (name,)).fetchone()
+        return self._sealer.open(row[0], _context(name)) if row else None
+
+    def put(self, keys: dict[str, bytes]) -> None:
+        rows = [(name, self._sealer.seal(key, _context(name))) for name, key in keys.items()]
+        with database.connect(self._path, FORMAT) as db, db:
+            db.executemany("INSERT INTO keys VALUES (?, ?)", rows)
+
+    def delete(self, names: list[str]) -> None:
+        with database.connect(self._path, FORMAT) as db, db:
+            db.executemany("DELETE FROM keys WHERE name = ?", [(name,) for name in names])
+
+
+def _context(name: str) -> str:
+    return f"reguise/vault/{FORMAT}/{name}"
