@@ -1,0 +1,173 @@
+"""Calibrate an engine's two thresholds on the calibration people, for the worst set and the worst enrolment.
+
+Every impostor holds the victim's key. In each condition a threshold must meet two demands: the estimated false
+match rate is at most its target, and with 95% confidence the rate is at most its limit. From `resources`:
+
+    python -m recipes.thresholds --data DIR --engine ENGINE
+"""
+
+import dataclasses
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from scipy.special import ndtri
+
+from recipes.people import SHARES, Part, people
+from reguise.arrays import Array
+from reguise.cli.common import table
+from reguise.engines.base import Engine, Purpose
+from reguise.engines.catalogue import ENGINES, load_engine
+from reguise.engines.thresholds import Thresholds
+from reguise.lab.cohort import Acquired, Subject, combine, extract
+from reguise.lab.evaluation import USUAL_ENROLMENT
+from reguise.lab.metrics import equal_error_rate
+from reguise.lab.trials import Scenario, run_trials
+from reguise.protection.translated_rp import TranslatedRP
+from reguise_resources import THRESHOLDS
+
+KEYS = 3
+"""Each condition is scored under this many keys a person, since a projection adds noise of its own."""
+TRUSTED_COUNT = 20
+"""A quantile is read off the scores only if this many lie above it under each key."""
+JACKKNIFE_GROUPS = 20
+ONE_SIDED_95 = 1.645
+USUAL = "usual enrolment"
+
+
+@dataclass(frozen=True)
+class Goal:
+    target: float
+    limit: float
+
+
+STRICT, LENIENT = Goal(1e-4, 1e-3), Goal(1e-2, 3e-2)
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    subjects: Sequence[Subject]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The thresholds that one condition needs, and its genuine scores, which show what a threshold costs."""
+
+    name: str
+    strict: float
+    lenient: float
+    impostor_trials: int
+    eer: float
+    genuine: Array
+
+    def misses(self, threshold: float) -> float:
+        return float(1 - np.mean(self.genuine >= threshold))
+
+
+def conditions(engine: Engine[Any], data: Path, borrowed: float = 0.0) -> Iterator[Condition]:
+    """Each set's calibration people, with the usual enrolment and with the smallest."""
+    enroll = USUAL_ENROLMENT[engine.modality]
+    for name, (_, share) in SHARES.items():
+        if share and name.startswith(engine.modality):
+            chosen = people(data, name, Part.CALIBRATE, borrowed)
+            yield from both_enrolments(engine, name, extract(engine, chosen, enroll))
+
+
+def both_enrolments(engine: Engine[Any], name: str, subjects: Sequence[Subject]) -> Iterator[Condition]:
+    """People with too few files for a probe still give a smallest enrolment for the others to try."""
+    yield Condition(f"{name}, {USUAL}", [subject for subject in subjects if subject.probes])
+    smallest = [dataclasses.replace(subject, enrolment=_smallest(engine, subject)) for subject in subjects]
+    yield Condition(f"{name}, smallest enrolment", smallest)
+
+
+def _smallest(engine: Engine[Any], subject: Subject) -> Acquired:
+    tries = (combine(engine, subject.samples[:count], Purpose.ENROLL) for count in range(1, len(subject.samples)))
+    return next((enrolment for enrolment in tries if enrolment.features is not None), subject.enrolment)
+
+
+def tail_score(scores: Array, rate: float) -> float:
+    """The score that this share of impostors reach, from an array with a slice for each key.
+
+    Where too few scores lie that high, the upper quantiles are fitted as a line against a normal distribution's,
+    and the line is extended. Only the tail is fitted, because impostor scores are skewed.
+    """
+    keys, scores = len(scores), scores[~np.isnan(scores)]
+    rarest = TRUSTED_COUNT * keys / scores.size
+    if rate >= rarest:
+        return float(np.quantile(scores, 1 - rate))
+    shares = np.geomspace(min(0.5, 20 * rarest), min(0.02, rarest / 4), 20)
+    slope, intercept = np.polyfit(-ndtri(shares), np.quantile(scores, 1 - shares), 1)
+    return float(intercept - slope * ndtri(rate))
+
+
+def examine(engine: Engine[Any], condition: Condition) -> Finding:
+    runs = [run_trials(engine.scheme, condition.subjects, [Scenario.STOLEN_KEY], seed) for seed in range(KEYS)]
+    scores = np.stack([run.scores[Scenario.STOLEN_KEY] for run in runs])
+    # Cosines stop at 1, so their tail is extended in Fisher's z, where it is close to normal.
+    cosines = isinstance(engine.scheme, TranslatedRP)
+    genuine, impostor = scores[..., 0], np.arctanh(scores[..., 1:]) if cosines else scores[..., 1:]
+    # Trials share people, so the error of an estimate comes from leaving out people, not trials.
+    groups = min(JACKKNIFE_GROUPS, len(condition.subjects))
+    claimed = np.stack([run.claimed for run in runs]) % groups
+    without = [(claimed[..., 1:] == group) | (claimed[..., :1] == group) for group in range(groups)]
+
+    def threshold(goal: Goal) -> float:
+        partial = [tail_score(np.where(gone, np.nan, impostor), goal.limit) for gone in without]
+        error = math.sqrt((groups - 1) * np.var(partial))
+        score = max(tail_score(impostor, goal.target), tail_score(impostor, goal.limit) + ONE_SIDED_95 * error)
+        return math.ceil(1e4 * (math.tanh(score) if cosines else score)) / 1e4
+
+    trials, eer = runs[0].impostor().size, equal_error_rate(genuine, scores[..., 1:])
+    return Finding(condition.name, threshold(STRICT), threshold(LENIENT), trials, eer, genuine)
+
+
+def choose(findings: Sequence[Finding]) -> Thresholds:
+    strict, lenient = max(findings, key=lambda f: f.strict), max(findings, key=lambda f: f.lenient)
+    basis = (
+        f"Set on people who were not used in training, with impostors who hold the victim's key, for the worst of "
+        f"{len(findings)} conditions: an estimated 1 false match in 10,000 on {strict.name} "
+        f"({strict.impostor_trials:,} impostor trials), and 1 in 100 on {lenient.name} ({lenient.impostor_trials:,}). "
+        "Rates too rare to count come from a fit to the tail of the scores, with a margin where there are few people."
+    )
+    usual = [finding for finding in findings if finding.name.endswith(USUAL)] or findings
+    misses = [round(float(np.mean([f.misses(at) for f in usual])), 3) for at in (strict.strict, lenient.lenient)]
+    return Thresholds(strict.strict, lenient.lenient, basis, *misses)
+
+
+def calibrate(engine: Engine[Any], given: Iterable[Condition], write: bool = True) -> Thresholds:
+    """Print what each condition needs and what the worst one costs the others, and write the engine's file."""
+    findings = [examine(engine, condition) for condition in given]
+    chosen = choose(findings)
+    header = ("Condition", "Trials", "EER", "Strict", "Lenient", f"FNMR at {chosen.strict}", f"at {chosen.lenient}")
+    rows = [
+        (
+            *(f.name, f.impostor_trials, f"{f.eer:.2%}", f"{f.strict:.4f}", f"{f.lenient:.4f}"),
+            *(f"{f.misses(threshold):.1%}" for threshold in (chosen.strict, chosen.lenient)),
+        )
+        for f in findings
+    ]
+    click.echo(table(header, rows))
+    if write:
+        text = json.dumps(dataclasses.asdict(chosen), indent=2)
+        (THRESHOLDS / f"{engine.name}.json").write_text(text + "\n", encoding="utf-8")
+    return chosen
+
+
+@click.command(help=__doc__)
+@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@click.option("--engine", "name", type=click.Choice(list(ENGINES)), required=True)
+@click.option("--borrowed", type=click.FloatRange(0, 1), default=0.0, help="As the engine's training took.")
+@click.option("--dry-run", is_flag=True, help="Print the table and write nothing.")
+def main(data: Path, name: str, borrowed: float, dry_run: bool) -> None:
+    engine = load_engine(name)
+    calibrate(engine, conditions(engine, data, borrowed), write=not dry_run)
+
+
+if __name__ == "__main__":
+    main()
