@@ -1,0 +1,92 @@
+"""Where a face is, and how to cut it out so that its landmarks fall on fixed pixels."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from reguise.arrays import Array, Frame
+
+Grey = NDArray[np.uint8]
+"""A picture of one channel."""
+
+CROP = 112
+LAYOUT = np.array([[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]])
+"""ArcFace's places, in a crop of 112 pixels a side, for the eyes, the nose's tip and the mouth's corners."""
+
+
+@dataclass(frozen=True)
+class Face:
+    """In the frame's pixels. Of each pair of landmarks, the one on the picture's left comes first."""
+
+    landmarks: Array
+    box: Array
+    """Left, top, width and height."""
+
+    @property
+    def to_crop(self) -> Array:
+        return similarity(self.landmarks, LAYOUT)
+
+    @property
+    def size(self) -> float:
+        """The side of the aligned crop in the frame, which is about the height of the head."""
+        return CROP / scale_of(self.to_crop)
+
+    @property
+    def centre(self) -> Array:
+        centre: Array = self.landmarks.mean(axis=0)
+        return centre
+
+
+class Finder(Protocol):
+    def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
+        """The faces, largest first. A `thorough` search takes longer to give up on small and tilted ones."""
+
+
+def similarity(source: Array, target: Array) -> Array:
+    """The 2 x 3 rotation, scaling and shift that takes one set of points nearest to another."""
+    a, b = source @ np.array([1, 1j]), target @ np.array([1, 1j])
+    turn = np.vdot(a - a.mean(), b - b.mean()) / max(np.vdot(a - a.mean(), a - a.mean()).real, 1e-9)
+    shift = b.mean() - turn * a.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def scale_of(transform: Array) -> float:
+    return max(math.hypot(transform[0, 0], transform[1, 0]), 1e-9)
+
+
+def moved(points: Array, transform: Array) -> Array:
+    result: Array = points @ transform[:, :2].T + transform[:, 2]
+    return result
+
+
+def inverse(transform: Array) -> Array:
+    return cast(Array, cv2.invertAffineTransform(transform))
+
+
+def warp(picture: Frame, transform: Array, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Frame:
+    """Cut out a picture of this width and height. A large face is averaged down, since sampling it would alias."""
+    factor = min(4, max(1, int(1 / scale_of(transform) + 0.4)))
+    finer = transform * factor + [[0, 0, (factor - 1) / 2]] * 2
+    cut = cv2.warpAffine(picture, finer, (size[0] * factor, size[1] * factor), borderMode=border)
+    return cast(Frame, cv2.resize(cut, size, interpolation=cv2.INTER_AREA))
+
+
+def aligned(frame: Frame, face: Face) -> Frame:
+    return warp(frame, face.to_crop, (CROP, CROP))
+
+
+def grey(picture: Frame) -> Grey:
+    return cast(Grey, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
+
+
+def distinct(faces: list[Face]) -> list[Face]:
+    """Largest first, and of several finds of one face only the first that was given."""
+    kept: list[Face] = []
+    for face in faces:
+        if all(np.linalg.norm(face.centre - other.centre) > 0.35 * max(face.size, other.size) for other in kept):
+            kept.append(face)
+    return sorted(kept, key=lambda face: -face.size)
