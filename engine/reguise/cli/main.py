@@ -9,6 +9,22 @@ from reguise.cli.common import tell, to_json
 from reguise.errors import Cancelled, ReguiseError, UsageError
 
 COMMANDS = {
+    "demo": "station",
+    "init": "station",
+    "enroll": "capturing",
+    "verify": "capturing",
+    "reissue": "people",
+    "revoke": "people",
+    "remove": "people",
+    "unlock": "people",
+    "list": "people",
+    "log": "station",
+    "models": "models",
+    "passphrase": "station",
+    "config": "station",
+    "doctor": "station",
+    "backup": "backup",
+    "restore": "backup",
     "lab": "lab",
 }
 """Each command's module, in the order that the help lists them."""

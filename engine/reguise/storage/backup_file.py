@@ -6,8 +6,8 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from reguise.errors import StationError, UnreadableInput, WrongPassphrase
-from reguise.files import replacing
+from reguise.errors import StationError, UnreadableInput, UsageError, WrongPassphrase
+from reguise.files import replacing, writing
 from reguise.protection.keys import stretch
 from reguise.storage.records import Entry, Record
 from reguise.storage.sealing import SALT_BYTES, Sealer
@@ -20,6 +20,15 @@ HEADER = MAGIC + b"1\n"
 class Backup:
     records: list[Record]
     entries: list[Entry]
+
+
+def require_replaceable(path: Path) -> None:
+    """A backup takes the place of nothing but another backup."""
+    with writing(path):
+        if path.exists():
+            with path.open("rb") as file:
+                if file.read(len(MAGIC)) not in (MAGIC, b""):
+                    raise UsageError(f"{path} exists and is not a Reguise backup. Choose another name.")
 
 
 def write_backup(path: Path, backup: Backup, passphrase: str) -> None:

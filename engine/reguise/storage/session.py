@@ -6,9 +6,10 @@ writes the record and swaps the note for the old key's; last, whatever is noted 
 any point, deleting what is noted leaves exactly the keys that the records need.
 """
 
+import itertools
 import secrets
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -54,15 +55,19 @@ class Session:
     def count(self, kind: str) -> int:
         return int(self._db.execute("SELECT count(*) FROM records WHERE kind=?", (kind,)).fetchone()[0])
 
-    def neighbours(self, kind: str, subject: bytes, most: int) -> list[Record]:
-        """Records that follow a subject, round a ring whose order only the store key knows."""
-        place = (kind, self._codec.id_of(subject), most)
+    def neighbours(self, kinds: Iterable[str], subject: bytes, most: int) -> list[bytes]:
+        """The subjects that follow one, round a ring whose order only the store key knows."""
+        start = self._codec.id_of(subject)
         rows = [
             row
-            for side in (">", "<=")
-            for row in self._db.execute(f"{_HEADS} WHERE kind=? AND id {side} ? ORDER BY id LIMIT ?", place)
+            for kind, side in itertools.product(kinds, (">", "<="))
+            for row in self._db.execute(
+                f"{_HEADS} WHERE kind=? AND id {side} ? ORDER BY id LIMIT ?", (kind, start, most)
+            )
+            if isinstance(row[1], bytes)
         ]
-        return list(filter(None, map(self._codec.open, rows[:most])))
+        rows.sort(key=lambda row: (row[1] <= start, row[1]))
+        return [record.subject for record in map(self._codec.open, rows[:most]) if record]
 
     def entries(self, *, before: int | None = None, oldest_first: bool = False) -> Iterator[tuple[int, Entry | None]]:
         """The activity log's lines with their numbers. A damaged line is None."""

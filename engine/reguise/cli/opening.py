@@ -1,0 +1,57 @@
+"""How commands reach the station."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from reguise.cli.common import ask_secret, tell
+from reguise.errors import PassphraseRequired, UsageError
+from reguise.settings import passphrase_from_file
+
+if TYPE_CHECKING:
+    from reguise import Station
+
+keys_option = click.option(
+    "--keys",
+    type=click.Choice(["os", "passphrase"]),
+    help="Keep the keys in the OS keyring (the default), or in a vault under a passphrase.",
+)
+
+
+def open_station() -> Station:
+    from reguise import Station
+
+    if Station.keys_in() != "passphrase" or passphrase_from_file() is not None:
+        return Station()
+    try:
+        passphrase = ask_secret("The vault's passphrase")
+    except UsageError as error:
+        raise PassphraseRequired(f"{error} Or set REGUISE_PASSPHRASE_FILE.") from error
+    return Station(passphrase=passphrase)
+
+
+def make_station(keys: str | None, *, set_aside: bool = False) -> Station:
+    from reguise import Station
+
+    if not set_aside and Station.keys_in():
+        raise UsageError("There is already a station here. To make another, set REGUISE_HOME to a new folder.")
+    asks = keys == "passphrase" and passphrase_from_file() is None
+    passphrase = ask_secret("A passphrase for the vault", new=True) if asks else None
+    return Station.init(keys=keys, passphrase=passphrase, set_aside=set_aside)
+
+
+def open_or_make_station(keys: str | None = None) -> Station:
+    from reguise import Station
+
+    if Station.keys_in():
+        return open_station()
+    station = make_station(keys)
+    tell(made(station))
+    return station
+
+
+def made(station: Station) -> str:
+    place = "the OS keyring" if station.keys_in(station.folder) == "os" else "a passphrase vault"
+    return f"Made a station in {station.folder}, with its keys in {place}."

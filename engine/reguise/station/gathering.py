@@ -1,0 +1,35 @@
+"""Samples for an enrolment or an attempt, from what the caller gave or else from a device."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from reguise.capture.recordings import Recording
+from reguise.engines.acquire import Source, acquire
+from reguise.engines.base import Engine, Purpose, Sample
+from reguise.engines.live import Live, collect
+from reguise.errors import UsageError
+from reguise.station.configuration import read_settings
+from reguise.storage.store import Store
+
+MOST_SOURCES = 100
+
+Sources = Source | Iterable[Source] | Live | None
+"""One or more files, image arrays or recordings. `Live` or None means the camera or the microphone."""
+
+
+def is_live(sources: Sources) -> bool:
+    return sources is None or isinstance(sources, Live)
+
+
+def gather(store: Store, engine: Engine[Any], sources: Sources, purpose: Purpose) -> list[Sample]:
+    if sources is None or isinstance(sources, Live):
+        with store.session() as session:
+            settings = read_settings(session)
+        return collect(engine, purpose, sources or Live(), settings)
+    given = [sources] if isinstance(sources, str | os.PathLike | np.ndarray | Recording) else list(sources)
+    if not 0 < len(given) <= MOST_SOURCES:
+        raise UsageError(f"Give from 1 to {MOST_SOURCES} files or arrays; got {len(given):,}.")
+    return acquire(engine, given, purpose)
