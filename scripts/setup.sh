@@ -1,0 +1,49 @@
+# What ./run and ./test share: the Python environment in .venv, and Debian's libraries.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/.venv
+python=${PYTHON:-python3}
+
+app_packages=(
+    libportaudio2 libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core libxkbcommon-x11-0
+    libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0
+)
+
+# Install those of the packages named that are missing. If that cannot be done, name them and fail.
+need_packages() {
+    command -v dpkg-query >/dev/null || return 0
+    local installed package missing=() as_root=()
+    # A renamed package, such as libglib2.0-0t64, provides its old name.
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides} \n' | grep '^installed' | tr ',\n' '  ')
+    for package in "$@"; do
+        [[ $installed == *" $package "* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}" >&2
+    if ! { "${as_root[@]}" apt-get update -qq || true
+           "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+               "${missing[@]}"; } </dev/null >&2; then
+        echo "As root, run: apt-get install ${missing[*]}" >&2
+        return 1
+    fi
+}
+
+# Install the project, with the extras in $1 if any, unless that was done for this pyproject.toml in this place.
+need_environment() {
+    local stamp=$venv/installed${1:+-$1} wanted
+    wanted="$root $(cksum <"$root/pyproject.toml")"
+    [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return 0
+    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        echo "Reguise needs Python 3.11 or later. Set PYTHON to one." >&2
+        return 1
+    fi
+    "$python" -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+    echo "Setting up $venv. This takes a minute or two, once." >&2
+    [[ -x $venv/bin/pip ]] || "$python" -m venv "$venv"
+    pip_quietly install --editable "$root${1:+[$1]}"
+    echo "$wanted" | tee "$venv/installed" >"$stamp"
+}
+
+pip_quietly() {
+    "$venv/bin/python" -m pip --quiet --disable-pip-version-check "$@" </dev/null >&2
+}
