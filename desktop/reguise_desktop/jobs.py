@@ -1,0 +1,149 @@
+"""Slow work, off the GUI thread. A run ends in exactly one of two signals, unless it is abandoned."""
+
+import functools
+import threading
+import time
+from collections.abc import Callable
+
+import shiboken6
+from PySide6.QtCore import QObject, Qt, Signal
+
+from reguise.errors import Cancelled, ReguiseError
+
+_THREAD_NAME = "job"
+_PROGRESS_STEP = 0.005
+_unfinished: set["Task"] = set()
+
+
+class _Courier(QObject):
+    """Outlives every widget, so that no other thread ever touches an object that may be deleted under it."""
+
+    posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def _deliver(self, call: Callable[[], None]) -> None:
+        call()
+
+
+@functools.cache
+def _courier() -> _Courier:
+    return _Courier()
+
+
+def poster(owner: QObject) -> Callable[[Callable[[], object]], None]:
+    """A function by which any thread can have a call made on the GUI thread, if `owner` is still there by then."""
+    courier = _courier()
+    return lambda call: courier.posted.emit(lambda: shiboken6.isValid(owner) and call())
+
+
+class Task:
+    """The working thread's side of one run."""
+
+    def __init__(self, tell: Callable[["Task", str, object], None]) -> None:
+        self.cancel = threading.Event()
+        self._tell = tell
+        self._told = -1.0
+
+    def progress(self, done: float) -> None:
+        """Give the fraction that is done. Raises `Cancelled` once the job is cancelled."""
+        if self.cancel.is_set():
+            raise Cancelled
+        if abs(done - self._told) >= _PROGRESS_STEP:
+            self._told = done
+            self._tell(self, "progressed", done)
+
+    def report(self, news: object) -> None:
+        """Send anything else to `Job.reported`."""
+        self._tell(self, "reported", news)
+
+    def run(self, work: Callable[["Task"], object]) -> None:
+        try:
+            self._tell(self, "succeeded", work(self))
+        except ReguiseError as error:
+            self._tell(self, "failed", _bare(error))
+        except Exception as error:
+            self._tell(
+                self, "failed", ReguiseError(f"Something unexpected went wrong: {type(error).__name__}: {error}")
+            )
+        finally:
+            _unfinished.discard(self)
+
+
+class Job(QObject):
+    """One run at a time, for as long as its owner lives. Connect the signals once, and start it as often as needed."""
+
+    succeeded = Signal(object)
+    failed = Signal(object)
+    """With a `ReguiseError`, which is `Cancelled` if the work stopped because it was asked to."""
+    progressed = Signal(float)
+    reported = Signal(object)
+    busy = Signal(bool)
+
+    def __init__(
+        self,
+        owner: QObject,
+        succeeded: Callable[..., object] | None = None,
+        failed: Callable[..., object] | None = None,
+    ) -> None:
+        super().__init__(owner)
+        self._tasks: list[Task] = []
+        self._post = poster(self)
+        self.destroyed.connect(functools.partial(_cancel, self._tasks))
+        if succeeded:
+            self.succeeded.connect(succeeded)
+        if failed:
+            self.failed.connect(failed)
+
+    @property
+    def running(self) -> bool:
+        return bool(self._tasks)
+
+    def start(self, work: Callable[[Task], object]) -> None:
+        """Abandon any earlier run. `work` must not touch a widget."""
+        _cancel(self._tasks)
+        task = Task(lambda *news: self._post(lambda: self._hear(*news)))
+        self._tasks[:] = [task]
+        _unfinished.add(task)
+        threading.Thread(target=task.run, args=(work,), name=_THREAD_NAME, daemon=True).start()
+        self.busy.emit(True)
+
+    def cancel(self) -> None:
+        """Ask the work to stop. Work that finishes all the same still succeeds."""
+        _cancel(self._tasks)
+
+    def abandon(self) -> None:
+        """Ask the work to stop, and hear no more of it."""
+        if self._tasks:
+            self._tasks.pop().cancel.set()
+            self.busy.emit(False)
+
+    def _hear(self, task: Task, signal: str, news: object) -> None:
+        if task in self._tasks:
+            if signal in ("succeeded", "failed"):
+                self._tasks.clear()
+                self.busy.emit(False)
+            getattr(self, signal).emit(news)
+
+
+def stop_all(seconds: float) -> bool:
+    """Cancel every run, and say whether they all ended in time."""
+    _cancel(list(_unfinished))
+    deadline = time.monotonic() + seconds
+    threads = [thread for thread in threading.enumerate() if thread.name == _THREAD_NAME]
+    for thread in threads:
+        thread.join(max(0.0, deadline - time.monotonic()))
+    return not any(thread.is_alive() for thread in threads)
+
+
+def _cancel(tasks: list[Task], *_: object) -> None:
+    for task in tasks:
+        task.cancel.set()
+
+
+def _bare(error: ReguiseError) -> ReguiseError:
+    """A traceback would keep the frames, sound and PIN of the failed work alive."""
+    error.__context__ = error.__cause__ = None
+    return error.with_traceback(None)

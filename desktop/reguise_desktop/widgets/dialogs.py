@@ -1,0 +1,68 @@
+"""Questions and file choosers. None of them blocks: each calls back with the answer."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from reguise_desktop.widgets.controls import Button
+from reguise_desktop.widgets.layout import STRETCH, Item, column, row
+from reguise_desktop.widgets.text import Label
+
+_WIDTH = 460
+
+
+class Question(QDialog):
+    """`go` is the button that agrees. Connect it to `accept`, or to a check that leads there."""
+
+    def __init__(self, parent: QWidget, title: str, detail: str, verb: str, *fields: Item, role: str) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Reguise")
+        self.setAccessibleName(title)
+        self.cancel, self.go = Button("Cancel", self.reject), Button(verb, None, role)
+        words = Label(title, "heading", wrap=True), Label(detail, "muted", wrap=True)
+        self.setLayout(column(*words, *fields, STRETCH, row(STRETCH, self.cancel, self.go), margin=24))
+        self.setFixedWidth(_WIDTH)
+        self.resize(_WIDTH, self.heightForWidth(_WIDTH) + 8)
+
+
+def confirm(parent: QWidget, title: str, detail: str, verb: str, then: Callable[[], object]) -> None:
+    """Ask before destroying something. Enter cancels."""
+    question = Question(parent, title, detail, verb, role="danger")
+    question.go.clicked.connect(question.accept)
+    question.accepted.connect(then)
+    question.cancel.setFocus()
+    question.open()
+
+
+def choose_files(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> None:
+    """Any file is offered, since what it holds counts and its extension does not."""
+    _chooser(parent, title, QFileDialog.FileMode.ExistingFiles, then).open()
+
+
+def choose_file(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    _chooser(parent, title, QFileDialog.FileMode.ExistingFile, lambda paths: then(paths[0])).open()
+
+
+def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    _chooser(parent, title, QFileDialog.FileMode.Directory, lambda paths: then(paths[0])).open()
+
+
+def choose_new_file(parent: QWidget, title: str, suggested: str, then: Callable[[Path], object]) -> None:
+    chooser = _chooser(parent, title, QFileDialog.FileMode.AnyFile, lambda paths: then(paths[0]))
+    chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    chooser.setDefaultSuffix(Path(suggested).suffix)
+    chooser.selectFile(suggested)
+    chooser.open()
+
+
+def _chooser(
+    parent: QWidget, title: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
+) -> QFileDialog:
+    chooser = QFileDialog(parent, title)
+    chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    chooser.setFileMode(mode)
+    chooser.accepted.connect(lambda: then([Path(name) for name in chooser.selectedFiles()]))
+    return chooser

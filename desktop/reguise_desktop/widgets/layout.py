@@ -1,0 +1,117 @@
+"""Rows, columns, cards and screens."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+
+from reguise_desktop.widgets.text import Label
+
+Item = QWidget | QLayout | int | tuple[QWidget | QLayout, int] | None
+"""A number is a gap in pixels, `STRETCH` takes up spare room, and a pair gives something a share of that room."""
+STRETCH = None
+
+
+def row(*items: Item, gap: int = 8, margin: int = 0) -> QBoxLayout:
+    return fill(QHBoxLayout(), *items, gap=gap, margin=margin)
+
+
+def column(*items: Item, gap: int = 12, margin: int = 0) -> QBoxLayout:
+    return fill(QVBoxLayout(), *items, gap=gap, margin=margin)
+
+
+def fill(layout: QBoxLayout, *items: Item, gap: int, margin: int = 0) -> QBoxLayout:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    add(layout, *items)
+    return layout
+
+
+def add(layout: QBoxLayout, *items: Item) -> None:
+    for item in items:
+        part, share = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, share)
+        else:
+            layout.addWidget(part, share)
+
+
+def clear(layout: QLayout) -> None:
+    """Delete everything in a layout."""
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def holder(layout: QLayout, width: int = 0) -> QWidget:
+    """A layout as a widget, which can be hidden or given a fixed width."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    if width:
+        widget.setFixedWidth(width)
+    return widget
+
+
+def centred(layout: QLayout, widest: int) -> QBoxLayout:
+    """In the middle both ways, and no wider than `widest`."""
+    inner = holder(column(STRETCH, layout, STRETCH, gap=0))
+    inner.setMaximumWidth(widest)
+    return row(STRETCH, (inner, 1000), STRETCH, gap=0)
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """Scrolls up and down when the window is too short."""
+    area, inner = QScrollArea(), holder(layout)
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(inner)
+    inner.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
+
+
+def field(caption: str, control: QWidget, note: str = "") -> QBoxLayout:
+    """A control under its caption, which is its accessible name too."""
+    control.setAccessibleName(caption)
+    return column(Label(caption), control, *([Label(note, "small", wrap=True)] if note else []), gap=5)
+
+
+class Card(QFrame):
+    """A column on a surface of its own. The roles are card and well."""
+
+    def __init__(self, *items: Item, gap: int = 12, margin: int = 16, role: str = "card") -> None:
+        super().__init__()
+        self.setProperty("role", role)
+        self.body = fill(QVBoxLayout(self), *items, gap=gap, margin=margin)
+
+
+def rule() -> QFrame:
+    return Card(margin=0, role="rule")
+
+
+class Screen(QWidget):
+    """One place in the window. Put controls at the right of the title in `header`, and the rest in `body`.
+
+    In the smallest window, `body` has about 780 by 480 pixels.
+    """
+
+    def __init__(self, title: str, subtitle: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(title)
+        self.subtitle = Label(subtitle, "muted", wrap=True)
+        self.header = row((column(Label(title, "title"), self.subtitle, gap=2), 1))
+        self.body = column()
+        self.setLayout(page := column(self.header, (self.body, 1), gap=14))
+        page.setContentsMargins(24, 18, 24, 20)
+
+    def entered(self) -> None:
+        """Called each time the screen comes to the front."""
+
+    def left(self) -> None:
+        """Called when another screen comes to the front, or the window closes. Release devices here."""

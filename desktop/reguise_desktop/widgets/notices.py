@@ -1,0 +1,96 @@
+"""Telling how things stand: a banner, the progress of a job, and a place with nothing in it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
+
+from reguise.errors import Cancelled, ReguiseError
+from reguise_desktop.jobs import Job
+from reguise_desktop.theme import Tone
+from reguise_desktop.widgets.controls import Button
+from reguise_desktop.widgets.icons import Icon
+from reguise_desktop.widgets.layout import STRETCH, Item, centred, column, row
+from reguise_desktop.widgets.text import Label, announce, restyle
+
+TONE_ICONS = {Tone.GOOD: "good", Tone.WARNING: "warning", Tone.BAD: "bad", Tone.ACCENT: "info", Tone.MUTED: "info"}
+_STEPS = 1000
+
+
+class Banner(QFrame):
+    """An outcome in words, colour and icon. Hidden until it has one."""
+
+    def __init__(self, *buttons: Button) -> None:
+        super().__init__()
+        self.setProperty("role", "banner")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.title, self.detail = Label(role="strong", wrap=True), Label(wrap=True)
+        self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._icon = Icon("info")
+        self.setLayout(layout := row(self._icon, (column(self.title, self.detail, gap=2), 1), *buttons, gap=10))
+        layout.setContentsMargins(12, 10, 12, 10)
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        """What it says, or nothing while it is hidden."""
+        return "" if self.isHidden() else f"{self.title.text()} {self.detail.text()}".strip()
+
+    def tell(self, tone: Tone, title: str, detail: str = "", icon: str = "") -> None:
+        self._icon.change(icon or TONE_ICONS[tone], tone)
+        self.title.say(title)
+        self.detail.say(detail)
+        restyle(self, tone=tone)
+        restyle(self.title, tone=tone)
+        self.show()
+        announce(self, self.text)
+
+    def fail(self, error: ReguiseError) -> None:
+        """For `Job.failed`."""
+        self.tell(Tone.MUTED if isinstance(error, Cancelled) else Tone.BAD, "", str(error))
+
+
+class Bar(QProgressBar):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setTextVisible(False)
+        self.advance(0)
+
+    def advance(self, done: float | None) -> None:
+        """None means that there is no telling."""
+        self.setRange(0, 0 if done is None else _STEPS)
+        self.setValue(round(_STEPS * (done or 0)))
+
+
+class Progress(QWidget):
+    """A job's bar and Cancel button, shown while it runs."""
+
+    def __init__(self, job: Job, text: str = "") -> None:
+        super().__init__()
+        self.label, self.bar = Label(text, "muted", wrap=True), Bar("Progress")
+        self.cancel = Button("Cancel", job.cancel)
+        self.setLayout(row((column(self.label, self.bar, gap=6), 1), self.cancel, gap=12))
+        job.progressed.connect(self.bar.advance)
+        job.busy.connect(self._follow)
+        self.hide()
+
+    def _follow(self, busy: bool) -> None:
+        self.bar.advance(None if busy else 0)
+        self.setVisible(busy)
+
+
+class Placeholder(QWidget):
+    """An icon, a title and a line in the middle of an empty place, with what can be done about it below."""
+
+    def __init__(self, icon: str, title: str, detail: str = "", *below: Item, widest: int = 420) -> None:
+        super().__init__()
+        self.icon = Icon(icon, Tone.ACCENT, 64, disc=True)
+        self.title = Label(title, "large", wrap=True, centred=True)
+        self.detail = Label(detail, "muted", wrap=True, centred=True)
+        parts = column(row(STRETCH, self.icon, STRETCH), 4, self.title, self.detail, 8, *below, gap=8)
+        self.setLayout(centred(parts, widest))
+
+    def tell(self, icon: str, tone: Tone, title: str, detail: str = "") -> None:
+        self.icon.change(icon, tone)
+        self.title.setText(title)
+        self.detail.say(detail)
+        announce(self, f"{title} {detail}".strip())
