@@ -4,13 +4,21 @@ REGUISE_TEST_MODELS names a folder of pretrained models and REGUISE_TEST_DATA th
 that need what is absent skip, unless REGUISE_TEST_NO_SKIPS is set, which makes any skip a failure.
 """
 
+import io
+import json
 import os
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
+from reguise import Station
+from reguise.cli.main import run
 from reguise.engines.catalogue import ENGINES, load_engine
+from support import gnome_keyring
+from support.stations import PASSPHRASE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
@@ -25,7 +33,8 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def _isolated(tmp_path, monkeypatch):
+def _isolated(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("REGUISE_HOME", str(tmp_path / "station"))
     monkeypatch.setenv("REGUISE_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path}/no-bus")
@@ -64,3 +73,47 @@ def data():
     if "REGUISE_TEST_DATA" not in os.environ:
         pytest.skip("needs the public data sets in REGUISE_TEST_DATA")
     return Path(os.environ["REGUISE_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def _keyring_daemon():
+    with gnome_keyring.running_keyring() as address:
+        yield address
+
+
+@pytest.fixture
+def keyring(_keyring_daemon, monkeypatch):
+    """Makes a real, empty gnome-keyring the OS keyring, and gives its bus's address."""
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", _keyring_daemon)
+    gnome_keyring.empty(_keyring_daemon)
+    return _keyring_daemon
+
+
+@pytest.fixture
+def station(tmp_path, monkeypatch):
+    """An empty station in REGUISE_HOME, whose vault's passphrase is in REGUISE_PASSPHRASE_FILE."""
+    (tmp_path / "passphrase").write_text(PASSPHRASE)
+    monkeypatch.setenv("REGUISE_PASSPHRASE_FILE", str(tmp_path / "passphrase"))
+    return Station.init(keys="passphrase")
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Call with a command line's arguments, and any lines for its standard input."""
+
+    def call(*arguments, lines=()):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err, json=json.loads(out) if "--json" in arguments else None)
+
+    return call
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Call with seconds to move the wall clock by."""
+    real, moves = time.time, []
+    monkeypatch.setattr(time, "time", lambda: real() + sum(moves))
+    return moves.append

@@ -71,7 +71,6 @@ def _new_station(keys: str | None, over_broken: bool, yes: bool) -> Station:
 
     if over_broken:
         confirm(f"The station in {station_folder()} no longer opens. Set its files aside, and start anew?", yes)
-        keys = keys or Station.keys_left_in()
-    station = make_station(keys, set_aside=over_broken)
+    station = make_station(keys or Station.keys_left_in(), set_aside=over_broken)
     tell(made(station) + " The old files are in a subfolder there." * over_broken)
     return station

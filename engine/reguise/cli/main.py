@@ -63,6 +63,11 @@ def run(arguments: Sequence[str]) -> int:
         failure = Cancelled()
     except Exception as error:  # Python's own exit code for these is 1, which a script would read as "rejected".
         failure = ReguiseError(f"Something unexpected went wrong: {type(error).__name__}: {error}")
+    return report(failure, arguments)
+
+
+def report(failure: ReguiseError, arguments: Sequence[str]) -> int:
+    """Print an error in the form that the command line asked for, and return its exit code."""
     if "--json" in arguments:
         click.echo(to_json({"error": failure.code, "message": str(failure)}))
     else:

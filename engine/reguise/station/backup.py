@@ -14,7 +14,8 @@ from reguise.station.lockout import tally_kind
 from reguise.station.people import Enrolment, enrolment_of, removal_kind
 from reguise.station.reading import every_active
 from reguise.station.templates import reissued
-from reguise.storage.backup_file import Backup, require_replaceable, write_backup
+from reguise.storage.backup_file import Backup as Backup
+from reguise.storage.backup_file import require_replaceable, write_backup
 from reguise.storage.records import Change, Deletion, Record
 from reguise.storage.session import Session
 from reguise.storage.store import Store

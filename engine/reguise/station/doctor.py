@@ -1,6 +1,5 @@
 """What works on this machine, what does not, and what would mend it. Nothing here changes the station."""
 
-import secrets
 import shutil
 import threading
 from collections.abc import Callable, Iterator
@@ -18,7 +17,7 @@ from reguise.settings import Settings
 from reguise.station.facade import Station
 from reguise.station.operator import NOT_SET
 from reguise.station.reading import every_active
-from reguise.storage.store import Keys, os_keyring
+from reguise.storage.store import Keys
 
 _SILENT_BLOCKS = 5
 
@@ -73,7 +72,7 @@ def _check(subject: str, test: Callable[[], str], failure: Health = Health.BROKE
 
 
 def _keyring() -> str:
-    os_keyring().get(secrets.token_hex(16))
+    Station.require_keyring()
     return "The OS keyring answers."
 
 

@@ -6,6 +6,7 @@ Verbs that need NumPy or an engine import them when called, so that listing peop
 from __future__ import annotations
 
 import os
+import secrets
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +23,7 @@ from reguise.station.names import name_of
 from reguise.station.people import Enrolment, Person
 from reguise.storage.backup_file import Backup, read_backup
 from reguise.storage.records import STATION
-from reguise.storage.store import VAULT_FILE, Keys, Store, keys_of
+from reguise.storage.store import VAULT_FILE, Keys, Store, keys_of, os_keyring
 
 if TYPE_CHECKING:
     from reguise.station.backup import BackedUp, Restored
@@ -84,8 +85,14 @@ class Station:
     def keys_left_in(folder: PathLike | None = None) -> Keys:
         """Where a station that no longer opens kept its keys, as far as its files tell."""
         with suppress(DamagedStore):
-            return keys_of(_folder(folder)) or Keys.OS
+            if keys := keys_of(_folder(folder)):
+                return keys
         return Keys.PASSPHRASE if (_folder(folder) / VAULT_FILE).exists() else Keys.OS
+
+    @staticmethod
+    def require_keyring() -> None:
+        """Raise `KeyringUnavailable` unless the OS keyring answers. Nothing is written."""
+        os_keyring().get(secrets.token_hex(16))
 
     @property
     def folder(self) -> Path:

@@ -1,7 +1,8 @@
 """Samples for an enrolment or an attempt, from what the caller gave or else from a device."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,24 @@ from reguise.storage.store import Store
 
 MOST_SOURCES = 100
 
+
+@dataclass(frozen=True)
+class Files:
+    """Files whose reading can be watched. `progress` gets the fraction that is done, and may raise `Cancelled`."""
+
+    paths: Sequence[Source]
+    progress: Callable[[float], None]
+
+    def __iter__(self) -> Iterator[Source]:
+        for done, path in enumerate(self.paths):
+            self.progress(done / len(self.paths))
+            yield path
+        self.progress(1.0)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+
 Sources = Source | Iterable[Source] | Live | None
 """One or more files, image arrays or recordings. `Live` or None means the camera or the microphone."""
 
@@ -29,7 +48,8 @@ def gather(store: Store, engine: Engine[Any], sources: Sources, purpose: Purpose
         with store.session() as session:
             settings = read_settings(session)
         return collect(engine, purpose, sources or Live(), settings)
-    given = [sources] if isinstance(sources, str | os.PathLike | np.ndarray | Recording) else list(sources)
+    several = [sources] if isinstance(sources, str | os.PathLike | np.ndarray | Recording) else sources
+    given = several if isinstance(several, Files) else list(several)
     if not 0 < len(given) <= MOST_SOURCES:
         raise UsageError(f"Give from 1 to {MOST_SOURCES} files or arrays; got {len(given):,}.")
     return acquire(engine, given, purpose)

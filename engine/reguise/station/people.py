@@ -53,20 +53,19 @@ def everyone(session: Session) -> list[Person]:
     found: dict[bytes, dict[Modality, Enrolment]] = {}
     for modality in Modality:
         tallies = {record.subject: Tally(**record.head) for record in session.heads(tally_kind(modality))}
+        some_damaged = len(tallies) < session.count(tally_kind(modality))
         for record in session.heads(modality):
-            found.setdefault(record.subject, {})[modality] = enrolment_of(record, tallies.get(record.subject))
+            tally = _tally(session, record.subject, modality) if some_damaged else tallies.get(record.subject)
+            found.setdefault(record.subject, {})[modality] = enrolment_of(record, tally)
     return sorted(map(_person, found.values()), key=lambda person: folded(person.name))
 
 
 def person_at(session: Session, subject: bytes) -> Person | None:
     found: dict[Modality, Enrolment] = {}
     for modality in Modality:
-        tally = Tally(MOST_FAILURES)  # A damaged count locks.
-        with suppress(DamagedRecord):
-            tally = counter_of(subject, modality).read(session)
         with suppress(DamagedRecord):
             if record := session.get(modality, subject):
-                found[modality] = enrolment_of(record, tally)
+                found[modality] = enrolment_of(record, _tally(session, subject, modality))
     return _person(found) if found else None
 
 
@@ -132,6 +131,13 @@ def enrolment_of(record: Record, tally: Tally | None = None) -> Enrolment:
 
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
+
+
+def _tally(session: Session, subject: bytes, modality: Modality) -> Tally:
+    try:
+        return counter_of(subject, modality).read(session)
+    except DamagedRecord:
+        return Tally(MOST_FAILURES)  # A damaged count locks.
 
 
 def _person(enrolments: dict[Modality, Enrolment]) -> Person:

@@ -1,0 +1,99 @@
+"""One contract that both vaults keep, and the keyrings that are refused."""
+
+import keyring.backends.SecretService
+import pytest
+
+from reguise import Station
+from reguise.errors import KeyringUnavailable, StationError, StoreKeyMissing, UsageError, WrongPassphrase
+from reguise.storage.keyring_vault import KeyringVault
+from reguise.storage.passphrase_vault import PassphraseVault
+from support import gnome_keyring
+from support.stations import PASSPHRASE, enroll, folder_bytes, needed_keys, verify
+
+SECRET_SERVICE = keyring.backends.SecretService.Keyring
+
+
+@pytest.fixture(params=["keyring", "passphrase"])
+def vault(request, tmp_path):
+    if request.param == "passphrase":
+        return PassphraseVault.create(tmp_path / "vault.db", PASSPHRASE)
+    request.getfixturevalue("keyring")
+    return KeyringVault()
+
+
+def test_a_vault_gives_back_what_it_was_given_until_that_is_deleted(vault):
+    keys = {"one": bytes(range(64)), "two": bytes(32)}
+    vault.put(keys)
+    assert {name: vault.get(name) for name in keys} == keys
+    vault.delete(["one", "never-there"])
+    assert (vault.get("one"), vault.get("two")) == (None, keys["two"])
+
+
+def test_a_deleted_key_leaves_nothing_in_the_vaults_file(station):
+    enroll(station, "Ada")
+    old = needed_keys(station.folder)
+    station.reissue_all()
+    assert not any(name.encode() in b"".join(folder_bytes(station.folder).values()) for name in old)
+
+
+def test_a_wrong_passphrase_opens_nothing(station):
+    with pytest.raises(WrongPassphrase):
+        Station(passphrase=PASSPHRASE + "!")
+
+
+def test_with_no_keyring_the_vault_is_offered_and_nothing_is_stored(tmp_path):
+    with pytest.raises(KeyringUnavailable, match="reguise init --keys passphrase"):
+        Station.init()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("backend", ["null.Keyring", "fail.Keyring", "chainer.ChainerBackend"])
+def test_a_backend_that_could_lose_or_expose_keys_is_refused(keyring, monkeypatch, backend):
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", f"keyring.backends.{backend}")
+    with pytest.raises(KeyringUnavailable, match="--keys passphrase"):
+        Station.init()
+    assert Station.keys_in() is None
+
+
+def test_a_keyring_that_drops_writes_is_caught_by_reading_back(keyring, monkeypatch):
+    station = Station.init()
+    enroll(station, "Ada")
+    monkeypatch.setattr(SECRET_SERVICE, "set_password", lambda *_: None)
+    with pytest.raises(StationError, match="read back"):
+        station.reissue("Ada")
+    assert verify(station, "Ada")
+
+
+def test_a_locked_keyring_is_named_and_no_new_key_is_made(monkeypatch):
+    with gnome_keyring.running_keyring() as address:
+        monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
+        folder = Station.init().folder
+        before = folder_bytes(folder)
+        with gnome_keyring.collection(address) as collection:
+            collection.lock()
+        with pytest.raises(KeyringUnavailable, match="locked"):
+            Station()
+        assert folder_bytes(folder) == before
+
+
+def test_no_new_store_key_is_made_over_a_store_whose_key_is_missing(keyring):
+    folder = Station.init().folder
+    before = folder_bytes(folder)
+    gnome_keyring.empty(keyring)
+    with pytest.raises(StoreKeyMissing):
+        Station()
+    with pytest.raises(UsageError, match="already"):
+        Station.init()
+    assert (folder_bytes(folder), gnome_keyring.key_names(keyring)) == (before, set())
+
+
+def test_the_keyrings_labels_name_nobody_and_its_secrets_fit_windows(keyring):
+    enroll(Station.init(), "Ada Lovelace")
+    with gnome_keyring.collection(keyring) as collection:
+        items = [
+            (item.get_label() + str(item.get_attributes()), item.get_secret()) for item in collection.get_all_items()
+        ]
+    assert len(items) == 2
+    assert all(
+        "lovelace" not in label.lower() and "voice" not in label and len(secret) < 1280 for label, secret in items
+    )

@@ -1,0 +1,66 @@
+"""A real gnome-keyring, on a D-Bus session of its own."""
+
+import os
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import secretstorage
+from jeepney.io.blocking import open_dbus_connection
+
+# With no service folders, the bus starts nothing by itself, so no prompt can appear on the user's screen.
+BUS = """<busconfig><type>session</type><listen>unix:path={socket}</listen><auth>EXTERNAL</auth>
+<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
+</busconfig>"""
+
+
+@contextmanager
+def running_keyring():
+    """Yield the DBUS_SESSION_BUS_ADDRESS of an empty, unlocked keyring."""
+    with tempfile.TemporaryDirectory() as home, ExitStack() as daemons:
+        address, config = f"unix:path={home}/bus", Path(home, "bus.conf")
+        config.write_text(BUS.format(socket=f"{home}/bus"))
+        env = {"PATH": os.environ["PATH"], "HOME": home, "XDG_RUNTIME_DIR": home, "DBUS_SESSION_BUS_ADDRESS": address}
+
+        def start(*command):
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            daemon = daemons.enter_context(subprocess.Popen(command, env=env, **pipes))
+            daemons.callback(daemon.terminate)
+            return daemon
+
+        start("dbus-daemon", f"--config-file={config}", "--nofork", "--print-address").stdout.readline()
+        with start("gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets").stdin as password:
+            password.write(b"the test keyring's password")
+        deadline = time.monotonic() + 60
+        while not _ready(address):
+            assert time.monotonic() < deadline, "gnome-keyring did not start"
+            time.sleep(0.05)
+        yield address
+
+
+@contextmanager
+def collection(address):
+    with closing(open_dbus_connection(address)) as bus:
+        yield secretstorage.Collection(bus)
+
+
+def key_names(address):
+    """The name of every key in the keyring."""
+    with collection(address) as keyring:
+        return {item.get_attributes()["service"].removeprefix("reguise-") for item in keyring.get_all_items()}
+
+
+def empty(address):
+    with collection(address) as keyring:
+        for item in list(keyring.get_all_items()):
+            item.delete()
+
+
+def _ready(address):
+    try:
+        with collection(address) as keyring:
+            return not keyring.is_locked()
+    except secretstorage.SecretStorageException:
+        return False

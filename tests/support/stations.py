@@ -1,0 +1,64 @@
+"""The sample people, and ways to look inside a station's files."""
+
+import functools
+import sqlite3
+from contextlib import closing
+
+from reguise.capture.pictures import read_frames
+from reguise.capture.recordings import read_recording
+from reguise.engines.catalogue import Modality
+from reguise.station.samples import sample_people
+
+PASSPHRASE = "the vault's passphrase"
+PIN = "482913"
+FACES, VOICES = sample_people(Modality.FACE), sample_people(Modality.VOICE)
+SAMPLES = {"face": FACES, "voice": VOICES}
+
+
+@functools.cache
+def media(modality, person):
+    """A sample person's enrolment and one probe, decoded once."""
+    read = read_recording if modality == "voice" else lambda path: read_frames(path)[0]
+    sample = SAMPLES[modality][person]
+    return [read(path) for path in sample.enrolment], read(sample.probes[0])
+
+
+def enroll(station, name, modality="voice", person=0, **options):
+    """By default a voice on the quickest engine, for tests that are not about engines."""
+    if modality == "voice" and not options.get("add"):
+        options.setdefault("engine", "voice-lpcc")
+    return station.enroll(name, modality, media(modality, person)[0], **options)
+
+
+def verify(station, name, modality="voice", person=0, **options):
+    return station.verify(name, modality, media(modality, person)[1], **options)
+
+
+def sql(folder, statement, *values, file="store.db"):
+    with closing(sqlite3.connect(folder / file)) as db, db:
+        return db.execute(statement, values).fetchall()
+
+
+def needed_keys(folder):
+    query = "SELECT key_name FROM records WHERE key_name NOT NULL UNION SELECT key_name FROM station"
+    return {name for (name,) in sql(folder, query)}
+
+
+def vault_keys(folder):
+    return {name for (name,) in sql(folder, "SELECT name FROM keys", file="vault.db")}
+
+
+def folder_bytes(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def flipped(data, at=-1):
+    changed = bytearray(data)
+    changed[at] ^= 1
+    return bytes(changed)
+
+
+def damage(folder, kind, column="head"):
+    """Flip one bit of the oldest record of a kind."""
+    rowid, sealed = sql(folder, f"SELECT rowid, {column} FROM records WHERE kind=? ORDER BY rowid", kind)[0]
+    sql(folder, f"UPDATE records SET {column}=? WHERE rowid=?", flipped(sealed), rowid)
