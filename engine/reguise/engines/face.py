@@ -2,68 +2,70 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from reguise.arrays import Array, Frame, unit
-from reguise.capture.pictures import read_frames
-from reguise.engines.base import Collector, Engine, Guidance, Purpose, Sample
+from reguise.engines.base import Collector, Engine, Purpose, Sample
 from reguise.engines.catalogue import Listing
 from reguise.errors import NotAcquired
-from reguise.face.geometry import Face, Finder, aligned
+from reguise.face.geometry import Finder
+from reguise.face.quality import TO_ENROLL, TO_VERIFY, Sighting
 from reguise.protection.scheme import Scheme
 
-NO_FACE = "No face was found. Face the camera in good light."
+TWO_PEOPLE = "These pictures seem to show more than one person. Use pictures of one person only."
 
 
 class FaceEngine(Engine[Frame]):
+    """A sample's weight is the quality of its picture, up to 1."""
+
+    strangers: float
+    """Two groups of pictures whose features have a lower cosine are plainly of two people."""
+
     def __init__(self, listing: Listing, scheme: Scheme, find: Finder) -> None:
         super().__init__(listing, scheme)
-        self.find = find
+        self._find = find
 
     @abstractmethod
-    def describe(self, frame: Frame, face: Face) -> Array:
+    def describe(self, sighting: Sighting) -> Array:
         """One row of length 1."""
 
     def read(self, path: Path) -> Sequence[Frame]:
+        from reguise.capture.pictures import read_frames
+
         return read_frames(path)
+
+    def sight(self, frame: Frame, *, thorough: bool = True) -> Sighting:
+        """The dominant face, however poor. Raises `NotAcquired` if there is none."""
+        return Sighting.among(self._find(frame, thorough=thorough), frame)
 
     def crop(self, frame: Frame) -> Frame:
         """The dominant face, aligned, 112 pixels a side. Raises `NotAcquired`."""
-        return aligned(frame, self._dominant(frame))
+        return self.sight(frame).crop
 
     def sample(self, media: Frame, purpose: Purpose) -> Sample:
-        return Sample(self.describe(media, self._dominant(media)))
+        return self.sample_of(self.sight(media), purpose)
+
+    def sample_of(self, sighting: Sighting, purpose: Purpose) -> Sample:
+        if fault := sighting.fault(TO_ENROLL if purpose is Purpose.ENROLL else TO_VERIFY):
+            raise NotAcquired(fault)
+        return Sample(self.describe(sighting), sighting.weight)
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
+        if purpose is Purpose.ENROLL and self.of_two_people(samples):
+            raise NotAcquired(TWO_PEOPLE)
         return unit(np.sum([sample.weight * sample.features for sample in samples], axis=0))
 
+    def of_two_people(self, samples: Sequence[Sample]) -> bool:
+        """Split the pictures between the two that are least alike, and take the mean cosine across the split."""
+        rows = np.concatenate([sample.features for sample in samples])
+        likeness = rows @ rows.T
+        one, other = np.unravel_index(likeness.argmin(), likeness.shape)
+        side = likeness[one] > likeness[other]
+        return bool(side.any() and not side.all() and likeness[np.ix_(side, ~side)].mean() < self.strangers)
+
     def collector(self, purpose: Purpose, *, challenge: bool = False) -> Collector[Frame]:
+        from reguise.engines.face_collector import FaceCollector
+
         return FaceCollector(self, purpose)
-
-    def _dominant(self, frame: Frame) -> Face:
-        if not (faces := self.find(frame, thorough=True)):
-            raise NotAcquired(NO_FACE)
-        return faces[0]
-
-
-@dataclass
-class FaceCollector:
-    engine: FaceEngine
-    purpose: Purpose
-    patience: float = 8.0
-    _samples: list[Sample] = field(default_factory=list)
-
-    def feed(self, piece: Frame, at: float) -> Guidance:
-        if not (faces := self.engine.find(piece, thorough=False)):
-            return Guidance(NO_FACE, len(self._samples) / 5)
-        self._samples.append(Sample(self.engine.describe(piece, faces[0])))
-        left, top, width, height = (faces[0].box / (piece.shape[1::-1] * 2)).tolist()
-        return Guidance("", len(self._samples) / 5, (left, top, width, height))
-
-    def samples(self) -> list[Sample]:
-        if not self._samples:
-            raise NotAcquired(NO_FACE)
-        return self._samples

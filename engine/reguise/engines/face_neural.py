@@ -1,27 +1,39 @@
-"""`face-neural`: YuNet and SFace under translated random projection."""
+"""`face-neural`: YuNet and SFace under translated random projection, with liveness."""
 
-import numpy as np
+from functools import cached_property
 
-from reguise.arrays import Array, Frame, unit
+from reguise.arrays import Array, Frame
+from reguise.engines.base import Collector, Purpose
 from reguise.engines.catalogue import Listing
 from reguise.engines.face import FaceEngine
-from reguise.face.geometry import Face, aligned
+from reguise.engines.face_liveness import LivenessCollector
+from reguise.face.antispoof import AntiSpoof
+from reguise.face.quality import Sighting
+from reguise.face.sface import LENGTH, SFace
 from reguise.face.yunet import YuNet
-from reguise.models.catalogue import SFACE
-from reguise.models.runtime import Network
+from reguise.models.catalogue import MINIFASNET
 from reguise.protection.translated_rp import TranslatedRP
 
 
 class NeuralEngine(FaceEngine):
     relaxes_with_pin = False
+    strangers = 0.25
 
     def __init__(self, listing: Listing) -> None:
-        super().__init__(listing, TranslatedRP(128, 112), YuNet())
-        self._network = Network(SFACE.require())
+        super().__init__(listing, TranslatedRP(LENGTH, 112), YuNet())
+        self._sface = SFace()
 
-    def describe(self, frame: Frame, face: Face) -> Array:
-        rgb = aligned(frame, face)[None, ..., ::-1].transpose(0, 3, 1, 2)
-        return unit(self._network(rgb.astype(np.float32)).astype(np.float64))
+    @cached_property
+    def antispoof(self) -> AntiSpoof:
+        return AntiSpoof()
+
+    def describe(self, sighting: Sighting) -> Array:
+        return self._sface(sighting.crop)
+
+    def collector(self, purpose: Purpose, *, challenge: bool = False) -> Collector[Frame]:
+        if purpose is Purpose.ENROLL:
+            return super().collector(purpose)
+        return LivenessCollector(self, self.antispoof if MINIFASNET.installed else None, challenge)
 
 
 def build(listing: Listing) -> FaceEngine:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, cast
 
 import cv2
@@ -26,7 +27,13 @@ class Face:
     box: Array
     """Left, top, width and height."""
 
-    @property
+    @classmethod
+    def around(cls, landmarks: Array) -> "Face":
+        to_crop = similarity(landmarks, LAYOUT)
+        centre, extent = moved(np.array([56.0, 60.0]), inverse(to_crop)), np.array([78, 104]) / scale_of(to_crop)
+        return cls(landmarks, np.concatenate([centre - extent / 2, extent]))
+
+    @cached_property
     def to_crop(self) -> Array:
         return similarity(self.landmarks, LAYOUT)
 
@@ -39,6 +46,21 @@ class Face:
     def centre(self) -> Array:
         centre: Array = self.landmarks.mean(axis=0)
         return centre
+
+    def covers(self, other: "Face") -> bool:
+        """Whether the two are finds of one face."""
+        return math.dist(self.centre, other.centre) < 0.3 * max(self.size, other.size)
+
+    @property
+    def lean(self) -> float:
+        """How far the nose is towards the picture's right of the line from the eyes to the mouth, in eye distances.
+
+        A head that turns by 20 degrees changes it by about 0.15.
+        """
+        left, right, nose, *corners = self.landmarks
+        eyes = (left + right) / 2
+        axes = np.column_stack([right - left, np.mean(corners, axis=0) - eyes])
+        return float(np.linalg.lstsq(axes, nose - eyes)[0][0])
 
 
 class Finder(Protocol):
@@ -75,6 +97,17 @@ def warp(picture: Frame, transform: Array, size: tuple[int, int], border: int = 
     return cast(Frame, cv2.resize(cut, size, interpolation=cv2.INTER_AREA))
 
 
+def shrunk(picture: Frame, side: int) -> tuple[Frame, Array]:
+    """A copy whose longer side is at most `side`, and the way from its pixels back to the picture's."""
+    height, width = picture.shape[:2]
+    factor = max(1.0, max(height, width) / side)
+    size = (max(1, round(width / factor)), max(1, round(height / factor)))
+    if factor > 2:  # Averaging by exactly two is many times faster than by any other factor.
+        picture = cast(Frame, cv2.resize(picture, (2 * size[0], 2 * size[1])))
+    small = cast(Frame, cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+    return small, np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2]])
+
+
 def aligned(frame: Frame, face: Face) -> Frame:
     return warp(frame, face.to_crop, (CROP, CROP))
 
@@ -87,6 +120,11 @@ def distinct(faces: list[Face]) -> list[Face]:
     """Largest first, and of several finds of one face only the first that was given."""
     kept: list[Face] = []
     for face in faces:
-        if all(np.linalg.norm(face.centre - other.centre) > 0.35 * max(face.size, other.size) for other in kept):
+        if not any(other.covers(face) for other in kept):
             kept.append(face)
     return sorted(kept, key=lambda face: -face.size)
+
+
+def zoomed_out(to_crop: Array, zoom: float, side: int) -> Array:
+    """The cut of this side that has the aligned crop, scaled by `zoom`, in its middle."""
+    return to_crop * zoom + np.array([[0, 0, (side - CROP * zoom) / 2]] * 2)

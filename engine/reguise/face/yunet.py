@@ -1,71 +1,64 @@
 """Finding faces with YuNet: roughly in a small copy of the frame, then exactly in an upright crop of each."""
 
-from typing import cast
+import functools
 
 import cv2
 import numpy as np
 
 from reguise.arrays import Array, Frame
-from reguise.errors import ModelError
-from reguise.face.geometry import CROP, Face, distinct, inverse, moved, scale_of, warp
-from reguise.face.spares import Spares
+from reguise.face.geometry import Face, distinct, inverse, moved, scale_of, shrunk, warp, zoomed_out
 from reguise.models.catalogue import YUNET
+from reguise.models.prepared import prepared
 
 SEARCH_SIDES = (160, 640)
 """The longer side of the copy that is searched. The first finds anyone near enough to a camera."""
-CLOSE_SIDE = 128
-CLOSE_ZOOM = 0.85
+CLOSE_SIDE, CLOSE_ZOOM = 128, 0.85
 SUSPECTED, CONFIRMED = 0.5, 0.75
 MOST_FACES = 4
+STRIDES = (8, 16, 32)
+"""The pixels between the cells of each of the network's grids."""
 
 
 class YuNet:
     def __init__(self) -> None:
-        self._path = YUNET.require()
-        # A detector plans its work again whenever its input changes size, so each use has its own.
-        self._searchers, self._confirmers = Spares(self._load), Spares(self._load)
+        self._network = prepared(YUNET)
 
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
         for side in SEARCH_SIDES if thorough else SEARCH_SIDES[:1]:
-            suspects = self._search(frame, side)[:MOST_FACES]
+            suspects = distinct(self._detect(*shrunk(frame, side), SUSPECTED))[:MOST_FACES]
             if faces := [face for suspect in suspects if (face := self._confirm(frame, suspect))]:
                 return distinct(faces)
         return []
 
-    def _search(self, frame: Frame, side: int) -> list[Face]:
-        height, width = frame.shape[:2]
-        zoom = min(1.0, side / max(height, width))
-        size = (max(1, round(width * zoom)), max(1, round(height * zoom)))
-        small = cast(Frame, cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
-        back = np.array([[1 / zoom, 0, (1 / zoom - 1) / 2], [0, 1 / zoom, (1 / zoom - 1) / 2]])
-        return distinct(_detect(self._searchers, small, back, SUSPECTED))
-
     def _confirm(self, frame: Frame, suspect: Face) -> Face | None:
-        to_close = suspect.to_crop * CLOSE_ZOOM + [[0, 0, (CLOSE_SIDE - CROP * CLOSE_ZOOM) / 2]] * 2
-        close = warp(frame, to_close, (CLOSE_SIDE, CLOSE_SIDE))
-        found = _detect(self._confirmers, close, inverse(to_close), CONFIRMED)
+        to_close = zoomed_out(suspect.to_crop, CLOSE_ZOOM, CLOSE_SIDE)
+        found = self._detect(warp(frame, to_close, (CLOSE_SIDE, CLOSE_SIDE)), inverse(to_close), CONFIRMED)
         return next((face for face in found if np.linalg.norm(face.centre - suspect.centre) < suspect.size / 4), None)
 
-    def _load(self) -> cv2.FaceDetectorYN:
-        try:
-            # From bytes, because OpenCV cannot open every path on Windows.
-            weights = np.frombuffer(self._path.read_bytes(), np.uint8)
-            return cv2.FaceDetectorYN.create("onnx", weights, np.empty(0, np.uint8), (CLOSE_SIDE, CLOSE_SIDE))
-        except (OSError, cv2.error) as error:
-            raise ModelError(f"{self._path.name} is damaged or is not a model. Install it again.") from error
+    def _detect(self, picture: Frame, to_frame: Array, least: float) -> list[Face]:
+        """The surest first. Each is the mean of the cells that saw it, which is steadier than the surest cell."""
+        height, width = picture.shape[:2]
+        padded = cv2.copyMakeBorder(picture, 0, -height % STRIDES[-1], 0, -width % STRIDES[-1], cv2.BORDER_CONSTANT)
+        cells = self._network(padded[None].transpose(0, 3, 1, 2).astype(np.float32, order="C"))[0]
+        scores = np.sqrt(cells[:, :2].clip(0, 1).prod(axis=1))
+        sure = np.flatnonzero(scores >= least)
+        scores, cells, grid = scores[sure], cells[sure], _grid(*padded.shape[:2])[sure]
+        corners, strides = grid[:, :2], grid[:, 2:]
+        centres, extents = corners + cells[:, 2:4] * strides, np.exp(cells[:, 4:6]) * strides
+        rows = np.hstack([centres, np.tile(corners, 5) + cells[:, 6:] * strides, extents])
+        faces = []
+        while scores.any():
+            best = scores.argmax()
+            same = np.linalg.norm(centres - centres[best], axis=1) <= extents[best].min() / 3
+            row = np.average(rows[same], axis=0, weights=scores[same] ** 8).reshape(7, 2)
+            points, extent = moved(row[:6], to_frame), row[6] * scale_of(to_frame)
+            faces.append(Face(points[1:], np.concatenate([points[0] - extent / 2, extent])))
+            scores[same] = 0
+        return faces
 
 
-def _detect(detectors: Spares[cv2.FaceDetectorYN], picture: Frame, to_frame: Array, least: float) -> list[Face]:
-    """The surest first."""
-    height, width = picture.shape[:2]
-    # On less than two of its coarsest cells a side, the network's output is not a number.
-    padded = cv2.copyMakeBorder(picture, 0, max(0, 64 - height), 0, max(0, 64 - width), cv2.BORDER_CONSTANT)
-    with detectors.borrow() as detector:
-        detector.setInputSize((padded.shape[1], padded.shape[0]))
-        detector.setScoreThreshold(least)
-        rows = detector.detect(padded)[1]
-    faces = []
-    for row in np.empty((0, 15)) if rows is None else np.asarray(rows, np.float64):
-        centre, extent = moved(row[:2] + row[2:4] / 2, to_frame), row[2:4] * scale_of(to_frame)
-        faces.append(Face(moved(row[4:14].reshape(5, 2), to_frame), np.concatenate([centre - extent / 2, extent])))
-    return faces
+@functools.lru_cache(maxsize=16)
+def _grid(height: int, width: int) -> Array:
+    """The left, top and stride of each cell, in the order of the network's rows."""
+    cells = [(x, y, stride) for stride in STRIDES for y in range(0, height, stride) for x in range(0, width, stride)]
+    return np.array(cells, np.float64)

@@ -1,0 +1,121 @@
+"""Which face in a frame is meant, and whether it is good enough. Light is judged on the face, never on the frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from reguise.arrays import Array, Frame
+from reguise.errors import NotAcquired
+from reguise.face.geometry import Face, aligned, grey
+
+NO_FACE = "No face was found. Face the camera in good light."
+TWO_FACES = "There is more than one face. One person only, please."
+TOO_SMALL = "The face is too small. Come closer."
+CUT_OFF = "Part of the face is out of view. Move to the middle."
+TOO_DARK = "The face is too dark. Face a light."
+BACKLIT = "There is too much light behind the face. Turn away from the window, or face a light."
+TOO_BRIGHT = "The face is too bright. Move out of the glare."
+BLURRED = "The face is blurred. Hold still."
+TURNED = "The face is turned away. Look straight at the camera."
+
+
+@dataclass(frozen=True)
+class Limits:
+    size: float
+    """The least height of the head, in pixels."""
+    brightness: float
+    """The least level that the brightest tenth of the face must reach."""
+    glare: float
+    """The largest share of the face that may be pure white."""
+    sharpness: float
+    lean: float
+    rival: float
+    """The largest that another face may be, as a share of this one's size."""
+
+
+TO_VERIFY = Limits(size=36, brightness=14, glare=0.85, sharpness=0.3, lean=np.inf, rival=np.inf)
+TO_ENROLL = Limits(size=56, brightness=28, glare=0.7, sharpness=0.38, lean=0.9, rival=0.75)
+IDEAL = Limits(size=110, brightness=60, glare=0.3, sharpness=0.5, lean=0.25, rival=0.75)
+"""What a live capture asks for. It settles for less."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The dominant face of a frame."""
+
+    frame: Frame
+    face: Face
+    rival: float
+    """The size of the largest other face that is wholly in view, as a share of this one's."""
+
+    @classmethod
+    def among(cls, faces: list[Face], frame: Frame) -> "Sighting":
+        if not faces:
+            raise NotAcquired(NO_FACE)
+        face = max(faces, key=lambda face: _prominence(face, frame))
+        rivals = [other.size for other in faces if other is not face and _in_view(other, frame, 0.12)]
+        return cls(frame, face, max(rivals, default=0.0) / face.size)
+
+    @cached_property
+    def crop(self) -> Frame:
+        return aligned(self.frame, self.face)
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """In fractions of the frame."""
+        left, top, width, height = (self.face.box / np.tile(_extent(self.frame), 2)).tolist()
+        return left, top, width, height
+
+    @cached_property
+    def _levels(self) -> np.typing.NDArray[np.float32]:
+        """From the brows to the mouth."""
+        return grey(self.crop)[38:102, 28:84].astype(np.float32)
+
+    @cached_property
+    def brightness(self) -> float:
+        return float(np.sort(self._levels, axis=None)[self._levels.size * 9 // 10])
+
+    @cached_property
+    def sharpness(self) -> float:
+        """Fine detail against coarse detail, which depends little on the light, the skin or the camera's noise."""
+        fine, middle, coarse = (cv2.GaussianBlur(self._levels, (0, 0), width) for width in (1, 2, 4))
+        return float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-3))
+
+    @property
+    def backlit(self) -> bool:
+        return self.brightness < 100 and float(np.mean(self.frame[::8, ::8, 1] > 225)) > 0.1
+
+    @property
+    def weight(self) -> float:
+        """How much this picture should count beside others of the same person."""
+        return min(1.0, self.face.size / IDEAL.size) * min(1.0, 0.5 + self.brightness / IDEAL.brightness / 2)
+
+    def fault(self, limits: Limits) -> str:
+        """What the person should mend first. Empty if the face is within the limits."""
+        faults = (
+            (self.rival > limits.rival, TWO_FACES),
+            (self.face.size < limits.size, TOO_SMALL),
+            (not _in_view(self.face, self.frame, 0.0), CUT_OFF),
+            (self.brightness < limits.brightness, BACKLIT if self.backlit else TOO_DARK),
+            (np.mean(self._levels >= 250) > limits.glare, TOO_BRIGHT),
+            (self.sharpness < limits.sharpness, BLURRED),
+            (abs(self.face.lean) > limits.lean, TURNED),
+        )
+        return next((advice for found, advice in faults if found), "")
+
+
+def _extent(frame: Frame) -> Array:
+    return np.array(frame.shape[1::-1], np.float64)
+
+
+def _prominence(face: Face, frame: Frame) -> float:
+    """Its size, halved at the very edge of the frame, and halved in profile."""
+    off_centre = min(0.5, float(np.abs(face.centre / _extent(frame) - 0.5).max()))
+    return face.size * (1 - off_centre) * (1 - min(0.5, abs(face.lean)))
+
+
+def _in_view(face: Face, frame: Frame, margin: float) -> bool:
+    """Whether every landmark is inside the frame by this share of the face's size."""
+    return bool(np.minimum(face.landmarks, _extent(frame) - face.landmarks).min() >= margin * face.size)
