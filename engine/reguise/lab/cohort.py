@@ -1,9 +1,7 @@
 """From people's files to their features: the slow half of every experiment, kept apart so that it is done once."""
 
 import itertools
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,12 +11,16 @@ from reguise.engines.acquire import Source, acquire
 from reguise.engines.base import Engine, Purpose, Sample
 from reguise.errors import NotAcquired
 from reguise.lab.folders import Person
-from reguise.lab.progress import Progress, silent, tracked
-
-WORKERS = min(4, os.cpu_count() or 1)
+from reguise.lab.progress import Progress, in_parallel, silent
 
 Alteration = Callable[[Any, Purpose], Any]
 """Changes a frame or a recording before the engine sees it: noise, a shorter probe, another rate."""
+
+Described = list[Sample] | str
+"""A file's good samples, or else the cause."""
+
+Memory = dict[tuple[Path, Purpose, float], Described]
+"""What one engine made of each file, by the time at which the file last changed."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,13 @@ class Subject:
     """The good samples of the enrolment's files."""
     enrolment: Acquired
     probes: tuple[Probe, ...]
+    passed_over: tuple[str, ...] = ()
+    """The cause for each file that an enrolment did without."""
+
+    @property
+    def usable(self) -> list[Array]:
+        """The features of the probes that were acquired."""
+        return [probe.features for probe in self.probes if probe.features is not None]
 
 
 def extract(
@@ -51,29 +60,34 @@ def extract(
     enroll: int,
     progress: Progress = silent,
     alter: Alteration | None = None,
+    memory: Memory | None = None,
 ) -> list[Subject]:
     """Describe each person's first `enroll` files as an enrolment, and each other file as a probe."""
+    known = {} if memory is None else memory
 
-    def describe(file: Path, enrolls: bool) -> list[Sample] | str:
-        purpose = Purpose.ENROLL if enrolls else Purpose.VERIFY
-        try:
-            sources: list[Source] = [alter(piece, purpose) for piece in engine.read(file)] if alter else [file]
-            return acquire(engine, sources, purpose)
-        except NotAcquired as cause:
-            # Without the file's name, so that equal causes can be counted together.
-            return str(cause).replace(str(file), "A file").removeprefix(f"{file.name}: ")
+    def describe(job: tuple[Path, Purpose]) -> Described:
+        file, purpose = job
+        stamp = (file, purpose, file.stat().st_mtime if file.exists() else 0)
+        if stamp not in known:
+            known[stamp] = _describe(engine, file, purpose, alter)
+        return known[stamp]
 
-    pool = ThreadPoolExecutor(WORKERS)
+    jobs = [
+        (file, Purpose.ENROLL if place < enroll else Purpose.VERIFY)
+        for person in people
+        for place, file in enumerate(person.files)
+    ]
+    results = iter(in_parallel(describe, jobs, progress))
+    return [_subject(engine, person, [*itertools.islice(results, len(person.files))], enroll) for person in people]
+
+
+def _describe(engine: Engine[Any], file: Path, purpose: Purpose, alter: Alteration | None) -> Described:
     try:
-        jobs = [
-            [pool.submit(describe, file, place < enroll) for place, file in enumerate(person.files)]
-            for person in people
-        ]
-        for job in tracked([*itertools.chain(*jobs)], progress):
-            job.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return [_subject(engine, person, [job.result() for job in jobs.pop(0)], enroll) for person in people]
+        sources: list[Source] = [alter(piece, purpose) for piece in engine.read(file)] if alter else [file]
+        return acquire(engine, sources, purpose)
+    except NotAcquired as cause:
+        # Without the file's name, so that equal causes can be counted together.
+        return str(cause).replace(str(file), "A file").removeprefix(f"{file.name}: ")
 
 
 def combine(engine: Engine[Any], samples: Sequence[Sample], purpose: Purpose) -> Acquired:
@@ -83,11 +97,12 @@ def combine(engine: Engine[Any], samples: Sequence[Sample], purpose: Purpose) ->
         return Acquired(None, str(cause))
 
 
-def _subject(engine: Engine[Any], person: Person, results: list[list[Sample] | str], enroll: int) -> Subject:
+def _subject(engine: Engine[Any], person: Person, results: list[Described], enroll: int) -> Subject:
     samples = tuple(sample for result in results[:enroll] if not isinstance(result, str) for sample in result)
-    enrolment = combine(engine, samples, Purpose.ENROLL) if samples else Acquired(None, str(results[0]))
+    causes = tuple(result for result in results[:enroll] if isinstance(result, str))
+    enrolment = combine(engine, samples, Purpose.ENROLL) if samples else Acquired(None, next(iter(causes), ""))
     probes = []
     for file, result in zip(person.files[enroll:], results[enroll:], strict=True):
         probe = Acquired(None, result) if isinstance(result, str) else combine(engine, result, Purpose.VERIFY)
         probes.append(Probe(probe.features, probe.cause, file.name))
-    return Subject(person.name, samples, enrolment, tuple(probes))
+    return Subject(person.name, samples, enrolment, tuple(probes), () if enrolment.features is None else causes)

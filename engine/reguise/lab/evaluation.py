@@ -16,7 +16,7 @@ from reguise.engines.catalogue import Modality
 from reguise.errors import NotAcquired, UsageError
 from reguise.files import replacing
 from reguise.lab.cohort import Subject, extract
-from reguise.lab.folders import list_people
+from reguise.lab.folders import Person, list_people
 from reguise.lab.metrics import Rate, equal_error_rate, rate
 from reguise.lab.progress import Progress, silent, stage, staged, tracked
 from reguise.lab.trials import Scenario, Trials, run_trials
@@ -40,6 +40,8 @@ class Failures:
 
     enrolments: int
     probes: int
+    enrolment_files: int
+    """Those that an enrolment did without."""
     causes: dict[str, int]
     """The commonest first."""
 
@@ -58,6 +60,7 @@ class Summary:
     """Whether the impostor trials are a sample of all that there could be."""
     not_acquired: Failures
     scenarios: dict[Scenario, ErrorRates]
+    """Empty if too few files were usable to compare two people."""
 
 
 def evaluate(
@@ -71,12 +74,7 @@ def evaluate(
     """A PIN changes only the threshold: an impostor with the key has the PIN too, and together they are one key."""
     enroll = USUAL_ENROLMENT[engine.modality] if enroll is None else enroll
     everyone = list_people(folder)
-    people = [person for person in everyone if len(person.files) > enroll]
-    if enroll < 1 or len(people) < 2:
-        raise UsageError(
-            f"An evaluation enrols at least one file a person, and needs two people with more files than that. "
-            f"{folder} has {len(people)} with more than {enroll}. Add files, or choose another --enroll."
-        )
+    people = with_probes(folder, everyone, enroll)
     subjects = extract(engine, people, enroll, stage(progress, 0, 0.85))
     trials = run_trials(engine.scheme, subjects, seed=seed, progress=stage(progress, 0.85, 1))
     threshold = engine.threshold(with_pin)
@@ -90,22 +88,41 @@ def evaluate(
         probes=len(trials.claimed),
         sampled=trials.claimed.shape[1] < len(people),
         not_acquired=failures(subjects),
-        scenarios={scenario: error_rates(trials, scenario, threshold) for scenario in Scenario},
+        scenarios={
+            scenario: error_rates(trials, scenario, threshold) for scenario in Scenario if trials.impostor().size
+        },
     )
     return summary, trials
+
+
+def with_probes(folder: Path, everyone: Sequence[Person], enroll: int, least: int = 2) -> list[Person]:
+    people = [person for person in everyone if len(person.files) > enroll]
+    if enroll < 1:
+        raise UsageError(f"A person must enrol at least one file; got {enroll}.")
+    if len(people) < least:
+        raise UsageError(
+            f"This needs {least} people who each have at least {enroll + 1} files, and {folder} has {len(people)}. "
+            "Add files, or enrol fewer a person."
+        )
+    return people
 
 
 def failures(subjects: Sequence[Subject]) -> Failures:
     enrolments = [subject.enrolment.cause for subject in subjects if subject.enrolment.features is None]
     probes = [probe.cause for subject in subjects for probe in subject.probes if probe.features is None]
-    return Failures(len(enrolments), len(probes), dict(Counter(enrolments + probes).most_common()))
+    files = [cause for subject in subjects for cause in subject.passed_over]
+    return Failures(len(enrolments), len(probes), len(files), dict(Counter(enrolments + probes + files).most_common()))
+
+
+def too_few(subjects: Sequence[Subject]) -> NotAcquired:
+    cause = next(iter(failures(subjects).causes), "")
+    return NotAcquired(f"Too few files were usable to compare people. {cause}".strip())
 
 
 def error_rates(trials: Trials, scenario: Scenario, threshold: float) -> ErrorRates:
     genuine, impostor = trials.genuine(scenario), trials.impostor(scenario)
     if not impostor.size:
-        cause = next(iter(failures(trials.subjects).causes), "")
-        raise NotAcquired(f"Too few files were usable to compare two people. {cause}")
+        raise too_few(trials.subjects)
     scored = ~np.isnan(trials.scores[scenario][:, 1:])
     return ErrorRates(
         equal_error_rate(genuine, impostor),

@@ -35,6 +35,13 @@ class Curve:
     false_match: Array
     false_non_match: Array
 
+    def thinned(self, most: int = 600) -> "Curve":
+        """Enough corners to draw it, and all of those near its two ends."""
+        count = len(self.thresholds)
+        ends = np.geomspace(1, count, most // 4).astype(int)
+        kept = np.unique([*np.linspace(0, count - 1, most // 2).astype(int), *(ends - 1), *(count - ends)])
+        return Curve(self.thresholds[kept], self.false_match[kept], self.false_non_match[kept])
+
 
 def share_at_or_above(scores: Array, thresholds: Array) -> Array:
     return 1 - np.searchsorted(np.sort(scores, axis=None), thresholds) / scores.size

@@ -1,9 +1,16 @@
-"""How long work reports on itself, and how it is stopped."""
+"""How long work reports on itself, uses the cores, and is stopped."""
 
-from collections.abc import Callable, Collection, Iterator
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+WORKERS = min(4, os.cpu_count() or 1)
 
 Progress = Callable[[float], None]
 """Told the fraction that is done. It cancels the work by raising `Cancelled`."""
@@ -28,3 +35,13 @@ def staged(items: Collection[Item], progress: Progress) -> Iterator[tuple[Item, 
 
 def tracked(items: Collection[Item], progress: Progress) -> Iterator[Item]:
     return (item for item, _ in staged(items, progress))
+
+
+def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item], progress: Progress) -> list[Outcome]:
+    """The outcomes in order. Linear algebra gets one thread a worker, or the two pools would fight for the cores."""
+    with threadpool_limits(1, "blas"):
+        pool = ThreadPoolExecutor(WORKERS)
+        try:
+            return [job.result() for job in tracked([pool.submit(work, item) for item in items], progress)]
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,21 +1,24 @@
 """Scoring probes against enrolments, under a seeded key for each person."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 
 from reguise.arrays import Array
 from reguise.lab.cohort import Subject
 from reguise.lab.metrics import Indices
-from reguise.lab.progress import Progress, silent, stage, tracked
+from reguise.lab.progress import Progress, in_parallel, silent, staged
 from reguise.lab.seeds import seeded_key
 from reguise.protection.scheme import Matcher, Scheme
 
 MAX_TRIALS = 5_000_000
 BATCH_BYTES = 16 * 2**20
 """A matcher copies the probes that it is given, so it gets this much of them at a time."""
+GROUP = 64
+"""The most templates that are scored together under one key."""
 
 
 class Scenario(StrEnum):
@@ -56,32 +59,47 @@ def run_trials(
     seed: int = 0,
     progress: Progress = silent,
     max_trials: int = MAX_TRIALS,
+    one_key: bool = False,
 ) -> Trials:
-    """Try every probe against every enrolment or, past `max_trials`, against a seeded sample of the others."""
+    """Try every probe against every enrolment or, past `max_trials`, against a seeded sample of the others.
+
+    With `one_key`, the stolen-key scenario puts everyone under the same key, as both papers do, which is quicker.
+    """
     plan = _Plan(subjects, seed, max_trials)
     scores = {scenario: np.full(plan.claimed.shape, np.nan) for scenario in Scenario if scenario in scenarios}
-    split = 0.6 if Scenario.OWN_KEY in scores else 1.0
+    enrolled = {person: s.enrolment.features for person, s in enumerate(subjects) if s.enrolment.features is not None}
+    stolen, own = None if one_key else scores.get(Scenario.STOLEN_KEY), scores.get(Scenario.OWN_KEY)
     templates: dict[int, Array] = {}
-    baseline = scheme.unprotected() if Scenario.UNPROTECTED in scores else None
-    for person, subject in enumerate(tracked(subjects, stage(progress, 0, split))):
-        if (features := subject.enrolment.features) is None:
-            continue
-        rows, columns = plan.claiming(person)
-        if scores.keys() - {Scenario.UNPROTECTED}:
-            matcher = scheme.under(seeded_key(seed, subject.name))
-            templates[person] = matcher.protect(features)
-            if Scenario.STOLEN_KEY in scores:
-                scores[Scenario.STOLEN_KEY][rows, columns] = plan.score(matcher, [templates[person]], rows)[0]
-        if baseline:
-            scores[Scenario.UNPROTECTED][rows, columns] = plan.score(baseline, [baseline.protect(features)], rows)[0]
-    if Scenario.OWN_KEY in scores:
-        # A second pass, because it needs every template and a matcher can be too large to keep one for each person.
-        for person, subject in enumerate(tracked(subjects, stage(progress, split, 1))):
-            rows = np.flatnonzero(plan.acquired & (plan.claimed[:, 0] == person))
-            claims = {column: templates[c] for column, c in enumerate(plan.claims_of(person)) if c in templates}
-            if rows.size and claims:
-                matcher = scheme.under(seeded_key(seed, subject.name))
-                scores[Scenario.OWN_KEY][np.ix_(rows, list(claims))] = plan.score(matcher, [*claims.values()], rows).T
+
+    def enroll(person: int) -> None:
+        matcher = scheme.under(seeded_key(seed, subjects[person].name))
+        templates[person] = matcher.protect(enrolled[person])
+        if stolen is not None:
+            plan.fill(stolen, matcher, {person: templates[person]})
+
+    # A second pass, because it needs every template and a matcher can be too large to keep one for each person.
+    def present_own_key(person: int) -> None:
+        rows = np.flatnonzero(plan.acquired & (plan.claimed[:, 0] == person))
+        claims = {column: templates[c] for column, c in enumerate(plan.claims_of(person).tolist()) if c in templates}
+        if own is not None and rows.size and claims:
+            matcher = scheme.under(seeded_key(seed, subjects[person].name))
+            own[np.ix_(rows, np.array([*claims]))] = plan.score(matcher, [*claims.values()], rows).T
+
+    def share(matcher: Matcher, into: Array, part: Progress) -> None:
+        groups = plan.neighbours(enrolled)
+        in_parallel(lambda g: plan.fill(into, matcher, {p: matcher.protect(enrolled[p]) for p in g}), groups, part)
+
+    passes: list[Callable[[Progress], object]] = []
+    if stolen is not None or own is not None:
+        passes.append(partial(in_parallel, enroll, enrolled))
+    if own is not None:
+        passes.append(partial(in_parallel, present_own_key, range(len(subjects))))
+    if one_key and Scenario.STOLEN_KEY in scores:
+        passes.append(partial(share, scheme.under(seeded_key(seed)), scores[Scenario.STOLEN_KEY]))
+    if Scenario.UNPROTECTED in scores:
+        passes.append(partial(share, scheme.unprotected(), scores[Scenario.UNPROTECTED]))
+    for run, part in staged(passes, progress):
+        run(part)
     return Trials(subjects, plan.claimed, scores)
 
 
@@ -103,7 +121,20 @@ class _Plan:
         claims: Indices = self._ring[np.add.outer(self._place[people], self._steps) % len(self._ring)]
         return claims
 
-    def claiming(self, person: int) -> tuple[Indices, Indices]:
+    def neighbours(self, people: Collection[int]) -> list[list[int]]:
+        """Groups from around the ring, whom nearly the same probes claim."""
+        ordered = [person for person in self._ring.tolist() if person in people]
+        size = min(GROUP, 1 + len(self._steps) // 4)
+        return [ordered[at : at + size] for at in range(0, len(ordered), size)]
+
+    def fill(self, into: Array, matcher: Matcher, templates: Mapping[int, Array]) -> None:
+        """Score the trials that claim these people."""
+        claims = [self._claiming(person) for person in templates]
+        wanted = np.unique(np.concatenate([rows for rows, _ in claims]))
+        for (rows, columns), scores in zip(claims, self.score(matcher, [*templates.values()], wanted), strict=True):
+            into[rows, columns] = scores[np.searchsorted(wanted, rows)]
+
+    def _claiming(self, person: int) -> tuple[Indices, Indices]:
         """The rows and columns of the acquired trials that claim this person."""
         columns = (self._place[person] - self._place[self.claimed[:, 0]]) % len(self._ring)
         rows = np.flatnonzero(self.acquired & (columns < len(self._steps)))

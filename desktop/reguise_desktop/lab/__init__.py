@@ -1,0 +1,5 @@
+"""The Lab screen: a live demonstration, and a panel for each experiment."""
+
+from reguise_desktop.lab.screen import LabScreen
+
+__all__ = ["LabScreen"]

@@ -1,0 +1,78 @@
+"""Runs experiments, and keeps features in memory between them so that each file is described once."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reguise.engines.base import Engine
+from reguise.engines.catalogue import Modality, load_engine
+from reguise.lab.catalogue import Experiment, Setup
+from reguise.lab.cohort import Memory, Subject, extract
+from reguise.lab.evaluation import USUAL_ENROLMENT, failures, too_few, with_probes
+from reguise.lab.folders import list_people
+from reguise.lab.progress import Progress, silent, stage
+from reguise.lab.results import Result
+from reguise.lab.wording import counted
+from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
+
+SAMPLES = {Modality.FACE: SAMPLE_FACES, Modality.VOICE: SAMPLE_VOICES}
+FEW_PEOPLE = 10
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """The people of one run, with their features."""
+
+    engine: Engine[Any]
+    subjects: Sequence[Subject]
+    description: str
+
+    def complete(self) -> list[Subject]:
+        """Those with an enrolment and a probe."""
+        chosen = [subject for subject in self.subjects if subject.enrolment.features is not None and subject.usable]
+        if len(chosen) < 2:
+            raise too_few(self.subjects)
+        return chosen
+
+
+class Bench:
+    def __init__(self) -> None:
+        self._memories: dict[str, tuple[Path, Memory]] = {}
+
+    def run(self, experiment: Experiment, setup: Setup, progress: Progress = silent) -> Result:
+        module, _, name = experiment.function.partition(".")
+        function = getattr(importlib.import_module(f"reguise.lab.experiments.{module}"), name)
+        enrolls = any(number.name == "enroll" for number in experiment.numbers)
+        cohort = [self._cohort(setup, enrolls, stage(progress, 0, 0.4))] if experiment.engines else []
+        result: Result = function(setup, *cohort, stage(progress, 0.4 if cohort else 0, 1))
+        return result
+
+    def _cohort(self, setup: Setup, enrolls: bool, progress: Progress) -> Cohort:
+        engine = load_engine(setup.engine)
+        folder = setup.folder or SAMPLES[engine.modality]
+        enroll = (setup.enroll or USUAL_ENROLMENT[engine.modality]) if enrolls else 0
+        everyone = with_probes(folder, list_people(folder), max(1, enroll))
+        # The start of one shuffle, so that a smaller sample is part of a larger one and its features are at hand.
+        chosen = sorted(np.random.default_rng(setup.seed).permutation(len(everyone))[: setup.people])
+        if engine.name not in self._memories or self._memories[engine.name][0] != folder:
+            self._memories[engine.name] = (folder, {})
+        people = [everyone[place] for place in chosen]
+        subjects = extract(engine, people, enroll, progress, memory=self._memories[engine.name][1])
+
+        failed = failures(subjects)
+        lost = [f"{counted(failed.probes, 'file')} not acquired"] * bool(failed.probes)
+        lost += [f"{counted(failed.enrolments, 'enrolment')} not acquired"] * bool(enroll and failed.enrolments)
+        facts = [
+            f"{len(people):,}{f' of {len(everyone):,}' if len(people) < len(everyone) else ''} people",
+            counted(sum(len(person.files) for person in people), "file"),
+            *[f"{enroll} enrolled a person"] * bool(enroll),
+            *lost,
+        ]
+        source = folder.resolve().name if setup.folder else "the sample media"
+        warning = " So few people show the idea, and measure nothing." if len(people) < FEW_PEOPLE else ""
+        keys = f"{counted(setup.keys, 'key')}, seed {setup.seed}."
+        return Cohort(engine, subjects, f"{engine.name} on {source}: {', '.join(facts)}. {keys}{warning}")

@@ -1,0 +1,176 @@
+"""The live demonstration. It has keys of its own and holds everything in memory: no station, and no file written."""
+
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reguise.arrays import Array, Frame
+from reguise.capture.recordings import Recording
+from reguise.engines.acquire import acquire
+from reguise.engines.base import Engine, Purpose, Sample
+from reguise.engines.catalogue import Modality, load_engine
+from reguise.engines.face import FaceEngine
+from reguise.engines.live import Live, collect
+from reguise.errors import NotAcquired
+from reguise.lab import formulas, pictures
+from reguise.lab import thief as steal
+from reguise.lab.bench import SAMPLES
+from reguise.lab.folders import list_people
+from reguise.lab.results import Picture
+from reguise.lab.variants import Keyed, Untranslated, scheme_of, width_of
+from reguise.protection.keys import Key
+from reguise.settings import Settings
+from reguise.voice import spectrum
+
+PAPERS = ("face-pixels", "voice-lpcc")
+"""At their default thresholds these turn most people away, so they are shown at 1 false match in 100."""
+LARGEST_M = 400
+MOST_LEAKS = 50
+FRAMES_KEPT = 10
+SAMPLES_ENROLLED = 5
+
+
+class Turn(StrEnum):
+    RIGHT_KEY = "right-key"
+    WRONG_KEY = "wrong-key"
+    STOLEN_KEY = "stolen-key"
+    REISSUE = "reissue"
+
+
+@dataclass(frozen=True)
+class Capture:
+    pictures: tuple[Picture, Picture]
+    """What the device gave, and what the engine looks at."""
+    features: Array
+
+
+@dataclass(frozen=True)
+class Scene:
+    steps: Sequence[Picture]
+    score: float
+    threshold: float
+    story: str
+    theft: Sequence[Picture]
+
+    @property
+    def accepted(self) -> bool:
+        return self.score >= self.threshold
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    """Each change gives a new one, so a window can work out a scene on any thread."""
+
+    engine: Engine[Any]
+    enrolment: Capture
+    probe: Capture
+    stranger: Capture
+    m: int
+    translated: bool = True
+    turn: Turn = Turn.RIGHT_KEY
+    key: Key = field(default_factory=Key.generate)
+    other_key: Key = field(default_factory=Key.generate)
+    """The wrong key or, after a reissue, the old one."""
+
+    @classmethod
+    def of_sample(cls, engine_name: str, person: int = 0) -> "Demonstration":
+        engine = load_engine(engine_name)
+        people, enroll = list_people(SAMPLES[engine.modality]), SAMPLES_ENROLLED
+        own, other = (people[(person + step) % len(people)].files for step in (0, 1))
+        enrolment = _from_files(engine, own[:enroll], Purpose.ENROLL)
+        probe, stranger = (_from_files(engine, [files[enroll]], Purpose.VERIFY) for files in (own, other))
+        return cls(engine, enrolment, probe, stranger, scheme_of(engine).m)
+
+    @property
+    def sizes(self) -> range:
+        """The values that M can take."""
+        return range(2, min(LARGEST_M, width_of(scheme_of(self.engine))) + 1)
+
+    def with_volunteer(self, live: Live, settings: Settings) -> "Demonstration":
+        """Enrol whoever is at the camera or the microphone. Follow it with `with_attempt`."""
+        enrolment = _from_device(self.engine, Purpose.ENROLL, live, settings)
+        return replace(self, enrolment=enrolment, probe=enrolment, key=Key.generate())
+
+    def with_attempt(self, live: Live, settings: Settings) -> "Demonstration":
+        return replace(self, probe=_from_device(self.engine, Purpose.VERIFY, live, settings), turn=Turn.RIGHT_KEY)
+
+    def taking(self, turn: Turn) -> "Demonstration":
+        if turn is Turn.REISSUE:
+            return replace(self, turn=turn, key=self.key.reissued(), other_key=self.key)
+        return replace(self, turn=turn, other_key=Key.generate())
+
+    def scene(self) -> Scene:
+        scheme = scheme_of(self.engine, self.m)
+        under = scheme.under if self.translated else Untranslated(scheme).under
+        matcher, other = under(self.key.present()), under(self.other_key.present())
+        template = matcher.protect(self.enrolment.features)
+        shown = self.stranger if self.turn is Turn.STOLEN_KEY else self.probe
+        tried = other.protect(self.enrolment.features) if self.turn is Turn.REISSUE else template
+        score = (other if self.turn is Turn.WRONG_KEY else matcher).scores([tried], [shown.features]).item()
+        story = self._story(matcher.scores([template], [self.probe.features]).item())
+        caption = "New template" if self.turn is Turn.REISSUE else "Stored template"
+        steps = [*shown.pictures, Picture(caption, pictures.tiles(template))]
+        threshold = self.engine.threshold(with_pin=self.engine.name in PAPERS)
+        return Scene(steps, score, threshold, story, self._theft(matcher, under(Key.generate().present()), template))
+
+    def _story(self, own_score: float) -> str:
+        far = (
+            "The translation throws the score off the scale."
+            if self.translated
+            else "Only chance keeps it out: lower M."
+        )
+        return {
+            Turn.RIGHT_KEY: "A new capture, under the key of the person who enrolled.",
+            Turn.WRONG_KEY: f"The same capture, under another key. {far}",
+            Turn.STOLEN_KEY: f"A stranger with the person's key. Only the {self.engine.modality} keeps them out.",
+            Turn.REISSUE: f"The old template, under the new key. The new template still scores {own_score:.3f}.",
+        }[self.turn]
+
+    def _theft(self, matcher: Keyed, guess: Keyed, template: Array) -> list[Picture]:
+        thief = steal.Thief(scheme_of(self.engine, self.m))
+        prize, coarse = thief.prize(self.enrolment.features), steal.Coarse(thief.scheme, 3)
+        alone, keyed = (steal.least_norm(steal.projection_of(m), thief.read(m, template)) for m in (guess, matcher))
+        leaks = min(MOST_LEAKS, formulas.leaks_to_recover(width_of(thief.scheme), self.m) + 1)
+        matchers = [coarse.scheme.under(Key.generate().present()) for _ in range(leaks)]
+        several = steal.cross_match(coarse, [self.enrolment.features], matchers, [leaks])[0][0]
+        hauls = (("Template alone", alone), ("With its key", keyed), (f"With {leaks} keys", several))
+        return [
+            Picture("What was enrolled\n", pictures.picture_of(prize)),
+            *(
+                Picture(f"{name}\nlikeness {steal.likeness(haul, prize):z.2f}", pictures.picture_of(haul))
+                for name, haul in hauls
+            ),
+        ]
+
+
+def _from_files(engine: Engine[Any], files: Sequence[Path], purpose: Purpose) -> Capture:
+    return _capture(engine, engine.read(files[0]), acquire(engine, files, purpose), purpose)
+
+
+def _from_device(engine: Engine[Any], purpose: Purpose, live: Live, settings: Settings) -> Capture:
+    pieces: deque[Any] = deque(maxlen=FRAMES_KEPT if engine.modality is Modality.FACE else None)
+    samples = collect(engine, purpose, replace(live, on_piece=pieces.append), settings)
+    return _capture(engine, pieces, samples, purpose)
+
+
+def _capture(engine: Engine[Any], pieces: Sequence[Any], samples: Sequence[Sample], purpose: Purpose) -> Capture:
+    shown = _face(engine, pieces) if isinstance(engine, FaceEngine) else _voice(pieces)
+    return Capture(shown, engine.features(samples, purpose))
+
+
+def _face(engine: FaceEngine, frames: Sequence[Frame]) -> tuple[Picture, Picture]:
+    for frame in reversed(frames):
+        with suppress(NotAcquired):
+            return Picture("Camera", frame), Picture("Aligned face", engine.crop(frame))
+    raise NotAcquired("The face left the picture. Stay in view until the capture ends.")
+
+
+def _voice(blocks: Sequence[Recording]) -> tuple[Picture, Picture]:
+    sound = Recording(np.concatenate([block.samples for block in blocks]), blocks[0].rate).at(spectrum.RATE)
+    return Picture("Microphone", pictures.waveform(sound)), Picture("Spectrum", pictures.spectrogram(sound))

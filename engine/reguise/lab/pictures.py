@@ -1,0 +1,50 @@
+"""Features, templates and sound as small pictures."""
+
+import math
+
+import cv2
+import numpy as np
+
+from reguise.arrays import Array, Frame, Sound
+from reguise.face import pixels
+from reguise.voice import spectrum
+
+MOST_TILES = 400
+_SHADES = np.array([[170, 84, 24], [245, 245, 245], [16, 82, 204]])
+"""Blue for negative, through white, to orange for positive."""
+_GAP = 150
+_WAVE = ((255, 171, 108), (30, 20, 18))
+_SOUND_SIZE = (360, 300)
+
+
+def picture_of(values: Array) -> Frame:
+    """A face for the paper's pixels, and tiles for any other features."""
+    return np.dstack([pixels.to_picture(values)] * 3) if values.size == pixels.LENGTH else tiles(values)
+
+
+def tiles(values: Array) -> Frame:
+    """A tile for each of the first values, scaled to their spread, in a picture the shape of a face's."""
+    shown = values.ravel()[:MOST_TILES]
+    across = max(1, round(math.sqrt(len(shown) * pixels.WIDTH / pixels.HEIGHT)))
+    down = math.ceil(len(shown) / across)
+    levels = shown / max(2 * math.sqrt(np.mean(shown**2)), 1e-12)
+    colours = np.full((down * across, 3), _GAP, np.uint8)
+    colours[: len(shown)] = np.transpose([np.interp(levels, (-1, 0, 1), channel) for channel in _SHADES.T])
+    rows, columns = (
+        np.arange(2 * size) * count // (2 * size) for size, count in zip(pixels.MASK.shape, (down, across), strict=True)
+    )
+    return colours.reshape(down, across, 3).take(rows, axis=0).take(columns, axis=1)
+
+
+def waveform(sound: Sound) -> Frame:
+    width, height = _SOUND_SIZE
+    peaks = np.array([np.abs(part).max(initial=0) for part in np.array_split(sound, width)])
+    inside = np.abs(np.linspace(-1.15, 1.15, height))[:, None] <= peaks / max(peaks.max(), 1e-9) + 0.005
+    return np.asarray(np.where(inside[..., None], *_WAVE), np.uint8)
+
+
+def spectrogram(sound: Sound) -> Frame:
+    """Time runs to the right and pitch upwards, over the loudest 60 dB."""
+    decibels = 10 * np.log10(spectrum.band_powers(sound).T[::-1] + 1e-12)
+    levels = np.interp(decibels - decibels.max(), (-60, 0), (0, 255)).astype(np.uint8)
+    return np.asarray(cv2.applyColorMap(cv2.resize(levels, _SOUND_SIZE), cv2.COLORMAP_MAGMA), np.uint8)
