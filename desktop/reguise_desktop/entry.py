@@ -1,9 +1,57 @@
-"""The `reguise` entry point. Qt is imported only to open a window."""
+"""The `reguise` entry point, and the two commands that open a window. Qt is imported only for those."""
 
+import dataclasses
+import os
 import sys
+import threading
 
-from reguise.cli.main import run
+import click
+
+from reguise.cli.common import Reply, replies, tell
+from reguise.cli.main import reguise, run
+from reguise.errors import Cancelled
+
+
+@reguise.command(hidden=True)
+def window() -> None:
+    """Open the desktop app, or raise it if it is open."""
+    from reguise_desktop.display import start_qt
+
+    start_qt()
+    from reguise_desktop.application import run_window
+
+    run_window()
+
+
+@reguise.command()
+@click.option("--once", is_flag=True, help="Take one attempt, print who was admitted, and exit with its code.")
+@replies
+def kiosk(once: bool) -> Reply:
+    """Lock the screen behind a face or voice login."""
+    from reguise.cli.opening import open_station
+    from reguise_desktop.display import start_qt
+
+    station = open_station()
+    admissions = station.kiosk()
+    start_qt()
+    from reguise_desktop.application import run_kiosk
+
+    attempt = run_kiosk(station, admissions, once=once)
+    if attempt is None and once:
+        raise Cancelled("The kiosk was closed, and nobody was admitted.")
+    if attempt is None:
+        return Reply({"closed": True}, "The kiosk was closed.")
+    if not attempt:
+        tell(f"{attempt.outcome}: {attempt.reason}")
+    return Reply(dataclasses.asdict(attempt), attempt.name if attempt else "", attempt.outcome.exit_code)
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # The matrices here are small, and on a busy machine BLAS's spinning threads make them many times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    code = run(sys.argv[1:] or ["window"])
+    if any(thread.daemon for thread in threading.enumerate()):
+        # A thread that is stuck in a driver or the keyring can abort Python's shutdown, and so change the exit code.
+        sys.stdout.flush()
+        os._exit(code)
+    sys.exit(code)

@@ -47,10 +47,13 @@ class Task:
         self._tell = tell
         self._told = -1.0
 
-    def progress(self, done: float) -> None:
-        """Give the fraction that is done. Raises `Cancelled` once the job is cancelled."""
+    def stop_if_cancelled(self) -> None:
         if self.cancel.is_set():
             raise Cancelled
+
+    def progress(self, done: float) -> None:
+        """Give the fraction that is done. Raises `Cancelled` once the job is cancelled."""
+        self.stop_if_cancelled()
         if abs(done - self._told) >= _PROGRESS_STEP:
             self._told = done
             self._tell(self, "progressed", done)

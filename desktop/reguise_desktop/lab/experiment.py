@@ -53,9 +53,13 @@ class ExperimentPanel(QWidget):
         )
         page.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         page.setAccessibleName("Result")
+        # A bar that came and went would change the width, and so have the plots drawn again and again.
+        page.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         hint = "Press Run. It works on the sample media, or on your own folder with a folder for each person."
+        waiting = Placeholder("lab", experiment.question, hint if experiment.engines else "")
+        self.job.busy.connect(waiting.detail.setHidden)
         self._pages = QStackedWidget()
-        for each in (Placeholder("lab", experiment.question, hint if experiment.engines else ""), page, self.table):
+        for each in (waiting, page, self.table):
             self._pages.addWidget(each)
         choices = scrolling(column(self.form, self.start, STRETCH, self.view, row(*self._saves, gap=6), gap=8))
         choices.setFixedWidth(_FORM_WIDTH)

@@ -16,7 +16,7 @@ _ICON_TINTS = {"primary": "white", "danger": "white", "": "text", "key": "text"}
 
 
 class Button(QPushButton):
-    """The roles are primary, danger and quiet. With `bare`, the text is only its tooltip and accessible name."""
+    """The roles are primary, danger, quiet and link. With `bare`, the text is only its tooltip and accessible name."""
 
     def __init__(
         self,
@@ -30,6 +30,7 @@ class Button(QPushButton):
         super().__init__()
         self._icon, self._bare = icon, bare
         self.setProperty("role", role)
+        self.setProperty("bare", bare)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAutoDefault(False)
         self.relabel(text)
@@ -52,6 +53,13 @@ class Button(QPushButton):
             self.click()
         else:
             super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.hasFocus() and self.property("role") in ("primary", "danger"):
+            with smooth_painter(self) as painter:
+                painter.setPen(QPen(colour("white"), 1.2))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(2.6, 2.6, -2.6, -2.6), 5.5, 5.5)
 
     def _tint(self) -> None:
         role = self.property("role")
@@ -134,6 +142,7 @@ class Search(Entry):
     def __init__(self, name: str) -> None:
         super().__init__(name, name)
         self.addAction(icon("search", "#808898"), QLineEdit.ActionPosition.LeadingPosition).setText(name)
+        self.setTextMargins(-6, 0, 0, 0)
 
 
 class Switch(QCheckBox):

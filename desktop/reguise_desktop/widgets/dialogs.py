@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.layout import STRETCH, Item, column, row
+from reguise_desktop.widgets.layout import STRETCH, column, row
 from reguise_desktop.widgets.text import Label
 
 _WIDTH = 460
@@ -16,16 +16,25 @@ _WIDTH = 460
 class Question(QDialog):
     """`go` is the button that agrees. Connect it to `accept`, or to a check that leads there."""
 
-    def __init__(self, parent: QWidget, title: str, detail: str, verb: str, *fields: Item, role: str) -> None:
+    def __init__(self, parent: QWidget, title: str, detail: str, verb: str, *, role: str) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Reguise")
         self.setAccessibleName(title)
         self.cancel, self.go = Button("Cancel", self.reject), Button(verb, None, role)
-        words = Label(title, "heading", wrap=True), Label(detail, "muted", wrap=True)
-        self.setLayout(column(*words, *fields, STRETCH, row(STRETCH, self.cancel, self.go), margin=24))
+        self._body = column(Label(title, "heading", wrap=True), Label(detail, "muted", wrap=True))
+        self.setLayout(column(self._body, STRETCH, row(STRETCH, self.cancel, self.go), gap=18, margin=24))
         self.setFixedWidth(_WIDTH)
-        self.resize(_WIDTH, self.heightForWidth(_WIDTH) + 8)
+
+    def put(self, widget: QWidget) -> None:
+        """Add something between the words and the buttons."""
+        self._body.addWidget(widget)
+
+    def event(self, event: QEvent) -> bool:
+        """Qt does not grow a window to fit wrapped text."""
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            self.setFixedHeight(self.heightForWidth(_WIDTH))
+        return super().event(event)
 
 
 def confirm(parent: QWidget, title: str, detail: str, verb: str, then: Callable[[], object]) -> None:

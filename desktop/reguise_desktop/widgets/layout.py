@@ -1,5 +1,8 @@
 """Rows, columns, cards and screens."""
 
+import itertools
+from collections.abc import Iterator
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
@@ -74,6 +77,22 @@ def scrolling(layout: QLayout) -> QScrollArea:
     inner.setAutoFillBackground(False)
     area.viewport().setAutoFillBackground(False)
     return area
+
+
+def order_tabs(top: QWidget) -> None:
+    """Have Tab follow the layouts. By itself it follows the order in which the widgets were made."""
+    for first, second in itertools.pairwise(_stops(top)):
+        QWidget.setTabOrder(first, second)
+
+
+def _stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(part, QLayout):
+        for item in filter(None, map(part.itemAt, range(part.count()))):
+            yield from _stops(item.widget() or item.layout())
+    elif part and part.isVisible():
+        if part.focusPolicy().value & Qt.FocusPolicy.TabFocus.value:
+            yield part
+        yield from _stops(part.widget() if isinstance(part, QScrollArea) else part.layout())
 
 
 def field(caption: str, control: QWidget, note: str = "") -> QBoxLayout:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPen, QTransform
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from reguise_desktop.jobs import poster
@@ -141,7 +141,7 @@ def _draw_arrow(painter: QPainter, stage: QRectF, turn: int) -> None:
 
 def _draw_hint(painter: QPainter, stage: QRectF, hint: str) -> None:
     painter.setFont(font("heading"))
-    words = painter.boundingRect(stage.adjusted(36, 0, -36, 0), _CENTRED, hint)
+    words = QFontMetricsF(painter.font()).boundingRect(stage.adjusted(36, 0, -36, 0), _CENTRED, hint)
     words.moveBottom(stage.bottom() - 22)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(10, 11, 16, 215))

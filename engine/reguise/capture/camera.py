@@ -1,11 +1,13 @@
 """The camera, or a video file played as one."""
 
+import itertools
 import os
 import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, cast
@@ -20,7 +22,11 @@ OPEN_SECONDS = 20.0
 STALL_SECONDS = 3.0
 QUEUED_FRAMES = 4
 """V4L2 queues this many, which may show whoever was there before."""
+MISSED_FRAMES = 5
+"""A camera may fail a read or two and go on."""
+HANDOVER_SECONDS = 2.0
 _BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
+_filming = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ def chosen_camera(setting: str) -> str:
 class Camera:
     """Reads on a thread of its own, all the time, so that a preview is smooth and no frame is ever stale.
 
-    It opens on entering a `with` block, which does not wait for the device. `on_frame` is called on that thread.
+    Use it in a `with` block. `open` and `close` never wait, and so suit a GUI thread. `on_frame` is called on its own.
     """
 
     def __init__(self, name: str = "", on_frame: Callable[[Frame], None] | None = None) -> None:
@@ -53,17 +59,22 @@ class Camera:
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._newest: Frame | None = None
-        self._failure: DeviceError | None = None
+        self._failure: str | None = None
         self._reader = threading.Thread(target=self._read, name="camera", daemon=True)
 
-    def __enter__(self) -> Self:
+    def open(self) -> Self:
         self._reader.start()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._closing.set()
+
+    def __enter__(self) -> Self:
+        return self.open()
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
         self._reader.join(timeout=1)  # A driver that hangs is released whenever it returns.
-        self._newest = None
 
     @property
     def failed(self) -> bool:
@@ -77,9 +88,11 @@ class Camera:
             with self._changed:
                 while not cancel.is_set() and (self._newest is seen or self._newest is None):
                     if self._failure:
-                        raise self._failure
+                        raise DeviceError(self._failure)
+                    if self._closing.is_set():
+                        raise Cancelled
                     if time.monotonic() > deadline:
-                        raise DeviceError("The camera sends no pictures. Plug it in again, then try again.")
+                        self._failure = "The camera sends no pictures. Plug it in again, then try again."
                     self._changed.wait(0.05)
                 seen = self._newest
             if cancel.is_set() or seen is None:
@@ -88,36 +101,40 @@ class Camera:
 
     def _read(self) -> None:
         try:
-            for frame in _play(self._name, self._closing) if Path(self._name).is_file() else _film(self._name):
-                if self._closing.is_set():
-                    return
-                with self._changed:
-                    self._newest = frame
-                    self._changed.notify_all()
-                if self._on_frame:
-                    self._on_frame(frame)
+            source = _play(self._name, self._closing) if Path(self._name).is_file() else _film(self._name)
+            with closing(source):
+                for frame in itertools.takewhile(lambda _: not self._closing.is_set(), source):
+                    with self._changed:
+                        self._newest = frame
+                        self._changed.notify_all()
+                    if self._on_frame:
+                        self._on_frame(frame)
         except DeviceError as error:
-            self._failure = error
+            self._failure = str(error)
         except Exception as error:  # Nobody could catch it on this thread.
-            self._failure = DeviceError(f"The camera failed: {error}")
+            self._failure = f"The camera failed: {error}"
+        finally:
+            self._newest = None  # It is somebody's face.
 
 
-def _film(name: str) -> Iterator[Frame]:
-    capture = cv2.VideoCapture(_index_of(name), _BACKEND)
-    try:
+def _film(name: str) -> Generator[Frame, None, None]:
+    with ExitStack() as held:
+        # A camera that was just closed is busy until its reader lets go, which a hung driver never does.
+        if _filming.acquire(timeout=HANDOVER_SECONDS):
+            held.callback(_filming.release)
+        capture = cv2.VideoCapture(_index_of(name), _BACKEND)
+        held.callback(capture.release)
         if not capture.isOpened():
             raise DeviceError("The camera is busy or not allowed. Close other programs that use it, and try again.")
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, 640)
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, 480)
         for _ in range(QUEUED_FRAMES):
             capture.grab()
-        yield from _frames(capture)
+        yield from _frames(capture, MISSED_FRAMES)
         raise DeviceError("The camera stopped, or another program has it. Check its cable, and try again.")
-    finally:
-        capture.release()
 
 
-def _play(path: str, closing: threading.Event) -> Iterator[Frame]:
+def _play(path: str, stop: threading.Event) -> Generator[Frame, None, None]:
     """A video at its own speed, over and over."""
     while True:
         capture, played = cv2.VideoCapture(str(Path(path).absolute()), cv2.CAP_FFMPEG), 0
@@ -125,19 +142,20 @@ def _play(path: str, closing: threading.Event) -> Iterator[Frame]:
             rate, start = capture.get(cv2.CAP_PROP_FPS), time.monotonic()
             for played, frame in enumerate(_frames(capture), 1):
                 yield frame
-                closing.wait(start + played / (rate if 1 <= rate <= 240 else 30) - time.monotonic())
+                stop.wait(start + played / (rate if 1 <= rate <= 240 else 30) - time.monotonic())
         finally:
             capture.release()
         if not played:
             raise DeviceError(f"{path} is not a video that can be played as the camera.")
 
 
-def _frames(capture: cv2.VideoCapture) -> Iterator[Frame]:
-    while True:
+def _frames(capture: cv2.VideoCapture, most_missed: int = 0) -> Iterator[Frame]:
+    missed = 0
+    while missed <= most_missed:
         read, frame = capture.read()
-        if not read or frame is None or not frame.size:
-            return
-        yield cast(Frame, frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
+        missed = 0 if read and frame is not None and frame.size else missed + 1
+        if not missed:
+            yield cast(Frame, frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
 
 
 def _index_of(name: str) -> int:

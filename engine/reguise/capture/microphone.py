@@ -18,12 +18,13 @@ STALL_SECONDS = 3.0
 
 _portaudio = threading.Lock()
 """PortAudio is not thread-safe, and a rescan would close another thread's stream."""
+_recording = threading.Event()
 _known_names: list[str] = []
 
 
 def microphone_names() -> list[str]:
     """The microphones that are plugged in, or while one is recording those that were."""
-    if _portaudio.locked():
+    if _recording.is_set():
         return list(_known_names)
     with _rescanned():
         return list(_known_names)
@@ -43,6 +44,7 @@ def listen(name: str, cancel: threading.Event) -> Generator[Recording, None, Non
             callback=lambda block, *_: blocks.put(block.copy()),
         )
         try:
+            _recording.set()
             stream.start()
             energy = np.zeros(stream.channels)
             while True:
@@ -51,6 +53,7 @@ def listen(name: str, cancel: threading.Event) -> Generator[Recording, None, Non
                 energy += np.sum(np.square(block), axis=0)
                 yield Recording(block[:, np.argmax(energy)], rate)
         finally:
+            _recording.clear()
             stream.close(ignore_errors=True)
 
 

@@ -1,0 +1,80 @@
+"""Running a window until it closes."""
+
+from __future__ import annotations
+
+import signal
+import socket
+import sys
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSocketNotifier
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from reguise.settings import station_folder
+from reguise_desktop import jobs
+from reguise_desktop.theme import ICONS, theme
+
+if TYPE_CHECKING:
+    from reguise import Attempt, Station
+    from reguise.station.kiosk import Kiosk
+
+SWITCH_SECONDS = 0.001
+"""Painting takes Python's lock many times over, and by default waits 5 ms each time for a busy thread."""
+STOP_SECONDS = 8
+
+
+def prepare() -> None:
+    sys.setswitchinterval(SWITCH_SECONDS)
+    QApplication.setApplicationName("Reguise")
+    QApplication.setWindowIcon(QIcon(str(ICONS / "reguise.svg")))
+    QApplication.setQuitOnLastWindowClosed(False)
+    theme().follow_system()
+
+
+def run_window() -> None:
+    from reguise_desktop.shell.instance import Instance
+
+    instance = Instance(station_folder())
+    if instance.raise_other():
+        return
+    from reguise_desktop.shell.window import Window
+
+    prepare()
+    window = Window()
+    instance.wanted.connect(window.come_forward)
+    window.closed.connect(QApplication.exit)
+    window.show()
+    _run()
+    window.close()
+    instance.release()
+
+
+def run_kiosk(station: Station, kiosk: Kiosk, *, once: bool) -> Attempt | None:
+    """With `once`, the one attempt. None if the kiosk was closed by the operator or by a signal."""
+    from reguise_desktop.kiosk.window import KioskWindow
+
+    prepare()
+    window = KioskWindow(station, kiosk, once=once)
+    window.finished.connect(QApplication.exit)
+    window.cover_screen()
+    _run()
+    if window.flow.error:
+        raise window.flow.error
+    return window.flow.attempt
+
+
+def _run() -> None:
+    """Python handles a signal only when it next runs, so a socket wakes it."""
+    heard, told = socket.socketpair()
+    with heard, told:
+        told.setblocking(False)
+        signal.set_wakeup_fd(told.fileno())
+        notifier = QSocketNotifier(heard.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: heard.recv(1))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: QApplication.exit())
+        QApplication.exec()
+        notifier.setEnabled(False)
+        signal.set_wakeup_fd(-1)
+    jobs.stop_all(STOP_SECONDS)

@@ -1,0 +1,1 @@
+"""Taking a face or a voice, live or from files. Enrol, Verify and the kiosk share these."""

@@ -1,0 +1,73 @@
+"""Doctor: what works, what does not, and the command that would mend it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from reguise import Station
+from reguise.station.doctor import Check, Health, examine
+from reguise_desktop.context import Context
+from reguise_desktop.jobs import Job, Task
+from reguise_desktop.theme import Tone
+from reguise_desktop.widgets.controls import Button
+from reguise_desktop.widgets.icons import Icon
+from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, clear, column, row, rule, scrolling
+from reguise_desktop.widgets.notices import TONE_ICONS, Banner, Progress
+from reguise_desktop.widgets.text import Label, tooltip
+from reguise_desktop.wording import COMMAND, count, readable
+
+_TONES = {Health.OK: Tone.GOOD, Health.MISSING: Tone.WARNING, Health.BROKEN: Tone.BAD}
+_WORDS = {Health.OK: "works", Health.MISSING: "is missing", Health.BROKEN: "is broken"}
+
+
+class DoctorScreen(Screen):
+    def __init__(self, context: Context | None) -> None:
+        super().__init__("Doctor", "What works on this machine, and how to mend what does not.")
+        self._context = context
+        self.checks: list[Check] = []
+        self.banner, self._list = Banner(), column(gap=8)
+        self.job = Job(self, self._finished, self.banner.fail)
+        self.job.reported.connect(self._add)
+        add(self.header, again := Button("Check again", self.entered, icon="reissue"))
+        self.setFocusProxy(again)
+        area = scrolling(column(self._list, STRETCH, margin=14))
+        area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        area.setAccessibleName("Checks")
+        add(self.body, Progress(self.job, "Checking…"), self.banner, (Card(area, margin=0), 1))
+
+    def entered(self) -> None:
+        self.checks.clear()
+        clear(self._list)
+        self.banner.hide()
+        self.job.start(self._examine)
+
+    def left(self) -> None:
+        self.job.abandon()
+
+    def _examine(self, task: Task) -> None:
+        context = self._context
+        for check in examine((lambda: context.station) if context else Station):
+            task.report(check)
+            task.stop_if_cancelled()
+
+    def _add(self, check: Check) -> None:
+        tone = _TONES[check.health]
+        subject, detail = Label(check.subject, "strong"), Label(readable(check.detail), "muted", wrap=True)
+        subject.setAccessibleName(f"{check.subject} {_WORDS[check.health]}")
+        subject.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 20)
+        detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        line = row(Icon(TONE_ICONS[tone], tone), subject, (detail, 1), gap=10)
+        if command := COMMAND.search(check.detail):
+            copy = Button("Copy command", lambda: QApplication.clipboard().setText(command[1]), "link")
+            copy.setToolTip(tooltip(command[1]))
+            line.addWidget(copy)
+        add(self._list, *[rule() for _ in self.checks[:1]], line)
+        self.checks.append(check)
+
+    def _finished(self, _: None) -> None:
+        broken, missing = (sum(check.health is h for check in self.checks) for h in (Health.BROKEN, Health.MISSING))
+        if broken:
+            self.banner.tell(Tone.BAD, f"{count(broken, 'thing needs', 'things need')} mending")
+        elif missing:
+            self.banner.tell(Tone.WARNING, f"Nothing is broken, but {count(missing, 'thing is', 'things are')} missing")
+        else:
+            self.banner.tell(Tone.GOOD, "Everything works")

@@ -1,0 +1,36 @@
+"""A small picture drawn from a protected template. It shows nothing of the person, and a reissue changes all of it."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from reguise_desktop.theme import colour
+from reguise_desktop.widgets.icons import draw_icon, smooth_painter
+
+_CELLS, _CELL = 6, 10
+
+
+class TemplatePicture(QWidget):
+    def __init__(self, picture: bytes, modality: str) -> None:
+        super().__init__()
+        self.picture, self._modality = picture, modality
+        self.setAccessibleName(
+            f"Picture of the protected {modality} template" if picture else f"No {modality} template"
+        )
+        self.setFixedSize(_CELLS * _CELL, _CELLS * _CELL)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        outline = QPainterPath()
+        outline.addRoundedRect(QRectF(self.rect()), 10, 10)
+        with smooth_painter(self) as painter:
+            if not self.picture:
+                painter.fillPath(outline, colour("line"))
+                draw_icon(painter, self._modality, "faint", QRectF(self.rect()).adjusted(16, 16, -16, -16))
+                return
+            # One hue for the whole, so that a change shows at a glance.
+            hue = sum(self.picture) % 256 / 256
+            for number, value in enumerate(self.picture):
+                cell = QPainterPath()
+                cell.addRect(number % _CELLS * _CELL, number // _CELLS * _CELL, _CELL, _CELL)
+                shade = QColor.fromHslF((hue + value % 16 / 110) % 1, 0.62, 0.3 + value // 16 / 28)
+                painter.fillPath(cell.intersected(outline), shade)

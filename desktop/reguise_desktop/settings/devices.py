@@ -1,0 +1,183 @@
+"""Choosing the camera and the microphone by name, and trying them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from reguise import Station
+from reguise.engines.catalogue import load_engine
+from reguise.errors import DeviceError, ReguiseError
+from reguise_desktop.jobs import Job, Task
+from reguise_desktop.settings.rows import Saver
+from reguise_desktop.theme import Tone
+from reguise_desktop.widgets.controls import Button, Choice
+from reguise_desktop.widgets.icons import Icon
+from reguise_desktop.widgets.layout import STRETCH, Card, column, row
+from reguise_desktop.widgets.meter import LevelMeter
+from reguise_desktop.widgets.preview import Preview
+from reguise_desktop.widgets.text import Label, announce, restyle
+from reguise_desktop.wording import readable
+
+if TYPE_CHECKING:
+    from reguise.engines.base import Guidance
+
+_TRIAL_BLOCKS = 300
+_VIEW_HEIGHT = 200
+
+
+class Device(Card):
+    """`key` is the setting's. The device is open only while a trial runs and the card can be seen."""
+
+    def __init__(self, station: Station, key: str, default: str, view: QWidget, names: Callable[[], list[str]]) -> None:
+        super().__init__(gap=10, margin=14)
+        self._station, self._key, self._default, self._names = station, key, default, names
+        self._try_when_listed = False
+        self.choice, self.status = Choice(key.capitalize(), {"": default}), Label(role="small", wrap=True)
+        self.button = Button("Test", self._toggle)
+        self.button.setAccessibleName(f"Test the {key}")
+        rescan = Button(f"Look for {key}s again", self.rescan, "quiet", "reissue", bare=True)
+        view.setFixedHeight(_VIEW_HEIGHT)
+        heading = row(
+            Icon("camera" if key == "camera" else "voice"), Label(key.capitalize(), "strong"), STRETCH, rescan
+        )
+        self.body.addLayout(column(heading, view, row((self.choice, 1), self.button), self.status, gap=10))
+        self.body.addStretch()
+        self.trial = Job(self, lambda _: self.stop(), self._failed)
+        self.trial.busy.connect(lambda busy: self.button.setText("Stop" if busy else "Test"))
+        self._listing, self._saver = Job(self, self._listed, self._failed), Saver(self, station, key)
+        self._saver.failed.connect(self._failed)
+        self.choice.activated.connect(self._chosen)
+
+    def rescan(self, *, then_try: bool = False) -> None:
+        self._try_when_listed = then_try
+        self._listing.start(lambda _: (self._station.settings().text(self._key), self._names()))
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        self.trial.abandon()
+
+    def say(self, tone: Tone, text: str) -> None:
+        if text != self.status.text():
+            restyle(self.status, tone=tone)
+            self.status.setText(text)
+            announce(self, text)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.rescan(then_try=self._try_when_listed)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._try_when_listed = False
+        self.stop()
+
+    def _toggle(self) -> None:
+        if self.trial.running:
+            self.stop()
+        else:
+            self.start()
+
+    def _listed(self, listing: tuple[str, list[str]]) -> None:
+        chosen, names = listing
+        absent = {chosen: f"{chosen} (not connected)"} if chosen and chosen not in names else {}
+        self.choice.offer({"": self._default, **{name: name for name in names}, **absent}, chosen)
+        if self._try_when_listed:
+            self._try_when_listed = False
+            self.start()
+
+    def _chosen(self) -> None:
+        self._saver.save(self.choice.currentData())
+        self.start()
+
+    def _failed(self, error: ReguiseError) -> None:
+        self.stop()
+        self.say(Tone.WARNING if isinstance(error, DeviceError) else Tone.BAD, readable(error))
+
+
+class CameraCard(Device):
+    def __init__(self, station: Station) -> None:
+        self.preview = Preview(guide=False)
+        super().__init__(station, "camera", "The first camera", self.preview, _camera_names)
+        self.preview.painted.connect(lambda: self.say(Tone.GOOD, "The camera works."))
+
+    def start(self) -> None:
+        name = self.choice.currentData()
+
+        def film(task: Task) -> None:
+            from reguise.capture.camera import Camera
+
+            with Camera(name, self.preview.show_frame) as camera:
+                for _ in camera.frames(task.cancel):
+                    pass
+
+        self.say(Tone.MUTED, "")
+        self.preview.start()
+        self.trial.start(film)
+
+    def stop(self) -> None:
+        super().stop()
+        self.preview.stop()
+
+
+class MicrophoneCard(Device):
+    def __init__(self, station: Station) -> None:
+        self.meter = LevelMeter()
+        view = Card(self.meter, role="well")
+        super().__init__(station, "microphone", "System default", view, _microphone_names)
+        self.trial.reported.connect(self._heard)
+
+    def start(self) -> None:
+        name = self.choice.currentData()
+        self.say(Tone.MUTED, "Say a few words.")
+        self.trial.start(lambda task: _listen(name, task))
+
+    def stop(self) -> None:
+        super().stop()
+        self.meter.clear()
+
+    def _heard(self, guidance: Guidance) -> None:
+        self.meter.add(guidance.level, warn=bool(guidance.hint))
+        if guidance.hint:
+            self.say(Tone.WARNING, guidance.hint)
+        elif guidance.speech_seconds:
+            self.say(Tone.GOOD, "The microphone hears speech.")
+
+
+class Devices(QWidget):
+    def __init__(self, station: Station) -> None:
+        super().__init__()
+        self.camera, self.microphone = CameraCard(station), MicrophoneCard(station)
+        self.setLayout(row((self.camera, 1), (self.microphone, 1), gap=12))
+
+    def try_both(self) -> None:
+        for device in (self.camera, self.microphone):
+            device.rescan(then_try=True)
+
+
+def _camera_names() -> list[str]:
+    from reguise.capture.camera import camera_names
+
+    return camera_names()
+
+
+def _microphone_names() -> list[str]:
+    from reguise.capture.microphone import microphone_names
+
+    return microphone_names()
+
+
+def _listen(name: str, task: Task) -> None:
+    """An engine judges the sound, so that the trial warns of what an enrolment would."""
+    from reguise.capture.microphone import BLOCK_SECONDS, listen
+    from reguise.engines.base import Purpose
+
+    collector = load_engine("voice-builtin").collector(Purpose.ENROLL)
+    with closing(listen(name, task.cancel)) as blocks:
+        for number, block in enumerate(itertools.islice(blocks, _TRIAL_BLOCKS)):
+            task.report(collector.feed(block, number * BLOCK_SECONDS))

@@ -1,0 +1,117 @@
+"""A row for a setting. Each saves as soon as it is changed."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QBoxLayout, QSpinBox, QWidget
+
+from reguise import Station
+from reguise.errors import ReguiseError
+from reguise.settings import SETTINGS, Settings
+from reguise_desktop.jobs import Job
+from reguise_desktop.widgets.controls import Entry, Switch
+from reguise_desktop.widgets.layout import Item, column, row
+from reguise_desktop.widgets.text import Label, announce, restyle
+
+TITLES = {
+    "activity-days": "Keep activity for",
+    "always-challenge": "Always ask for head turns",
+    "kiosk-require-pin": "Require a PIN",
+    "kiosk-require-both": "Require face and voice",
+    "kiosk-tiles": "Show name tiles",
+    "kiosk-keyboard": "Show a touch keyboard",
+    "kiosk-command": "Command to run",
+    "kiosk-session-seconds": "Lock again after",
+}
+
+
+def described(title: str, detail: Label, *controls: Item) -> QBoxLayout:
+    """Words on the left and controls on the right."""
+    return row((column(Label(title, "strong"), detail, gap=2), 1), 8, *controls)
+
+
+class _Number(QSpinBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling the page must not change a setting."""
+        event.ignore()
+
+
+class Saver(Job):
+    """Saves one setting's values in the order that they were chosen."""
+
+    def __init__(self, owner: QWidget, station: Station, key: str) -> None:
+        super().__init__(owner)
+        self._station, self._key = station, key
+        self._next: str | None = None
+        self.busy.connect(self._save_next, Qt.ConnectionType.QueuedConnection)
+
+    def save(self, text: str) -> None:
+        self._next = text
+        self._save_next()
+
+    def _save_next(self) -> None:
+        if self._next is not None and not self.running:
+            text, self._next = self._next, None
+            self.start(lambda _: self._station.config(self._key, text))
+
+
+class SettingRow(QWidget):
+    saved = Signal()
+
+    def __init__(self, station: Station, key: str) -> None:
+        super().__init__()
+        self._key, self._stored = key, Settings()
+        self._saver = Saver(self, station, key)
+        self._saver.succeeded.connect(self._succeeded)
+        self._saver.failed.connect(self._failed)
+        self.note = Label(role="small", wrap=True)
+        title = TITLES.get(key, key.replace("-", " ").capitalize())
+        self.control = self._control(title)
+        meaning = Label(SETTINGS[key].metadata["meaning"], "small", wrap=True)
+        self.setLayout(column(described(title, meaning, self.control), self.note, gap=4))
+        self.note.hide()
+
+    def show_value(self, settings: Settings) -> None:
+        self._stored, text = settings, settings.text(self._key)
+        self.control.blockSignals(True)
+        if isinstance(self.control, Switch):
+            self.control.setChecked(text == "on")
+        elif isinstance(self.control, QSpinBox):
+            self.control.setValue(int(text))
+        else:
+            self.control.setText(text)
+        self.control.blockSignals(False)
+
+    def _control(self, title: str) -> Switch | QSpinBox | Entry:
+        setting = SETTINGS[self._key]
+        if setting.type is bool:
+            switch = Switch(title)
+            switch.toggled.connect(lambda on: self._saver.save("on" if on else "off"))
+            return switch
+        if setting.type is int:
+            allowed = setting.metadata["allowed"]
+            number = _Number(minimum=allowed[0], maximum=allowed[-1], suffix=f" {self._key.rpartition('-')[2]}")
+            number.setAccessibleName(title)
+            number.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            # Saved only when done: on the way to 90 days, 9 would delete most of the log.
+            number.editingFinished.connect(lambda: self._edited(str(number.value())))
+            return number
+        entry = Entry(title, "Nothing")
+        entry.setFixedWidth(300)
+        entry.editingFinished.connect(lambda: self._edited(entry.text()))
+        return entry
+
+    def _edited(self, text: str) -> None:
+        if text != self._stored.text(self._key):
+            self._saver.save(text)
+
+    def _succeeded(self, settings: Settings) -> None:
+        self._stored = settings
+        self.note.hide()
+        self.saved.emit()
+
+    def _failed(self, error: ReguiseError) -> None:
+        restyle(self.note, tone="bad")
+        self.note.say(f"Not saved. {error}")
+        announce(self, self.note.text())
+        if not isinstance(self.control, Entry):
+            self.show_value(self._stored)

@@ -1,0 +1,1 @@
+"""The main window: its sidebar, and which screen is in front."""

@@ -1,0 +1,216 @@
+"""The main window. It shows at once, and opens the station afterwards."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QShowEvent
+from PySide6.QtWidgets import QDialog, QMenu, QStackedWidget, QWidget
+
+from reguise.errors import ReguiseError
+from reguise.settings import Settings
+from reguise_desktop.context import Context
+from reguise_desktop.jobs import Job
+from reguise_desktop.shell.places import PLACES, START
+from reguise_desktop.shell.sidebar import Sidebar
+from reguise_desktop.start.entrance import Entrance
+from reguise_desktop.start.sample import SampleStation
+from reguise_desktop.theme import Tone
+from reguise_desktop.widgets.layout import Screen, order_tabs, row
+from reguise_desktop.widgets.notices import Placeholder
+from reguise_desktop.widgets.secrets import Gate
+
+if TYPE_CHECKING:
+    from reguise.station.kiosk import Kiosk
+    from reguise_desktop.kiosk.window import KioskWindow
+
+IDLE_MINUTES = 10
+_INPUT = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel, QEvent.Type.TouchBegin)
+
+
+class Window(QWidget):
+    closed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.context: Context | None = None
+        self.kiosk: KioskWindow | None = None
+        self.place = START
+        self._own: Context | None = None
+        """The real station, also while the sample one is in front."""
+        self._screens: dict[str, Screen] = {}
+        self.sidebar, self.entrance, self.sample = Sidebar(), Entrance(), SampleStation()
+        self.gate = Gate(
+            "lock",
+            "For the operator",
+            "Type the operator passphrase to manage this station. If it is forgotten, “reguise passphrase” sets another.",
+            "Operator passphrase",
+            lambda typed, _: self._station_context().station.require_operator(typed, "To manage the station."),
+        )
+        self._waiting = Placeholder("activity", "")
+        self._stack = QStackedWidget()
+        for page in (self.entrance, self.gate, self.sample, self._waiting):
+            self._stack.addWidget(page)
+        self._import = Job(self, self._build, self._cannot_build)
+        self._guard_check = Job(self, lambda guarded: guarded and self.lock(), lambda _: self.lock())
+        self.idle = QTimer(self, interval=IDLE_MINUTES * 60_000, timerType=Qt.TimerType.VeryCoarseTimer)
+        self._connect()
+        self.setLayout(row(self.sidebar, (self._stack, 1), gap=0))
+        self.setWindowTitle("Reguise")
+        self.setMinimumSize(960, 540)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1160, 720)))
+        self.sidebar.mark(START)
+
+    def _connect(self) -> None:
+        self.sidebar.chosen.connect(self.go)
+        self.sidebar.lock.clicked.connect(self.lock)
+        self.sidebar.leave_sample.clicked.connect(self._leave_sample)
+        self.entrance.opened.connect(self._opened)
+        self.entrance.sample_wanted.connect(self._try_sample)
+        self.sample.ready.connect(self._use)
+        self.sample.given_up.connect(self._leave_sample)
+        self.gate.form.job.succeeded.connect(lambda _: self._station_context().guard(unlocked=True))
+        self.idle.timeout.connect(self._lock_if_guarded)
+
+    @property
+    def front(self) -> QWidget:
+        return self._stack.currentWidget()
+
+    def go(self, name: str) -> None:
+        self.place = name
+        self.sidebar.mark(name)
+        self._import.abandon()
+        self.sample.abandon()
+        if name == START:
+            self._show(self.entrance)
+        elif PLACES[name].guarded and self.context and not self.context.operator:
+            self._show(self.gate)
+        elif name in self._screens:
+            self._show(self._screens[name])
+        else:
+            self._waiting.icon.hide()
+            self._waiting.tell("activity", Tone.MUTED, "", "Opening the lab…" if name == "lab" else "")
+            self._show(self._waiting)
+            self._import.start(lambda _: PLACES[name].load())
+
+    def lock(self) -> None:
+        """Whatever the operator left open goes too: a question that awaits its answer, a typed PIN, a score."""
+        for dialog in self.findChildren(QDialog):
+            dialog.done(QDialog.DialogCode.Rejected)
+        for menu in self.findChildren(QMenu):
+            menu.close()
+        self._station_context().guard(unlocked=False)
+
+    def come_forward(self) -> None:
+        if self.kiosk is None:
+            self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+            self.show()
+            self.raise_()
+            self.activateWindow()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.windowHandle().installEventFilter(self)
+        self.idle.start()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in _INPUT:
+            self.idle.start()
+        return False
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(next)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._show(self._waiting)
+        self.sample.discard()
+        self.closed.emit()
+
+    def _station_context(self) -> Context:
+        assert self.context
+        return self.context
+
+    def _settings(self) -> Settings:
+        """For the lab, which outlives any one station and uses its devices."""
+        return self._own.station.settings() if self._own else Settings()
+
+    def _show(self, page: QWidget) -> None:
+        before = self.front
+        if page is not before and isinstance(before, Screen):
+            before.left()
+        self.gate.form.reset()
+        self._stack.setCurrentWidget(page)
+        if page is not before:
+            page.setFocus()
+            if isinstance(page, Screen):
+                page.entered()
+
+    def _build(self, make: Callable[..., Screen]) -> None:
+        self._screens[self.place] = screen = make(self._settings if self.place == "lab" else self.context)
+        self._stack.addWidget(screen)
+        self._show(screen)
+
+    def _cannot_build(self, error: ReguiseError) -> None:
+        self._waiting.icon.show()
+        self._waiting.tell("bad", Tone.BAD, "This screen cannot be opened", str(error))
+
+    def _opened(self, context: Context) -> None:
+        self._own = context
+        self._wire(context)
+        if self.context is None and self.front is not self.sample:
+            self._switch(context, stay=self.place != START)
+
+    def _use(self, sample: Context) -> None:
+        self._wire(sample)
+        self._switch(sample)
+
+    def _wire(self, context: Context) -> None:
+        context.place_wanted.connect(self.go)
+        context.sample_wanted.connect(self._try_sample)
+        context.kiosk_wanted.connect(self._start_kiosk)
+        context.guard_changed.connect(self._guard_changed)
+
+    def _switch(self, context: Context | None, *, stay: bool = False) -> None:
+        if not (stay and self.place == "lab"):
+            self._show(self._waiting)
+        for name in self._screens.keys() - {"lab"}:
+            self._screens.pop(name).deleteLater()
+        self.context = context
+        self.sidebar.follow(context)
+        self.go(self.place if stay else START if context is None else "people" if context.operator else "verify")
+
+    def _guard_changed(self) -> None:
+        self.sidebar.follow(self.context)
+        self.go(self.place)
+
+    def _lock_if_guarded(self) -> None:
+        """The station is asked, since the command line may have set a passphrase meanwhile."""
+        if (context := self.context) and context.operator:
+            self._guard_check.start(lambda _: context.station.has_operator_passphrase())
+
+    def _try_sample(self) -> None:
+        self._show(self.sample)
+        self.sample.make()
+
+    def _leave_sample(self) -> None:
+        if self._own and self._own.guarded and self.context is not self._own:
+            self._own.guard(unlocked=False)
+        self._switch(self._own)
+        self.sample.discard()
+
+    def _start_kiosk(self, kiosk: Kiosk) -> None:
+        from reguise_desktop.kiosk.window import KioskWindow
+
+        self.kiosk = KioskWindow(self._station_context().station, kiosk)
+        self.kiosk.finished.connect(self._kiosk_finished)
+        self.kiosk.cover_screen()
+        self.lock()
+        self.hide()
+
+    def _kiosk_finished(self) -> None:
+        assert self.kiosk
+        self.kiosk.deleteLater()
+        self.kiosk = None
+        self.come_forward()

@@ -1,0 +1,107 @@
+"""Opening the station, and what is shown when that needs something: a first start, a passphrase, or a repair."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from reguise.errors import DamagedStore, NoStation, PassphraseRequired, ReguiseError, StoreKeyMissing, WrongPassphrase
+from reguise_desktop.context import Context
+from reguise_desktop.jobs import Job
+from reguise_desktop.theme import Tone
+from reguise_desktop.widgets.controls import Button
+from reguise_desktop.widgets.layout import STRETCH, row
+from reguise_desktop.widgets.notices import Placeholder
+from reguise_desktop.widgets.secrets import Gate
+from reguise_desktop.wording import readable
+
+if TYPE_CHECKING:
+    from reguise import Station
+    from reguise.station.backup import Backup
+    from reguise_desktop.start.first import FirstStart
+
+_SLOW_MILLISECONDS = 700
+
+
+class Entrance(QStackedWidget):
+    opened = Signal(object)
+    """With the `Context`."""
+    sample_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._painted = False
+        self._job = Job(self, self._succeeded, self._failed)
+        self._slow = QTimer(self, singleShot=True, interval=_SLOW_MILLISECONDS)
+        self._slow.timeout.connect(lambda: self._job.running and self._show(self._opening))
+        self._opening = Placeholder("key", "Opening the station", "If the keyring asks for its password, answer there.")
+        self.gate = Gate(
+            "key",
+            "Open the station",
+            "Its keys are in a vault, under the passphrase that was chosen at the first start.",
+            "Vault passphrase",
+            lambda typed, _: _open(typed),
+        )
+        self.gate.form.job.succeeded.connect(self._succeeded)
+        self.gate.form.job.failed.connect(lambda error: isinstance(error, WrongPassphrase) or self._failed(error))
+        self._restore, again = Button("Restore a backup…", self._start_anew), Button("Try again", self.open, "primary")
+        self.trouble = Placeholder("warning", "", "", row(STRETCH, self._restore, again, STRETCH), widest=520)
+        self.trouble.setFocusProxy(again)
+        self.addWidget(QWidget())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Imports hold Python's lock, so none starts before the window is on the screen."""
+        if not self._painted:
+            self._painted = True
+            QTimer.singleShot(0, self, self.open)
+
+    def open(self) -> None:
+        self._slow.start()
+        self._job.start(lambda _: _open(None))
+
+    def _show(self, page: QWidget) -> None:
+        self.addWidget(page)
+        self.setCurrentWidget(page)
+        self.setFocusProxy(page)
+        if self.isVisible():
+            page.setFocus()
+
+    def _succeeded(self, opened: tuple[Station, bool]) -> None:
+        self.opened.emit(Context(opened[0], guarded=opened[1]))
+
+    def _failed(self, error: ReguiseError) -> None:
+        if isinstance(error, NoStation):
+            self._show(self._first_start(set_aside=False))
+        elif isinstance(error, PassphraseRequired | WrongPassphrase):
+            self._show(self.gate)
+        else:
+            self.trouble.tell("warning", Tone.WARNING, "The station cannot be opened", readable(error))
+            self._show(self.trouble)
+            self._restore.setVisible(isinstance(error, StoreKeyMissing | DamagedStore))
+
+    def _start_anew(self) -> None:
+        from reguise_desktop.settings.backups import ask_for_backup
+
+        def proceed(contents: Backup) -> None:
+            self._show(first := self._first_start(set_aside=True))
+            first.restore(contents)
+
+        ask_for_backup(self, proceed)
+
+    def _first_start(self, *, set_aside: bool) -> FirstStart:
+        from reguise_desktop.start.first import FirstStart
+
+        first = FirstStart(set_aside=set_aside)
+        first.finished.connect(self.opened)
+        first.sample_wanted.connect(self.sample_wanted)
+        return first
+
+
+def _open(passphrase: str | None) -> tuple[Station, bool]:
+    from reguise import Station
+
+    station = Station(passphrase=passphrase)
+    return station, station.has_operator_passphrase()

@@ -1,0 +1,102 @@
+"""Using a window as a person would: by what its controls are called, and by what it says."""
+
+import time
+
+from PySide6.QtCore import QEventLoop, QMimeData, QPoint, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit, QMenu
+
+OPERATOR = "the operator's words"
+PATIENCE_SECONDS = 60
+
+
+def until(condition, what=lambda: ""):
+    """Run the event loop until `condition` gives something, and return that."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting. {what()}"
+        pause(5)
+    return found
+
+
+def pause(milliseconds):
+    """`QTest.qWait` would keep Python's lock from the jobs."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+class User:
+    """Each step waits for its control to be on the screen and enabled."""
+
+    def __init__(self, window):
+        self.window = window
+
+    @property
+    def top(self):
+        """The open dialog, or else the window."""
+        return next((each for each in self.window.findChildren(QDialog) if each.isVisible()), self.window)
+
+    def words(self):
+        return "\n".join(label.text() for label in self.top.findChildren(QLabel) if label.isVisible())
+
+    def sees(self, text):
+        return until(lambda: text in self.words(), lambda: f"{text!r} is not in:\n{self.words()}")
+
+    def find(self, kind, name):
+        def found():
+            usable = (each for each in self.top.findChildren(kind) if each.isVisible() and each.isEnabled())
+            named = [each for each in usable if name == (each.accessibleName() or getattr(each, "text", str)())]
+            return named and named[-1]
+
+        return until(found, lambda: f"No {name!r} beside:\n{self.words()}")
+
+    def clicks(self, *names):
+        for name in names:
+            button = self.find(QAbstractButton, name)
+            QTest.mouseClick(button, Qt.MouseButton.LeftButton, pos=QPoint(10, button.height() // 2))
+
+    def types(self, name, text, enter=False):
+        entry = self.find(QLineEdit, name)
+        entry.setFocus()
+        entry.selectAll()
+        entry.insert(text)
+        if enter:
+            QTest.keyClick(entry, Qt.Key.Key_Return)
+
+    def types_twice(self, name, text):
+        self.types(name, text)
+        self.types(f"{name}, again", text)
+
+    def presses(self, *keys):
+        """Keys or text, to whatever has the focus."""
+        for key in keys:
+            target = until(QApplication.focusWidget)
+            (QTest.keyClicks if isinstance(key, str) else QTest.keyClick)(target, key)
+
+    def goes_to(self, place):
+        until(lambda: self.window.sidebar.buttons[place].isVisible())
+        self.window.sidebar.buttons[place].click()
+        return until(lambda: self.window.front.accessibleName().lower() == place and self.window.front)
+
+    def picks_from_menu(self, button, item):
+        self.clicks(button)
+        menu = next(each for each in self.window.findChildren(QMenu) if each.isVisible())
+        menu.close()
+        next(action for action in menu.actions() if action.text() == item).trigger()
+
+    def chooses_path(self, path):
+        chooser = until(lambda: isinstance(self.top, QFileDialog) and self.top)
+        chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        chooser.accept()
+
+    def drops(self, widget, paths):
+        """Whether the widget took them."""
+        files = QMimeData()
+        files.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        how = QPoint(20, 20), Qt.DropAction.CopyAction, files, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        QApplication.sendEvent(widget, entering := QDragEnterEvent(*how))
+        if entering.isAccepted():
+            QApplication.sendEvent(widget, QDropEvent(*how))
+        return entering.isAccepted()
