@@ -12,7 +12,6 @@ from reguise.voice import spectrum
 MOST_TILES = 400
 _SHADES = np.array([[170, 84, 24], [245, 245, 245], [16, 82, 204]])
 """Blue for negative, through white, to orange for positive."""
-_GAP = 150
 _WAVE = ((255, 171, 108), (30, 20, 18))
 _SOUND_SIZE = (360, 300)
 
@@ -24,12 +23,12 @@ def picture_of(values: Array) -> Frame:
 
 def tiles(values: Array) -> Frame:
     """A tile for each of the first values, scaled to their spread, in a picture the shape of a face's."""
-    shown = values.ravel()[:MOST_TILES]
-    across = max(1, round(math.sqrt(len(shown) * pixels.WIDTH / pixels.HEIGHT)))
-    down = math.ceil(len(shown) / across)
+    count = min(values.size, MOST_TILES)
+    across = max(1, round(math.sqrt(count * pixels.WIDTH / pixels.HEIGHT)))
+    down = count // across
+    shown = values.ravel()[: down * across]
     levels = shown / max(2 * math.sqrt(np.mean(shown**2)), 1e-12)
-    colours = np.full((down * across, 3), _GAP, np.uint8)
-    colours[: len(shown)] = np.transpose([np.interp(levels, (-1, 0, 1), channel) for channel in _SHADES.T])
+    colours = np.transpose([np.interp(levels, (-1, 0, 1), channel) for channel in _SHADES.T]).astype(np.uint8)
     rows, columns = (
         np.arange(2 * size) * count // (2 * size) for size, count in zip(pixels.MASK.shape, (down, across), strict=True)
     )

@@ -174,8 +174,8 @@ def known_matrix(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         f"{haul.says(plain, shipped)}. With {counted(len(known), 'file')} of other people as examples too: "
         f"{haul.says(guide, shipped)}.",
         "A template and its key give M equations in N unknowns. The paper's thief takes the shortest solution, whose "
-        "likeness is about the square root of M/N. A better thief takes the solution most like other people's "
-        "features. Without the key, or with the key and the wrong PIN, only noise comes back.",
+        "likeness is about the square root of M/N. Another takes the solution most like other people's features, "
+        "which gains most where M is far below N. Without the key, or without its PIN, only noise comes back.",
         Axis("M, dimensions after projection", Scale.LOG if n == pixels.LENGTH else Scale.LINEAR),
         {plain: 0, guide: 1, alone: 2},
         [[haul.truth(), *(haul.picture(line, line, shipped) for line in (alone, no_pin, plain, guide))]],

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from recipes import thresholds
+from recipes.people import Part, people
+from reguise.arrays import unit
+from reguise.engines.catalogue import load_engine
+from reguise.lab.cohort import Acquired, Probe, Subject
+from reguise.lab.seeds import seeded_key
+from reguise.lab.trials import Scenario, run_trials
+from reguise.protection.translated_rp import TranslatedRP
+
+SCHEME = TranslatedRP(32, 28)
+
+
+def crowd(count, seed=0, probes=3, n=32):
+    random = np.random.default_rng(seed)
+
+    def subject(name):
+        centre = random.normal(size=(1, n))
+        looks = [unit(centre + 0.4 * random.normal(size=(1, n))) for _ in range(probes + 1)]
+        return Subject(name, (), Acquired(looks[0]), tuple(Probe(look) for look in looks[1:]))
+
+    return [subject(f"{seed}-{number}") for number in range(count)]
+
+
+@pytest.mark.parametrize("max_trials", [10**6, 200], ids=["all", "a sample"])
+def test_every_score_is_what_one_comparison_at_a_time_gives(max_trials):
+    subjects = crowd(12)
+    trials = run_trials(SCHEME, subjects, seed=5, max_trials=max_trials)
+    probes = [probe.features for subject in subjects for probe in subject.probes]
+    keyed, plain = [SCHEME.under(seeded_key(5, subject.name)) for subject in subjects], SCHEME.unprotected()
+    for (row, column), claimed in np.ndenumerate(trials.claimed):
+        actual, enrolled = trials.actual[row, column], subjects[claimed].enrolment.features
+        for scenario, maker, presenter in (
+            (Scenario.STOLEN_KEY, keyed[claimed], keyed[claimed]),
+            (Scenario.OWN_KEY, keyed[claimed], keyed[actual]),
+            (Scenario.UNPROTECTED, plain, plain),
+        ):
+            expected = presenter.scores([maker.protect(enrolled)], [probes[row]]).item()
+            assert trials.scores[scenario][row, column] == pytest.approx(expected)
+
+
+def test_past_the_limit_every_genuine_trial_is_kept_and_the_impostors_are_a_seeded_sample():
+    subjects = crowd(30)
+    first, again, other = (
+        run_trials(SCHEME, subjects, [Scenario.UNPROTECTED], seed, max_trials=500) for seed in (1, 1, 2)
+    )
+    assert 400 < first.claimed.size <= 500
+    assert first.claimed[:, 0].tolist() == np.repeat(np.arange(30), 3).tolist()
+    assert all(len(set(claims)) == len(claims) for claims in first.claimed.tolist())
+    assert np.array_equal(first.claimed, again.claimed)
+    assert not np.array_equal(first.claimed, other.claimed)
+
+
+def test_the_parts_of_a_set_share_nobody_and_borrowing_leaves_the_report_alone(tmp_path):
+    for number in range(20):
+        (home := tmp_path / "face/orl" / f"s{number}").mkdir(parents=True)
+        (home / "1.png").touch()
+    plain, borrowed = (
+        [{person.name for person in people(tmp_path, "face/orl", part, share)} for part in Part] for share in (0, 0.4)
+    )
+    assert [len(part) for part in borrowed] == [4, 6, 10]
+    assert len(set.union(*borrowed)) == 20
+    assert (plain[0], plain[2]) == (set(), borrowed[2])
+
+
+def test_a_tail_too_rare_to_count_is_extended_to_about_the_right_score():
+    random = np.random.default_rng(0)
+    found = [thresholds.tail_score(random.normal(size=(1, 3000)), 1e-4) for _ in range(30)]
+    assert np.mean(found) == pytest.approx(3.719, abs=0.1)
+
+
+def test_a_calibrated_threshold_holds_for_other_people(monkeypatch):
+    engine = load_engine("face-pixels")
+    monkeypatch.setattr(engine, "scheme", SCHEME)
+    chosen = thresholds.calibrate(engine, [thresholds.Condition("a crowd", crowd(40))], write=False)
+    impostor = run_trials(SCHEME, crowd(250, seed=1), [Scenario.STOLEN_KEY]).impostor()
+    assert np.mean(impostor >= chosen.strict) < 3e-4
+    assert 0.004 < np.mean(impostor >= chosen.lenient) < 0.02
