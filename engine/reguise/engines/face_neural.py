@@ -17,7 +17,7 @@ from reguise.protection.translated_rp import TranslatedRP
 
 class NeuralEngine(FaceEngine):
     relaxes_with_pin = False
-    strangers = 0.25
+    strangers = 0.28
 
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing, TranslatedRP(LENGTH, 112), YuNet())

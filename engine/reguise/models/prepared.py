@@ -40,5 +40,5 @@ def _rewritten(model: Model, path: Path, content: bytes) -> bytes:
 
     try:
         return rewritten(model, content)
-    except DecodeError as error:
+    except (DecodeError, IndexError) as error:  # An empty file reads as a model with no input.
         raise damaged(path) from error

@@ -1,0 +1,23 @@
+"""Our own face descriptor: a small network that was taught by SFace, on grey pictures."""
+
+import numpy as np
+
+from reguise.arrays import Array, Frame, unit
+from reguise.face.geometry import Face, aligned, grey
+from reguise.face.light import evenly_lit
+from reguise.models.runtime import Network
+from reguise_resources import PARAMETERS
+
+FILE = PARAMETERS / "face-builtin-1.onnx"
+SIDE, LENGTH = 96, 128
+LEFT, TOP = 8, 16
+"""Where the network's view starts in the aligned crop. It leaves out most of the hair and the room."""
+
+
+class Descriptor:
+    def __init__(self) -> None:
+        self._network = Network(FILE, threads=1)
+
+    def __call__(self, frame: Frame, face: Face) -> Array:
+        view = grey(aligned(frame, face))[TOP : TOP + SIDE, LEFT : LEFT + SIDE]
+        return unit(self._network(evenly_lit([view, view[:, ::-1]])).sum(axis=0, keepdims=True, dtype=np.float64))

@@ -1,0 +1,73 @@
+"""Train the built-in face descriptor to imitate SFace. It takes an hour on one core. From `resources`:
+
+python -m recipes.face_descriptor --data DIR
+"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+import torch
+from torch import nn
+
+from recipes.face_lessons import HINT_WIDTH, Lessons, Photos, lessons, training_photos
+from recipes.face_network import Pupil, save, train
+from recipes.face_variation import misplaced, refilmed, surrounded
+from reguise.arrays import Array, unit
+from reguise.face.descriptor import FILE, LEFT, LENGTH, SIDE, TOP
+from reguise.face.geometry import Grey, warp
+from reguise.face.light import evenly_lit
+
+INVENTED, STEPS, BATCH, REAL_SHARE = 72_000, 8000, 96, 0.25
+STAGES = [(32, 0), (64, 2), (128, 3)]
+HINT_WEIGHT = 1.0
+
+
+def varied(rng: np.random.Generator, crop: Grey) -> Grey:
+    if rng.random() < 0.3:
+        crop = surrounded(rng, crop, np.array([56.0, 58.0]), np.array([44.0, 62.0]))
+    view = warp(crop, misplaced(rng, np.array([[1.0, 0, -LEFT], [0, 1, -TOP]]), SIDE, 1.1), (SIDE, SIDE))
+    return refilmed(rng, view) if rng.random() < 0.8 else view
+
+
+def targets(photos: Photos, given: Lessons) -> Array:
+    """SFace's descriptions, centred. A real photo's is drawn towards those of the person's other photos."""
+    wanted, real = unit(given.descriptions.astype(np.float64)), len(photos.person)
+    totals = np.zeros((photos.person.max() + 1, LENGTH))
+    np.add.at(totals, photos.person, wanted[:real])
+    wanted[:real] = unit(wanted[:real] + unit(totals[photos.person]))
+    return unit(wanted - wanted.mean(axis=0))
+
+
+def taught(photos: Photos, given: Lessons, seed: int = 0) -> Pupil:
+    torch.manual_seed(seed)
+    rng, pupil = np.random.default_rng(seed), Pupil(SIDE, STAGES, neck=96, outputs=LENGTH)
+    # SFace's inner layer is not symmetrical, so mirrored views predict it through weights of their own.
+    hinters = nn.ModuleList(nn.Linear(STAGES[-1][0], HINT_WIDTH) for _ in range(2))
+    wanted, real, half = torch.from_numpy(targets(photos, given)).float(), len(photos.person), BATCH // 2
+    chances = np.bincount(photos.person)[photos.person] ** -0.5
+
+    def losses() -> list[torch.Tensor]:
+        photographed = rng.choice(real, BATCH, p=chances / chances.sum())
+        chosen = np.where(rng.random(BATCH) < REAL_SHARE, photographed, rng.integers(real, len(wanted), BATCH))
+        views = [varied(rng, given.crops[number]) for number in chosen]
+        output, inner = pupil(evenly_lit([*views[:half], *(view[:, ::-1] for view in views[half:])]))
+        hints = torch.cat([hinters[0](inner[:half]), hinters[1](inner[half:].flip(2))])
+        return [
+            1 - torch.cosine_similarity(output, wanted[chosen]).mean(),
+            HINT_WEIGHT * nn.functional.mse_loss(hints, torch.from_numpy(given.hints[chosen]).float()),
+        ]
+
+    train(nn.ModuleList([pupil, hinters]), losses, STEPS, decay=0.1)
+    return pupil
+
+
+@click.command(help=__doc__)
+@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+def main(data: Path) -> None:
+    photos = training_photos(data)
+    save(taught(photos, lessons(photos, INVENTED, seed=0)), FILE)
+
+
+if __name__ == "__main__":
+    main()

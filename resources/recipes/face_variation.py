@@ -1,0 +1,61 @@
+"""Other rooms and other cameras, so that the built-in networks learn to ignore them."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from reguise.arrays import Array
+from reguise.face.geometry import Grey
+
+Levels = NDArray[np.float32]
+
+
+def smooth_field(rng: np.random.Generator, side: int, cells: int | np.integer) -> Levels:
+    """Normal noise that changes `cells` times across the picture."""
+    coarse = rng.standard_normal((cells, cells), np.float32)
+    return np.asarray(cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC), np.float32)
+
+
+def misplaced(rng: np.random.Generator, transform: Array, side: int, amount: float) -> Array:
+    """The same cut with an error. At 1, its deviation is 1% of the side, 1.5 degrees and 1.5% in size."""
+    shift, angle, zoom, stretch = rng.normal(0, amount * side / 100, 2), *rng.normal(0, amount, 3)
+    error = cv2.getRotationMatrix2D((side / 2, side / 2), 1.5 * angle, np.exp(0.015 * zoom))
+    error[0] = (error[0] - [0, 0, side / 2]) * np.exp(0.005 * stretch) + [0, 0, side / 2]
+    error[:, 2] += shift
+    return np.asarray(error @ np.vstack([transform, [0, 0, 1]]), np.float64)
+
+
+def surrounded(rng: np.random.Generator, picture: Grey, centre: Array, radii: Array) -> Grey:
+    """Put something else outside an ellipse about the head: a dark wall, a bright window or clutter."""
+    side = len(picture)
+    inside = np.zeros((side, side), np.float32)
+    cv2.ellipse(inside, (tuple(centre), tuple(2 * radii * rng.uniform(1, 1.25, 2)), 0), (1.0,), -1)
+    share = np.asarray(cv2.blur(inside, (5, 5)))
+    behind = rng.uniform(-30, 300) + rng.uniform(0, 60) * smooth_field(rng, side, rng.integers(2, 14))
+    return np.asarray(share * picture + (1 - share) * behind.clip(0, 255), np.uint8)
+
+
+def refilmed(rng: np.random.Generator, picture: Grey) -> Grey:
+    """Change the light, the exposure, the focus, the noise and the compression."""
+    side, chance = len(picture), rng.random(8)
+    levels = cv2.LUT(picture, np.linspace(0, 1, 256, dtype=np.float32) ** float(np.exp(rng.normal(0, 0.35))))
+    levels = levels * np.exp(smooth_field(rng, side, rng.integers(2, 6)) * rng.uniform(0, 0.35))
+    if chance[0] < 0.3:  # A lamp to one side leaves a shadow that starts near the nose.
+        edge = np.linspace(-1, 1, side, dtype=np.float32) + rng.normal(0, 0.15) + 0.12 * smooth_field(rng, side, 6)
+        levels *= 1 + rng.uniform(-0.6, 0.6) * np.tanh(edge * rng.uniform(2, 12))
+    exposure = rng.uniform(190, 270) if chance[1] < 0.12 else rng.uniform(25, 70) if chance[1] < 0.35 else 120
+    middle = slice(side // 4, -side // 4)
+    levels *= exposure / (float(levels[middle, middle].mean()) + 0.02)
+    if chance[2] < 0.25:  # Glare from behind.
+        levels += rng.uniform(0, 35) * (1 + 0.4 * smooth_field(rng, side, 3))
+    if chance[3] < 0.3:
+        levels = cv2.GaussianBlur(levels, (0, 0), rng.uniform(0.3, 0.017 * side), sigmaY=rng.uniform(0.3, 0.017 * side))
+    elif chance[3] < 0.65:  # LFW is softer than most cameras.
+        levels += rng.uniform(0.3, 2) * (levels - cv2.GaussianBlur(levels, (0, 0), rng.uniform(0.7, 2)))
+    if chance[4] < 0.5:
+        levels += rng.uniform(0, 4) * smooth_field(rng, side, int(side * rng.uniform(0.5, 1)))
+    filmed = np.asarray(levels.clip(0, 255), np.uint8)
+    if chance[5] < 0.2:
+        packed = cv2.imencode(".jpg", filmed, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 90))])[1]
+        filmed = np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE), np.uint8)
+    return filmed
