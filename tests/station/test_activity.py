@@ -1,0 +1,109 @@
+"""The activity log, names, and settings."""
+
+import csv
+
+import pytest
+
+from reguise.errors import BadSetting, DamagedRecord, UsageError
+from reguise.station import activity
+from reguise.station.names import name_of
+from support.stations import damage, enroll, verify
+
+AWKWARD = [
+    "<b>Ada</b> & co",
+    "=cmd|'/c calc'!A1",
+    "Robert'); DROP TABLE records;--",
+    "../../etc",
+    "\x1b[2J\x07",
+    "김민준",
+]
+
+
+def test_everything_done_is_logged_and_can_be_filtered_and_paged(station):
+    enroll(station, "Zoë")
+    verify(station, "Zoë")
+    verify(station, "Zoë", person=1)
+    station.config("kiosk-tiles", "on")
+    for verb in (station.reissue, station.unlock, station.revoke, station.remove):
+        verb("zoë")
+    events = station.log()
+    actions = ["enroll", "verify", "verify", "setting", "reissue", "unlock", "revoke", "remove"]
+    assert [event.action for event in reversed(events)] == actions
+    assert [event.outcome for event in station.log("ZOE\u0308", action="verify")] == ["rejected", "accepted"]
+    assert station.log(limit=3) + station.log(before=events[2].number) == events
+
+
+def test_the_log_is_bounded_in_age_and_length(station, clock, monkeypatch):
+    station.config("activity-days", "2")
+    clock(86_400)
+    station.config("camera", "a")
+    clock(86_401)
+    assert [event.detail for event in station.log()] == ["camera = a"]
+    monkeypatch.setattr(activity, "MOST_EVENTS", 3)
+    for letter in "bcdef":
+        station.config("camera", letter)
+    assert [event.detail[-1] for event in station.log()] == list("fed")
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Zoë Ng", " ZOE\u0308\u00a0 ng\n"),
+        ("Strauß", "STRAUSS"),
+        ("한", "\u1112\u1161\u11ab"),
+        ("Bo", "\ufeff\uff22o\u200b"),
+    ],
+)
+def test_a_name_typed_another_way_is_the_same_person(one, other):
+    assert name_of(one).subject == name_of(other).subject
+
+
+def test_names_that_a_reader_tells_apart_are_different_people():
+    assert len({name_of(name).subject for name in ("Zoe", "Zoë", "Zo e", "Zoe2")}) == 4
+
+
+@pytest.mark.parametrize("name", ["", " \t", "\u200b", "a" * 201, "a\0b", "caf\udce9"])
+def test_a_name_that_is_no_name_is_refused(name):
+    with pytest.raises(UsageError):
+        name_of(name)
+
+
+def test_awkward_names_stay_text_in_the_store_the_terminal_and_a_spreadsheet(station, cli, tmp_path):
+    for name in AWKWARD:
+        enroll(station, name)
+    assert {person["name"] for person in cli("list", "--json").json["people"]} == set(AWKWARD)
+    shown = cli("list").out + cli("log").out + cli("reissue", AWKWARD[4]).out + cli("unlock", "\x1b]0;x").err
+    assert "김민준" in shown
+    assert not {"\x1b", "\x07"} & set(shown)
+    cli("log", "--csv", tmp_path / "log.csv")
+    with (tmp_path / "log.csv").open(encoding="utf-8-sig", newline="") as file:
+        names = {row["name"] for row in csv.DictReader(file)}
+    assert names == {f"'{name}" if name.startswith("=") else name for name in AWKWARD}
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *(("activity-days", value) for value in ("-1", "0", "nan", "1e9", "99999999999", "")),
+        ("kiosk-require-pin", "maybe"),
+        ("kiosk-command", "say 'hello"),
+        ("threshold", "0.1"),
+    ],
+)
+def test_an_absurd_setting_is_refused_by_name(station, key, value):
+    before = station.settings()
+    with pytest.raises(BadSetting, match=key):
+        station.config(key, value)
+    assert station.settings() == before
+
+
+def test_damaged_settings_never_fall_back_to_looser_ones(station):
+    enroll(station, "Ada")
+    station.set_operator_passphrase("open sesame")
+    station.config("kiosk-require-both", "on")
+    damage(station.folder, "settings")
+    with pytest.raises(DamagedRecord, match="config --reset"):
+        station.kiosk().plan("Ada")
+    assert verify(station, "Ada")
+    station.reset_config()
+    assert not station.settings().kiosk_require_both

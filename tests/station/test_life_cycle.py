@@ -1,0 +1,177 @@
+"""Enrol, verify, reissue and revoke, on every engine and a real keyring."""
+
+import secrets
+import shutil
+
+import numpy as np
+import pytest
+
+from reguise import Recording, Station
+from reguise.engines.base import Purpose
+from reguise.engines.catalogue import ENGINES
+from reguise.errors import (
+    AlreadyEnrolled,
+    KeyMissing,
+    ModelError,
+    NotAcquired,
+    NotEnrolled,
+    PinRequired,
+    Rejected,
+    UnknownName,
+    UsageError,
+)
+from reguise.protection.keys import Key, PresentedKey
+from reguise.station.names import name_of
+from reguise.station.templates import template_of
+from support import gnome_keyring
+from support.stations import FACES, PIN, enroll, media, needed_keys, verify
+
+
+def stored(station, name, modality):
+    with station.store.session() as session:
+        return template_of(session.get(modality, name_of(name).subject, whole=True))
+
+
+def features_of(engine, pieces, purpose=Purpose.VERIFY):
+    return engine.features([engine.sample(piece, purpose) for piece in pieces], purpose)
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engine_named, keyring, tmp_path):
+    engine = engine_named(name)
+    modality, station = engine.modality, Station.init()
+    enroll(station, "Ada", modality, engine=name)
+    probe = media(modality, 0)[0][0]  # An enrolment file, which even the papers' engines accept.
+    before, old_keys = station.verify("Ada", modality, probe), gnome_keyring.key_names(keyring)
+    old_template, _ = stored(station, "Ada", modality)
+    shutil.copytree(station.folder, tmp_path / "stolen")
+    assert before.accepted
+    assert not verify(station, "Ada", modality, person=1)
+
+    station.reissue("Ada")
+
+    after = station.verify("Ada", modality, probe)
+    assert (after.accepted, after.score) == (True, pytest.approx(before.score, abs=1e-5))
+    new_key = stored(station, "Ada", modality)[1].present()
+    assert not engine.scheme.under(new_key).scores([old_template], [features_of(engine, [probe])]) >= engine.threshold(
+        True
+    )
+    assert len(old_keys - gnome_keyring.key_names(keyring)) == 1
+    assert gnome_keyring.key_names(keyring) == needed_keys(station.folder)
+    with pytest.raises(KeyMissing):
+        Station(tmp_path / "stolen").verify("Ada", modality, probe)
+
+    station.revoke("Ada")
+    assert len(gnome_keyring.key_names(keyring)) == 1
+    assert not station.person("Ada").enrolments[0].active
+    with pytest.raises(NotEnrolled, match="revoked"):
+        station.verify("Ada", modality, probe)
+
+
+@pytest.mark.parametrize("name", ["face-neural", "face-builtin", "face-pixels"])
+def test_the_right_face_is_rejected_under_hundreds_of_wrong_keys_and_pins(name, engine_named):
+    engine, key = engine_named(name), Key.generate()
+    features, right = features_of(engine, media("face", 0)[0][:1]), key.present(PIN)
+    template = engine.scheme.under(right).protect(features)
+    # Whatever the wrong PIN, Argon2id turns it into an unrelated secret.
+    wrong = [
+        key.present(),
+        key.present("482914"),
+        *(PresentedKey(secrets.token_bytes(32), key.wrap) for _ in range(80)),
+    ]
+    wrong += [PresentedKey(right.secret, secrets.token_bytes(32)) for _ in range(60)]
+    wrong += [Key.generate().present() for _ in range(60)]
+    assert engine.scheme.under(right).scores([template], [features]) == pytest.approx(1)
+    assert max(engine.scheme.under(other).scores([template], [features])[0, 0] for other in wrong) < -1
+
+
+def test_a_pin_is_needed_survives_a_reissue_and_lowers_the_threshold(station):
+    enroll(station, "Ada", pin=PIN)
+    enroll(station, "Bo")
+    station.reissue_all()
+    with pytest.raises(PinRequired):
+        verify(station, "Ada")
+    assert not verify(station, "Ada", pin="000000")
+    accepted = verify(station, "Ada", pin=PIN)
+    assert accepted
+    assert accepted.threshold < verify(station, "Bo").threshold
+    with pytest.raises(UsageError, match="has no PIN"):
+        verify(station, "Bo", pin=PIN)
+    with pytest.raises(UsageError, match="at least 6"):
+        enroll(station, "Cy", pin="12345")
+
+
+def test_reissuing_everybody_replaces_every_key_and_keeps_the_rest(keyring):
+    station = Station.init()
+    enroll(station, "Ada")
+    enroll(station, "Bo", person=1)
+    station.revoke("Bo")
+    station.config("activity-days", "7")
+    old, events = gnome_keyring.key_names(keyring), station.log()
+    Station().reissue_all()
+    assert not old & gnome_keyring.key_names(keyring)
+    assert station.log()[1:] == events
+    assert verify(station, "Ada")
+    assert (station.settings().activity_days, station.person("Bo").voice.active) == (7, False)
+
+
+def test_an_enrolment_is_replaced_only_on_request_and_only_by_a_good_one(station):
+    enroll(station, "Ada")
+    with pytest.raises(AlreadyEnrolled):
+        enroll(station, "ADA", person=1)
+    with pytest.raises(NotAcquired):
+        station.enroll("Ada", "voice", Recording(np.zeros(80_000), 16_000), replace=True)
+    assert verify(station, "Ada")
+    enroll(station, "Ada", person=1, replace=True)
+    assert (bool(verify(station, "Ada")), bool(verify(station, "Ada", person=1))) == (False, True)
+
+
+def test_revoking_one_modality_leaves_the_other_and_removing_leaves_nobody(station):
+    enroll(station, "Ada")
+    enroll(station, "ada", "face")
+    assert station.revoke("Ada", "face") == ["face"]
+    assert verify(station, "Ada")
+    assert enroll(station, "ADA", "face").name == "Ada"
+    station.remove("Ada")
+    assert station.people() == []
+    with pytest.raises(UnknownName):
+        verify(station, "Ada")
+
+
+def test_a_second_look_raises_its_own_score_and_a_strangers_is_refused(station):
+    sample = FACES[0]
+    station.enroll("Ada", "face", sample.enrolment)
+    before = station.verify("Ada", "face", sample.probes[0])
+    with pytest.raises(Rejected):
+        station.enroll("Ada", "face", FACES[1].enrolment, add=True)
+    assert station.person("Ada").face.failures == 1
+    assert station.verify("Ada", "face", sample.probes[0]).score == before.score
+    assert station.enroll("Ada", "face", sample.probes[0], add=True).looks == 2
+    assert station.verify("Ada", "face", sample.probes[0]).score > before.score
+
+
+def test_a_look_that_is_only_near_needs_a_fresh_verification(station, engine_named, monkeypatch, clock):
+    enroll(station, "Ada")
+    assert verify(station, "Ada")
+    monkeypatch.setattr(engine_named("voice-lpcc"), "threshold", lambda with_pin: np.inf)
+    assert enroll(station, "Ada", add=True).looks == 2
+    clock(301)
+    with pytest.raises(Rejected, match="five minutes"):
+        enroll(station, "Ada", add=True)
+
+
+def test_an_enrolment_keeps_its_engine_when_the_models_come_or_go(station, use_models, monkeypatch, tmp_path):
+    assert enroll(station, "Ada", "face").engine == "face-builtin"
+    use_models(*ENGINES["face-neural"].models)
+    assert enroll(station, "Bo", "face", person=1).engine == "face-neural"
+    assert verify(station, "Ada", "face").engine == "face-builtin"
+    monkeypatch.setenv("REGUISE_MODELS", str(tmp_path / "none"))
+    with pytest.raises(ModelError, match="reguise models download"):
+        verify(station, "Bo", "face", person=1)
+    assert station.reissue("Bo").enrolments
+
+
+@pytest.mark.parametrize("count", [0, 101])
+def test_no_files_or_too_many_are_refused_before_any_is_read(station, count):
+    with pytest.raises(UsageError, match="from 1 to 100"):
+        station.enroll("Ada", "face", ["missing.jpg"] * count)
