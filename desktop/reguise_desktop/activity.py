@@ -104,7 +104,7 @@ class ActivityScreen(Screen):
         typing.timeout.connect(self._load)
         self.search.textChanged.connect(lambda _: typing.start())
         self.action.currentIndexChanged.connect(lambda _: self._load())
-        self.model.more_wanted.connect(lambda: self.loading.running or self._load(self.model.events[-1].number))
+        self.model.more_wanted.connect(self._load_older)
         self.table.selectionModel().currentRowChanged.connect(self._spell_out)
         QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
         QShortcut(QKeySequence.StandardKey.Refresh, self, self._load)
@@ -137,6 +137,10 @@ class ActivityScreen(Screen):
     def _load(self, before: int | None = None) -> None:
         words, action = self._filters()
         self.loading.start(lambda _: (before, self._station.log(words, action=action, before=before, limit=PAGE)))
+
+    def _load_older(self) -> None:
+        if not self.loading.running:
+            self._load(self.model.events[-1].number)
 
     def _loaded(self, loaded: tuple[int | None, list[Event]]) -> None:
         self.model.show_page(loaded[1], first=loaded[0] is None)

@@ -59,7 +59,7 @@ class Pages(QWidget):
         self.setLayout(column((self._stack, 1), row(self.back, STRETCH, self.operator), gap=4, margin=14))
 
     @property
-    def front(self) -> QWidget:
+    def front(self) -> QWidget | None:
         return self._stack.currentWidget()
 
     def show_page(self, page: QWidget) -> None:

@@ -146,7 +146,8 @@ class PeopleScreen(Screen):
         def work(_: Task) -> _Change:
             problems = " ".join(getattr(verb(), "problems", ()))
             person = self._station.person(name)
-            return _Change(folded(name), person and Row.of(person, self._station.settings()), title, detail, problems)
+            now = Row.of(person, self._station.settings()) if person else None
+            return _Change(folded(name), now, title, detail, problems)
 
         self.loading.abandon()
         self.banner.hide()

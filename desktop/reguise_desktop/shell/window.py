@@ -45,7 +45,7 @@ class Window(QWidget):
         self.gate = Gate(
             "lock",
             "For the operator",
-            "Type the operator passphrase to manage this station. If it is forgotten, “reguise passphrase” sets another.",
+            "Type the operator passphrase to manage this station. If it is forgotten, “reguise passphrase” resets it.",
             "Operator passphrase",
             lambda typed, _: self._station_context().station.require_operator(typed, "To manage the station."),
         )
@@ -54,7 +54,7 @@ class Window(QWidget):
         for page in (self.entrance, self.gate, self.sample, self._waiting):
             self._stack.addWidget(page)
         self._import = Job(self, self._build, self._cannot_build)
-        self._guard_check = Job(self, lambda guarded: guarded and self.lock(), lambda _: self.lock())
+        self._guard_check = Job(self, self._guard_checked, lambda _: self.lock())
         self.idle = QTimer(self, interval=IDLE_MINUTES * 60_000, timerType=Qt.TimerType.VeryCoarseTimer)
         self._connect()
         self.setLayout(row(self.sidebar, (self._stack, 1), gap=0))
@@ -75,7 +75,7 @@ class Window(QWidget):
         self.idle.timeout.connect(self._lock_if_guarded)
 
     @property
-    def front(self) -> QWidget:
+    def front(self) -> QWidget | None:
         return self._stack.currentWidget()
 
     def go(self, name: str) -> None:
@@ -189,6 +189,10 @@ class Window(QWidget):
         """The station is asked, since the command line may have set a passphrase meanwhile."""
         if (context := self.context) and context.operator:
             self._guard_check.start(lambda _: context.station.has_operator_passphrase())
+
+    def _guard_checked(self, guarded: bool) -> None:
+        if guarded:
+            self.lock()
 
     def _try_sample(self) -> None:
         self._show(self.sample)

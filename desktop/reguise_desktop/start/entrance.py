@@ -36,7 +36,7 @@ class Entrance(QStackedWidget):
         self._painted = False
         self._job = Job(self, self._succeeded, self._failed)
         self._slow = QTimer(self, singleShot=True, interval=_SLOW_MILLISECONDS)
-        self._slow.timeout.connect(lambda: self._job.running and self._show(self._opening))
+        self._slow.timeout.connect(self._explain_wait)
         self._opening = Placeholder("key", "Opening the station", "If the keyring asks for its password, answer there.")
         self.gate = Gate(
             "key",
@@ -46,7 +46,7 @@ class Entrance(QStackedWidget):
             lambda typed, _: _open(typed),
         )
         self.gate.form.job.succeeded.connect(self._succeeded)
-        self.gate.form.job.failed.connect(lambda error: isinstance(error, WrongPassphrase) or self._failed(error))
+        self.gate.form.job.failed.connect(self._gate_failed)
         self._restore, again = Button("Restore a backup…", self._start_anew), Button("Try again", self.open, "primary")
         self.trouble = Placeholder("warning", "", "", row(STRETCH, self._restore, again, STRETCH), widest=520)
         self.trouble.setFocusProxy(again)
@@ -68,6 +68,14 @@ class Entrance(QStackedWidget):
         self.setFocusProxy(page)
         if self.isVisible():
             page.setFocus()
+
+    def _explain_wait(self) -> None:
+        if self._job.running:
+            self._show(self._opening)
+
+    def _gate_failed(self, error: ReguiseError) -> None:
+        if not isinstance(error, WrongPassphrase):
+            self._failed(error)
 
     def _succeeded(self, opened: tuple[Station, bool]) -> None:
         self.opened.emit(Context(opened[0], guarded=opened[1]))

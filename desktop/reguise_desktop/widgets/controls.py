@@ -88,7 +88,7 @@ class Segments(QFrame):
             self._group.addButton(button)
         self.setLayout(row(*self.buttons.values(), gap=2, margin=2))
         self.choose(next(iter(choices)))
-        self._group.buttonToggled.connect(lambda _, on: on and self.changed.emit(self.value))
+        self._group.buttonToggled.connect(self._toggled)
 
     @property
     def value(self) -> str:
@@ -96,6 +96,10 @@ class Segments(QFrame):
 
     def choose(self, value: str) -> None:
         self.buttons[value].setChecked(True)
+
+    def _toggled(self, _button: object, on: bool) -> None:
+        if on:
+            self.changed.emit(self.value)
 
 
 class Choice(QComboBox):

@@ -111,7 +111,7 @@ class SecretQuestion(Question):
         self.put(self.form)
         self.form.job.succeeded.connect(self.accept)
         self.form.job.succeeded.connect(then)
-        self.form.job.failed.connect(lambda error: isinstance(error, Cancelled) and self.reject())
+        self.form.job.failed.connect(self._failed)
         self.form.setFocus()
 
     def reject(self) -> None:
@@ -120,3 +120,7 @@ class SecretQuestion(Question):
             self.form.job.cancel()
         else:
             super().reject()
+
+    def _failed(self, error: ReguiseError) -> None:
+        if isinstance(error, Cancelled):
+            self.reject()

@@ -172,4 +172,4 @@ def _devices() -> list[_Device]:
     # A laptop's colour and infrared cameras often share a name. Only Linux's paths change with the numbers.
     ports = {str(link.resolve()): link.name for link in sorted(Path("/dev/v4l/by-path").glob("*"))}
     found = sorted(enumerate_cameras(_BACKEND), key=lambda camera: camera.index)
-    return [_Device(c.index, c.name, f"{c.name} [{ports.get(c.path, c.path)}]") for c in found]
+    return [_Device(c.index, c.name, f"{c.name} [{ports.get(str(c.path), c.path)}]") for c in found]
