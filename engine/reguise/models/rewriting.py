@@ -24,7 +24,7 @@ def rewritten(model: Model, content: bytes) -> bytes:
     if model is YUNET:
         _take_any_size(original.graph)
     result = onnx.load_from_string(simplified(model.path, original.SerializeToString()))
-    rewriter = _Rewriter(result.graph)
+    rewriter = Rewriter(result.graph)
     for node in result.graph.node:
         if node.op_type == "PRelu":
             rewriter.prelu(node)
@@ -56,7 +56,7 @@ def _take_any_size(graph: onnx.GraphProto) -> None:
     graph.output.append(helper.make_tensor_value_info("cells", onnx.TensorProto.FLOAT, [1, "count", 16]))
 
 
-class _Rewriter:
+class Rewriter:
     def __init__(self, graph: onnx.GraphProto) -> None:
         self.known = {constant.name: numpy_helper.to_array(constant) for constant in graph.initializer}
         self.nodes: list[onnx.NodeProto] = []
@@ -76,13 +76,13 @@ class _Rewriter:
         if slopes.max() <= 1 and self.nodes[-1].op_type == "Transpose":
             # Before the transposition, which the runtime then merges into the next convolution.
             x = self.nodes.pop().input[0]
-            larger = self._add("Max", [x, self._add("Mul", [x, self._constant(slopes.ravel())])])
-            self._add("Transpose", [larger], perm=[0, 3, 1, 2])
+            larger = self.add("Max", [x, self.add("Mul", [x, self.constant(slopes.ravel())])])
+            self.add("Transpose", [larger], perm=[0, 3, 1, 2])
         elif slopes.max() <= 1 and not blocked:
-            self._add("Max", [x, self._add("Mul", [x, node.input[1]])])
+            self.add("Max", [x, self.add("Mul", [x, node.input[1]])])
         else:
-            above = self._add("Conv", [self._add("Relu", [x]), self._constant(1 - slopes)], group=len(slopes))
-            self._add("Add", [self._add("Conv", [x, self._constant(slopes)], group=len(slopes)), above])
+            above = self.add("Conv", [self.add("Relu", [x]), self.constant(1 - slopes)], group=len(slopes))
+            self.add("Add", [self.add("Conv", [x, self.constant(slopes)], group=len(slopes)), above])
         self.nodes[-1].output[0] = node.output[0]
 
     def in_integers(self, node: onnx.NodeProto) -> None:
@@ -90,18 +90,18 @@ class _Rewriter:
         x, weights, bias = node.input
         matrix = self.known[weights].reshape(len(self.known[weights]), -1).T
         steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT
-        packed = [self._constant(np.round(matrix / steps).astype(np.int8)), self._constant(steps), "", bias]
+        packed = [self.constant(np.round(matrix / steps).astype(np.int8)), self.constant(steps), "", bias]
         if node.op_type == "Conv":
-            x = self._add("Transpose", [x], perm=[0, 2, 3, 1])
-        x = self._add("DynamicQuantizeMatMul", [x, *packed], domain="com.microsoft")
+            x = self.add("Transpose", [x], perm=[0, 2, 3, 1])
+        x = self.add("DynamicQuantizeMatMul", [x, *packed], domain="com.microsoft")
         if node.op_type == "Conv":
-            self._add("Transpose", [x], perm=[0, 3, 1, 2])
+            self.add("Transpose", [x], perm=[0, 3, 1, 2])
         self.nodes[-1].output[0] = node.output[0]
 
-    def _add(self, kind: str, inputs: Sequence[str], **attributes: Any) -> str:
+    def add(self, kind: str, inputs: Sequence[str], **attributes: Any) -> str:
         self.nodes.append(helper.make_node(kind, inputs, [name := f"reguise_value_{len(self.nodes)}"], **attributes))
         return name
 
-    def _constant(self, values: NDArray[Any]) -> str:
+    def constant(self, values: NDArray[Any]) -> str:
         self.known[name := f"reguise_constant_{len(self.known)}"] = values
         return name
