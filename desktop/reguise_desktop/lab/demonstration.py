@@ -32,12 +32,11 @@ _SETTLE_MS = 80
 
 
 class DemonstrationPanel(QStackedWidget):
-    def __init__(self) -> None:
+    def __init__(self, settings: Callable[[], Settings]) -> None:
         super().__init__()
         self.state: Demonstration | None = None
         self.scene: Scene | None = None
-        self.settings: Callable[[], Settings] = Settings
-        """Names the devices. It is called off the GUI thread."""
+        self._settings = settings
         self._sample, self._volunteering = 0, False
         self.banner = Banner()
         self.loading, self.showing = (
@@ -190,7 +189,7 @@ class DemonstrationPanel(QStackedWidget):
             return
 
         def work(task: Task) -> Demonstration:
-            return capture(start, Live(self.view.preview.show_frame, task.report, task.cancel), self.settings())
+            return capture(start, Live(self.view.preview.show_frame, task.report, task.cancel), self._settings())
 
         self.banner.hide()
         self._asking.setText("First, the enrolment" if job is self.enrolling else "Now an attempt")

@@ -1,5 +1,6 @@
 """Chooses among the demonstration and the experiments, and writes the report."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from reguise.engines.catalogue import Modality
 from reguise.lab.bench import Bench
 from reguise.lab.catalogue import EXPERIMENTS
+from reguise.settings import Settings
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.lab.demonstration import DemonstrationPanel
 from reguise_desktop.lab.experiment import ExperimentPanel
@@ -21,11 +23,12 @@ LIVE = "Live"
 
 
 class LabScreen(Screen):
-    def __init__(self) -> None:
+    def __init__(self, settings: Callable[[], Settings] = Settings) -> None:
+        """`settings` names the devices. It is called off the GUI thread."""
         super().__init__("Lab")
         self.subtitle.hide()
         self.bench, self.folders = Bench(), Folders()
-        self.demonstration, self.panels = DemonstrationPanel(), QStackedWidget()
+        self.demonstration, self.panels = DemonstrationPanel(settings), QStackedWidget()
         self._experiments: dict[str, ExperimentPanel] = {}
         self.panels.addWidget(self.demonstration)
         groups = {experiment.group: experiment.group for experiment in EXPERIMENTS.values()}

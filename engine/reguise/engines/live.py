@@ -29,6 +29,8 @@ class Live:
     cancel: threading.Event = field(default_factory=threading.Event)
     camera: Camera | None = None
     """A camera that the caller opened ahead of time, with its own `on_frame`, and will close."""
+    on_piece: Callable[[Any], None] | None = None
+    """Gets each frame or block of sound that the engine is fed, on the capturing thread."""
 
 
 def collect(engine: Engine[Any], purpose: Purpose, live: Live, settings: Settings) -> list[Sample]:
@@ -40,6 +42,8 @@ def collect(engine: Engine[Any], purpose: Purpose, live: Live, settings: Setting
             start = start or time.monotonic()
             at = time.monotonic() - start
             guidance = collector.feed(piece, at)
+            if live.on_piece:
+                live.on_piece(piece)
             if live.on_guidance:
                 live.on_guidance(guidance)
             if guidance.progress >= 1 or at > collector.patience:

@@ -32,7 +32,8 @@ def tiles(values: Array) -> Frame:
     rows, columns = (
         np.arange(2 * size) * count // (2 * size) for size, count in zip(pixels.MASK.shape, (down, across), strict=True)
     )
-    return colours.reshape(down, across, 3).take(rows, axis=0).take(columns, axis=1)
+    picture: Frame = colours.reshape(down, across, 3)[np.ix_(rows, columns)]
+    return picture
 
 
 def waveform(sound: Sound) -> Frame:
