@@ -16,22 +16,27 @@ CREATE TABLE keys (name TEXT PRIMARY KEY, sealed BLOB NOT NULL) WITHOUT ROWID;
 
 
 class PassphraseVault:
-    def __init__(self, path: Path, passphrase: str) -> None:
+    def __init__(self, path: Path, sealer: Sealer) -> None:
         self._path = path
+        self._sealer = sealer
+
+    @classmethod
+    def open(cls, path: Path, passphrase: str) -> "PassphraseVault":
         with database.connect(path, FORMAT) as db:
             row = db.execute("SELECT salt, proof FROM vault").fetchone()
         if row is None:
             raise database.damaged(path)
-        self._sealer = Sealer(stretch(passphrase, row[0]))
-        if self._sealer.open(row[1], _context("proof")) is None:
+        sealer = Sealer(stretch(passphrase, row[0]))
+        if sealer.open(row[1], _context("proof")) is None:
             raise WrongPassphrase("That is not the vault's passphrase.")
+        return cls(path, sealer)
 
     @classmethod
     def create(cls, path: Path, passphrase: str) -> "PassphraseVault":
         salt = secrets.token_bytes(SALT_BYTES)
-        proof = Sealer(stretch(passphrase, salt)).seal(b"", _context("proof"))
-        database.create(path, SCHEMA, FORMAT, {"vault": {"salt": salt, "proof": proof}})
-        return cls(path, passphrase)
+        sealer = Sealer(stretch(passphrase, salt))
+        database.create(path, SCHEMA, FORMAT, {"vault": {"salt": salt, "proof": sealer.seal(b"", _context("proof"))}})
+        return cls(path, sealer)
 
     def get(self, name: str) -> bytes | None:
         with database.connect(self._path, FORMAT) as db:

@@ -84,7 +84,7 @@ class Store:
         elif passphrase is None:
             raise PassphraseRequired("This station's keys need its vault's passphrase. Set REGUISE_PASSPHRASE_FILE.")
         else:
-            vault = PassphraseVault(folder / VAULT_FILE, passphrase)
+            vault = PassphraseVault.open(folder / VAULT_FILE, passphrase)
         store = cls(folder, vault)
         # A key that cannot be deleted yet must not keep people out. `reguise doctor` reports it.
         with store.session() as session, suppress(ReguiseError):

@@ -1,0 +1,122 @@
+"""Only the weights that the thresholds were measured with are ever installed."""
+
+import contextlib
+import dataclasses
+import hashlib
+import http.server
+import shutil
+import threading
+
+import onnx
+import pytest
+
+from reguise.errors import Cancelled, ModelError
+from reguise.models import install
+from reguise.models.catalogue import MINIFASNET, MODELS, SFACE, YUNET
+
+CONTENT = bytes(range(256)) * 1000
+MODEL = dataclasses.replace(YUNET, size=len(CONTENT), sha256=hashlib.sha256(CONTENT).hexdigest())
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """A hub on this machine, which like the real one redirects to where the file is. Set its `body` or `status`."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        body, status = CONTENT, 200
+
+        def do_GET(self):
+            pinned = f"/{MODEL.repository}/resolve/{MODEL.revision}/{MODEL.file}"
+            self.send_response({pinned: 302, "/storage": self.status}.get(self.path, 404))
+            self.send_header("Location", "/storage")
+            stored = self.path == "/storage"
+            self.send_header("Content-Length", str(max(len(CONTENT), len(self.body)) if stored else 0))
+            self.end_headers()
+            with contextlib.suppress(ConnectionError):
+                self.wfile.write(self.body if stored else b"")
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield Handler
+        server.shutdown()
+
+
+@pytest.fixture
+def copy_of(use_models, monkeypatch, tmp_path):
+    """Call with models to get a folder that holds them, while none is installed."""
+
+    def copy(*models):
+        use_models(*models)
+        folder = tmp_path / "stick" / "nested"
+        folder.mkdir(parents=True)
+        for model in models:
+            shutil.copyfile(model.path, folder / model.file)
+        monkeypatch.setenv("REGUISE_MODELS", str(tmp_path / "models"))
+        return folder
+
+    return copy
+
+
+def test_a_download_shows_progress_and_is_fetched_only_once(hub, cli, monkeypatch):
+    shown = []
+    install.download(MODEL, shown.append)
+    assert (MODEL.path.read_bytes(), shown[-1], len(shown) > 2) == (CONTENT, 1, True)
+    monkeypatch.setattr("reguise.cli.models.MODELS", [MODEL])
+    hub.status = 500
+    assert cli("models", "download", "--json").json == {"installed": []}
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [(200, CONTENT[:-1]), (200, CONTENT[::-1]), (200, CONTENT * 2), (200, b"<html>Sign in</html>"), (403, b"")],
+    ids=["cut off", "wrong", "too long", "a portal's page", "refused"],
+)
+def test_a_bad_download_leaves_nothing(hub, status, body):
+    hub.status, hub.body = status, body
+    with pytest.raises(ModelError, match="not the right file" if status == 200 else "Forbidden"):
+        install.download(MODEL, lambda _: None)
+    assert list(MODEL.path.parent.iterdir()) == []
+
+
+def test_a_cancelled_download_leaves_nothing(hub):
+    def cancel(_done):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        install.download(MODEL, cancel)
+    assert list(MODEL.path.parent.iterdir()) == []
+
+
+def test_a_hub_that_refuses_is_answered_with_the_way_round_it(hub, cli):
+    hub.status = 403
+    done = cli("models", "download")
+    assert (done.code, "reguise models import" in done.err) == (5, True)
+
+
+def test_an_import_finds_models_under_any_name_and_says_what_is_still_missing(copy_of, cli):
+    folder = copy_of(YUNET, SFACE)
+    (folder / SFACE.file).rename(folder / "Renamed (1).ONNX")
+    done = cli("models", "import", folder.parent, "--json")
+    assert done.json == {"installed": ["YuNet", "SFace"], "missing": ["MiniFASNet", "CAM++"], "problems": []}
+    assert [model["installed"] for model in cli("models", "list", "--json").json["models"]] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+
+
+def test_another_export_of_the_same_weights_is_imported(copy_of):
+    assert install.import_folder(copy_of(*MODELS)).models == list(MODELS)
+
+
+def test_a_model_with_other_weights_is_refused(copy_of, cli):
+    path = copy_of(MINIFASNET) / MINIFASNET.file
+    model = onnx.load(path)
+    largest = max(model.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+    largest.raw_data = (onnx.numpy_helper.to_array(largest) * 1.1).tobytes()
+    onnx.save(model, path)
+    done = cli("models", "import", path.parent)
+    assert (done.code, "not the MiniFASNet" in done.err, MINIFASNET.installed) == (5, True, False)

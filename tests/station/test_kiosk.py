@@ -1,0 +1,152 @@
+"""Whom the kiosk admits, and how little a visitor learns from a refusal."""
+
+import pytest
+
+from reguise import Station
+from reguise.engines.catalogue import ENGINES
+from reguise.engines.live import Live
+from reguise.errors import DamagedRecord, DeviceError, Locked, Rejected, UsageError
+from reguise.models.catalogue import MINIFASNET
+from reguise.station import attempts
+from reguise.station import kiosk as kiosk_module
+from reguise.station.admission import obstacle
+from support.faces import photos
+from support.heads import Visitor, printed
+from support.stations import PIN, damage, enroll, media
+
+OPERATOR = "open sesame"
+
+
+@pytest.fixture
+def kiosk(station, monkeypatch):
+    monkeypatch.setattr(kiosk_module, "REFUSAL_SECONDS", 0)
+    station.set_operator_passphrase(OPERATOR)
+    return station.kiosk()
+
+
+@pytest.fixture
+def visit(kiosk, monkeypatch):
+    """Call with a name and a PIN. A sample person's files stand in for the devices; `meanwhile` runs in the capture."""
+    gather = attempts.gather
+
+    def visit(name, pin=PIN, face=0, voice=0, meanwhile=lambda: None):
+        def capture(store, engine, _live, purpose):
+            meanwhile()
+            return gather(
+                store, engine, media(engine.modality, face if engine.modality == "face" else voice)[1], purpose
+            )
+
+        monkeypatch.setattr(attempts, "gather", capture)
+        return kiosk.attempt(kiosk.plan(name), {"face": pin, "voice": pin}, lambda _: Live())
+
+    return visit
+
+
+@pytest.fixture
+def neural(use_models):
+    use_models(*ENGINES["face-neural"].models, MINIFASNET)
+
+
+def told(attempt):
+    return attempt.outcome, attempt.reason, attempt.score, attempt.threshold, attempt.engine, attempt.outcome.exit_code
+
+
+def test_the_kiosk_needs_a_way_out(station):
+    with pytest.raises(UsageError, match="reguise passphrase"):
+        station.kiosk()
+
+
+def test_a_live_face_is_admitted_without_a_pin_and_its_photo_is_not_even_with_one(neural, station, kiosk):
+    station.enroll("Ada", "face", photos("s10"))
+    station.enroll("Bo", "face", photos("s12"), pin=PIN)
+    assert kiosk.attempt(kiosk.plan("ada"), {}, lambda _: Visitor("s10").live()).name == "Ada"
+    assert station.log(limit=1)[0].outcome == "accepted"
+    assert not kiosk.attempt(kiosk.plan("Bo"), {"face": PIN}, lambda _: Visitor("s12", show=printed).live())
+    assert station.person("Bo").face.failures == 1
+
+
+@pytest.mark.parametrize("modality", ["face", "voice"])
+def test_an_engine_with_no_liveness_admits_only_with_a_pin(station, visit, modality):
+    enroll(station, "Ada", modality, pin=PIN)
+    enroll(station, "Bo", modality)
+    assert visit("Ada")
+    assert not visit("Bo")
+    assert [bool(obstacle(person, station.settings())) for person in station.people()] == [False, True]
+
+
+def test_a_neural_voice_alone_never_admits(use_models, station, visit):
+    use_models(*ENGINES["voice-neural"].models)
+    enroll(station, "Ada", engine="voice-neural")
+    assert not visit("Ada")
+
+
+def test_the_operator_can_require_a_pin_of_everyone(neural, station, visit):
+    enroll(station, "Ada", "face")
+    assert visit("Ada")
+    station.config("kiosk-require-pin", "on")
+    assert not visit("Ada")
+    assert "needs a PIN" in obstacle(station.person("Ada"), station.settings())
+
+
+def test_the_operator_can_require_both_and_a_refusal_does_not_say_which_failed(station, visit):
+    station.config("kiosk-require-both", "on")
+    enroll(station, "Ada", "face", pin=PIN)
+    assert not visit("Ada")
+    enroll(station, "Ada", "voice")
+    assert visit("Ada")
+    wrong_face, wrong_voice = visit("Ada", face=1), visit("Ada", voice=1)
+    assert not wrong_face
+    assert wrong_face == wrong_voice
+
+
+def test_an_unknown_name_a_wrong_pin_and_a_wrong_person_look_the_same(station, kiosk, visit):
+    enroll(station, "Ada", pin=PIN)
+    enroll(station, "Bo", pin=PIN)
+    station.revoke("Bo")
+    assert kiosk.plan("Nobody").steps == kiosk.plan("Bo").steps == kiosk.plan("Ada").steps
+    refusals = [visit("Nobody"), visit("Bo"), visit("Ada", pin="000000"), visit("Ada", pin=""), visit("Ada", voice=1)]
+    assert set(map(told, refusals)) == {("rejected", "Not recognised.", None, None, None, 1)}
+    assert "Nobody" not in [event.name for event in station.log()]
+
+
+def test_an_unknown_name_is_locked_out_like_a_real_one(station, kiosk, visit):
+    enroll(station, "Ada", pin=PIN)
+    for name in ("Ada", "Nobody"):
+        assert not any(visit(name, voice=1) for _ in range(5))
+        with pytest.raises(Locked) as lock:
+            Station().kiosk().plan(name)
+        assert lock.value.retry_after == pytest.approx(30, abs=5)
+    assert [person.name for person in station.people()] == ["Ada"]
+
+
+def test_a_revoke_while_the_visitor_stands_there_holds(station, visit):
+    enroll(station, "Ada", pin=PIN)
+    assert visit("Ada", meanwhile=lambda: Station().revoke("Ada")).reason == "Not recognised."
+
+
+def test_a_broken_device_is_not_a_failure_and_a_damaged_record_admits_nobody(station, visit):
+    def unplugged():
+        raise DeviceError("The microphone was unplugged.")
+
+    enroll(station, "Ada", pin=PIN)
+    assert visit("Ada", meanwhile=unplugged).outcome == "not-acquired"
+    assert station.person("Ada").voice.failures == 0
+    damage(station.folder, "voice", "body")
+    with pytest.raises(DamagedRecord):
+        visit("Ada")
+    assert station.log(limit=1)[0].outcome == "error"
+
+
+def test_the_operator_lets_someone_in_and_that_is_logged(station, kiosk):
+    with pytest.raises(Rejected):
+        kiosk.let_in("Ada", "a guess")
+    assert kiosk.let_in("Ada", OPERATOR)
+    assert [(event.name, event.detail) for event in station.log(action="kiosk")] == [("Ada", "Let in by the operator.")]
+
+
+def test_tiles_show_only_those_who_can_get_in_and_only_if_allowed(station, kiosk):
+    enroll(station, "Ada", pin=PIN)
+    enroll(station, "Bo")
+    assert kiosk.tiles() == []
+    station.config("kiosk-tiles", "on")
+    assert kiosk.tiles() == ["Ada"]
