@@ -17,7 +17,7 @@ from hypothesis import settings
 from reguise import Station
 from reguise.cli.main import run
 from reguise.engines.catalogue import ENGINES, load_engine
-from support import gnome_keyring
+from support import gnome_keyring, servers
 from support.stations import PASSPHRASE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
@@ -87,6 +87,22 @@ def keyring(_keyring_daemon, monkeypatch):
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", _keyring_daemon)
     gnome_keyring.empty(_keyring_daemon)
     return _keyring_daemon
+
+
+@pytest.fixture
+def no_microphone(monkeypatch):
+    """Hides the machine's microphones, and gives a `Room` to plug in."""
+    with servers.sound_server() as room:
+        for name, value in room.environment.items():
+            monkeypatch.setenv(name, value)
+        yield room
+
+
+@pytest.fixture
+def room(no_microphone):
+    """Makes a real PulseAudio the only microphone."""
+    no_microphone.plug_in()
+    return no_microphone
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ class Settings:
     kiosk_require_both: bool = _setting(False, "The kiosk needs both the face and the voice.")
     kiosk_tiles: bool = _setting(False, "The kiosk shows people's names as tiles, to anyone who walks by.")
     kiosk_keyboard: bool = _setting(True, "The kiosk shows a touch keyboard.")
-    kiosk_command: tuple[str, ...] = _setting((), "What the kiosk runs for someone it admits. No shell reads it.")
+    kiosk_command: tuple[str, ...] = _setting((), "What the kiosk runs for someone it admits, named in REGUISE_NAME.")
     kiosk_session_seconds: int = _setting(900, "How long that may run before the kiosk locks.", range(1, 86401))
 
     def text(self, key: str) -> str:

@@ -3,9 +3,9 @@
 import time
 
 from PySide6.QtCore import QEventLoop, QMimeData, QPoint, Qt, QTimer, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAccessible, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit, QMenu
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit, QMenu, QWidget
 
 OPERATOR = "the operator's words"
 PATIENCE_SECONDS = 60
@@ -100,3 +100,13 @@ class User:
         if entering.isAccepted():
             QApplication.sendEvent(widget, QDropEvent(*how))
         return entering.isAccepted()
+
+
+def unnamed(window):
+    """The controls in sight that a screen reader could not name."""
+    stops = (each for each in window.findChildren(QWidget) if each.isVisible() and _is_stop(each))
+    return [each for each in stops if not QAccessible.queryAccessibleInterface(each).text(QAccessible.Text.Name)]
+
+
+def _is_stop(widget):
+    return widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value and not widget.focusProxy()

@@ -25,6 +25,8 @@ QUEUED_FRAMES = 4
 MISSED_FRAMES = 5
 """A camera may fail a read or two and go on."""
 HANDOVER_SECONDS = 2.0
+UNLIT = 0.4
+"""A frame with less than this share of the light of the one before is skipped."""
 _BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
 _filming = threading.Lock()
 
@@ -50,7 +52,7 @@ def chosen_camera(setting: str) -> str:
 class Camera:
     """Reads on a thread of its own, all the time, so that a preview is smooth and no frame is ever stale.
 
-    Use it in a `with` block. `open` and `close` never wait, and so suit a GUI thread. `on_frame` is called on its own.
+    Use it in a `with` block. `open` and `close` never wait, and so suit a GUI thread. `on_frame` runs on the reader's.
     """
 
     def __init__(self, name: str = "", on_frame: Callable[[Frame], None] | None = None) -> None:
@@ -103,7 +105,7 @@ class Camera:
         try:
             source = _play(self._name, self._closing) if Path(self._name).is_file() else _film(self._name)
             with closing(source):
-                for frame in itertools.takewhile(lambda _: not self._closing.is_set(), source):
+                for frame in _lit(itertools.takewhile(lambda _: not self._closing.is_set(), source)):
                     with self._changed:
                         self._newest = frame
                         self._changed.notify_all()
@@ -117,6 +119,16 @@ class Camera:
             self._newest = None  # It is somebody's face.
 
 
+def _lit(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """An infrared camera lights only every other frame. The unlit ones would make a preview strobe."""
+    before = 0.0
+    for frame in frames:
+        level = float(frame[::16, ::16].mean())
+        if level >= UNLIT * before:
+            yield frame
+        before = level
+
+
 def _film(name: str) -> Generator[Frame, None, None]:
     with ExitStack() as held:
         # A camera that was just closed is busy until its reader lets go, which a hung driver never does.
@@ -125,8 +137,12 @@ def _film(name: str) -> Generator[Frame, None, None]:
         capture = cv2.VideoCapture(_index_of(name), _BACKEND)
         held.callback(capture.release)
         if not capture.isOpened():
-            raise DeviceError("The camera is busy or not allowed. Close other programs that use it, and try again.")
-        capture.set(cv2.CAP_PROP_FRAME_WIDTH, 640)
+            # macOS refuses too while its question about permission is still open.
+            raise DeviceError(
+                "The camera is busy or not allowed. Close other programs that use it, "
+                "or give Reguise permission in the system's settings, and try again."
+            )
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, 640)  # A wish: macOS, and some drivers, keep their own size.
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, 480)
         for _ in range(QUEUED_FRAMES):
             capture.grab()

@@ -1,6 +1,7 @@
 """The microphone, through PortAudio."""
 
 import queue
+import sys
 import threading
 import time
 from collections.abc import Generator, Iterator
@@ -16,6 +17,7 @@ from reguise.errors import Cancelled, DeviceError
 BLOCK_SECONDS = 0.1
 STALL_SECONDS = 3.0
 
+_WINDOWS = sys.platform == "win32"
 _portaudio = threading.Lock()
 """PortAudio is not thread-safe, and a rescan would close another thread's stream."""
 _recording = threading.Event()
@@ -49,6 +51,8 @@ def listen(name: str, cancel: threading.Event) -> Generator[Recording, None, Non
             energy = np.zeros(stream.channels)
             while True:
                 block = _next_block(blocks, cancel)
+                if not np.isfinite(block).all():
+                    raise DeviceError("The microphone sends invalid samples. Check it, and its permission.")
                 # The loudest channel so far: choosing anew for each block would put clicks between them.
                 energy += np.sum(np.square(block), axis=0)
                 yield Recording(block[:, np.argmax(energy)], rate)
@@ -78,7 +82,10 @@ def _find(sounddevice: Any, name: str) -> Any:
 
 
 def _inputs(sounddevice: Any) -> list[Any]:
-    return [device for device in sounddevice.query_devices() if device["max_input_channels"] > 0]
+    inputs = [device for device in sounddevice.query_devices() if device["max_input_channels"] > 0]
+    if _WINDOWS:  # It lists each microphone once for each of four interfaces, and only the default takes any format.
+        return [device for device in inputs if device["hostapi"] == sounddevice.default.hostapi]
+    return inputs
 
 
 def _lasting_name(device: Any) -> str:
@@ -107,5 +114,8 @@ def _rescanned() -> Iterator[Any]:
             yield sounddevice
         except sounddevice.PortAudioError as error:
             raise DeviceError(f"The microphone cannot be used: {error}. Close other programs that use it.") from error
+        finally:
+            if _WINDOWS and sounddevice._initialized:  # Its COM objects belong to this thread, which may soon end.
+                sounddevice._terminate()
     finally:
         _portaudio.release()

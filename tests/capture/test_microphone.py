@@ -1,0 +1,108 @@
+import itertools
+import os
+import subprocess
+import sys
+import threading
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from reguise import Outcome
+from reguise.capture import microphone
+from reguise.capture.microphone import listen, microphone_names
+from reguise.engines.live import Live
+from reguise.errors import Cancelled, DeviceError
+from support.faces import photos
+from support.stations import VOICES, enroll
+
+WITHOUT_PORTAUDIO = """
+import ctypes.util, sys
+from reguise.cli.main import run
+find = ctypes.util.find_library
+ctypes.util.find_library = lambda name: None if "portaudio" in name else find(name)
+print(run(["enroll", "Ada", "--voice"]), run(["enroll", "Ada", "--face", sys.argv[1], "--engine", "face-pixels"]))
+"""
+
+
+def blocks(name=""):
+    return closing(listen(name, threading.Event()))
+
+
+def test_a_tone_on_one_channel_arrives_at_the_microphones_own_rate_and_resamples(room):
+    tone = 0.5 * np.sin(2 * np.pi * 1000 * np.arange(48_000 * 60) / 48_000)
+    with room.plays(np.column_stack([np.zeros_like(tone), tone]), 48_000), blocks() as heard:
+        block = next(block for block in itertools.islice(heard, 300) if np.abs(block.samples[:50]).max() > 0.2)
+    assert block.rate == 44_100
+    assert np.abs(block.samples).max() == pytest.approx(0.5, abs=0.05)
+    assert np.argmax(np.abs(np.fft.rfft(block.at(16_000), 16_000))) == pytest.approx(1000, abs=5)
+
+
+def test_pure_silence_gives_a_hint_about_permission(station, room):
+    enroll(station, "Ada")
+    cancel, hints = threading.Event(), []
+
+    def hear(guidance):
+        if guidance.hint:
+            hints.append(guidance.hint)
+            cancel.set()
+
+    with pytest.raises(Cancelled):
+        station.verify("Ada", "voice", Live(on_guidance=hear, cancel=cancel))
+    assert "permission" in hints[0]
+    assert station.person("Ada").voice.failures == 0
+
+
+def test_samples_that_are_not_numbers_fail_closed(station, room, monkeypatch):
+    enroll(station, "Ada")
+    real = microphone._next_block
+    monkeypatch.setattr(microphone, "_next_block", lambda *waiting: real(*waiting) * np.nan)
+    attempt = station.verify("Ada", "voice")
+    assert attempt.outcome is Outcome.NOT_ACQUIRED
+    assert "permission" in attempt.reason
+
+
+def test_an_unplugged_microphone_meets_a_deadline_and_a_rescan_finds_it_again(station, room, monkeypatch):
+    enroll(station, "Ada")
+    with monkeypatch.context() as hasty:
+        unplugging = Live(on_guidance=lambda _: (room.unplug(), hasty.setattr(microphone, "STALL_SECONDS", 0.5)))
+        attempt = station.verify("Ada", "voice", unplugging)
+    assert attempt.outcome is Outcome.NOT_ACQUIRED
+    assert "Plug it in again" in attempt.reason
+    assert microphone_names() == []
+    room.plug_in()
+    assert microphone_names() == ["default"]
+    with room.speaks(VOICES[0].probes):
+        assert station.verify("Ada", "voice")
+
+
+def test_a_chosen_microphone_that_is_gone_is_not_swapped_for_another(room):
+    with pytest.raises(DeviceError, match="'Headset' is not connected"), blocks("Headset") as heard:
+        next(heard)
+
+
+def test_with_no_microphone_the_message_offers_a_recording(no_microphone):
+    with pytest.raises(DeviceError, match=r"No microphone was found.*use a recording"), blocks() as heard:
+        next(heard)
+
+
+def test_listing_the_microphones_does_not_disturb_a_recording(room):
+    with blocks("default") as heard:
+        next(heard)
+        assert microphone_names() == ["default"]
+        assert next(heard).seconds == pytest.approx(microphone.BLOCK_SECONDS)
+
+
+def test_on_windows_portaudio_stops_on_the_thread_that_started_it(room, monkeypatch):
+    monkeypatch.setattr(microphone, "_WINDOWS", True)
+    for _ in range(2):
+        with blocks() as heard:
+            assert next(heard).rate == 44_100
+        assert not sys.modules["sounddevice"]._initialized
+
+
+def test_without_portaudio_faces_still_work_and_the_message_names_the_package(station):
+    command = [sys.executable, "-c", WITHOUT_PORTAUDIO, os.fspath(photos("s10")[0])]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout.split()[-2:] == ["3", "0"]
+    assert "libportaudio2" in done.stderr + done.stdout
