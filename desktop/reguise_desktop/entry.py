@@ -4,6 +4,7 @@ import dataclasses
 import os
 import sys
 import threading
+import warnings
 
 import click
 
@@ -49,6 +50,8 @@ def kiosk(once: bool) -> Reply:
 def main() -> None:
     # The matrices here are small, and on a busy machine BLAS's spinning threads make them many times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if not sys.warnoptions:  # Decoders warn of odd files, in words that are meant for programmers.
+        warnings.simplefilter("ignore")
     code = run(sys.argv[1:] or ["window"])
     if any(thread.daemon for thread in threading.enumerate()):
         # A thread that is stuck in a driver or the keyring can abort Python's shutdown, and so change the exit code.
