@@ -1,4 +1,4 @@
-"""The face models in the faster form that `rewriting` gives them, kept in the user's cache between runs."""
+"""The pretrained models in the faster form that rewriting gives them, kept in the user's cache between runs."""
 
 import hashlib
 from contextlib import suppress
@@ -8,11 +8,11 @@ import platformdirs
 
 from reguise.errors import CannotWrite, ModelError
 from reguise.files import make_private_folder, replacing
-from reguise.models.catalogue import Model
+from reguise.models.catalogue import CAMPLUS, Model
 from reguise.models.runtime import Network, damaged
 
 REVISION = 1
-"""Raise this with any change to `rewriting`."""
+"""Raise this with any change to `rewriting` or `speaker_rewriting`."""
 
 
 def prepared(model: Model) -> Network:
@@ -36,9 +36,10 @@ def prepared(model: Model) -> Network:
 def _rewritten(model: Model, path: Path, content: bytes) -> bytes:
     from google.protobuf.message import DecodeError
 
-    from reguise.models.rewriting import rewritten
+    from reguise.models import rewriting, speaker_rewriting
 
     try:
+        rewritten = speaker_rewriting.rewritten if model is CAMPLUS else rewriting.rewritten
         return rewritten(model, content)
     except (DecodeError, IndexError) as error:  # An empty file reads as a model with no input.
         raise damaged(path) from error

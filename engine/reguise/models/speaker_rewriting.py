@@ -69,7 +69,9 @@ class _SpeakerRewriter(Rewriter):
 
     def _is_wide_and_pointwise(self, node: onnx.NodeProto) -> bool:
         outputs, inputs, *kernel = self.known[node.input[1]].shape
-        return kernel == [1] and min(outputs, inputs) >= WIDE
+        # The last layer runs once for a whole recording, so integers would only cost it precision.
+        last = self._sources[node.input[0]].op_type == "Unsqueeze"
+        return kernel == [1] and min(outputs, inputs) >= WIDE and not last
 
     def _make_segments(self, frames: str) -> None:
         zero, one, two, segment = (self.constant(np.array(n, np.int64)) for n in (0, 1, 2, SEGMENT))
