@@ -14,7 +14,7 @@ from reguise.protection.translated_rp import TranslatedRP
 
 RANDOM = np.random.default_rng(0)
 VECTORS = unit(RANDOM.normal(size=(40, 1, 64)))
-SPEECH = RANDOM.normal(size=(40, 1, 12)) + RANDOM.normal(size=(40, 200, 12))
+SPEECH = 1 + RANDOM.normal(size=(40, 1, 12)) + RANDOM.normal(size=(40, 200, 12))
 BACKGROUND = Mixture.diagonal(np.ones(1), np.ones((1, 12)), np.ones((1, 12)))
 each_scheme = pytest.mark.parametrize(
     ("scheme", "features"),
@@ -41,7 +41,7 @@ def test_a_key_gives_the_square_root_of_m_over_n_and_a_wrong_one_nothing(scheme,
 def test_fresh_projections_add_up_to_the_features_and_reissues_do_not(scheme, features):
     keys = [seeded_key(leak) for leak in range(5)]
     fresh, reissued = (
-        steal.cross_match(steal.Coarse(scheme, 2), features, [scheme.under(key) for key in leaked], [1, 2, 5])
+        steal.cross_match(steal.Coarse(scheme), features, [scheme.under(key) for key in leaked], [1, 2, 5])
         for leaked in (keys, [replace(keys[0], wrap=key.wrap) for key in keys])
     )
     one, two, five = (mean_likeness(scheme, rebuilt, features) for rebuilt in fresh)

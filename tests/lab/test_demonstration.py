@@ -20,10 +20,6 @@ def _seeded_keys(monkeypatch):
     monkeypatch.setattr(Key, "generate", lambda: Key((key := next(keys)).secret, key.wrap))
 
 
-def likenesses(scene):
-    return [float(picture.caption.split()[-1]) for picture in scene.theft[1:]]
-
-
 @pytest.mark.parametrize("name", ENGINES)
 def test_only_the_right_person_with_the_right_key_gets_in(engine_named, name):
     engine_named(name)
@@ -31,7 +27,7 @@ def test_only_the_right_person_with_the_right_key_gets_in(engine_named, name):
     scenes = {turn: sample.taking(turn).scene() for turn in Turn}
     assert [turn for turn, scene in scenes.items() if scene.accepted] == [Turn.RIGHT_KEY]
     assert scenes[Turn.WRONG_KEY].score < -1e6 < scenes[Turn.STOLEN_KEY].score
-    alone, keyed, several = likenesses(scenes[Turn.RIGHT_KEY])
+    alone, keyed, several = (float(picture.caption.split()[-1]) for picture in sample.theft()[1:])
     assert abs(alone) < 0.3
     assert alone < keyed <= several
 

@@ -17,9 +17,9 @@ def folder_of(root, names, files=5):
 
 @pytest.fixture
 def evaluate(cli, tmp_path):
-    def call(folder, *options, engine="face-builtin"):
+    def call(folder, *options, engine="face-builtin", code=0):
         reply = cli("lab", "evaluate", folder, "--engine", engine, "--scores", tmp_path / "s.csv", "--json", *options)
-        assert reply.code == 0, reply.out
+        assert reply.code == code, reply.out
         with (tmp_path / "s.csv").open(encoding="utf-8", newline="") as file:
             return reply.json, list(csv.DictReader(file))
 
@@ -108,8 +108,8 @@ def test_what_was_not_acquired_has_an_empty_score_and_counts_against_the_person(
 
 
 def test_a_folder_with_nothing_usable_gives_its_rows_and_the_cause_but_no_rates(evaluate, tmp_path):
-    summary, rows = evaluate(folder_of(tmp_path / "people", "ab", files=2), "--enroll", 1, engine="voice-lpcc")
-    assert summary["scenarios"] == {}
+    summary, rows = evaluate(folder_of(tmp_path / "people", "ab", files=2), "--enroll", 1, engine="voice-lpcc", code=3)
+    assert (summary["scenarios"], summary["error"]) == ({}, "not-acquired")
     assert "sound recording" in next(iter(summary["not_acquired"]["causes"]))
     assert [(row["score"], row["accepted"]) for row in rows] == [("", "0")] * 12
 

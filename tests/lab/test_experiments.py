@@ -45,6 +45,8 @@ def test_simulations_agree_with_the_exact_formulas():
         assert row["One kept, simulated"] == pytest.approx(row["One kept, equation 6"], abs=0.02)
     for row in table_of("change-bound", keys=20_000):
         assert row["Simulated"] == pytest.approx(row["Exact"], abs=0.012)
+    for row in table_of("privacy", keys=2000, n=60, m=8, tau=5.0):
+        assert row["Private, simulated"] == pytest.approx(row["Private, exact"], abs=0.035)
 
 
 def test_only_translation_cancels_a_template_at_every_threshold():
@@ -144,6 +146,6 @@ def test_the_report_is_one_page_that_shows_names_as_text_and_says_what_did_not_r
     parser.feed(text)
     links = [value for _, attributes in tags for name, value in attributes.items() if name in ("src", "href")]
     assert sum(tag == "img" for tag, _ in tags) == 2 + 3 * 3
-    assert all(link.startswith(("data:image/", "#")) for link in links)
+    assert all(link.startswith(("data:image/", "data:text/csv;", "#")) for link in links)
     assert "R&amp;D; é" in text
     assert "Not run. This needs 4 people" in text

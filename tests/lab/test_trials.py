@@ -30,15 +30,25 @@ def test_every_score_is_what_one_comparison_at_a_time_gives(max_trials):
     trials = run_trials(SCHEME, subjects, seed=5, max_trials=max_trials)
     probes = [probe.features for subject in subjects for probe in subject.probes]
     keyed, plain = [SCHEME.under(seeded_key(5, subject.name)) for subject in subjects], SCHEME.unprotected()
+    own = [SCHEME.under(seeded_key(5, subject.name, "impostor")) for subject in subjects]
     for (row, column), claimed in np.ndenumerate(trials.claimed):
         actual, enrolled = trials.actual[row, column], subjects[claimed].enrolment.features
         for scenario, maker, presenter in (
             (Scenario.STOLEN_KEY, keyed[claimed], keyed[claimed]),
-            (Scenario.OWN_KEY, keyed[claimed], keyed[actual]),
+            (Scenario.OWN_KEY, keyed[claimed], keyed[claimed] if claimed == actual else own[actual]),
             (Scenario.UNPROTECTED, plain, plain),
         ):
             expected = presenter.scores([maker.protect(enrolled)], [probes[row]]).item()
             assert trials.scores[scenario][row, column] == pytest.approx(expected)
+
+
+def test_people_who_share_a_costly_key_never_present_it_as_their_own(monkeypatch):
+    monkeypatch.setattr("reguise.lab.trials.costly", lambda _: True)
+    trials = run_trials(TranslatedRP(32, 32), crowd(30))
+    assert trials.scores[Scenario.STOLEN_KEY] == pytest.approx(trials.scores[Scenario.UNPROTECTED], abs=1e-6)
+    assert trials.genuine(Scenario.OWN_KEY) == pytest.approx(trials.genuine())
+    assert trials.impostor(Scenario.OWN_KEY).size == trials.impostor().size
+    assert trials.impostor(Scenario.OWN_KEY).max() < -1e6
 
 
 def test_past_the_limit_every_genuine_trial_is_kept_and_the_impostors_are_a_seeded_sample():

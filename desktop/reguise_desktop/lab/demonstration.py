@@ -39,10 +39,9 @@ class DemonstrationPanel(QStackedWidget):
         self._settings = settings
         self._sample, self._volunteering = 0, False
         self.banner = Banner()
-        self.loading, self.showing = (
-            Job(self, self._adopt, self.banner.fail),
-            Job(self, self._present, self.banner.fail),
-        )
+        self.loading = Job(self, self._adopt, self.banner.fail)
+        self.showing = Job(self, self._present, self.banner.fail)
+        self.stealing = Job(self, lambda pictures: self.theft.present(pictures), self.banner.fail)
         self.enrolling, self.attempting = Job(self, self._enrolled, self._lost), Job(self, self._attempted, self._lost)
         self._main, self._filming = self._lay_out_main(), self._lay_out_filming()
         self.addWidget(self._main)
@@ -68,11 +67,8 @@ class DemonstrationPanel(QStackedWidget):
         )
         sample = Button("Next sample", self._next_sample, icon="people")
         self.steps, self.theft = Strip("From capture to template", arrows=True), Strip("What a thief sees")
-        self.verdict, self.gauge, self.story = (
-            Label(role="title", centred=True),
-            Gauge(),
-            Label(role="muted", wrap=True),
-        )
+        self.verdict, self.gauge = Label(role="title", centred=True), Gauge()
+        self.story = Label(role="muted", wrap=True)
         self.turns = Segments("Attempt", {turn.value: text for turn, text in TURNS.items()})
         self.slider, self._size, self.translation = QSlider(Qt.Orientation.Horizontal), Label(), Switch("Translation")
         self.slider.setAccessibleName("M, the dimensions after projection")
@@ -80,7 +76,7 @@ class DemonstrationPanel(QStackedWidget):
         self.translation.setChecked(True)
         score = column(STRETCH, self.verdict, self.gauge, STRETCH, gap=2)
         attempt = Card((row((self.steps, 7), (score, 3), gap=0), 1), self.story, gap=6, margin=12)
-        caution = "With other people's samples to learn from, a thief who has the key does better: see Attacks."
+        caution = "Each fresh key leaks more, but a reissued one does not. Attacks shows a cleverer thief."
         about = column(
             STRETCH,
             Label("What a thief sees", "heading", wrap=True),
@@ -113,7 +109,7 @@ class DemonstrationPanel(QStackedWidget):
     def take(self, turn: Turn) -> None:
         if self.state:
             self.state = self.state.taking(turn)
-            self._refresh()
+            self._show(self.state)
 
     def forget_volunteer(self) -> None:
         self._stop_filming()
@@ -122,6 +118,7 @@ class DemonstrationPanel(QStackedWidget):
 
     def _clear(self) -> None:
         self.showing.abandon()
+        self.stealing.abandon()
         self.state, self.scene, self._volunteering = None, None, False
         for strip in (self.steps, self.theft):
             strip.present([])
@@ -166,13 +163,16 @@ class DemonstrationPanel(QStackedWidget):
     def _refresh(self) -> None:
         if self.state:
             self.state = state = replace(self.state, m=self.slider.value(), translated=self.translation.isChecked())
-            self.turns.choose(state.turn)
-            self.showing.start(lambda _: state.scene())
+            self._show(state)
+            self.stealing.start(lambda _: state.theft())
+
+    def _show(self, state: Demonstration) -> None:
+        self.turns.choose(state.turn)
+        self.showing.start(lambda _: state.scene())
 
     def _present(self, scene: Scene) -> None:
         self.scene = scene
         self.steps.present(scene.steps)
-        self.theft.present(scene.theft)
         self.verdict.setText("Accepted" if scene.accepted else "Rejected")
         restyle(self.verdict, tone=Tone.GOOD if scene.accepted else Tone.BAD)
         self.gauge.show_score(scene.score, scene.threshold)
@@ -209,6 +209,7 @@ class DemonstrationPanel(QStackedWidget):
 
     def _lost(self, error: ReguiseError) -> None:
         self._stop_filming()
+        self.volunteer.setFocus()
         self.banner.fail(error)
 
     def _stop_filming(self) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QFrame, QHeaderView, QStackedWidget, QTableWidget, QTableWidgetItem, QWidget
 
 from reguise.errors import ReguiseError
 from reguise.lab.bench import Bench
@@ -44,7 +44,7 @@ class ExperimentPanel(QWidget):
         self.view = Segments("Show", {"plot": "Plot", "table": "Table"})
         self.view.changed.connect(self._show)
         self._saves = (
-            Button("Plot…", lambda: self._ask("plot (.png or .svg)", ".png", self.save_plot), icon="export"),
+            Button("Image…", lambda: self._ask("plot (.png or .svg)", ".png", self.save_plot), icon="export"),
             Button("CSV…", lambda: self._ask("table", ".csv", self.save_table), icon="export"),
         )
         question, advice = Label(experiment.question, "strong", wrap=True), Label("How to read it", "strong")
@@ -132,6 +132,7 @@ def _table() -> QTableWidget:
     table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
     table.setTabKeyNavigation(False)
     table.setShowGrid(False)
+    table.setFrameShape(QFrame.Shape.NoFrame)
     table.verticalHeader().hide()
     table.horizontalHeader().setStretchLastSection(True)
     table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)

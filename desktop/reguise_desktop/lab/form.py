@@ -39,9 +39,10 @@ class Form(QWidget):
         self.engine = Choice("Engine", {name: name for name in experiment.engines})
         self._folder = NameLabel(role="strong")
         self._samples = Button("Use the sample media", lambda: self._choose(None), "quiet", "remove", bare=True)
-        browse = Button("Choose a folder…", self._browse, "quiet", "folder", bare=True)
+        self._folder.setMinimumHeight(self._samples.sizeHint().height())
+        browse = Button("Choose a folder…", self._browse, icon="folder")
         if experiment.engines:
-            add(lines, row((self._folder, 1), self._samples, browse, gap=0), self.engine)
+            add(lines, row((self._folder, 1), self._samples, gap=0), browse, self.engine)
             self.engine.setVisible(len(experiment.engines) > 1)
             self.engine.currentIndexChanged.connect(self._name_folder)
             folders.changed.connect(self._name_folder)

@@ -30,11 +30,14 @@ class OutputFile(click.Path):
     def convert(self, value: str | os.PathLike[str], param: click.Parameter | None, ctx: click.Context | None) -> Path:
         super().convert(value, param, ctx)
         path = Path(value)
+        # The file is replaced whole, which would destroy a pipe, a device or a link.
+        if path.exists() and not path.is_file():
+            self.fail(f"{path} is not an ordinary file.", param, ctx)
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
             self.fail(f"{path.parent} is not a folder that you can write to.", param, ctx)
         if self._suffixes and path.suffix.lower() not in self._suffixes:
             self.fail(f"The name must end in {' or '.join(self._suffixes)}.", param, ctx)
-        return path
+        return path.resolve() if path.is_symlink() else path
 
 
 class _InOrder(click.Group):
@@ -68,7 +71,11 @@ def evaluate(folder: Path, name: str, enroll: int | None, with_pin: bool, scores
     if scores:
         with progress("Writing scores") as advance:
             evaluation.write_scores(scores, trials, summary.threshold, advance)
-    return Reply(dataclasses.asdict(summary), _describe(summary))
+    if summary.scenarios:
+        return Reply(dataclasses.asdict(summary), _describe(summary))
+    nothing = evaluation.too_few(trials.subjects)
+    data = {"error": nothing.code, "message": str(nothing), **dataclasses.asdict(summary)}
+    return Reply(data, _describe(summary), nothing.exit_code)
 
 
 def _describe(summary: Summary) -> str:

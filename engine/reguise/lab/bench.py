@@ -1,8 +1,8 @@
 """Runs experiments, and keeps features in memory between them so that each file is described once."""
 
 import importlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,11 +45,16 @@ class Bench:
 
     def run(self, experiment: Experiment, setup: Setup, progress: Progress = silent) -> Result:
         module, _, name = experiment.function.partition(".")
-        function = getattr(importlib.import_module(f"reguise.lab.experiments.{module}"), name)
+        function: Callable[..., Result] = getattr(importlib.import_module(f"reguise.lab.experiments.{module}"), name)
+        if not experiment.engines:
+            return function(setup, progress)
         enrolls = any(number.name == "enroll" for number in experiment.numbers)
-        cohort = [self._cohort(setup, enrolls, stage(progress, 0, 0.4))] if experiment.engines else []
-        result: Result = function(setup, *cohort, stage(progress, 0.4 if cohort else 0, 1))
-        return result
+        cohort = self._cohort(setup, enrolls, stage(progress, 0, 0.4))
+        result = function(setup, cohort, stage(progress, 0.4, 1))
+        if len(cohort.subjects) >= FEW_PEOPLE:
+            return result
+        caution = f"With only {len(cohort.subjects)} people, this shows the idea and measures nothing."
+        return replace(result, finding=f"{result.finding} {caution}")
 
     def _cohort(self, setup: Setup, enrolls: bool, progress: Progress) -> Cohort:
         engine = load_engine(setup.engine)
@@ -73,6 +78,5 @@ class Bench:
             *lost,
         ]
         source = folder.resolve().name if setup.folder else "the sample media"
-        warning = " So few people show the idea, and measure nothing." if len(people) < FEW_PEOPLE else ""
         keys = f"{counted(setup.keys, 'key')}, seed {setup.seed}."
-        return Cohort(engine, subjects, f"{engine.name} on {source}: {', '.join(facts)}. {keys}{warning}")
+        return Cohort(engine, subjects, f"{engine.name} on {source}: {', '.join(facts)}. {keys}")

@@ -87,14 +87,14 @@ def _repeats(keys: int, most: int = 100) -> tuple[Number, Number]:
 
 
 def _people(default: int) -> Number:
-    return Number("people", "People", default, 2, 99_999, "The most people to use. Of more, a seeded sample is taken.")
+    return Number("people", "Most people", default, 2, 99_999, "Of more people than this, a seeded sample is used.")
 
 
 def _m(default: int, most: int) -> Number:
     return Number("m", "M", default, 1, most, "The dimensions after projection.")
 
 
-_ENROLL = Number("enroll", "Enrol", 0, 0, 99, "Files a person enrols. 0 is the usual: 3 images, or 5 utterances.")
+_ENROLL = Number("enroll", "Files to enrol", 0, 0, 99, "Files a person enrols. 0 means 3 images, or 5 utterances.")
 _ANY = ("face-pixels", *(name for name in ENGINES if name != "face-pixels"))
 _ATTACK = (_people(60), _ENROLL, *_repeats(3))
 _FACE, _FORMULAS, _VOICE, _ATTACKS = "Face paper", "Formulas", "Voice paper", "Attacks"

@@ -31,7 +31,7 @@ from reguise.voice import spectrum
 PAPERS = ("face-pixels", "voice-lpcc")
 """At their default thresholds these turn most people away, so they are shown at 1 false match in 100."""
 LARGEST_M = 400
-MOST_LEAKS = 50
+MOST_LEAKS = 90
 FRAMES_KEPT = 10
 SAMPLES_ENROLLED = 5
 
@@ -56,7 +56,6 @@ class Scene:
     score: float
     threshold: float
     story: str
-    theft: Sequence[Picture]
 
     @property
     def accepted(self) -> bool:
@@ -105,10 +104,13 @@ class Demonstration:
             return replace(self, turn=turn, key=self.key.reissued(), other_key=self.key)
         return replace(self, turn=turn, other_key=Key.generate())
 
-    def scene(self) -> Scene:
+    def _under(self, key: Key) -> Keyed:
         scheme = scheme_of(self.engine, self.m)
-        under = scheme.under if self.translated else Untranslated(scheme).under
-        matcher, other = under(self.key.present()), under(self.other_key.present())
+        return (scheme if self.translated else Untranslated(scheme)).under(key.present())
+
+    def scene(self) -> Scene:
+        matcher = self._under(self.key)
+        other = self._under(self.other_key) if self.turn in (Turn.WRONG_KEY, Turn.REISSUE) else matcher
         template = matcher.protect(self.enrolment.features)
         shown = self.stranger if self.turn is Turn.STOLEN_KEY else self.probe
         tried = other.protect(self.enrolment.features) if self.turn is Turn.REISSUE else template
@@ -117,13 +119,13 @@ class Demonstration:
         caption = "New template" if self.turn is Turn.REISSUE else "Stored template"
         steps = [*shown.pictures, Picture(caption, pictures.tiles(template))]
         threshold = self.engine.threshold(with_pin=self.engine.name in PAPERS)
-        return Scene(steps, score, threshold, story, self._theft(matcher, under(Key.generate().present()), template))
+        return Scene(steps, score, threshold, story)
 
     def _story(self, own_score: float) -> str:
         far = (
             "The translation throws the score off the scale."
             if self.translated
-            else "Only chance keeps it out: lower M."
+            else "Without translation only chance keeps it out: try a small M."
         )
         return {
             Turn.RIGHT_KEY: "A new capture, under the key of the person who enrolled.",
@@ -132,14 +134,17 @@ class Demonstration:
             Turn.REISSUE: f"The old template, under the new key. The new template still scores {own_score:.3f}.",
         }[self.turn]
 
-    def _theft(self, matcher: Keyed, guess: Keyed, template: Array) -> list[Picture]:
+    def theft(self) -> list[Picture]:
+        """What was enrolled, and what a thief rebuilds of it. It is slower than a scene, and no turn changes it."""
+        matcher, guess = self._under(self.key), self._under(Key.generate())
+        template = matcher.protect(self.enrolment.features)
         thief = steal.Thief(scheme_of(self.engine, self.m))
-        prize, coarse = thief.prize(self.enrolment.features), steal.Coarse(thief.scheme, 3)
+        prize, coarse = thief.prize(self.enrolment.features), steal.Coarse(thief.scheme)
         alone, keyed = (steal.least_norm(steal.projection_of(m), thief.read(m, template)) for m in (guess, matcher))
-        leaks = min(MOST_LEAKS, formulas.leaks_to_recover(width_of(thief.scheme), self.m) + 1)
+        leaks = min(MOST_LEAKS, formulas.leaks_to_recover(width_of(thief.scheme), self.m) + 2)
         matchers = [coarse.scheme.under(Key.generate().present()) for _ in range(leaks)]
         several = steal.cross_match(coarse, [self.enrolment.features], matchers, [leaks])[0][0]
-        hauls = (("Template alone", alone), ("With its key", keyed), (f"With {leaks} keys", several))
+        hauls = (("Template alone", alone), ("With its key", keyed), (f"{leaks} fresh keys", several))
         return [
             Picture("What was enrolled\n", pictures.picture_of(prize)),
             *(

@@ -5,9 +5,11 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammainc, gammaincc
+from scipy.special import gammainc, gammaincc, gammaincinv
 
 from reguise.arrays import Array
+
+QUANTILES = 1000
 
 
 def pair_distorted(m: ArrayLike, epsilon: float) -> Array:
@@ -62,6 +64,17 @@ def element_variance(m: int, element: float) -> float:
 def privacy_kept(n: int, m: int, tau: ArrayLike) -> Array:
     """Equation 16, for a vector of length 1: the chance that the estimate's squared error is above tau."""
     return np.asarray(gammaincc(n / 2, m * np.asarray(tau) / 2))
+
+
+def privacy_exact(n: int, m: int, tau: ArrayLike) -> Array:
+    """What equation 16 approximates.
+
+    With s the template's squared length, the squared error is (s - 1)^2 + s X / M, where M s and X are independent
+    and chi-squared with M and N - 1 degrees of freedom. This is the mean over evenly spaced quantiles of s.
+    """
+    s = gammaincinv(m / 2, (np.arange(QUANTILES) + 0.5) / QUANTILES) / (m / 2)
+    room = np.maximum(np.asarray(tau, float)[..., None] - (s - 1) ** 2, 0)
+    return np.asarray(gammaincc((n - 1) / 2, m * room / (2 * s)).mean(axis=-1))
 
 
 def leaks_to_recover(n: int, m: int) -> int:

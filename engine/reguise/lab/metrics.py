@@ -64,6 +64,13 @@ def equal_error_rate(genuine: Array, impostor: Array) -> float:
     return float(np.interp(0, curve.false_non_match - curve.false_match, curve.false_non_match))
 
 
+def errors_nearest_equal(genuine: Array, impostor: Array) -> tuple[float, float]:
+    """The false match and false non-match rates at the corner where they differ least."""
+    curve = det_curve(genuine, impostor)
+    nearest = np.argmin(np.abs(curve.false_match - curve.false_non_match))
+    return float(curve.false_match[nearest]), float(curve.false_non_match[nearest])
+
+
 def rate(errors: NDArray[np.bool_], claimed: Indices, actual: Indices) -> Rate:
     """The share of trials that are errors, given the two people in each trial, numbered from 0.
 

@@ -84,7 +84,7 @@ def save(path: Path, title: str, figures: Sequence[Chart | Gallery]) -> None:
     width = max(2, *(band.across for band in rows)) * CHART_WIDTH
     heights = [height_of(band.figures[0], width // band.across) for band in rows]
     with _canvas(width, sum(heights) + TITLE_HEIGHT, LIGHT) as canvas:
-        canvas.suptitle(title, fontsize=13, fontweight="bold")
+        canvas.suptitle(title, x=8 / width, ha="left", fontsize=13, fontweight="bold")
         strips = canvas.subfigures(len(rows), 1, squeeze=False, height_ratios=heights)[:, 0]
         for band, strip in zip(rows, strips, strict=True):
             for figure, place in zip(band.figures, strip.subfigures(1, band.across, squeeze=False)[0], strict=False):
@@ -104,6 +104,7 @@ def _canvas(width: int, height: int, palette: Palette) -> Iterator[Figure]:
         **dict.fromkeys(("axes.grid", "axes.axisbelow"), True),
         "grid.color": palette.grid,
         "font.size": 9,
+        "text.hinting": "no_hinting",
         "legend.fontsize": 8.5,
         "svg.hashsalt": "reguise",
         "figure.constrained_layout.h_pad": 0.07,
@@ -120,7 +121,8 @@ def _encode(canvas: Figure, kind: str, zoom: float) -> bytes:
 
 
 def _draw(place: Figure | SubFigure, figure: Chart | Gallery, palette: Palette) -> None:
-    place.suptitle(figure.title, x=0.015, ha="left", fontsize=10, fontweight="bold")
+    room = place.bbox.width / place.dpi * PIXELS_AN_INCH
+    place.suptitle(figure.title, x=8 / room, ha="left", fontsize=10, fontweight="bold")
     if isinstance(figure, Gallery):
         grid = place.subplots(len(figure.rows), len(figure.rows[0]), squeeze=False)
         for axes, picture in zip(grid.flat, (picture for row in figure.rows for picture in row), strict=True):
@@ -139,7 +141,6 @@ def _draw(place: Figure | SubFigure, figure: Chart | Gallery, palette: Palette) 
         axes.set_xticks(range(len(figure.categories)), figure.categories)
         axes.xaxis.grid(False)
     labels = axes.get_legend_handles_labels()[1]
-    room = place.bbox.width / place.dpi * PIXELS_AN_INCH
     columns = max(1, int(room // (6 * max(map(len, labels)) + 34)))
     columns = math.ceil(len(labels) / math.ceil(len(labels) / columns))
     place.legend(loc="outside lower center", ncols=columns, handlelength=1.8, columnspacing=1.2, borderaxespad=0.1)
@@ -163,7 +164,7 @@ def _draw_series(axes: Axes, series: Series, offset: float, count: int, palette:
         case Style.POINTS:
             axes.plot(x, y, marker, markersize=5.5, markerfacecolor="none", markeredgewidth=1.3, zorder=3, **look)
         case Style.HISTOGRAM:
-            axes.stairs(y, x, fill=True, alpha=0.5, linewidth=0, **look)
+            axes.stairs(y, x, fill=True, facecolor=(colour, 0.4), edgecolor=colour, linewidth=1, label=series.label)
         case Style.BARS:
             bars = axes.bar(x + 0.8 * offset, y, 0.74 / count, **look)
             axes.bar_label(bars, fmt="%.2f", fontsize=8, padding=2)

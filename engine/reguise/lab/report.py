@@ -1,6 +1,8 @@
 """Every experiment on one HTML page that needs no other file."""
 
 import base64
+import csv
+import io
 import itertools
 from dataclasses import dataclass
 from html import escape
@@ -117,8 +119,15 @@ def _section(section: Section) -> str:
         f'{head}<p class="finding">{escape(result.finding)}</p>'
         f'<div class="figures">{"".join(map(_image, result.figures))}</div>'
         f'<p>{escape(result.reading)}</p><p class="quiet">{escape(result.method)}</p>'
-        f"<details><summary>Table</summary><table><tr>{header}{rows}</table></details></section>\n"
+        f"<details><summary>Table</summary><p>{_download(section.anchor, result)}</p>"
+        f"<table><tr>{header}{rows}</table></details></section>\n"
     )
+
+
+def _download(name: str, result: Result) -> str:
+    csv.writer(text := io.StringIO()).writerows([result.header, *result.rows])
+    data = base64.b64encode(text.getvalue().encode()).decode()
+    return f'<a download="{name}.csv" href="data:text/csv;base64,{data}">Save as CSV</a>'
 
 
 def _image(figure: Chart | Gallery) -> str:

@@ -98,7 +98,7 @@ def histogram(label: str, values: ArrayLike, edges: NDArray[np.float64], colour:
 
 def bins_for(*samples: ArrayLike) -> NDArray[np.float64]:
     """Edges that span all the samples, and are as fine as the smallest allows."""
-    count = int(np.clip(2 * np.sqrt(min(np.size(sample) for sample in samples)), 12, 50))
+    count = int(np.clip(1.2 * np.sqrt(min(np.size(sample) for sample in samples)), 12, 50))
     return np.histogram_bin_edges(np.concatenate([np.ravel(sample) for sample in samples]), count)
 
 

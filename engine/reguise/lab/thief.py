@@ -18,6 +18,8 @@ from reguise.protection.translated_rp import TranslatedRP
 
 SHRINKAGE = 0.3
 """How much of a thief's few examples is put down to chance, as a share of their mean variance."""
+BLOCK = 3
+"""The side, in pixels, of the blocks that `Coarse` averages."""
 
 
 class Thief:
@@ -57,7 +59,7 @@ def likeness(rebuilt: Array, prize: Array) -> float:
 
 def least_norm(projection: Array, readings: Array) -> Array:
     """The paper's R (R'R)^-1 x: the shortest vector that gives these readings."""
-    return _each_row(readings, np.linalg.solve(projection.T @ projection, projection.T))
+    return _each_row(_each_row(readings, np.linalg.inv(projection.T @ projection)), projection.T)
 
 
 def guided(projection: Array, readings: Array, examples: Array) -> Array:
@@ -67,7 +69,8 @@ def guided(projection: Array, readings: Array, examples: Array) -> Array:
     spread = (rows - mean) / math.sqrt(len(rows))
     floor = SHRINKAGE * np.sum(spread**2) / len(mean) + 1e-12
     reach = spread.T @ (spread @ projection) + floor * projection
-    rebuilt: Array = mean + _each_row(readings - mean @ projection, np.linalg.solve(projection.T @ reach, reach.T))
+    weights = _each_row(readings - mean @ projection, np.linalg.inv(projection.T @ reach))
+    rebuilt: Array = mean + _each_row(weights, reach.T)
     return rebuilt
 
 
@@ -82,11 +85,11 @@ def regressed(templates: Array, known_templates: Array, known_prizes: Array) -> 
     return rebuilt.reshape(-1, *known_prizes.shape[1:])
 
 
-def pooled(projections: Sequence[Array], readings: Array, counts: Sequence[int]) -> list[Array]:
+def pooled(projections: Sequence[Array], readings: Array, counts: Sequence[int], *, scaled: bool) -> list[Array]:
     """The least-norm vectors from the first `count` leaks, for each count. `readings` is leaks x victims x rows x M.
 
-    A leak that repeats the first projection adds no equation. A template hides the length of its vector, so each
-    leak's scale is solved for too, and a leak is worth M - 1 equations.
+    A leak that repeats the first projection adds no equation. A template that was `scaled` to length 1 hides the
+    length of its vector, so each leak's scale is solved for too, and a leak is worth M - 1 equations.
     """
     if all(np.array_equal(projection, projections[0]) for projection in projections):
         return [least_norm(projections[0], readings[:count].mean(axis=0)) for count in counts]
@@ -100,11 +103,12 @@ def pooled(projections: Sequence[Array], readings: Array, counts: Sequence[int])
     for count in counts:
         size = count * m
         used = parts[:, :count, :, :size].reshape(len(parts), count, -1)
-        scales = np.linalg.solve(used @ used.transpose(0, 2, 1), np.ones(count))[:, None]
-        mixed = (count * scales / scales.sum(axis=-1, keepdims=True)) @ used
-        found.append(
-            _each_row(_each_row(mixed.reshape(len(parts), -1, size), whiten[:size, :size]), stacked[:, :size].T)
-        )
+        scales: NDArray[np.floating] = np.ones((len(parts), count))
+        if scaled:
+            scales = np.linalg.solve(used @ used.transpose(0, 2, 1), np.ones(count))
+        mixed = (count * scales / scales.sum(axis=-1, keepdims=True))[:, None] @ used
+        weights = _each_row(mixed.reshape(len(parts), -1, size), whiten[:size, :size])
+        found.append(_each_row(weights, stacked[:, :size].T))
     return found
 
 
@@ -114,29 +118,25 @@ def _each_row(rows: Array, matrix: NDArray[np.floating]) -> Array:
 
 
 class Coarse:
-    """Pooling 86 leaks of 17,154 pixels would take gigabytes, so blocks of pixels are averaged, and N/M is kept.
+    """Pooling 86 leaks of 17,154 pixels would take gigabytes, so blocks of pixels are averaged.
 
-    Any other scheme is left as it is.
+    M shrinks with N, so that about as many leaks are needed. Any other scheme is left as it is.
     """
 
-    def __init__(self, scheme: Projecting, side: int) -> None:
+    def __init__(self, scheme: Projecting) -> None:
         self.scheme, self.applies = scheme, width_of(scheme) == pixels.LENGTH
         if self.applies:
             down, across = np.nonzero(pixels.MASK)
-            blocks = down // side * pixels.WIDTH + across // side
+            blocks = down // BLOCK * pixels.WIDTH + across // BLOCK
             _, self._block, self._sizes = np.unique(blocks, return_inverse=True, return_counts=True)
-            self._kept = np.argsort(-self._sizes, kind="stable")[: pixels.LENGTH // side**2]
-            self.scheme = TranslatedRP(len(self._kept), max(2, scheme.m // side**2), orthonormal=False)
+            equations = max(1, round(len(self._sizes) * (scheme.m - 1) / pixels.LENGTH))
+            self.scheme = TranslatedRP(len(self._sizes), equations + 1, orthonormal=False)
 
     def shrink(self, features: Array) -> Array:
-        return (np.bincount(self._block, features[0]) / self._sizes)[None, self._kept] if self.applies else features
+        return (np.bincount(self._block, features[0]) / self._sizes)[None] if self.applies else features
 
     def enlarge(self, rebuilt: Array) -> Array:
-        if not self.applies:
-            return rebuilt
-        blocks = np.zeros((*rebuilt.shape[:-1], len(self._sizes)))
-        blocks[..., self._kept] = rebuilt
-        return blocks[..., self._block]
+        return rebuilt[..., self._block] if self.applies else rebuilt
 
 
 def cross_match(
@@ -145,4 +145,5 @@ def cross_match(
     """Enrol the same features under each matcher, and rebuild them from the first `count` templates and keys."""
     thief, features = Thief(coarse.scheme), [coarse.shrink(enrolment) for enrolment in enrolments]
     readings = np.array([thief.read(matcher, np.array([*map(matcher.protect, features)])) for matcher in matchers])
-    return [*map(coarse.enlarge, pooled([*map(projection_of, matchers)], readings, counts))]
+    scaled = isinstance(coarse.scheme, TranslatedRP)
+    return [*map(coarse.enlarge, pooled([*map(projection_of, matchers)], readings, counts, scaled=scaled))]

@@ -12,6 +12,7 @@ from reguise.lab.cohort import Subject
 from reguise.lab.metrics import Indices
 from reguise.lab.progress import Progress, in_parallel, silent, staged
 from reguise.lab.seeds import seeded_key
+from reguise.lab.variants import FEW_KEYS, costly
 from reguise.protection.scheme import Matcher, Scheme
 
 MAX_TRIALS = 5_000_000
@@ -63,27 +64,35 @@ def run_trials(
 ) -> Trials:
     """Try every probe against every enrolment or, past `max_trials`, against a seeded sample of the others.
 
-    With `one_key`, the stolen-key scenario puts everyone under the same key, as both papers do, which is quicker.
+    Each person has a key of their own, unless the scheme is costly, when people share a few. With `one_key`, the
+    stolen-key scenario puts everyone under the same key, as both papers do, which is quicker.
     """
     plan = _Plan(subjects, seed, max_trials)
     scores = {scenario: np.full(plan.claimed.shape, np.nan) for scenario in Scenario if scenario in scenarios}
     enrolled = {person: s.enrolment.features for person, s in enumerate(subjects) if s.enrolment.features is not None}
     stolen, own = None if one_key else scores.get(Scenario.STOLEN_KEY), scores.get(Scenario.OWN_KEY)
+    holders = plan.arcs(FEW_KEYS if costly(scheme) else len(subjects))
     templates: dict[int, Array] = {}
 
-    def enroll(person: int) -> None:
-        matcher = scheme.under(seeded_key(seed, subjects[person].name))
-        templates[person] = matcher.protect(enrolled[person])
-        if stolen is not None:
-            plan.fill(stolen, matcher, {person: templates[person]})
+    def enroll(people: list[int]) -> None:
+        matcher = scheme.under(seeded_key(seed, subjects[people[0]].name))
+        made = {person: matcher.protect(enrolled[person]) for person in people if person in enrolled}
+        templates.update(made)
+        if stolen is not None and made:
+            plan.fill(stolen, matcher, made)
+        if own is not None:
+            for person, template in made.items():
+                own[plan.rows_of(person), 0] = plan.score(matcher, [template], plan.rows_of(person))[0]
 
     # A second pass, because it needs every template and a matcher can be too large to keep one for each person.
-    def present_own_key(person: int) -> None:
-        rows = np.flatnonzero(plan.acquired & (plan.claimed[:, 0] == person))
-        claims = {column: templates[c] for column, c in enumerate(plan.claims_of(person).tolist()) if c in templates}
-        if own is not None and rows.size and claims:
-            matcher = scheme.under(seeded_key(seed, subjects[person].name))
-            own[np.ix_(rows, np.array([*claims]))] = plan.score(matcher, [*claims.values()], rows).T
+    def present_own_key(into: Array, people: list[int]) -> None:
+        matcher = scheme.under(seeded_key(seed, subjects[people[0]].name, "impostor"))
+        for person in people:
+            others = enumerate(plan.claims_of(person).tolist()[1:], start=1)
+            claims = {column: templates[other] for column, other in others if other in templates}
+            if claims:
+                rows = plan.rows_of(person)
+                into[np.ix_(rows, np.array([*claims]))] = plan.score(matcher, [*claims.values()], rows).T
 
     def share(matcher: Matcher, into: Array, part: Progress) -> None:
         groups = plan.neighbours(enrolled)
@@ -91,9 +100,9 @@ def run_trials(
 
     passes: list[Callable[[Progress], object]] = []
     if stolen is not None or own is not None:
-        passes.append(partial(in_parallel, enroll, enrolled))
+        passes.append(partial(in_parallel, enroll, holders))
     if own is not None:
-        passes.append(partial(in_parallel, present_own_key, range(len(subjects))))
+        passes.append(partial(in_parallel, partial(present_own_key, own), holders))
     if one_key and Scenario.STOLEN_KEY in scores:
         passes.append(partial(share, scheme.under(seeded_key(seed)), scores[Scenario.STOLEN_KEY]))
     if Scenario.UNPROTECTED in scores:
@@ -120,6 +129,14 @@ class _Plan:
     def claims_of(self, people: int | Indices) -> Indices:
         claims: Indices = self._ring[np.add.outer(self._place[people], self._steps) % len(self._ring)]
         return claims
+
+    def rows_of(self, person: int) -> Indices:
+        """The person's probes that were acquired."""
+        return np.flatnonzero(self.acquired & (self.claimed[:, 0] == person))
+
+    def arcs(self, most: int) -> list[list[int]]:
+        """The ring, cut into at most this many parts."""
+        return [arc.tolist() for arc in np.array_split(self._ring, max(1, most)) if arc.size]
 
     def neighbours(self, people: Collection[int]) -> list[list[int]]:
         """Groups from around the ring, whom nearly the same probes claim."""

@@ -14,6 +14,14 @@ from reguise.protection.translated_rp import ProjectionMatcher, TranslatedRP
 Projecting = TranslatedRP | PRP
 Keyed = ProjectionMatcher | MixtureMatcher
 
+FEW_KEYS = 8
+"""How many projections an experiment draws where each is costly."""
+
+
+def costly(scheme: object) -> bool:
+    """Whether a key's projection has millions of entries, as that of the paper's pixels has."""
+    return isinstance(scheme, TranslatedRP) and scheme.n * scheme.m > 1_000_000
+
 
 def scheme_of(engine: Engine[Any], m: int | None = None) -> Projecting:
     scheme = cast(Projecting, engine.scheme)
@@ -23,6 +31,11 @@ def scheme_of(engine: Engine[Any], m: int | None = None) -> Projecting:
 def width_of(scheme: Projecting) -> int:
     """The dimensions before projection: the face paper's N, or the voice paper's p."""
     return scheme.n if isinstance(scheme, TranslatedRP) else scheme.p
+
+
+def shape_of(scheme: Projecting) -> tuple[int, int]:
+    """A template's rows and columns."""
+    return 1 if isinstance(scheme, TranslatedRP) else len(scheme.background.weights), scheme.m
 
 
 class Rotation(NoLayers):

@@ -33,13 +33,13 @@ class Layers:
 
     def __init__(self, key: PresentedKey, shape: tuple[int, ...]) -> None:
         self._translation = TRANSLATION_SCALE * normals(key.secret, "translation", shape)
-        self._wrap = Wrap(key.wrap, shape)
+        self.wrap = Wrap(key.wrap, shape)
 
     def conceal(self, values: Array) -> Array:
-        return self._wrap.put_on(values + self._translation)
+        return self.wrap.put_on(values + self._translation)
 
     def reveal(self, templates: Array) -> Array:
-        return self._wrap.take_off(templates) - self._translation
+        return self.wrap.take_off(templates) - self._translation
 
 
 class NoLayers:

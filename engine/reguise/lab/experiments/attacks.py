@@ -14,13 +14,14 @@ from reguise.lab.bench import Cohort
 from reguise.lab.catalogue import Setup
 from reguise.lab.cohort import Subject
 from reguise.lab.pictures import picture_of
-from reguise.lab.progress import Progress, in_parallel, staged, tracked
+from reguise.lab.progress import Progress, in_parallel, tracked
 from reguise.lab.results import Axis, Chart, Gallery, Picture, Result, Scale, Series, Share, level, over_keys
 from reguise.lab.seeds import seeded_key
-from reguise.lab.variants import scheme_of, width_of
+from reguise.lab.variants import Keyed, costly, scheme_of, shape_of, width_of
 from reguise.lab.wording import counted, percent
+from reguise.protection.layers import Layers
 
-PIXEL_SIZES = (25, 50, 100, 200, 400, 800)
+PIXEL_SIZES = (25, 50, 100, 200, 400)
 MOST_PAIRS = 1000
 MEASURES = (
     " Likeness is the cosine between what comes back and the enrolled features. Accepted is how often an unprotected "
@@ -113,18 +114,21 @@ def correlation(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     counts = np.unique(np.geomspace(min(2, len(known)), len(known), 7).round().astype(int)).tolist()
     files = [*known, *((-1 - victim, features) for victim, features in enumerate(haul.enrolments))]
 
-    def templates_under(key: tuple[int, ...]) -> dict[int, Array]:
-        """One person's files, or everyone's if the key names nobody."""
-        matcher = scheme.under(seeded_key(setup.seed, *key))
+    def templates_under(key: int) -> dict[str, Array]:
+        common = scheme.under(seeded_key(setup.seed, key))
+        own: dict[int, Keyed] = {}
+        for person in {person for person, _ in files}:
+            theirs = seeded_key(setup.seed, key, person)
+            # A costly projection is shared even here, which can only help the thief.
+            layers = Layers(theirs, shape_of(scheme))
+            own[person] = replace(common, layers=layers) if costly(scheme) else scheme.under(theirs)
         return {
-            i: matcher.protect(features) for i, (person, features) in enumerate(files) if key[1:] in ((), (person,))
+            shared: np.array([common.protect(features) for _, features in files]),
+            each: np.array([own[person].protect(features) for person, features in files]),
         }
 
-    for key, part in staged(range(setup.keys), progress):
-        owners = [(key,), *((key, person) for person in {person for person, _ in files})]
-        together, *apart = in_parallel(templates_under, owners, part)
-        for line, made in ((shared, together), (each, {i: t for own in apart for i, t in own.items()})):
-            templates = np.array([made[i] for i in range(len(files))])
+    for key in tracked(range(setup.keys), progress):
+        for line, templates in templates_under(key).items():
             for count in counts:
                 haul.add(line, count, steal.regressed(templates[len(known) :], templates[:count], prizes[:count]))
     for count in counts:
@@ -155,17 +159,16 @@ def known_matrix(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     examples = np.array([haul.thief.prize(features) for _, features in known])
     alone, no_pin, plain, guide = "Template alone", "Key, but no PIN", "Key", "Key and examples"
     for key, m in tracked([(key, m) for key in range(setup.keys) for m in sizes], progress):
-        thief, right, wrong = (
-            steal.Thief(scheme_of(cohort.engine, m)),
-            seeded_key(setup.seed, key),
-            seeded_key(setup.seed, key, "guess"),
-        )
+        thief = steal.Thief(scheme_of(cohort.engine, m))
+        right, wrong = seeded_key(setup.seed, key), seeded_key(setup.seed, key, "guess")
         matcher = thief.scheme.under(right)
         templates = np.array([matcher.protect(features) for features in haul.enrolments])
         if m == shipped:
-            for line, tried in ((alone, wrong), (no_pin, replace(right, secret=wrong.secret))):
-                guess = thief.scheme.under(tried)
-                haul.add(line, m, steal.least_norm(steal.projection_of(guess), thief.read(guess, templates)))
+            guess = thief.scheme.under(wrong)
+            # A wrong PIN changes the projection and the translation, and leaves the wrap.
+            wrapped = replace(guess, layers=Layers(replace(right, secret=wrong.secret), shape_of(thief.scheme)))
+            for line, tried in ((alone, guess), (no_pin, wrapped)):
+                haul.add(line, m, steal.least_norm(steal.projection_of(tried), thief.read(tried, templates)))
         projection, readings = steal.projection_of(matcher), thief.read(matcher, templates)
         haul.add(plain, m, steal.least_norm(projection, readings))
         haul.add(guide, m, steal.guided(projection, readings, examples))
@@ -175,7 +178,8 @@ def known_matrix(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         f"{haul.says(guide, shipped)}.",
         "A template and its key give M equations in N unknowns. The paper's thief takes the shortest solution, whose "
         "likeness is about the square root of M/N. Another takes the solution most like other people's features, "
-        "which gains most where M is far below N. Without the key, or without its PIN, only noise comes back.",
+        "which gains most where M is far below N. Without the key only noise comes back, and "
+        " so it does without the PIN, until the thief guesses that.",
         Axis("M, dimensions after projection", Scale.LOG if n == pixels.LENGTH else Scale.LINEAR),
         {plain: 0, guide: 1, alone: 2},
         [[haul.truth(), *(haul.picture(line, line, shipped) for line in (alone, no_pin, plain, guide))]],
@@ -186,13 +190,14 @@ def known_matrix(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
 def cross_matching(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     haul = Haul(cohort, cohort.complete())
     n, m = width_of(haul.thief.scheme), haul.thief.scheme.m
-    coarse, needed = steal.Coarse(haul.thief.scheme, 2), formulas.leaks_to_recover(n, m)
+    coarse, needed = steal.Coarse(haul.thief.scheme), formulas.leaks_to_recover(n, m)
     counts = np.unique([*np.linspace(1, needed, 7).round().astype(int), needed + 2]).tolist()
     fresh, reissued, most = "Fresh projections", "Reissues (Reguise)", counts[-1]
 
     def attack(job: tuple[int, str]) -> list[Array]:
         keys = [seeded_key(setup.seed, job[0], leak) for leak in range(most)]
-        keys = keys if job[1] == fresh else [replace(keys[0], wrap=key.wrap) for key in keys]
+        if job[1] == reissued:
+            keys = [replace(keys[0], wrap=key.wrap) for key in keys]
         return steal.cross_match(coarse, haul.enrolments, [coarse.scheme.under(key) for key in keys], counts)
 
     jobs = [(key, line) for key in range(setup.keys) for line in (fresh, reissued)]
@@ -201,7 +206,7 @@ def cross_matching(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
             haul.add(line, count, rebuilt)
     if coarse.applies:
         small = f"N = {width_of(coarse.scheme):,} and M = {coarse.scheme.m}"
-        haul.method += f" Pictures are halved in size, to {small}, which keeps N/M."
+        haul.method += f" Pictures are shrunk to {small}, which needs as many leaks."
     shown = sorted({1, counts[len(counts) // 4], counts[len(counts) // 2], most})
     return haul.result(
         f"One leak gives {haul.says(fresh, 1)}. {most} fresh projections give {haul.says(fresh, most)}, but "

@@ -1,8 +1,11 @@
 """The face paper's formulas, each beside a simulation that draws its matrices as the product does."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reguise.arrays import Array, unit
 from reguise.errors import UsageError
@@ -11,7 +14,7 @@ from reguise.lab.catalogue import Setup
 from reguise.lab.progress import Progress, in_parallel, tracked
 from reguise.lab.results import Axis, Chart, Result, Scale, Series, Share, Style, bins_for, histogram
 from reguise.lab.seeds import seeded_normals
-from reguise.lab.wording import counted, percent, probability
+from reguise.lab.wording import counted, percent
 
 M_AXIS = Axis("M, dimensions after projection")
 CHANCE = Axis("Probability", percent=True, limits=(-0.02, 1.02))
@@ -56,7 +59,7 @@ def distances(setup: Setup, progress: Progress) -> Result:
     return Result(
         f"At M = {m}, one squared distance is kept within ±{100 * epsilon:g}% with probability "
         f"{percent(pair_formula[here])} (simulated: {percent(pair[here])}). To keep all distances between {points} "
-        f"points with probability 1 - 1/{points}, lemma 3.6 needs M = {needed:,} "
+        f"points with probability {percent(1 - 1 / points)}, lemma 3.6 needs M = {needed:,} "
         f"and Achlioptas's bound {achlioptas:,}.",
         "Equation 6 is exact, so the simulation should lie on it. Lemma 3.6 adds up every pair's chance of failing, "
         "so it is a lower bound and the simulation lies on or above it. Neither depends on N, and the M that is "
@@ -75,6 +78,19 @@ def distances(setup: Setup, progress: Progress) -> Result:
     )
 
 
+@dataclass(frozen=True)
+class _Rule:
+    """A formula for the chance of a match, given M and the length."""
+
+    name: str
+    chance: Callable[[ArrayLike, ArrayLike], Array]
+    style: Style
+    colour: int
+
+    def series(self, x: ArrayLike, m: ArrayLike, length: ArrayLike) -> Series:
+        return Series(self.name, x, self.chance(m, length), self.style, self.colour)
+
+
 def change_bound(setup: Setup, progress: Progress) -> Result:
     m, length = setup.m, setup.length
     lengths = np.unique([*np.geomspace(0.4, 10, 15).round(2), length])
@@ -87,19 +103,19 @@ def change_bound(setup: Setup, progress: Progress) -> Result:
         by_length += np.sum(gaps[:, m - 1, None] * lengths <= 1, axis=0) / setup.keys
         by_size += np.sum(gaps[:, sizes - 1] * length <= 1, axis=0) / setup.keys
     rules = (
-        ("Equation 11", formulas.false_accept_bound, Style.CURVE, 0),
-        ("Equation 12", formulas.shell_bound, Style.REFERENCE, 3),
-        ("Exact", formulas.false_accept, Style.CURVE, 2),
+        _Rule("Equation 11", formulas.false_accept_bound, Style.CURVE, 0),
+        _Rule("Equation 12", formulas.shell_bound, Style.REFERENCE, 3),
+        _Rule("Exact", formulas.false_accept, Style.CURVE, 2),
     )
     chance = Axis("Chance of a match", Scale.LOG, limits=(1e-10, 2))
     fine_lengths, fine_sizes = np.geomspace(lengths[0], lengths[-1], 200), np.arange(1, sizes[-1] + 1)
-    along_length = [Series(name, fine_lengths, rule(m, fine_lengths), *look) for name, rule, *look in rules]  # type: ignore[arg-type]
-    along_size = [Series(name, fine_sizes, rule(fine_sizes, length), *look) for name, rule, *look in rules]  # type: ignore[arg-type]
-    bound, _, exact = (float(rule(m, length)) for _, rule, _, _ in rules)
+    along_length = [rule.series(fine_lengths, m, fine_lengths) for rule in rules]
+    along_size = [rule.series(fine_sizes, fine_sizes, length) for rule in rules]
+    bound, _, exact = (float(rule.chance(m, length)) for rule in rules)
     return Result(
         f"At M = {m}, with a template {length:g} thresholds long, the old template matches under a new key with "
-        f"probability at most {probability(bound)} by equation 11. The exact value is {probability(exact)}, and the "
-        f"simulation gave {probability(by_length[lengths == length][0])}.",
+        f"probability at most {percent(bound)} by equation 11. The exact value is {percent(exact)}, and the "
+        f"simulation gave {percent(by_length[lengths == length][0])}.",
         "A new key turns a template to a random direction, so the longer it is, the further it lands from the old "
         "one. Translation makes it as long as you like, and every curve falls to zero (equation 13). Equation 12 "
         "drops the first term of equation 11 and can lie below the exact value, so it shows the trend and is no "
@@ -121,9 +137,9 @@ def change_bound(setup: Setup, progress: Progress) -> Result:
                 (m, f"M = {m}"),
             ),
         ],
-        ("M", "Length", *(name for name, *_ in rules), "Simulated"),
+        ("M", "Length", *(rule.name for rule in rules), "Simulated"),
         [
-            (int(size), float(long), *(Share(rule(size, long)) for _, rule, _, _ in rules), Share(share))
+            (int(size), float(long), *(Share(rule.chance(size, long)) for rule in rules), Share(share))
             for size, long, share in [*np.broadcast(m, lengths, by_length), *np.broadcast(sizes, length, by_size)]
         ],
     )
@@ -151,16 +167,20 @@ def privacy(setup: Setup, progress: Progress) -> Result:
     fine = np.linspace(-4, 4, 200) * math.sqrt(variance)
     normal = np.exp(-(fine**2) / (2 * variance)) / math.sqrt(2 * math.pi * variance)
     taus = np.unique([*np.linspace(0.9 * squared.min(), 1.05 * squared.max(), 20), tau])
-    fine_taus, simulated = np.linspace(taus[0], taus[-1], 600), np.mean(squared[:, None] > taus, axis=0)
-    formula = formulas.privacy_kept(n, m, taus)
+    fine_taus, simulated = np.linspace(taus[0], taus[-1], 300), np.mean(squared[:, None] > taus, axis=0)
+    formula, exact = formulas.privacy_kept(n, m, taus), formulas.privacy_exact(n, m, taus)
+    here = taus.tolist().index(tau)
+    beside = _beside("Equation 16", fine_taus, formulas.privacy_kept(n, m, fine_taus), taus, simulated)
+    beside.insert(1, Series("Exact", fine_taus, formulas.privacy_exact(n, m, fine_taus), Style.CURVE, 2))
     leaks = formulas.leaks_to_recover(n, m)
     return Result(
-        f"The squared error is above τ = {tau:g} with probability {percent(formula[taus == tau][0])} by equation 16 "
-        f"(simulated: {percent(simulated[taus == tau][0])}). One element's error has variance {variance:.3g} by "
-        f"equation 15 (simulated: {np.mean(first**2):.3g}). Exact recovery takes ceil({n:,} / {m:,}) = "
+        f"The squared error is above τ = {tau:g} with probability {percent(formula[here])} by equation 16, but "
+        f"exactly {percent(exact[here])} (simulated: {percent(simulated[here])}). One element's error has variance "
+        f"{variance:.3g} by equation 15 (simulated: {np.mean(first**2):.3g}). "
+        f"Exact recovery takes ceil({n:,} / {m:,}) = "
         f"{counted(leaks, 'template')} with keys{'; the paper prints 85' if (n, m) == (17_154, 200) else ''}.",
         "The vector has length 1, so its squared error is about N/M. Equations 14 and 15 are exact. Equation 16 "
-        "treats the elements' errors as independent, but they all scale with the template's length, so the true "
+        "treats the elements' errors as independent, but they all scale with the template's length, so the exact "
         "curve is wider. This is one poor estimate, not the best: Known matrix shows what a thief really gets.",
         _method(setup, "one random vector"),
         [
@@ -174,10 +194,10 @@ def privacy(setup: Setup, progress: Progress) -> Result:
                 "The whole estimate is further off than τ",
                 Axis("τ, squared error"),
                 CHANCE,
-                _beside("Equation 16", fine_taus, formulas.privacy_kept(n, m, fine_taus), taus, simulated),
+                beside,
                 (tau, f"τ = {tau:g}"),
             ),
         ],
-        ("Tau", "Private, equation 16", "Private, simulated"),
-        [(float(at), Share(a), Share(b)) for at, a, b in zip(taus, formula, simulated, strict=True)],
+        ("Tau", "Private, equation 16", "Private, exact", "Private, simulated"),
+        [(float(at), *map(Share, shares)) for at, *shares in zip(taus, formula, exact, simulated, strict=True)],
     )

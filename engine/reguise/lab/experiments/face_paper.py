@@ -122,7 +122,8 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         "raw pixels as M grows; PCA gets there sooner, and protects nothing. A key each lowers the error, to zero "
         "where there is translation (RP and PCARP), but that measures the keys and not the faces: the stolen key is "
         "the case that counts. PCARP, MRP and BioHashing start from 2M principal components, so they stop where the "
-        "training pictures run out.",
+        "training pictures run out. On its own data the paper reports 18.19% for raw pixels, 18.68% for RP at M = 200 "
+        "and 17.54% for PCA at M = 100.",
         faces.description,
         [
             chart("RP against PCA (figure 6)", ("RP", SHARED), ("PCA", "unprotected")),
@@ -175,20 +176,20 @@ def changeability(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     runs = [curve for curves in in_parallel(run, jobs, stage(progress, 0.1, 1)) for curve in curves]
     mean = dict(zip(variants, np.reshape(runs, (setup.keys, len(variants), -1)).mean(axis=0), strict=True))
 
-    def chart(title: str, *lines: tuple[str, Array, Style, int]) -> Chart:
+    def chart(title: str, *lines: tuple[str, Array, int]) -> Chart:
         x = Axis("Threshold, from the strictest (0) to the loosest (1)", limits=(0, 1))
         y = Axis("Changeability", percent=True, limits=(0, 1.03))
-        return Chart(title, x, y, [Series(label, thresholds, *rest) for label, *rest in lines])  # type: ignore[arg-type]
+        return Chart(title, x, y, [Series(label, thresholds, curve, Style.CURVE, hue) for label, curve, hue in lines])
 
     charts = [
         chart(
             f"{method.name}, M = {faces.fit(method, setup.m)} (figure 10)",
-            ("With translation", mean[method, True], Style.CURVE, 0),
-            ("Without", mean[method, False], Style.CURVE, 1),
+            ("With translation", mean[method, True], 0),
+            ("Without", mean[method, False], 1),
         )
         for method in (RP, PCARP)
     ]
-    others = [(method.name, mean[method, False], Style.CURVE, COLOURS[method.name]) for method in METHODS[2:]]
+    others = [(method.name, mean[method, False], COLOURS[method.name]) for method in METHODS[2:]]
     lowest = {variant: percent(float(curve.min())) for variant, curve in mean.items()}
     return Result(
         f"With translation, changeability never falls below {lowest[RP, True]} for RP and {lowest[PCARP, True]} for "

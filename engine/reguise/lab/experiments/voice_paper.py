@@ -9,7 +9,7 @@ from reguise.arrays import Array
 from reguise.lab.bench import Cohort
 from reguise.lab.catalogue import Setup
 from reguise.lab.experiments.scores import acquired, distributions, repeated
-from reguise.lab.metrics import equal_error_rate
+from reguise.lab.metrics import equal_error_rate, errors_nearest_equal
 from reguise.lab.progress import Progress, in_parallel, staged
 from reguise.lab.results import Axis, Cell, Chart, Result, Series, Share, Style, bins_for, histogram, level, over_keys
 from reguise.lab.seeds import seeded_key
@@ -41,7 +41,8 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
             for kind in (0, 1)
         ]
         moments = [round(float(moment(scores)), 4) for moment in (np.mean, np.var) for scores in scaled[case]]
-        rows.append((*case, Share(np.mean(rates[case])), *moments))
+        errors = np.mean([errors_nearest_equal(*run) for run in runs], axis=0)
+        rows.append((*case, *map(Share, (*errors, np.mean(rates[case]))), *moments))
     lines = [
         over_keys(line, SIZES, np.transpose([rates[line, m] for m in SIZES]), colour)
         for colour, line in ((0, STOLEN), (3, PLAIN), (2, OWN))
@@ -52,11 +53,12 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     return Result(
         f"2DPCA-GMM has an equal error rate of {percent(base)}. With a stolen token PRP has {stolen[5]} at m = 5, "
         f"{stolen[shipped.m]} at m = {shipped.m} and {stolen[30]} at m = 30. With the impostor's own token it has "
-        f"at most {percent(own)}.",
+        f"{f'at most {percent(own)}' if own else 'no errors'}.",
         "Lower is better, and a band is one standard deviation over keys. With a stolen token, PRP returns to the "
         "unprotected rate as m nears p = 30, and the two pairs of humps look alike. With the impostor's own token the "
         "key does the work; the untranslated line is the paper's form, without the translation that Reguise adds. "
-        "Scores in the histograms and the table are scaled to lie from 0 to 1, as in the paper.",
+        "Scores in the histograms and the table are scaled to lie from 0 to 1, as in the paper. On its own data the "
+        "paper reports 5.78% unprotected, and with a stolen token 15.92% at m = 5 and 6.43% at m = 27.",
         f"{cohort.description} {scaled[BASELINE, SIZES[-1]][1].size:,} impostor trials a key.",
         [
             Chart(
@@ -70,7 +72,7 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
                 f"{STOLEN}, m = {shipped.m} (figure 3b)", scaled[STOLEN, shipped.m][0], scaled[STOLEN, shipped.m][1]
             ),
         ],
-        ("Case", "m", "EER", "Genuine mean", "Impostor mean", "Genuine variance", "Impostor variance"),
+        ("Case", "m", "FAR", "FRR", "EER", "Genuine mean", "Impostor mean", "Genuine variance", "Impostor variance"),
         rows,
     )
 
