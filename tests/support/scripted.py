@@ -1,4 +1,4 @@
-"""Runs the command lines in a JSON list in one process, and prints their exit codes. A window is closed once it is up."""
+"""Runs a JSON list of command lines in one process, and prints their exit codes. A window is closed once it is up."""
 
 import contextlib
 import io
