@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QEventLoop, QMimeData, QPoint, Qt, QTimer, QUrl
+from PySide6.QtCore import QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QAccessible, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit, QMenu, QWidget
@@ -95,7 +95,8 @@ class User:
         """Whether the widget took them."""
         files = QMimeData()
         files.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-        how = QPoint(20, 20), Qt.DropAction.CopyAction, files, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        how = QPointF(20, 20), Qt.DropAction.CopyAction, files, *keys
         QApplication.sendEvent(widget, entering := QDragEnterEvent(*how))
         if entering.isAccepted():
             QApplication.sendEvent(widget, QDropEvent(*how))

@@ -24,6 +24,7 @@ class VoiceView(Card):
         super().__init__()
         self.digits, self.meter, self.bar = Label(role="title", centred=True), LevelMeter(), Bar("Speech heard")
         self.seconds, self.hint = Label(role="small"), Label(wrap=True, centred=True)
+        self.digits.setObjectName("digits")
         figures = self.digits.font()
         figures.setFeature(QFont.Tag("tnum"), 1)
         self.digits.setFont(figures)
@@ -32,7 +33,7 @@ class VoiceView(Card):
         self.hint.setMinimumHeight(2 * self.hint.fontMetrics().lineSpacing() + 2)
         ask = Label("Read these aloud, and start again if you reach the end.", "muted", wrap=True, centred=True)
         heard = column(self.bar, row(STRETCH, self.seconds, STRETCH), gap=6)
-        self.body.addLayout(centred(column(ask, self.digits, self.meter, heard, self.hint, gap=12), 460))
+        self.body.addLayout(centred(column(ask, self.digits, self.meter, heard, self.hint, gap=12), 600))
 
     def start(self, lines: int) -> None:
         """Each line has all ten digits, so that any attempt shares its sounds with the enrolment."""

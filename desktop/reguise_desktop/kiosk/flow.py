@@ -17,7 +17,7 @@ from reguise.station.visit import run_visit
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.kiosk.pages import Actions, Pages
 from reguise_desktop.theme import Tone
-from reguise_desktop.wording import wait_for
+from reguise_desktop.wording import readable, wait_for
 
 ABANDONED_SECONDS = 20.0
 REFUSAL_SECONDS = 6.0
@@ -108,7 +108,9 @@ class Flow(QObject):
         self._release_camera()
 
     def _open_camera(self) -> Camera:
-        if self.camera is None or self.camera.failed:
+        if self.camera and self.camera.failed:
+            self._release_camera()
+        if self.camera is None:
             self.camera = Camera(self._settings.camera, self._pages.view.preview.show_frame).open()
         return self.camera
 
@@ -205,7 +207,7 @@ class Flow(QObject):
             tell(attempt.reason or "")
             self._tell("camera", Tone.WARNING, "The camera is not working", ASK_THE_OPERATOR, again)
         else:
-            self._tell("warning", Tone.WARNING, "That could not be checked", attempt.reason or "", again)
+            self._tell("warning", Tone.WARNING, "That could not be checked", readable(attempt.reason or ""), again)
         if self._once:
             self.attempt = attempt
             self._end()
@@ -262,6 +264,7 @@ class Flow(QObject):
         actions = {"Let someone in": lambda: self._ask_whom(name), "Leave the kiosk": self._ask_to_leave}
         self._tell("key", Tone.ACCENT, "Operator", "Either needs the operator passphrase, and is logged.", actions)
         self._pages.back.show()
+        self._pages.operator.hide()
         self._after(ABANDONED_SECONDS, self.reset)
 
     def _ask_whom(self, name: str) -> None:

@@ -19,6 +19,8 @@ from reguise_desktop.widgets.text import Label, announce, restyle
 
 _WIDEST = 760
 _TILE = QSize(184, 60)
+_TILE_INSET = 11
+"""Four tiles and a scroll bar fill the widest page. This much on the left balances the bar."""
 _LONGEST_SECRET = 4000
 
 
@@ -111,6 +113,7 @@ class Tiles(QListView):
         self.setItemDelegate(_Tile(self))
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(True)
+        self.setViewportMargins(_TILE_INSET, 0, 0, 0)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setUniformItemSizes(True)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)

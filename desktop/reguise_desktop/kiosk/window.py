@@ -1,7 +1,7 @@
-"""The kiosk's window. It covers the screen, holds the keyboard, and cannot be closed."""
+"""The kiosk's window. It covers every screen, holds the keyboard, and cannot be closed."""
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QScreen
 from PySide6.QtWidgets import QApplication, QWidget
 
 from reguise import Station
@@ -10,12 +10,28 @@ from reguise_desktop.kiosk.flow import Flow
 from reguise_desktop.kiosk.pages import Pages
 from reguise_desktop.widgets.layout import column
 
+_ON_TOP = Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint
+
+
+class Blind(QWidget):
+    """Covers a screen that the kiosk is not on."""
+
+    def __init__(self, kiosk: QWidget, screen: QScreen) -> None:
+        super().__init__(kiosk, _ON_TOP | Qt.WindowType.Window | Qt.WindowType.WindowDoesNotAcceptFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        self.setScreen(screen)
+        self.setGeometry(screen.geometry())
+        self.showFullScreen()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()
+
 
 class KioskWindow(QWidget):
     finished = Signal()
 
     def __init__(self, station: Station, kiosk: Kiosk, *, once: bool = False) -> None:
-        super().__init__(None, Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint)
+        super().__init__(None, _ON_TOP)
         self.setObjectName("kiosk")
         self.setWindowTitle("Reguise kiosk")
         self.pages = Pages()
@@ -26,9 +42,17 @@ class KioskWindow(QWidget):
         self.flow.finished.connect(self._step_aside)
         self.flow.finished.connect(self.finished)
         self.flow.reset()
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        for change in (application.screenAdded, application.screenRemoved):
+            change.connect(self._screens_changed)
 
     def cover_screen(self) -> None:
         """With no window manager, nothing else would size the window or give it the keyboard."""
+        self._lift_blinds()
+        for screen in QApplication.screens():
+            if screen is not self.screen():
+                Blind(self, screen)
         self.setGeometry(self.screen().geometry())
         self.showFullScreen()
         self.raise_()
@@ -54,7 +78,20 @@ class KioskWindow(QWidget):
         if self.isVisible() and (self.isMinimized() or not self.isFullScreen() or not self.isActiveWindow()):
             self.cover_screen()
 
+    def _screens_changed(self) -> None:
+        QTimer.singleShot(0, self, self._cover_anew)
+
+    def _cover_anew(self) -> None:
+        if self.isVisible():
+            self.cover_screen()
+
+    def _lift_blinds(self) -> None:
+        for blind in self.findChildren(Blind):
+            blind.hide()
+            blind.deleteLater()
+
     def _step_aside(self) -> None:
+        self._lift_blinds()
         self._hold_keyboard(False)
         self.hide()
 

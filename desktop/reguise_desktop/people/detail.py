@@ -52,6 +52,9 @@ class Detail(Card):
             self.lockout.tell(Tone.BAD, "Locked out", "Too many failed attempts.", "lock")
         if shown.obstacle:
             self.kiosk.tell(Tone.MUTED, "Cannot use the kiosk", shown.obstacle, "kiosk")
+        elif not shown.locked:
+            asked = " and ".join(f"their {each.modality}{' with its PIN' * each.pin}" for each in shown.needs)
+            self.kiosk.tell(Tone.MUTED, "Can use the kiosk", f"It asks for {asked}.", "kiosk")
         clear(self._enrolments)
         for modality, enrolment in ((Modality.FACE, person.face), (Modality.VOICE, person.voice)):
             self._enrolments.addWidget(self._card(Errand(person.name, modality), enrolment))

@@ -7,9 +7,9 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from reguise.settings import Settings
-from reguise.station.admission import obstacle
+from reguise.station.admission import obstacle, required
 from reguise.station.names import folded
-from reguise.station.people import Person
+from reguise.station.people import Enrolment, Person
 from reguise_desktop.theme import Tone, colour, font
 from reguise_desktop.widgets.icons import draw_icon
 from reguise_desktop.widgets.lists import Index
@@ -21,12 +21,14 @@ class Row:
     key: str
     """The name as a search reads it."""
     obstacle: str | None
+    needs: tuple[Enrolment, ...]
+    """What the kiosk asks of them."""
     locked: bool
 
     @classmethod
     def of(cls, person: Person, settings: Settings) -> "Row":
         locked = any(enrolment.locked and enrolment.active for enrolment in person.enrolments)
-        return cls(person, folded(person.name), obstacle(person, settings), locked)
+        return cls(person, folded(person.name), obstacle(person, settings), tuple(required(person, settings)), locked)
 
     @property
     def status(self) -> tuple[str, Tone]:

@@ -114,7 +114,7 @@ class PeopleScreen(Screen):
 
     def _loaded(self, rows: list[Row]) -> None:
         self._rows = rows
-        self.subtitle.setText(f"{count(len(rows), 'person', 'people')} at this station")
+        self.subtitle.setText(f"{count(len(rows), 'person', 'people') if rows else 'Nobody'} at this station")
         self._reissue_all.setVisible(bool(rows))
         page = self._listing if rows else self._empty
         if page is not self._pages.currentWidget() or self.hasFocus():
