@@ -1,6 +1,8 @@
 """Train the built-in face descriptor to imitate SFace. It takes an hour on one core. From `resources`:
 
-python -m recipes.face_descriptor --data DIR
+python -m recipes.face_descriptor --data DIR --work DIR
+
+The work folder takes 1.7 GB. A run that is stopped resumes from it.
 """
 
 from pathlib import Path
@@ -17,6 +19,7 @@ from reguise.arrays import Array, unit
 from reguise.face.descriptor import FILE, LEFT, LENGTH, SIDE, TOP
 from reguise.face.geometry import Grey, warp
 from reguise.face.light import evenly_lit
+from reguise.files import replacing
 
 INVENTED, STEPS, BATCH, REAL_SHARE = 72_000, 8000, 96, 0.25
 STAGES = [(32, 0), (64, 2), (128, 3)]
@@ -39,15 +42,15 @@ def targets(photos: Photos, given: Lessons) -> Array:
     return unit(wanted - wanted.mean(axis=0))
 
 
-def taught(photos: Photos, given: Lessons, seed: int = 0) -> Pupil:
-    torch.manual_seed(seed)
-    rng, pupil = np.random.default_rng(seed), Pupil(SIDE, STAGES, neck=96, outputs=LENGTH)
+def taught(photos: Photos, given: Lessons, steps: int, checkpoint: Path) -> Pupil:
+    torch.manual_seed(0)
+    pupil = Pupil(SIDE, STAGES, neck=96, outputs=LENGTH)
     # SFace's inner layer is not symmetrical, so mirrored views predict it through weights of their own.
     hinters = nn.ModuleList(nn.Linear(STAGES[-1][0], HINT_WIDTH) for _ in range(2))
     wanted, real, half = torch.from_numpy(targets(photos, given)).float(), len(photos.person), BATCH // 2
     chances = np.bincount(photos.person)[photos.person] ** -0.5
 
-    def losses() -> list[torch.Tensor]:
+    def losses(rng: np.random.Generator) -> list[torch.Tensor]:
         photographed = rng.choice(real, BATCH, p=chances / chances.sum())
         chosen = np.where(rng.random(BATCH) < REAL_SHARE, photographed, rng.integers(real, len(wanted), BATCH))
         views = [varied(rng, given.crops[number]) for number in chosen]
@@ -58,15 +61,22 @@ def taught(photos: Photos, given: Lessons, seed: int = 0) -> Pupil:
             HINT_WEIGHT * nn.functional.mse_loss(hints, torch.from_numpy(given.hints[chosen]).float()),
         ]
 
-    train(nn.ModuleList([pupil, hinters]), losses, STEPS, decay=0.1)
+    train(nn.ModuleList([pupil, hinters]), losses, steps, decay=0.1, checkpoint=checkpoint)
     return pupil
 
 
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
-def main(data: Path) -> None:
-    photos = training_photos(data)
-    save(taught(photos, lessons(photos, INVENTED, seed=0)), FILE)
+@click.option("--work", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option("--steps", type=click.IntRange(1), default=STEPS, show_default=True)
+def main(data: Path, work: Path, steps: int) -> None:
+    torch.set_num_threads(1)
+    work.mkdir(parents=True, exist_ok=True)
+    photos, kept = training_photos(data), work / "lessons.npz"
+    if not kept.exists():
+        with replacing(kept) as draft, draft.open("wb") as file:
+            np.savez(file, **vars(lessons(photos, INVENTED, seed=0)))
+    save(taught(photos, Lessons(**np.load(kept)), steps, work / f"descriptor-{steps}.pt"), FILE)
 
 
 if __name__ == "__main__":

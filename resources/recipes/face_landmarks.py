@@ -19,7 +19,7 @@ from reguise.face.geometry import Grey, moved, scale_of, warp
 from reguise.face.landmarks import FILE, SIDE, STEP, USUAL, to_view
 from reguise.face.light import evenly_lit
 
-STEPS, FACES, OTHERS = 2400, 80, 20
+STEPS, FACES, OTHERS = 4000, 76, 20
 """Each step learns from this many views of faces, and of other things."""
 
 
@@ -42,7 +42,7 @@ def face_view(rng: np.random.Generator, photos: Photos) -> tuple[Grey, Array]:
 
 
 def other_view(rng: np.random.Generator, photos: Photos) -> Grey:
-    """Noise, a part of a face or of its surroundings, or a face that is far from upright."""
+    """Noise, a part of a face or of its surroundings, or a face that is far from upright or from the middle."""
     number, kind = int(rng.integers(len(photos.pictures))), rng.random()
     if kind < 0.15:
         noise = 128 + rng.uniform(1, 90) * smooth_field(rng, SIDE, rng.integers(3, SIDE))
@@ -51,6 +51,9 @@ def other_view(rng: np.random.Generator, photos: Photos) -> Grey:
     if kind < 0.3:
         turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), rng.uniform(80, 280), 1)
         transform = turn @ np.vstack([to_view(photos.face(number)), [0, 0, 1]])
+    elif kind < 0.55:
+        transform, angle = misplaced(rng, to_view(photos.face(number)), SIDE, 8), rng.uniform(0, 2 * np.pi)
+        transform[:, 2] += rng.uniform(0.5, 0.8) * SIDE * np.array([np.cos(angle), np.sin(angle)])
     else:
         centre = rng.uniform(20, len(picture) - 20, 2)
         transform = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 40), rng.uniform(0.85, 2))
@@ -58,11 +61,11 @@ def other_view(rng: np.random.Generator, photos: Photos) -> Grey:
     return refilmed(rng, warp(picture, np.asarray(transform, np.float64), (SIDE, SIDE)))
 
 
-def taught(photos: Photos, seed: int = 0) -> Pupil:
-    torch.manual_seed(seed)
-    rng, pupil = np.random.default_rng(seed), Pupil(SIDE, [(32, 0), (48, 1), (96, 1)], neck=48, outputs=11)
+def taught(photos: Photos) -> Pupil:
+    torch.manual_seed(0)
+    pupil = Pupil(SIDE, [(32, 0), (48, 1), (96, 1)], neck=48, outputs=11)
 
-    def losses() -> list[torch.Tensor]:
+    def losses(rng: np.random.Generator) -> list[torch.Tensor]:
         views, landmarks = zip(*(face_view(rng, photos) for _ in range(FACES)), strict=True)
         output, _ = pupil(evenly_lit([*views, *(other_view(rng, photos) for _ in range(OTHERS))]))
         wanted = torch.from_numpy((np.array(landmarks) - USUAL) / STEP).flatten(1).float()
@@ -79,6 +82,7 @@ def taught(photos: Photos, seed: int = 0) -> Pupil:
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
 def main(data: Path) -> None:
+    torch.set_num_threads(1)
     save(taught(training_photos(data)), FILE)
 
 

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
+from reguise.files import replacing
+
+RATE = 6e-3
 PATCH = 4
 """The first layer sees squares of this many pixels a side as channels, which is far cheaper than full resolution."""
 
@@ -61,33 +64,43 @@ class Pupil(nn.Module):
         return self.head(narrow.float().flatten(1)), x.permute(0, 2, 3, 1).float()
 
 
-def train(modules: nn.Module, losses: Callable[[], list[Tensor]], steps: int, decay: float) -> None:
-    """Lower the sum of `losses`, which draws a new batch at each call. Muon trains the matrices and Adam the rest."""
+Losses = Callable[[np.random.Generator], list[Tensor]]
+"""Draws a batch, and gives what the networks got wrong on it."""
+
+
+def train(modules: nn.Module, losses: Losses, steps: int, decay: float, checkpoint: Path | None = None) -> None:
+    """Lower the sum of `losses`. Muon trains the matrices and Adam the rest.
+
+    Each step is seeded by its number, so a run that resumes from `checkpoint` ends where an unbroken one would.
+    """
     # Muon takes only matrices, so it gets views of the kernels.
     kernels = [weight for weight in modules.parameters() if weight.ndim > 1]
     views = [_as_matrix(kernel.detach()) for kernel in kernels]
     optimisers = [
-        torch.optim.Muon(views, lr=6e-3, weight_decay=decay, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam([weight for weight in modules.parameters() if weight.ndim == 1], lr=6e-3),
+        torch.optim.Muon(views, weight_decay=decay, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam([weight for weight in modules.parameters() if weight.ndim == 1]),
     ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 40, 1, 1.25 * (1 - step / steps)))
-        for optimiser in optimisers
-    ]
+    stateful, done, recent = [modules, *optimisers], 0, []
+    if checkpoint and checkpoint.exists():
+        done, states = torch.load(checkpoint)
+        for part, state in zip(stateful, states, strict=True):
+            part.load_state_dict(state)
     modules.train()
-    recent = []
-    for step in range(1, steps + 1):
+    for step in range(done + 1, steps + 1):
         modules.zero_grad()
-        parts = torch.stack(losses())
+        parts = torch.stack(losses(np.random.default_rng(step)))
         torch.autograd.backward(parts.sum())
         for view, kernel in zip(views, kernels, strict=True):
             view.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = RATE * min(step / 40, 1, 1.25 * (1 - (step - 1) / steps))
             optimiser.step()
-            schedule.step()
         recent.append(parts.detach().numpy())
         if step % 100 == 0:
             click.echo(f"step {step} of {steps}: losses {np.mean(recent[-100:], axis=0).round(4)}")
+            if checkpoint:
+                with replacing(checkpoint) as draft:
+                    torch.save((step, [part.state_dict() for part in stateful]), draft)
     modules.eval()
 
 

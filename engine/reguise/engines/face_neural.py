@@ -2,7 +2,9 @@
 
 from functools import cached_property
 
-from reguise.arrays import Array, Frame
+import numpy as np
+
+from reguise.arrays import Array, Frame, unit
 from reguise.engines.base import Collector, Purpose
 from reguise.engines.catalogue import Listing
 from reguise.engines.face import FaceEngine
@@ -13,6 +15,10 @@ from reguise.face.sface import LENGTH, SFace
 from reguise.face.yunet import YuNet
 from reguise.models.catalogue import MINIFASNET
 from reguise.protection.translated_rp import TranslatedRP
+from reguise_resources import PARAMETERS
+
+CENTRE = PARAMETERS / "face-neural-1.npy"
+"""What SFace's descriptions of all faces have in common. Left in, it makes strangers look alike."""
 
 
 class NeuralEngine(FaceEngine):
@@ -21,14 +27,14 @@ class NeuralEngine(FaceEngine):
 
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing, TranslatedRP(LENGTH, 112), YuNet())
-        self._sface = SFace()
+        self._sface, self._centre = SFace(), np.load(CENTRE)
 
     @cached_property
     def antispoof(self) -> AntiSpoof:
         return AntiSpoof()
 
     def describe(self, sighting: Sighting) -> Array:
-        return self._sface(sighting.crop)
+        return unit(self._sface(sighting.crop) - self._centre)
 
     def collector(self, purpose: Purpose, *, challenge: bool = False) -> Collector[Frame]:
         if purpose is Purpose.ENROLL:

@@ -1,0 +1,32 @@
+"""Average SFace's descriptions over LFW's training people, a photo of each. From `resources`:
+
+python -m recipes.face_centre --data DIR
+"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+
+from recipes.people import Part, people
+from reguise.capture.pictures import read_frames
+from reguise.engines.face_neural import CENTRE
+from reguise.face.quality import Sighting
+from reguise.face.sface import SFace
+from reguise.face.yunet import YuNet
+
+
+@click.command(help=__doc__)
+@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+def main(data: Path) -> None:
+    find, describe, descriptions = YuNet(), SFace(), []
+    for person in people(data, "face/lfw", Part.TRAIN):
+        (frame,) = read_frames(person.files[0])
+        if faces := find(frame, thorough=False):
+            descriptions.append(describe(Sighting.among(faces, frame).crop))
+    np.save(CENTRE, np.mean(descriptions, axis=0))
+    click.echo(f"{CENTRE.name} is the mean of {len(descriptions):,} people.")
+
+
+if __name__ == "__main__":
+    main()
