@@ -41,6 +41,8 @@ need_environment() {
     echo "Setting up $venv. This takes a minute or two, once." >&2
     [[ -x $venv/bin/pip ]] || "$python" -m venv "$venv"
     pip_quietly install --editable "$root${1:+[$1]}"
+    # pip compiles only the libraries, and Python may be set never to save what it compiles.
+    "$venv/bin/python" -m compileall -q "$root/engine" "$root/desktop" "$root/resources/reguise_resources" >&2
     echo "$wanted" | tee "$venv/installed" >"$stamp"
 }
 
