@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -65,7 +66,7 @@ def test_a_neural_template_with_its_key_is_accepted_and_without_it_is_not(engine
     shipped = engine_named("face-neural").scheme.m
     accepted = {row["Case"]: row["Accepted"] for row in table_of("known-matrix", "face-neural") if row["M"] == shipped}
     assert accepted["Key"] > 0.9
-    assert accepted["Template alone"] == accepted["Key, but no PIN"] == 0
+    assert accepted["Template alone"] == accepted["Key, but no PIN"] == accepted["Key from before a reissue"] == 0
 
 
 @pytest.mark.parametrize("engine", ["face-builtin", "voice-lpcc"])
@@ -129,6 +130,14 @@ def test_a_wrong_request_says_what_is_wrong(cli, arguments, code, words):
     reply = cli("lab", *arguments)
     assert reply.code == code
     assert words in reply.err
+
+
+def test_an_output_goes_through_a_link_and_never_replaces_a_pipe(cli, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (link := tmp_path / "link").symlink_to(tmp_path / "table.csv")
+    assert [cli("lab", "privacy", "--keys", 5, "--csv", path).code for path in (pipe, link)] == [2, 0]
+    assert pipe.is_fifo()
+    assert (tmp_path / "table.csv").read_text(encoding="utf-8").startswith("Tau,")
 
 
 def test_the_report_is_one_page_that_shows_names_as_text_and_says_what_did_not_run(cli, tmp_path, monkeypatch):

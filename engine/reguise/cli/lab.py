@@ -12,6 +12,7 @@ import click
 
 from reguise.cli.common import Reply, progress, replies, table
 from reguise.engines.catalogue import ENGINES, load_engine
+from reguise.files import writing
 from reguise.lab.catalogue import EXPERIMENTS, PLOT_FORMATS, Experiment
 
 if TYPE_CHECKING:
@@ -31,8 +32,9 @@ class OutputFile(click.Path):
         super().convert(value, param, ctx)
         path = Path(value)
         # The file is replaced whole, which would destroy a pipe, a device or a link.
-        if path.exists() and not path.is_file():
-            self.fail(f"{path} is not an ordinary file.", param, ctx)
+        with writing(path):
+            if path.exists() and not path.is_file():
+                self.fail(f"{path} is not an ordinary file.", param, ctx)
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
             self.fail(f"{path.parent} is not a folder that you can write to.", param, ctx)
         if self._suffixes and path.suffix.lower() not in self._suffixes:

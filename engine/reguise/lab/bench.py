@@ -21,6 +21,8 @@ from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 
 SAMPLES = {Modality.FACE: SAMPLE_FACES, Modality.VOICE: SAMPLE_VOICES}
 FEW_PEOPLE = 10
+FEATURES_DONE = 0.4
+"""The progress at which every file has been described."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,8 @@ class Bench:
         if not experiment.engines:
             return function(setup, progress)
         enrolls = any(number.name == "enroll" for number in experiment.numbers)
-        cohort = self._cohort(setup, enrolls, stage(progress, 0, 0.4))
-        result = function(setup, cohort, stage(progress, 0.4, 1))
+        cohort = self._cohort(setup, enrolls, stage(progress, 0, FEATURES_DONE))
+        result = function(setup, cohort, stage(progress, FEATURES_DONE, 1))
         if len(cohort.subjects) >= FEW_PEOPLE:
             return result
         caution = f"With only {len(cohort.subjects)} people, this shows the idea and measures nothing."

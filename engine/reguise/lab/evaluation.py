@@ -23,6 +23,8 @@ from reguise.lab.trials import Scenario, Trials, run_trials
 from reguise.spreadsheet import as_text
 
 USUAL_ENROLMENT = {Modality.FACE: 3, Modality.VOICE: 5}
+FEATURES_DONE = 0.85
+"""The progress at which every file has been described."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,8 @@ def evaluate(
     enroll = USUAL_ENROLMENT[engine.modality] if enroll is None else enroll
     everyone = list_people(folder)
     people = with_probes(folder, everyone, enroll)
-    subjects = extract(engine, people, enroll, stage(progress, 0, 0.85))
-    trials = run_trials(engine.scheme, subjects, seed=seed, progress=stage(progress, 0.85, 1))
+    subjects = extract(engine, people, enroll, stage(progress, 0, FEATURES_DONE))
+    trials = run_trials(engine.scheme, subjects, seed=seed, progress=stage(progress, FEATURES_DONE, 1))
     threshold = engine.threshold(with_pin)
     summary = Summary(
         engine.name,

@@ -19,15 +19,16 @@ from reguise.lab.progress import Progress, silent, staged
 from reguise.lab.results import Chart, Gallery, Result
 from reguise.lab.wording import shown
 
+PAGE_WIDTH = 1152
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 STYLE = """
-body { font: 16px/1.55 system-ui, sans-serif; color: #1c2128; background: #fff; max-width: 64rem; margin: 2rem auto;
+body { font: 16px/1.55 system-ui, sans-serif; color: #1c2128; background: #fff; max-width: 72rem; margin: 2rem auto;
        padding: 0 1.2rem }
 h1 { margin-bottom: .2rem } h2 { margin-top: 3.5rem; border-bottom: 2px solid #e4e7eb } h3 { margin: 2.4rem 0 0 }
 p { max-width: 50rem } a { color: #1f66c9 } .quiet { color: #5f6873; font-size: .9rem; margin-top: .2rem }
 nav { columns: 19rem } nav div { break-inside: avoid } nav ul { margin: .2rem 0 1rem; padding-left: 1.2rem }
 .finding { background: #f0f5fc; border-left: 4px solid #1f66c9; padding: .7rem 1rem; max-width: none }
-.figures { display: flex; flex-wrap: wrap } .chart { width: 50%; min-width: min(100%, 22rem) } .gallery { width: 100% }
+.band { display: flex; flex-wrap: wrap; margin: 1.2rem 0 } .band img { flex: 1 1 20rem; min-width: 0; width: 100% }
 details { overflow-x: auto } summary { cursor: pointer; color: #1f66c9 }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .8rem; border-bottom: 1px solid #e4e7eb; text-align: left }
@@ -63,7 +64,7 @@ def write_report(
     bench, folders = bench or Bench(), {Modality.FACE: faces, Modality.VOICE: voices}
     for folder in filter(None, folders.values()):
         list_people(folder)
-    runs = [(experiment, engine) for experiment in EXPERIMENTS.values() for engine in _engines(experiment)]
+    runs = [(experiment, engine) for experiment in EXPERIMENTS.values() for engine in engines_reported(experiment)]
     setups = [
         experiment.setup(folders[ENGINES[engine].modality], engine, **choices)
         if engine
@@ -83,7 +84,7 @@ def write_report(
     return sections
 
 
-def _engines(experiment: Experiment) -> list[str] | list[None]:
+def engines_reported(experiment: Experiment) -> list[str] | list[None]:
     """Every installed engine is measured. The attacks take the one with pictures, and the two that a station uses."""
     if len(experiment.engines) < 2:
         return list(experiment.engines) or [None]
@@ -117,7 +118,7 @@ def _section(section: Section) -> str:
     rows = "".join("<tr>" + "".join(f"<td>{escape(shown(cell))}" for cell in row) for row in result.rows)
     return (
         f'{head}<p class="finding">{escape(result.finding)}</p>'
-        f'<div class="figures">{"".join(map(_image, result.figures))}</div>'
+        f"{''.join(map(_band, plots.bands(result.figures, 3)))}"
         f'<p>{escape(result.reading)}</p><p class="quiet">{escape(result.method)}</p>'
         f"<details><summary>Table</summary><p>{_download(section.anchor, result)}</p>"
         f"<table><tr>{header}{rows}</table></details></section>\n"
@@ -130,9 +131,11 @@ def _download(name: str, result: Result) -> str:
     return f'<a download="{name}.csv" href="data:text/csv;base64,{data}">Save as CSV</a>'
 
 
-def _image(figure: Chart | Gallery) -> str:
-    look, width, kind, media = (
-        ("chart", 500, "svg", "svg+xml") if isinstance(figure, Chart) else ("gallery", 1000, "png", "png")
-    )
-    data = base64.b64encode(plots.render(figure, width, kind, zoom=1.25)).decode()
-    return f'<img class="{look}" alt="{escape(figure.title)}" src="data:image/{media};base64,{data}">'
+def _band(band: plots.Band) -> str:
+    return f'<div class="band">{"".join(_image(figure, PAGE_WIDTH // band.across) for figure in band.figures)}</div>'
+
+
+def _image(figure: Chart | Gallery, width: int) -> str:
+    kind, media = ("svg", "svg+xml") if isinstance(figure, Chart) else ("png", "png")
+    data = base64.b64encode(plots.render(figure, width, kind, zoom=1)).decode()
+    return f'<img alt="{escape(figure.title)}" src="data:image/{media};base64,{data}">'

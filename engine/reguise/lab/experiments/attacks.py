@@ -164,10 +164,14 @@ def known_matrix(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         matcher = thief.scheme.under(right)
         templates = np.array([matcher.protect(features) for features in haul.enrolments])
         if m == shipped:
-            guess = thief.scheme.under(wrong)
-            # A wrong PIN changes the projection and the translation, and leaves the wrap.
-            wrapped = replace(guess, layers=Layers(replace(right, secret=wrong.secret), shape_of(thief.scheme)))
-            for line, tried in ((alone, guess), (no_pin, wrapped)):
+            guess, shape = thief.scheme.under(wrong), shape_of(thief.scheme)
+            tries = {
+                alone: guess,
+                # A PIN goes into the projection and the translation, and a reissue changes the wrap.
+                no_pin: replace(guess, layers=Layers(replace(right, secret=wrong.secret), shape)),
+                "Key from before a reissue": replace(matcher, layers=Layers(replace(right, wrap=wrong.wrap), shape)),
+            }
+            for line, tried in tries.items():
                 haul.add(line, m, steal.least_norm(steal.projection_of(tried), thief.read(tried, templates)))
         projection, readings = steal.projection_of(matcher), thief.read(matcher, templates)
         haul.add(plain, m, steal.least_norm(projection, readings))

@@ -1,6 +1,9 @@
 """Any engine's scores in the three scenarios."""
 
+from dataclasses import replace
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reguise.arrays import Array
 from reguise.lab.bench import Cohort
@@ -16,12 +19,21 @@ from reguise.protection.scheme import Scheme
 
 MIXTURE_TRIALS = 10_000
 """A trial against a mixture costs thousands of times what one against a vector does."""
+OWN_KEY_MIXTURE_TRIALS = 2_500
+"""Fewer still will do where almost none is an error."""
 NAMES = {Scenario.STOLEN_KEY: "Stolen key", Scenario.OWN_KEY: "Own key", Scenario.UNPROTECTED: "Unprotected"}
+LOOKS = {
+    Scenario.STOLEN_KEY: (Style.CURVE, 0),
+    Scenario.OWN_KEY: (Style.CURVE, 2),
+    Scenario.UNPROTECTED: (Style.REFERENCE, None),
+}
 
 
 def repeated(scheme: Scheme, scenario: Scenario, setup: Setup, cohort: Cohort, progress: Progress) -> list[Trials]:
     """A run for each key, and just one where there is no key."""
-    most = MIXTURE_TRIALS if isinstance(cohort.engine.scheme, PRP) else MAX_TRIALS
+    most = MAX_TRIALS
+    if isinstance(cohort.engine.scheme, PRP):
+        most = OWN_KEY_MIXTURE_TRIALS if scenario is Scenario.OWN_KEY else MIXTURE_TRIALS
     seeds = run_seeds(setup.seed, 1 if scenario is Scenario.UNPROTECTED else setup.keys)
     subjects = cohort.complete()
     return [run_trials(scheme, subjects, [scenario], seed, part, most, True) for seed, part in staged(seeds, progress)]
@@ -39,6 +51,14 @@ def distributions(title: str, genuine: Array, impostor: Array, mark: tuple[float
     return Chart(title, Axis("Score"), Axis("Density"), series, mark)
 
 
+def _det_axis(label: str, trials: int, rarest: float) -> Axis:
+    return Axis(label, Scale.DEVIATE, percent=True, limits=(float(np.clip(0.5 / trials, rarest, 0.005)), 0.85))
+
+
+def _squeezed(values: ArrayLike) -> Array:
+    return np.asarray(np.sign(values) * np.log10(1 + np.abs(values)))
+
+
 def scores(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     engine, threshold = cohort.engine, cohort.engine.threshold(with_pin=False)
     found = {
@@ -48,23 +68,13 @@ def scores(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     eer = {scenario: equal_error_rate(*pair) for scenario, pair in found.items()}
     curves = {scenario: det_curve(*pair).thinned() for scenario, pair in found.items()}
     genuine, impostor = found[Scenario.STOLEN_KEY]
-    x, y = (
-        Axis(label, Scale.DEVIATE, True, (float(np.clip(0.5 / count, low, 0.005)), 0.85))
-        for label, count, low in (
-            ("False match rate", impostor.size, 5e-5),
-            ("False non-match rate", genuine.size, 5e-4),
-        )
-    )
+    x, y = _det_axis("False match rate", impostor.size, 5e-5), _det_axis("False non-match rate", genuine.size, 5e-4)
     det = [
-        Series(f"{NAMES[s]}{': no errors' * (not eer[s])}", curve.false_match, curve.false_non_match, style, colour)
-        for (s, curve), style, colour in zip(
-            curves.items(), (Style.CURVE, Style.CURVE, Style.REFERENCE), (0, 2, None), strict=True
-        )
+        Series(NAMES[s] if eer[s] else f"{NAMES[s]}: no errors", curve.false_match, curve.false_non_match, *LOOKS[s])
+        for s, curve in curves.items()
     ]
-    squeezed = [
-        np.sign(values) * np.log10(1 + np.abs(values)) for values in (*found[Scenario.OWN_KEY], np.array(threshold))
-    ]
-    own = distributions("Own key", squeezed[0], squeezed[1], (float(squeezed[2]), "Threshold"))
+    own_genuine, own_impostor = map(_squeezed, found[Scenario.OWN_KEY])
+    own = distributions("Own key", own_genuine, own_impostor, (float(_squeezed(threshold)), "Threshold"))
     return Result(
         f"The equal error rate is {percent(eer[Scenario.STOLEN_KEY])} with a stolen key, "
         f"{percent(eer[Scenario.UNPROTECTED])} unprotected and {percent(eer[Scenario.OWN_KEY])} with the impostor's "
@@ -74,18 +84,12 @@ def scores(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         "stolen key is the case that counts, and it should look like the unprotected one. A wrong key throws the "
         "score far off the scale. On the DET plot, nearer the lower left corner is better. Files that were not "
         "acquired are left out here; lab evaluate counts them.",
-        f"{cohort.description} {impostor.size // setup.keys:,} impostor trials a key.",
+        f"{cohort.description} {impostor.size // setup.keys:,} impostor trials under each stolen key.",
         [
             distributions("Stolen key", genuine, impostor, (threshold, "Threshold")),
             Chart("DET curves", x, y, det),
             distributions("Unprotected", *found[Scenario.UNPROTECTED], (threshold, "Threshold")),
-            Chart(
-                own.title,
-                Axis("Score, on a signed log scale: \N{MINUS SIGN}9 is \N{MINUS SIGN}10⁹"),
-                own.y,
-                own.series,
-                own.mark,
-            ),
+            replace(own, x=Axis("Score, on a signed log scale: \N{MINUS SIGN}9 is \N{MINUS SIGN}10⁹")),
         ],
         ("Scenario", "Threshold", "False matches", "False non-matches"),
         [

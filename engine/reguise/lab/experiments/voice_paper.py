@@ -59,7 +59,7 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         "key does the work; the untranslated line is the paper's form, without the translation that Reguise adds. "
         "Scores in the histograms and the table are scaled to lie from 0 to 1, as in the paper. On its own data the "
         "paper reports 5.78% unprotected, and with a stolen token 15.92% at m = 5 and 6.43% at m = 27.",
-        f"{cohort.description} {scaled[BASELINE, SIZES[-1]][1].size:,} impostor trials a key.",
+        f"{cohort.description} {scaled[BASELINE, SIZES[-1]][1].size:,} impostor trials for each stolen token.",
         [
             Chart(
                 "Equal error rate (table 2)",
