@@ -13,10 +13,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
-from pytest import MonkeyPatch
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
@@ -63,7 +63,7 @@ class Photographer(User):
         picture.save(str(path))
 
 
-def first_start(user: Photographer, patch: MonkeyPatch, scratch: Path) -> None:
+def first_start(user: Photographer, patch: pytest.MonkeyPatch, scratch: Path) -> None:
     user.sees("Welcome to Reguise")
     user.shoots("start-welcome")
     user.clicks("Set up this station")
@@ -191,7 +191,7 @@ def main() -> None:
     for name, default in (("--size", "1024x640"), ("--scale", "2"), ("--font", "Inter")):
         parser.add_argument(name, default=default)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, sound_server() as room, MonkeyPatch.context() as patch:
+    with tempfile.TemporaryDirectory() as folder, sound_server() as room, pytest.MonkeyPatch.context() as patch:
         scratch = Path(folder)
         room.plug_in()
         os.environ.pop("REGUISE_PASSPHRASE_FILE", None)

@@ -8,7 +8,7 @@ from reguise_desktop.widgets.preview import Preview
 from support import faces
 from support.cameras import Webcam, connect
 from support.faces import photos, scene
-from support.heads import Visitor
+from support.heads import Visitor, head, texture
 from support.stations import FACES, PIN, VOICES, enroll, verify
 from support.windows import OPERATOR, pause, until
 
@@ -70,7 +70,7 @@ def test_the_preview_is_a_mirror(qtbot):
         ("too dark", lambda: scene("s10") // 5),
         (
             "light behind",
-            lambda: np.where(scene("s10", behind=faces.room(0)) > 0, scene("s10") // 4, 255).astype(np.uint8),
+            lambda: head(texture("s10") // 3, behind=faces.room(255)),
         ),
         ("ne person", lambda: scene("s22", zoom=2, at=(0.7, 0.5), behind=scene("s10", zoom=2, at=(0.3, 0.5)))),
     ],

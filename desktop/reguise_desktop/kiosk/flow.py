@@ -45,6 +45,8 @@ class Flow(QObject):
         self._on_done: Callable[..., None] = self._show_outcome
         self._on_time: Callable[[], object] = self.reset
         self._name, self._fresh, self._committed = "", True, False
+        self._early = ""
+        """A line that was entered before its question showed."""
         self._job = Job(self, lambda result: self._on_done(result), self._failed)
         self._job.reported.connect(self._heard)
         self._visit = Job(self, self._visit_ended, self._visit_failed)
@@ -74,7 +76,7 @@ class Flow(QObject):
 
     def key_typed(self, text: str) -> None:
         """A badge may be read while a refusal is still showing, or a button has the focus."""
-        if self._committed or self._pages.front is self._pages.capture:
+        if self._committed or self._job.running:
             return
         if self._pages.front is self._pages.notice:
             self.reset()
@@ -102,7 +104,7 @@ class Flow(QObject):
 
     def _stop(self) -> None:
         self._job.abandon()
-        self._on_answer = None
+        self._on_answer, self._early = None, ""
         self._pages.prompt.entry.take()
         self._pages.view.stop()
         self._release_camera()
@@ -146,11 +148,14 @@ class Flow(QObject):
             self._open_camera()
 
     def _answered(self, text: str) -> None:
-        if self._on_answer and not self._job.running:
+        if self._job.running:
+            self._early = text
+        elif self._on_answer:
             self._on_answer(text)
 
     def _plan(self, name: str) -> None:
-        self._name = name
+        self._name, self._early = name, ""
+        self._pages.prompt.conceal()
         self._open_camera()
         self._run(lambda _: (self._kiosk.plan(name), self._station.settings()), self._planned)
 
@@ -167,7 +172,11 @@ class Flow(QObject):
             return
         modality = wanted[len(pins)]
         note = f"The one for your {modality}." if len(wanted) > 1 else "Shield it from onlookers."
+        begun, early, self._early = self._pages.prompt.entry.take(), self._early, ""
         self._ask(lambda pin: self._gather_pins(plan, {**pins, modality: pin}), "PIN", "Your PIN", note, secret=True)
+        self._pages.prompt.entry.setText(begun)
+        if early:
+            self._answered(early)
 
     def _capture(self, plan: Plan, pins: Mapping[Modality, str]) -> None:
         first = plan.steps[0].modality

@@ -33,7 +33,7 @@ class Prompt(QWidget):
         self.title, self.note = Label(role="display", centred=True), Label(role="lead", wrap=True, centred=True)
         self.entry, self.keyboard, self.tiles = Entry(""), Keyboard(), Tiles()
         self.entry.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self._with_tiles = False
+        self._with_tiles, self._echo = False, QLineEdit.EchoMode.Normal
         go = Button("Continue", self._answer, "primary")
         go.setMinimumWidth(150)
         parts = column(
@@ -64,9 +64,10 @@ class Prompt(QWidget):
         self.note.setText(note)
         restyle(self.note, tone="")
         self.entry.take()
+        self._echo = QLineEdit.EchoMode.Password if secret else QLineEdit.EchoMode.Normal
         self.entry.setAccessibleName(what)
         self.entry.setPlaceholderText(what)
-        self.entry.setEchoMode(QLineEdit.EchoMode.Password if secret else QLineEdit.EchoMode.Normal)
+        self.entry.setEchoMode(self._echo)
         self.entry.setMaxLength(_LONGEST_SECRET if secret else LONGEST_NAME)
         self.keyboard.reset()
         self._with_tiles = tiles
@@ -74,7 +75,13 @@ class Prompt(QWidget):
         self._show_tiles()
         announce(self, f"{title}. {note}")
 
+    def conceal(self) -> None:
+        """Until the next question: a quick typist may already be giving their PIN."""
+        self.entry.setEchoMode(QLineEdit.EchoMode.Password)
+
     def complain(self, text: str) -> None:
+        self.entry.take()
+        self.entry.setEchoMode(self._echo)
         self.note.setText(text)
         restyle(self.note, tone="bad")
         announce(self, text)
