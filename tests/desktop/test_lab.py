@@ -1,10 +1,14 @@
+from unittest.mock import Mock
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QSlider
 
 from reguise.engines.catalogue import Modality
+from reguise.errors import NotAcquired
 from reguise.lab import report
 from reguise.lab.catalogue import EXPERIMENTS
+from reguise.lab.demonstration import Demonstration
 from reguise_desktop.lab import LabScreen
 from reguise_desktop.theme import theme
 from support.faces import PEOPLE, face_video
@@ -47,6 +51,17 @@ def test_a_volunteer_is_shown_and_then_forgotten(qtbot, lab, tmp_path, monkeypat
     lab.left()
     assert (live.state, live.scene, live.steps.pictures, live.theft.pictures) == (None, None, [], [])
     assert [path.name for path in tmp_path.iterdir()] == ["camera.avi"]
+
+
+def test_a_volunteer_whose_attempt_fails_need_not_enrol_again(qtbot, lab, tmp_path, monkeypatch):
+    video = face_video(tmp_path / "camera.avi", PEOPLE[2], range(5))
+    monkeypatch.setenv("REGUISE_CAMERA", str(video))
+    live = lab.demonstration
+    with monkeypatch.context() as patch, qtbot.waitSignal(live.attempting.failed, timeout=WAIT):
+        patch.setattr(Demonstration, "with_attempt", Mock(side_effect=NotAcquired("Nobody is there.")))
+        live.volunteer.click()
+    assert live.banner.text == "Nobody is there."
+    assert scene_after(qtbot, live, live.again.click).steps[0].pixels.shape == (480, 640, 3)
 
 
 def test_with_no_camera_the_sample_stays_and_the_cause_is_told(qtbot, lab, tmp_path, monkeypatch):
@@ -100,6 +115,9 @@ def test_the_report_is_written_from_the_window(qtbot, lab, tmp_path, monkeypatch
         lab.report(tmp_path / "report.html")
     assert "86 templates" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "ready" in lab.banner.text
+    with qtbot.assertNotEmitted(lab.reporting.progressed), qtbot.waitSignal(lab.reporting.failed, timeout=WAIT):
+        lab.report(tmp_path / "absent" / "report.html")
+    assert "Cannot write" in lab.banner.text
 
 
 def test_every_panel_fits_the_smallest_window_and_names_its_controls(lab):

@@ -37,7 +37,9 @@ class DemonstrationPanel(QStackedWidget):
         self.state: Demonstration | None = None
         self.scene: Scene | None = None
         self._settings = settings
-        self._sample, self._volunteering = 0, False
+        self._sample = 0
+        self._volunteer: Demonstration | None = None
+        """Their enrolment, which outlasts an attempt that fails."""
         self.banner = Banner()
         self.loading = Job(self, self._adopt, self.banner.fail)
         self.showing = Job(self, self._present, self.banner.fail)
@@ -60,11 +62,9 @@ class DemonstrationPanel(QStackedWidget):
     def _lay_out_main(self) -> QWidget:
         self.modality = Segments("Face or voice", {each.value: each.title() for each in Modality}, icons=True)
         self.engine = Choice("Engine")
-        self.again = Button("Try again", lambda: self._film(self.attempting, Demonstration.with_attempt), icon="verify")
+        self.again = Button("Try again", self._attempt, icon="verify")
         self.again.hide()
-        self.volunteer = Button(
-            "Volunteer", lambda: self._film(self.enrolling, Demonstration.with_volunteer), icon="add-person"
-        )
+        self.volunteer = Button("Volunteer", self._enroll, icon="add-person")
         sample = Button("Next sample", self._next_sample, icon="people")
         self.steps, self.theft = Strip("From capture to template", arrows=True), Strip("What a thief sees")
         self.verdict, self.gauge = Label(role="title", centred=True), Gauge()
@@ -108,18 +108,19 @@ class DemonstrationPanel(QStackedWidget):
 
     def take(self, turn: Turn) -> None:
         if self.state:
+            self.banner.hide()
             self.state = self.state.taking(turn)
             self._show(self.state)
 
     def forget_volunteer(self) -> None:
         self._stop_filming()
-        if self._volunteering:
+        if self._volunteer:
             self._clear()
 
     def _clear(self) -> None:
         self.showing.abandon()
         self.stealing.abandon()
-        self.state, self.scene, self._volunteering = None, None, False
+        self.state, self.scene, self._volunteer = None, None, None
         for strip in (self.steps, self.theft):
             strip.present([])
         for part in (self.again, self.gauge, self.banner):
@@ -179,15 +180,17 @@ class DemonstrationPanel(QStackedWidget):
         self.story.setText(scene.story)
         announce(self, f"{self.verdict.text()}. {scene.story}")
 
-    def _film(
-        self,
-        job: Job,
-        capture: Callable[[Demonstration, Live, Settings], Demonstration],
-        state: Demonstration | None = None,
-    ) -> None:
-        if not (start := state or self.state):
-            return
+    def _enroll(self) -> None:
+        if self.state:
+            self._film(self.enrolling, Demonstration.with_volunteer, self.state)
 
+    def _attempt(self) -> None:
+        if self._volunteer:
+            self._film(self.attempting, Demonstration.with_attempt, replace(self._volunteer, m=self.slider.value()))
+
+    def _film(
+        self, job: Job, capture: Callable[[Demonstration, Live, Settings], Demonstration], start: Demonstration
+    ) -> None:
         def work(task: Task) -> Demonstration:
             return capture(start, Live(self.view.preview.show_frame, task.report, task.cancel), self._settings())
 
@@ -199,12 +202,12 @@ class DemonstrationPanel(QStackedWidget):
         job.start(work)
 
     def _enrolled(self, state: Demonstration) -> None:
-        self._film(self.attempting, Demonstration.with_attempt, state)
+        self._volunteer = state
+        self.again.show()
+        self._attempt()
 
     def _attempted(self, state: Demonstration) -> None:
         self._stop_filming()
-        self._volunteering = True
-        self.again.show()
         self._adopt(state)
 
     def _lost(self, error: ReguiseError) -> None:

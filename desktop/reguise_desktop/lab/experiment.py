@@ -19,7 +19,7 @@ from reguise_desktop.lab.sheet import Sheet
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Segments
 from reguise_desktop.widgets.dialogs import choose_new_file
-from reguise_desktop.widgets.layout import STRETCH, Card, column, row, scrolling
+from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
 from reguise_desktop.widgets.text import Label, announce
 
@@ -61,9 +61,10 @@ class ExperimentPanel(QWidget):
         self._pages = QStackedWidget()
         for each in (waiting, page, self.table):
             self._pages.addWidget(each)
-        choices = scrolling(column(self.form, self.start, STRETCH, self.view, row(*self._saves, gap=6), gap=8))
-        choices.setFixedWidth(_FORM_WIDTH)
-        self.setLayout(row(choices, (Card(self.progress, self.banner, (self._pages, 1), margin=14), 1), gap=14))
+        self._choices = scrolling(column(self.form))
+        side = column((self._choices, 1000), self.start, STRETCH, self.view, row(*self._saves, gap=6), gap=8)
+        card = Card(self.progress, self.banner, (self._pages, 1), margin=14)
+        self.setLayout(row(holder(side, _FORM_WIDTH), (card, 1), gap=14))
         self._show()
         if not experiment.engines:
             settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
@@ -71,7 +72,8 @@ class ExperimentPanel(QWidget):
             self.form.changed.connect(settle.start)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """A calculator needs no Run."""
+        """The choices scroll only when they must, so that Run stays under them. A calculator needs no Run."""
+        self._choices.setMaximumHeight(self.form.sizeHint().height() + 2)
         if not (self.experiment.engines or self.result or self.job.running):
             self.run()
 

@@ -38,11 +38,11 @@ class Form(QWidget):
         self.setLayout(lines := column(gap=6))
         self.engine = Choice("Engine", {name: name for name in experiment.engines})
         self._folder = NameLabel(role="strong")
-        self._samples = Button("Use the sample media", lambda: self._choose(None), "quiet", "remove", bare=True)
+        self._samples = Button("Use samples", lambda: self._choose(None), "link")
         self._folder.setMinimumHeight(self._samples.sizeHint().height())
         browse = Button("Choose a folder…", self._browse, icon="folder")
         if experiment.engines:
-            add(lines, row((self._folder, 1), self._samples, gap=0), browse, self.engine)
+            add(lines, row((self._folder, 1), self._samples, gap=6), browse, self.engine)
             self.engine.setVisible(len(experiment.engines) > 1)
             self.engine.currentIndexChanged.connect(self._name_folder)
             folders.changed.connect(self._name_folder)

@@ -115,24 +115,32 @@ class Demonstration:
         shown = self.stranger if self.turn is Turn.STOLEN_KEY else self.probe
         tried = other.protect(self.enrolment.features) if self.turn is Turn.REISSUE else template
         score = (other if self.turn is Turn.WRONG_KEY else matcher).scores([tried], [shown.features]).item()
-        story = self._story(matcher.scores([template], [self.probe.features]).item())
-        caption = "New template" if self.turn is Turn.REISSUE else "Stored template"
-        steps = [*shown.pictures, Picture(caption, pictures.tiles(template))]
+        stored = Picture("Stored template", pictures.tiles(template))
+        if self.turn is Turn.REISSUE:
+            stored = Picture("Old and new templates", pictures.side_by_side(pictures.tiles(tried), stored.pixels))
+        steps = [*shown.pictures, stored]
         threshold = self.engine.threshold(with_pin=self.engine.name in PAPERS)
+        story = self._story(score >= threshold, matcher.scores([template], [self.probe.features]).item())
         return Scene(steps, score, threshold, story)
 
-    def _story(self, own_score: float) -> str:
-        far = (
-            "The translation throws the score off the scale."
-            if self.translated
-            else "Without translation only chance keeps it out: try a small M."
-        )
-        return {
-            Turn.RIGHT_KEY: "A new capture, under the key of the person who enrolled.",
-            Turn.WRONG_KEY: f"The same capture, under another key. {far}",
-            Turn.STOLEN_KEY: f"A stranger with the person's key. Only the {self.engine.modality} keeps them out.",
-            Turn.REISSUE: f"The old template, under the new key. The new template still scores {own_score:.3f}.",
-        }[self.turn]
+    def _story(self, accepted: bool, own_score: float) -> str:
+        match self.turn:
+            case Turn.RIGHT_KEY:
+                mistake = "" if accepted else " They were turned away: a false non-match."
+                return f"A new capture, under the key of the person who enrolled.{mistake}"
+            case Turn.STOLEN_KEY:
+                why = "They got in: a false match." if accepted else f"Only the {self.engine.modality} keeps them out."
+                return f"A stranger with the person's key. {why}"
+            case Turn.REISSUE:
+                return f"This score is the old template's, under the new key. The new template scores {own_score:.3f}."
+            case Turn.WRONG_KEY:
+                if self.translated:
+                    why = "The translation throws the score off the scale."
+                elif accepted:
+                    why = "Without translation it got in by chance."
+                else:
+                    why = "Without translation only chance keeps it out: try a small M."
+                return f"The same capture, under another key. {why}"
 
     def theft(self) -> list[Picture]:
         """What was enrolled, and what a thief rebuilds of it. It is slower than a scene, and no turn changes it."""

@@ -36,6 +36,10 @@ def tiles(values: Array) -> Frame:
     return picture
 
 
+def side_by_side(left: Frame, right: Frame) -> Frame:
+    return np.hstack([left, np.zeros_like(left[:, : left.shape[1] // 16]), right])
+
+
 def waveform(sound: Sound) -> Frame:
     width, height = _SOUND_SIZE
     peaks = np.array([np.abs(part).max(initial=0) for part in np.array_split(sound, width)])

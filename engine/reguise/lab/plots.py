@@ -23,7 +23,7 @@ from reguise.lab.catalogue import PLOT_FORMATS
 from reguise.lab.results import Axis, Chart, Gallery, Scale, Series, Style
 
 PIXELS_AN_INCH = 96
-CHART_WIDTH = 480
+CHART_WIDTH, AXIS_WIDTH = 480, 70
 CAPTION_HEIGHT, TITLE_HEIGHT, TALLEST_PICTURE = 44, 34, 150
 DEVIATE_TICKS = (1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 MARKERS = "osD^v"
@@ -106,6 +106,8 @@ def _canvas(width: int, height: int, palette: Palette) -> Iterator[Figure]:
         "font.size": 9,
         "text.hinting": "no_hinting",
         "legend.fontsize": 8.5,
+        "legend.handlelength": 1.8,
+        "legend.columnspacing": 1.2,
         "svg.hashsalt": "reguise",
         "figure.constrained_layout.h_pad": 0.07,
         "figure.constrained_layout.w_pad": 0.07,
@@ -141,9 +143,9 @@ def _draw(place: Figure | SubFigure, figure: Chart | Gallery, palette: Palette) 
         axes.set_xticks(range(len(figure.categories)), figure.categories)
         axes.xaxis.grid(False)
     labels = axes.get_legend_handles_labels()[1]
-    columns = max(1, int(room // (6 * max(map(len, labels)) + 34)))
+    columns = max(1, int((room - AXIS_WIDTH) // (6 * max(map(len, labels)) + 34)))
     columns = math.ceil(len(labels) / math.ceil(len(labels) / columns))
-    place.legend(loc="outside lower center", ncols=columns, handlelength=1.8, columnspacing=1.2, borderaxespad=0.1)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0, borderaxespad=0.6)
 
 
 def _draw_series(axes: Axes, series: Series, offset: float, count: int, palette: Palette) -> None:

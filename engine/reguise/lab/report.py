@@ -4,13 +4,14 @@ import base64
 import csv
 import io
 import itertools
+import tempfile
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
 from reguise.engines.catalogue import ENGINES, Modality, default_engine
 from reguise.errors import NotAcquired, UsageError
-from reguise.files import replacing
+from reguise.files import replacing, writing
 from reguise.lab import plots
 from reguise.lab.bench import Bench
 from reguise.lab.catalogue import ENGINE_GROUP, EXPERIMENTS, Experiment
@@ -64,6 +65,8 @@ def write_report(
     bench, folders = bench or Bench(), {Modality.FACE: faces, Modality.VOICE: voices}
     for folder in filter(None, folders.values()):
         list_people(folder)
+    with writing(path):  # Refuse now, and not after minutes of work.
+        tempfile.TemporaryFile(dir=path.parent).close()
     runs = [(experiment, engine) for experiment in EXPERIMENTS.values() for engine in engines_reported(experiment)]
     setups = [
         experiment.setup(folders[ENGINES[engine].modality], engine, **choices)

@@ -222,7 +222,7 @@ def cross_matching(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         Axis("Leaks, each a template and its key"),
         {fresh: 1, reissued: 0},
         [
-            [haul.truth(), *(haul.picture(f"{counted(count, 'leak')}, {word}", line, count) for count in shown)]
-            for line, word in ((fresh, "fresh"), (reissued, "reissued"))
+            [haul.truth(), *(haul.picture(counted(count, word), line, count) for count in shown)]
+            for line, word in ((fresh, "fresh key"), (reissued, "reissue"))
         ],
     )
