@@ -70,7 +70,7 @@ def test_the_preview_is_a_mirror(qtbot):
         ("too dark", lambda: scene("s10") // 5),
         (
             "light behind",
-            lambda: head(texture("s10") // 3, behind=faces.room(255)),
+            lambda: head(texture("s10") // 5, behind=faces.room(255)),
         ),
         ("ne person", lambda: scene("s22", zoom=2, at=(0.7, 0.5), behind=scene("s10", zoom=2, at=(0.3, 0.5)))),
     ],

@@ -108,9 +108,8 @@ def test_tiles_show_only_if_allowed_and_only_those_who_can_be_admitted(start_kio
     tiles = user.find(QListView, "Names")
     assert tiles.model().rowCount() == 1
     pause(20)
-    QTest.mouseClick(
-        tiles.viewport(), Qt.MouseButton.LeftButton, pos=tiles.visualRect(tiles.model().index(0, 0)).center()
-    )
+    tile = tiles.visualRect(tiles.model().index(0, 0))
+    QTest.mouseClick(tiles.viewport(), Qt.MouseButton.LeftButton, pos=tile.center())
     user.types("PIN", PIN, enter=True)
     user.sees("Welcome, Ada")
 
