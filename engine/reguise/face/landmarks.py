@@ -16,8 +16,8 @@ STEP = 4.0
 """The pixels of the view in one unit of the network's output."""
 MIRRORED = [1, 0, 2, 4, 3]
 """The order of the landmarks in a mirror."""
-DOUBTS = (-4.0, 0.0, 2.0)
-"""For each round of correction, the log odds of a face under which the guess is dropped."""
+DOUBTS = (0.0, 4.0, 6.5)
+"""For each round of correction, the log odds of a face under which the guess is dropped. Faces end above 7."""
 
 
 def to_view(face: Face) -> Array:
