@@ -52,9 +52,13 @@ class Method:
         if self.measure is not Measure.EUCLIDEAN:
             signs = self.measure is Measure.HAMMING
             first, second = (unit(np.where(rows >= 0, 1.0, -1.0) if signs else rows) for rows in (first, second))
-        squares = np.sum(first**2, axis=1)[:, None] + np.sum(second**2, axis=1) - 2 * first @ second.T
-        # Rounded, so that equal counts of differing signs are ties.
-        distances: Array = np.sqrt(np.maximum(squares, 0)).round(7)
+        # In place, since there are millions of pairs.
+        squares: Array = (-2 * first) @ second.T
+        squares += np.sum(first**2, axis=1)[:, None]
+        squares += np.sum(second**2, axis=1)
+        distances: Array = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+        if self.measure is Measure.HAMMING:  # So that equal counts of differing signs are ties.
+            distances.round(7, out=distances)
         return distances
 
 

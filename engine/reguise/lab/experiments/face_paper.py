@@ -22,6 +22,13 @@ COLOURS = {"RP": 0, "PCARP": 1, "MRP": 3, "BioHashing": 4, "PCA": 2}
 SHARED, OWN = "stolen-key", "own-key"
 
 
+def _stacked(people: list[list[Array]]) -> Array:
+    """A row for each picture, taken from length 1 to the paper's unit variance."""
+    rows = np.vstack([picture for person in people for picture in person])
+    rows *= math.sqrt(rows.shape[1])
+    return rows
+
+
 class Faces:
     """Half of the people train the principal components, and the other half are tested."""
 
@@ -31,10 +38,8 @@ class Faces:
             raise UsageError(f"This needs 4 people who each have 2 usable pictures; got {len(people)}.")
         order = np.random.default_rng(seed).permutation(len(people))
         training, testing = ([people[place] for place in half] for half in np.array_split(order, 2))
-        scale = math.sqrt(people[0][0].size)  # From length 1 to the paper's unit variance.
-        self.pixels = scale * np.vstack([picture for person in testing for picture in person])
-        learned = scale * np.vstack([picture for person in training for picture in person])
-        mean, axes = eigenfaces(learned, components)
+        mean, axes = eigenfaces(_stacked(training), components)
+        self.pixels = _stacked(testing)
         if axes.shape[1] < 2:
             raise UsageError("The training people's pictures are all alike. Use different pictures.")
         self.components = self.pixels @ axes - mean @ axes
@@ -43,7 +48,7 @@ class Faces:
         self._same = np.triu(person[:, None] == person, 1)
         self._different = np.triu(person[:, None] != person, 1)
         self.description = (
-            f"{cohort.description} PCA is trained on {len(training):,} people ({len(learned):,} pictures), and "
+            f"{cohort.description} PCA is trained on {len(training):,} people ({sum(map(len, training)):,} pictures), and "
             f"{len(testing):,} others ({len(self.pixels):,} pictures) are tested."
         )
 
@@ -55,8 +60,9 @@ class Faces:
         inputs: Array = self.pixels if method.on_pixels else self.components[:, : 2 * m]
         return inputs
 
-    def by_person(self, vectors: Array) -> list[Array]:
-        return [own_coordinates(rows) for rows in np.split(vectors, np.cumsum(self._counts)[:-1])]
+    def by_person(self, vectors: Array, translated: bool) -> list[Array]:
+        shift = TRANSLATION if translated else 0
+        return [own_coordinates(rows + shift) for rows in np.split(vectors, np.cumsum(self._counts)[:-1])]
 
     def scores(self, method: Method, vectors: Array) -> tuple[Array, Array]:
         """Genuine and impostor."""
@@ -68,7 +74,7 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     faces = Faces(cohort, setup.seed, 2 * SIZES[-1])
     n, rank = faces.pixels.shape[1], faces.components.shape[1]
     sizes = {method: sorted({faces.fit(method, m) for m in SIZES}) for method in METHODS}
-    translated = faces.by_person(faces.pixels + TRANSLATION)
+    translated = faces.by_person(faces.pixels, translated=True)
     roc: dict[str, Series] = {}
 
     def run(job: tuple[Method, int]) -> list[tuple[str, str, int, float]]:
@@ -82,7 +88,7 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
             found.append((method.name, SHARED, m, equal_error_rate(*scores)))
             if key == 0 and m == faces.fit(method, PAPER_M):
                 roc[method.name] = _roc(f"{method.name}, M = {m}", scores, COLOURS[method.name])
-            people = translated if method.on_pixels else faces.by_person(inputs + method.translates * TRANSLATION)
+            people = translated if method.on_pixels else faces.by_person(inputs, method.translates)
             own = [
                 method.project_privately(rows, seeded_key(setup.seed, key, person).secret, inputs.shape[1], m)
                 for person, rows in enumerate(people)
@@ -119,8 +125,8 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         f"Raw pixels give an equal error rate of {percent(raw)}. With a stolen key: "
         f"{', '.join(map(at_paper_m, METHODS))}.",
         "Lower is better, and a band is one standard deviation over keys. RP needs no training and approaches the "
-        "raw pixels as M grows; PCA gets there sooner, and protects nothing. A key each lowers the error, to zero "
-        "where there is translation (RP and PCARP), but that measures the keys and not the faces: the stolen key is "
+        "raw pixels as M grows; PCA gets there sooner, and protects nothing. A key each lowers the error, soon "
+        "to zero with translation (RP and PCARP), but that measures the keys and not the faces: the stolen key is "
         "the case that counts. PCARP, MRP and BioHashing start from 2M principal components, so they stop where the "
         "training pictures run out. On its own data the paper reports 18.19% for raw pixels, 18.68% for RP at M = 200 "
         "and 17.54% for PCA at M = 100.",
@@ -152,7 +158,7 @@ def changeability(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     thresholds = np.linspace(0, 1, 51)
     variants = [(method, moved) for method in METHODS for moved in (False, True) if method.translates or not moved]
     people = {
-        (method, moved): faces.by_person(faces.inputs(method, faces.fit(method, setup.m)) + moved * TRANSLATION)
+        (method, moved): faces.by_person(faces.inputs(method, faces.fit(method, setup.m)), moved)
         for method, moved in variants
     }
 
