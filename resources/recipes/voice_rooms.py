@@ -16,6 +16,8 @@ from reguise.capture.recordings import Recording, read_recording
 from reguise.voice.spectrum import RATE
 
 TRAINING_NOISES = ("boiler.opus", "city.opus", "washing_machine.opus")
+SMALLEST_CROWD = len(TRAINING_NOISES) + 1
+"""Its place among the training noises."""
 
 
 def as_sound(samples: ArrayLike) -> Sound:

@@ -11,15 +11,16 @@ from reguise.voice.speech import Speech
 
 
 class LpccEngine(VoiceEngine):
+    least_agreement = -0.18
+
     def __init__(self, listing: Listing) -> None:
         trained = load_parameters("voice-lpcc", listing.version)
-        self._centre, self._axes = trained["centre"], trained["axes"]
+        self._axes = trained["axes"]
         self._background = Mixture.diagonal(trained["weights"], trained["means"], trained["variances"])
         super().__init__(listing, PRP(self._background, m=27))
 
     def describe(self, speech: Speech) -> Array:
-        frames = lpcc(speech)
-        return (frames - frames.mean(axis=0)) @ self._axes
+        return lpcc(speech) @ self._axes
 
 
 def build(listing: Listing) -> VoiceEngine:

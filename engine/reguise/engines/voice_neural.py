@@ -9,15 +9,17 @@ from reguise.engines.base import Sample
 from reguise.engines.catalogue import Listing
 from reguise.engines.voice import VoiceEngine
 from reguise.models.catalogue import CAMPLUS
-from reguise.models.runtime import Network
+from reguise.models.prepared import prepared
 from reguise.protection.translated_rp import TranslatedRP
 from reguise.voice.spectrum import log_bands
 from reguise.voice.speech import Speech
 
 
 class NeuralEngine(VoiceEngine):
+    least_agreement = 0.4
+
     def __init__(self, listing: Listing) -> None:
-        self._network = Network(CAMPLUS.require())
+        self._network = prepared(CAMPLUS)
         super().__init__(listing, TranslatedRP(192, 168))
 
     def describe(self, speech: Speech) -> Array:
@@ -25,7 +27,7 @@ class NeuralEngine(VoiceEngine):
         return unit(self._network((bands - bands.mean(axis=0))[None]).astype(np.float64))
 
     def combine(self, samples: Sequence[Sample]) -> Array:
-        return unit(np.sum([sample.weight * sample.features for sample in samples], axis=0))
+        return unit(np.sum([sample.weight * sample.features.mean(axis=0, keepdims=True) for sample in samples], axis=0))
 
 
 def build(listing: Listing) -> VoiceEngine:

@@ -15,14 +15,17 @@ ORDER = 30
 
 
 def lpcc(speech: Speech) -> Array:
-    """A row for each frame of speech."""
-    sound = Recording(speech.sound, spectrum.RATE).at(RATE)
+    """A row for each frame of speech, less their mean, which is mostly the microphone's."""
+    rows, last = speech.spoken - speech.spoken[0], speech.spoken[-1] * spectrum.HOP + 2 * WINDOW
+    sound = Recording(speech.sound[speech.spoken[0] * spectrum.HOP : last], spectrum.RATE).at(RATE)
     frames = spectrum.windows(np.append(sound[:1], sound[1:] - 0.97 * sound[:-1]), WINDOW, HOP)
-    spoken = frames[speech.spoken[speech.spoken < len(frames)]] * np.hamming(WINDOW)
+    spoken = frames[rows[rows < len(frames)]] * np.hamming(WINDOW)
     correlations = np.fft.irfft(np.abs(np.fft.rfft(spoken, 2 * WINDOW)) ** 2)[:, : ORDER + 1]
     # A floor 40 dB down keeps the recursion stable, and hides how a resampler treats the edge of the band.
     correlations[:, 0] = correlations[:, 0] * (1 + 1e-4) + 1e-12
-    return cepstra(predictors(correlations))
+    coefficients = cepstra(predictors(correlations))
+    centred: Array = coefficients - coefficients.mean(axis=0)
+    return centred
 
 
 def predictors(correlations: Array) -> Array:
