@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
 from recipes.face_lessons import HINT_WIDTH, Lessons, Photos, lessons, training_photos
@@ -24,6 +25,8 @@ from reguise.files import replacing
 INVENTED, STEPS, BATCH, REAL_SHARE = 72_000, 8000, 96, 0.25
 STAGES = [(32, 0), (64, 2), (128, 3)]
 HINT_WEIGHT = 1.0
+BROAD_TRAITS, FLOOR = 0.3, 0.3
+"""How much the spread among all people counts in whitening, and what keeps faint directions from being blown up."""
 
 
 def varied(rng: np.random.Generator, crop: Grey) -> Grey:
@@ -36,10 +39,15 @@ def varied(rng: np.random.Generator, crop: Grey) -> Grey:
 def targets(photos: Photos, given: Lessons) -> Array:
     """SFace's descriptions, centred. A real photo's is drawn towards those of the person's other photos."""
     wanted, real = unit(given.descriptions.astype(np.float64)), len(photos.person)
-    totals = np.zeros((photos.person.max() + 1, LENGTH))
-    np.add.at(totals, photos.person, wanted[:real])
-    wanted[:real] = unit(wanted[:real] + unit(totals[photos.person]))
+    wanted[:real] = unit(wanted[:real] + unit(_totals(wanted[:real], photos.person)))
     return unit(wanted - wanted.mean(axis=0))
+
+
+def _totals(rows: Array, person: NDArray[np.int64]) -> Array:
+    """For each row, the sum of its person's rows."""
+    totals = np.zeros((person.max() + 1, LENGTH))
+    np.add.at(totals, person, rows)
+    return totals[person]
 
 
 def taught(photos: Photos, given: Lessons, steps: int, checkpoint: Path) -> Pupil:
@@ -65,6 +73,22 @@ def taught(photos: Photos, given: Lessons, steps: int, checkpoint: Path) -> Pupi
     return pupil
 
 
+@torch.no_grad()
+def whiten(pupil: Pupil, photos: Photos, given: Lessons) -> None:
+    """Turn down what varies among one person's photos, and the broad traits that make strangers look alike."""
+    views = given.crops[: len(photos.person), TOP : TOP + SIDE, LEFT : LEFT + SIDE]
+    outputs = torch.cat([pupil(evenly_lit(batch))[0] for batch in np.array_split(views, len(views) // BATCH)])
+    described, person = outputs.view(-1, 2, LENGTH).mean(dim=1).double().numpy(), photos.person[::2]
+    counts = np.bincount(person)[person]
+    within = (described - _totals(described, person) / counts[:, None])[counts > 1]
+    spread = np.cov(within.T) + BROAD_TRAITS * np.cov(described.T, aweights=1 / counts)
+    sizes, axes = np.linalg.eigh(spread)
+    matrix = torch.from_numpy(axes * (sizes / sizes.mean() + FLOOR) ** -0.5 @ axes.T).float()
+    centre = torch.from_numpy(np.average(described, axis=0, weights=1 / counts)).float()
+    pupil.head.weight.copy_(matrix @ pupil.head.weight)
+    pupil.head.bias.copy_(matrix @ (pupil.head.bias - centre))
+
+
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
 @click.option("--work", type=click.Path(file_okay=False, path_type=Path), required=True)
@@ -76,7 +100,10 @@ def main(data: Path, work: Path, steps: int) -> None:
     if not kept.exists():
         with replacing(kept) as draft, draft.open("wb") as file:
             np.savez(file, **vars(lessons(photos, INVENTED, seed=0)))
-    save(taught(photos, Lessons(**np.load(kept)), steps, work / f"descriptor-{steps}.pt"), FILE)
+    given = Lessons(**np.load(kept))
+    pupil = taught(photos, given, steps, work / f"descriptor-{steps}.pt")
+    whiten(pupil, photos, given)
+    save(pupil, FILE)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,15 @@
-"""The trials behind `docs/liveness.md`. To print its figures, from the `tests` folder:
+"""Single trials of the liveness checks, for the tests and for `benchmarks/liveness.py`."""
 
-python -m support.liveness_trials DATA
-"""
-
-import sys
 from collections import Counter
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from reguise.engines.base import Purpose
-from reguise.engines.catalogue import load_engine
 from reguise.engines.face_liveness import LivenessCollector
 from reguise.errors import NotAcquired, Spoof
 from reguise.face.challenge import Challenge
-from support.heads import Visitor, attend, head, printed, texture_of
+from support.heads import Visitor, attend, head, printed
 
 
 def outcome(collector):
@@ -83,29 +77,3 @@ def head_outcome(engine, picture, seed):
 def video_frames(path):
     video = cv2.VideoCapture(str(path))
     return [video.read()[1] for _ in range(int(video.get(cv2.CAP_PROP_FRAME_COUNT)))]
-
-
-def _frontal_textures(engine, folder, count):
-    found = []
-    for person in sorted(folder.iterdir()):
-        picture = cv2.imread(str(min(person.iterdir())))
-        face = engine.sight(picture).face
-        if abs(face.lean) < 0.05:
-            found.append(texture_of(picture, face.landmarks))
-        if len(found) == count:
-            break
-    return found
-
-
-def main(faces):
-    engine = load_engine("face-neural")
-    for name in ("webcam", "webcam-photo-attacks"):
-        print(name, passive_outcomes(engine, sorted((faces / name).glob("*/*"))))
-    textures = _frontal_textures(engine, faces / "lfw", 200)
-    turns = Counter(turns_seen(engine, photo_frames(picture, seed, 30)) for seed, picture in enumerate(textures))
-    print("photos, by the turns counted", turns)
-    print("heads", Counter(head_outcome(engine, picture, seed) for seed, picture in enumerate(textures[:100])))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]) / "face")

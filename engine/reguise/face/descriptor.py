@@ -3,7 +3,7 @@
 import numpy as np
 
 from reguise.arrays import Array, Frame, unit
-from reguise.face.geometry import Face, aligned, grey
+from reguise.face.geometry import grey
 from reguise.face.light import evenly_lit
 from reguise.models.runtime import Network
 from reguise_resources import PARAMETERS
@@ -18,6 +18,6 @@ class Descriptor:
     def __init__(self) -> None:
         self._network = Network(FILE, threads=1)
 
-    def __call__(self, frame: Frame, face: Face) -> Array:
-        view = grey(aligned(frame, face))[TOP : TOP + SIDE, LEFT : LEFT + SIDE]
+    def __call__(self, crop: Frame) -> Array:
+        view = grey(crop)[TOP : TOP + SIDE, LEFT : LEFT + SIDE]
         return unit(self._network(evenly_lit([view, view[:, ::-1]])).sum(axis=0, keepdims=True, dtype=np.float64))
