@@ -48,8 +48,8 @@ class Faces:
         self._same = np.triu(person[:, None] == person, 1)
         self._different = np.triu(person[:, None] != person, 1)
         self.description = (
-            f"{cohort.description} PCA is trained on {len(training):,} people ({sum(map(len, training)):,} pictures), and "
-            f"{len(testing):,} others ({len(self.pixels):,} pictures) are tested."
+            f"{cohort.description} PCA is trained on {len(training):,} people ({sum(map(len, training)):,} pictures), "
+            f"and {len(testing):,} others ({len(self.pixels):,} pictures) are tested."
         )
 
     def fit(self, method: Method, m: int) -> int:
