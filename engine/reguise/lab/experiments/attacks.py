@@ -76,7 +76,7 @@ class Haul:
             return [over_keys(line, [*self._runs[line]], runs[line], colour) for line, colour in colours.items()]
 
         steps = [step for line in colours for step in self._runs[line]]
-        accepted = [*lines(1), level("The enrolled features", steps, self.ceiling)]
+        accepted = [*lines(1), level("As enrolled", steps, self.ceiling)]
         tiled = "" if self._prizes[0].size == pixels.LENGTH else " (a tile for each value)"
         return Result(
             f"{finding} The enrolled features themselves are accepted {percent(self.ceiling)} of the time.",

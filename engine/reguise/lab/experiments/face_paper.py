@@ -125,7 +125,7 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         f"Raw pixels give an equal error rate of {percent(raw)}. With a stolen key: "
         f"{', '.join(map(at_paper_m, METHODS))}.",
         "Lower is better, and a band is one standard deviation over keys. RP needs no training and approaches the "
-        "raw pixels as M grows; PCA gets there sooner, and protects nothing. A key each lowers the error, soon "
+        "raw pixels as M grows; PCA needs training, and protects nothing. A key each lowers the error, soon "
         "to zero with translation (RP and PCARP), but that measures the keys and not the faces: the stolen key is "
         "the case that counts. PCARP, MRP and BioHashing start from 2M principal components, so they stop where the "
         "training pictures run out. On its own data the paper reports 18.19% for raw pixels, 18.68% for RP at M = 200 "

@@ -136,7 +136,7 @@ def unlinkability(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         "the humps coincide, and 1 when they can always be told apart. A finite sample never gives 0, so compare "
         "each bar with the grey one beside it. The control shows that the test can find a leak: a rotation alone "
         "keeps lengths, which give the person away.",
-        f"{cohort.description} {setup.pairs:,} pairs in each sample.",
+        f"{cohort.description} {setup.pairs:,} pairs in each sample. Fresh enrolments and reissues use the same wraps.",
         [*(_bars(case, d_sys[case]) for case in CASES), *(_humps(case, found[case]["Length"]) for case in CASES)],
         ("Templates", "Link", "D-sys", "Unrelated samples", "Excess"),
         [
