@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import platform
 import signal
 import socket
 import sys
@@ -22,10 +24,14 @@ if TYPE_CHECKING:
 SWITCH_SECONDS = 0.001
 """Painting takes Python's lock many times over, and by default waits 5 ms each time for a busy thread."""
 STOP_SECONDS = 8
+_M_ARENA_MAX = -8
 
 
 def prepare() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
+        # Each job is a new thread, and glibc would keep a heap of freed memory for each, up to eight a core.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     QApplication.setApplicationName("Reguise")
     QApplication.setWindowIcon(QIcon(str(ICONS / "reguise.svg")))
     QApplication.setQuitOnLastWindowClosed(False)
