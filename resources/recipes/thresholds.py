@@ -22,10 +22,11 @@ from recipes.people import SHARES, Part, people
 from reguise.arrays import Array
 from reguise.cli.common import table
 from reguise.engines.base import Engine, Purpose
-from reguise.engines.catalogue import ENGINES, load_engine
+from reguise.engines.catalogue import ENGINES, Modality, load_engine
 from reguise.engines.thresholds import Thresholds
-from reguise.lab.cohort import Acquired, Subject, combine, extract
+from reguise.lab.cohort import Acquired, Memory, Subject, combine, extract
 from reguise.lab.evaluation import USUAL_ENROLMENT
+from reguise.lab.folders import Person
 from reguise.lab.metrics import equal_error_rate
 from reguise.lab.trials import Scenario, run_trials
 from reguise.protection.translated_rp import TranslatedRP
@@ -33,6 +34,8 @@ from reguise_resources import THRESHOLDS
 
 KEYS = 3
 """Each condition is scored under this many keys a person, since a projection adds noise of its own."""
+FACE_TAKES = 8
+"""Faces are enrolled from this many places in their files. Among a few people, one photo each is too much luck."""
 TRUSTED_COUNT = 20
 """A quantile is read off the scores only if this many lie above it under each key."""
 JACKKNIFE_GROUPS = 20
@@ -53,6 +56,8 @@ STRICT, LENIENT = Goal(1e-4, 1e-3), Goal(1e-2, 3e-2)
 class Condition:
     name: str
     subjects: Sequence[Subject]
+    retakes: Sequence[Sequence[Subject]] = ()
+    """The same people with other files enrolled. Each is scored under a key of its own."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,19 @@ def conditions(engine: Engine[Any], data: Path, borrowed: float = 0.0) -> Iterat
     for name, (_, share) in SHARES.items():
         if share and name.startswith(engine.modality):
             chosen = people(data, name, Part.CALIBRATE, borrowed)
-            yield from both_enrolments(engine, name, extract(engine, chosen, enroll))
+            memory: Memory = {}
+            takes = [
+                both_enrolments(engine, name, extract(engine, [*_rotated(chosen, turn)], enroll, memory=memory))
+                for turn in range(FACE_TAKES if engine.modality is Modality.FACE else 1)
+            ]
+            for first, *others in zip(*takes, strict=True):
+                yield dataclasses.replace(first, retakes=[other.subjects for other in others])
+
+
+def _rotated(chosen: Sequence[Person], turn: int) -> Iterator[Person]:
+    for person in chosen:
+        start = len(person.files) * turn // FACE_TAKES
+        yield Person(person.name, person.files[start:] + person.files[:start])
 
 
 def both_enrolments(engine: Engine[Any], name: str, subjects: Sequence[Subject]) -> Iterator[Condition]:
@@ -107,7 +124,8 @@ def tail_score(scores: Array, rate: float) -> float:
 
 
 def examine(engine: Engine[Any], condition: Condition) -> Finding:
-    runs = [run_trials(engine.scheme, condition.subjects, [Scenario.STOLEN_KEY], seed) for seed in range(KEYS)]
+    takes = [condition.subjects, *(condition.retakes or [condition.subjects] * (KEYS - 1))]
+    runs = [run_trials(engine.scheme, take, [Scenario.STOLEN_KEY], seed) for seed, take in enumerate(takes)]
     scores = np.stack([run.scores[Scenario.STOLEN_KEY] for run in runs])
     # Cosines stop at 1, so their tail is extended in Fisher's z, where it is close to normal.
     cosines = isinstance(engine.scheme, TranslatedRP)
