@@ -32,7 +32,7 @@ from support.servers import sound_server  # noqa: E402
 from support.stations import FACES, PASSPHRASE, PIN, VOICES  # noqa: E402
 from support.windows import OPERATOR, User, pause, until  # noqa: E402
 
-FOR_DOCS = {"people": "light", "verify-accepted": "dark", "kiosk-name": "light"}
+FOR_DOCS = {"people": "light", "kiosk-name": "dark"}
 SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 ADA, LOCKED_OUT = "Ada Okafor", "Tomás Rivera"
 
@@ -188,7 +188,7 @@ def visiting(user: Photographer, station: Station) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--all", type=Path, metavar="FOLDER")
-    for name, default in (("--size", "1024x640"), ("--scale", "2"), ("--font", "Inter")):
+    for name, default in (("--size", "1024x600"), ("--scale", "2"), ("--font", "Inter")):
         parser.add_argument(name, default=default)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sound_server() as room, pytest.MonkeyPatch.context() as patch:
