@@ -6,7 +6,7 @@ import pytest
 
 from reguise.engines.base import Purpose
 from reguise.engines.catalogue import load_engine
-from reguise.engines.face_liveness import SURELY_FAKE, LivenessCollector
+from reguise.engines.face_liveness import OTHER_FACE, SAME_FACE, SURELY_FAKE, LivenessCollector
 from reguise.errors import NotAcquired, Spoof
 from reguise.face.antispoof import is_monochrome
 from reguise.face.challenge import LEFT, RIGHT, Challenge
@@ -100,6 +100,22 @@ def test_a_photo_that_is_swapped_in_after_a_turn_fails(neural):
     attend(collector, lambda n: thief.frame() if n < 10 else printed(texture("s10")), thief.hear)
     with pytest.raises(Spoof, match="face changed"):
         collector.samples()
+
+
+def test_a_look_alikes_frames_are_never_matched_together_with_a_photos(neural, monkeypatch):
+    cosine = (SAME_FACE + OTHER_FACE) / 2
+    victim, thief = np.array([[1.0, 0.0]]), np.array([[cosine, np.sqrt(1 - cosine**2)]])
+    described = iter([victim] * 3 + [thief] * 4)
+    monkeypatch.setattr(neural, "describe", lambda _: next(described))
+    collector = judging(neural, -1, -1, -1, 9, 9, 9, 9)
+    visit(collector, Visitor("s10", in_colour))
+    np.testing.assert_allclose(neural.features(collector.samples(), Purpose.VERIFY), thief)
+
+
+def test_a_lit_face_on_black_is_challenged_and_passes(neural):
+    collector = neural.collector(Purpose.VERIFY)
+    shown = visit(collector, Visitor("s22", lambda picture, yaw: head(picture, yaw, behind=room(0))))
+    assert (len(prompts(shown)), outcome(collector)) == (2, "live")
 
 
 def test_nothing_is_given_up_during_a_challenge(neural):

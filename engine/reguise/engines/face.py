@@ -15,13 +15,15 @@ from reguise.face.quality import TO_ENROLL, TO_VERIFY, Sighting
 from reguise.protection.scheme import Scheme
 
 TWO_PEOPLE = "These pictures seem to show more than one person. Use pictures of one person only."
+USUAL_LIKENESS = 0.8
+"""The cosine that stands for that within the groups, when each is a single picture."""
 
 
 class FaceEngine(Engine[Frame]):
     """A sample's weight is the quality of its picture, up to 1."""
 
     strangers: float
-    """Two groups of pictures whose features have a lower cosine are plainly of two people."""
+    """Two groups of pictures are plainly of two people if the cosine across them is under this share of that within."""
 
     def __init__(self, listing: Listing, scheme: Scheme, find: Finder) -> None:
         super().__init__(listing, scheme)
@@ -58,12 +60,18 @@ class FaceEngine(Engine[Frame]):
         return unit(np.sum([sample.weight * sample.features for sample in samples], axis=0))
 
     def of_two_people(self, samples: Sequence[Sample]) -> bool:
-        """Split the pictures between the two that are least alike, and take the mean cosine across the split."""
+        """Split the pictures between the two that are least alike, and compare the groups.
+
+        Varied photos of one person are far apart too, so the measure is how alike each group's own pictures are.
+        """
         rows = np.concatenate([sample.features for sample in samples])
         likeness = rows @ rows.T
         one, other = np.unravel_index(likeness.argmin(), likeness.shape)
         side = likeness[one] > likeness[other]
-        return bool(side.any() and not side.all() and likeness[np.ix_(side, ~side)].mean() < self.strangers)
+        apart = side[:, None] != side
+        together = ~apart & ~np.eye(len(rows), dtype=bool)
+        within = likeness[together].mean() if together.any() else USUAL_LIKENESS
+        return bool(apart.any() and likeness[apart].mean() < self.strangers * within)
 
     def collector(self, purpose: Purpose, *, challenge: bool = False) -> Collector[Frame]:
         from reguise.engines.face_collector import FaceCollector

@@ -64,8 +64,13 @@ class LivenessCollector(FaceCollector):
             self._odds.append(self._antispoof(sighting.frame, sighting.face))
         else:
             self._must_turn = True
-        if min(self._likenesses(self._samples[-1])) < OTHER_FACE:
+        least = min(self._likenesses(self._samples[-1]))
+        if least < OTHER_FACE:
             return self._end(Spoof(SWAPPED))
+        if least < SAME_FACE:
+            # A look-alike's live frames must not vouch for a photo's, so the gathering starts again.
+            del self._samples[:-1], self._odds[:-1]
+            return Guidance(guidance.hint, 0.0)
         if guidance.progress < 1:
             return Guidance(guidance.hint, guidance.progress / 2)
         if self._odds and fmean(self._odds) < SURELY_FAKE:

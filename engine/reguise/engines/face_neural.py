@@ -1,5 +1,6 @@
 """`face-neural`: YuNet and SFace under translated random projection, with liveness."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,8 @@ from reguise.engines.catalogue import Listing
 from reguise.engines.face import FaceEngine
 from reguise.engines.face_liveness import LivenessCollector
 from reguise.face.antispoof import AntiSpoof
+from reguise.face.geometry import grey
+from reguise.face.landmarks import Landmarker
 from reguise.face.quality import Sighting
 from reguise.face.sface import LENGTH, SFace
 from reguise.face.yunet import YuNet
@@ -19,11 +22,13 @@ from reguise_resources import PARAMETERS
 
 CENTRE = PARAMETERS / "face-neural-1.npy"
 """What SFace's descriptions of all faces have in common. Left in, it makes strangers look alike."""
+UPRIGHT = 5.0
+"""YuNet sees only about half of a head's tilt. Where it sees more degrees than this, our own landmarks are used."""
 
 
 class NeuralEngine(FaceEngine):
     relaxes_with_pin = False
-    strangers = 0.28
+    strangers = 0.32
 
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing, TranslatedRP(LENGTH, 112), YuNet())
@@ -32,6 +37,16 @@ class NeuralEngine(FaceEngine):
     @cached_property
     def antispoof(self) -> AntiSpoof:
         return AntiSpoof()
+
+    @cached_property
+    def _landmarker(self) -> Landmarker:
+        return Landmarker()
+
+    def sight(self, frame: Frame, *, thorough: bool = True) -> Sighting:
+        sighting = super().sight(frame, thorough=thorough)
+        if sighting.face.tilt > UPRIGHT and (face := self._landmarker(grey(frame), sighting.face)):
+            return replace(sighting, face=replace(sighting.face, landmarks=face.landmarks))
+        return sighting
 
     def describe(self, sighting: Sighting) -> Array:
         return unit(self._sface(sighting.crop) - self._centre)

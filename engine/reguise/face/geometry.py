@@ -43,6 +43,11 @@ class Face:
         return CROP / scale_of(self.to_crop)
 
     @property
+    def tilt(self) -> float:
+        """Degrees from upright, towards either shoulder."""
+        return abs(math.degrees(math.atan2(self.to_crop[1, 0], self.to_crop[0, 0])))
+
+    @property
     def centre(self) -> Array:
         centre: Array = self.landmarks.mean(axis=0)
         return centre

@@ -10,8 +10,8 @@ from reguise.face.geometry import Face, distinct, inverse, moved, scale_of, shru
 from reguise.models.catalogue import YUNET
 from reguise.models.prepared import prepared
 
-SEARCH_SIDES = (160, 640)
-"""The longer side of the copy that is searched. The first finds anyone near enough to a camera."""
+SEARCH_SIDES = (160, 320, 640)
+"""The longer side of the copy that is searched. The first two find anyone near enough to a camera."""
 CLOSE_SIDE, CLOSE_ZOOM = 128, 0.85
 SUSPECTED, CONFIRMED = 0.5, 0.75
 MOST_FACES = 4
@@ -24,7 +24,7 @@ class YuNet:
         self._network = prepared(YUNET)
 
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
-        for side in SEARCH_SIDES if thorough else SEARCH_SIDES[:1]:
+        for side in SEARCH_SIDES if thorough else SEARCH_SIDES[:2]:
             suspects = distinct(self._detect(*shrunk(frame, side), SUSPECTED))[:MOST_FACES]
             if faces := [face for suspect in suspects if (face := self._confirm(frame, suspect))]:
                 return distinct(faces)
