@@ -1,14 +1,16 @@
+import gc
 import itertools
 import os
 import subprocess
 import sys
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from reguise import Outcome
+from reguise import Outcome, Recording
 from reguise.capture import microphone
 from reguise.capture.microphone import listen, microphone_names
 from reguise.engines.live import Live
@@ -36,6 +38,18 @@ def test_a_tone_on_one_channel_arrives_at_the_microphones_own_rate_and_resamples
     assert block.rate == 44_100
     assert np.abs(block.samples).max() == pytest.approx(0.5, abs=0.05)
     assert np.argmax(np.abs(np.fft.rfft(block.at(16_000), 16_000))) == pytest.approx(1000, abs=5)
+
+
+def test_resampling_leaves_no_thread_behind():
+    block, threads = Recording(np.zeros(4410), 44_100), Path("/proc/self/task")
+    gc.disable()
+    try:
+        before = len(list(threads.iterdir()))
+        for _ in range(20):
+            block.at(16_000)
+        assert len(list(threads.iterdir())) <= before
+    finally:
+        gc.enable()
 
 
 def test_pure_silence_gives_a_hint_about_permission(station, room):

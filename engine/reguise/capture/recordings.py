@@ -54,7 +54,7 @@ class Recording:
 
         frame = av.AudioFrame.from_ndarray(self.samples[None], format="flt", layout="mono")
         frame.sample_rate = self.rate
-        resampler = av.AudioResampler("flt", "mono", rate)
+        resampler = av.AudioResampler("flt", "mono", rate, threads=1)  # Any more linger until garbage collection.
         blocks = [block.to_ndarray()[0] for block in resampler.resample(frame) + resampler.resample(None)]
         return np.concatenate([self.samples[:0], *blocks], dtype=np.float32)
 
@@ -65,7 +65,7 @@ def read_recording(path: Path) -> Recording:
 
     with media_file(path, "a sound recording") as file, container(file) as media:
         track = media.streams.audio[0]
-        to_floats = av.AudioResampler("flt")
+        to_floats = av.AudioResampler("flt", threads=1)
         blocks, length = [], 0
         for frame in media.decode(track):
             blocks += [block.to_ndarray().reshape(block.samples, -1) for block in to_floats.resample(frame)]
