@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
+from reguise.engines.thresholds import Thresholds
 from reguise.station.activity import Action
 from reguise_desktop.widgets.preview import Preview
 from support import faces
@@ -80,7 +81,7 @@ def test_hints_show_as_they_apply_and_escape_cancels(start, station, neural, fil
     user = start()
     preview = agrees(user, "Ada").stage.view.preview
     user.clicks("Use the camera")
-    until(lambda: hint in preview.accessibleDescription(), preview.accessibleDescription)
+    until(lambda: hint in preview.accessibleDescription(), user.words)
     user.presses(Qt.Key.Key_Escape)
     user.sees("Cancelled")
     assert station.people() == []
@@ -172,7 +173,9 @@ def test_only_the_operator_sees_the_score(start, station):
     user.sees("1 false match in 10,000")
     assert (stage.notice.icon.name, stage.notice.title.text()) == ("bad", "Rejected")
     assert stage.gauge.isVisible()
-    user.clicks("Lock")
+    user.clicks("Why this threshold?")
+    user.sees(Thresholds.shipped("voice-lpcc").basis)
+    user.clicks("Close", "Lock")
     assert not stage.gauge.isVisible()
 
 

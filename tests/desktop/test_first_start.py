@@ -1,15 +1,17 @@
 import os
 import shutil
+import socket
 import tempfile
 from pathlib import Path
 
-from PySide6.QtWidgets import QAbstractButton
+from PySide6.QtWidgets import QAbstractButton, QProgressBar
 
 from reguise import Station
 from reguise.models.catalogue import SFACE, YUNET
+from reguise_desktop import jobs
 from support.faces import scene
 from support.stations import FACES, PASSPHRASE, enroll, verify
-from support.windows import OPERATOR, unnamed
+from support.windows import OPERATOR, unnamed, until
 
 
 def test_a_newcomer_gets_from_the_first_start_to_a_verified_person(start, keyring, neural, film, tmp_path, monkeypatch):
@@ -42,6 +44,25 @@ def test_a_newcomer_gets_from_the_first_start_to_a_verified_person(start, keyrin
     user.sees("This is Ada.")
     assert Station.keys_in() == "os"
     assert Station().has_operator_passphrase()
+
+
+def test_a_download_shows_progress_can_be_cancelled_while_it_stalls_and_installs_nothing(start, station, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("reguise_desktop.settings.models.MODELS", [YUNET])
+        user = start()
+        user.goes_to("settings")
+        user.clicks("Models", "Download (0 MB)")
+        hub.settimeout(60)
+        with hub.accept()[0] as download:
+            download.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + bytes(YUNET.size - 1))
+            bar = user.find(QProgressBar, "Progress")
+            until(lambda: bar.value() > bar.maximum() / 3)
+            user.clicks("Cancel")
+            user.sees("Cancelled")
+    assert jobs.stop_all(60)
+    assert not list(YUNET.path.parent.iterdir())
 
 
 def test_with_no_keyring_the_keys_go_in_a_vault_which_the_next_start_asks_for(start):

@@ -241,6 +241,19 @@ def test_the_kiosk_recovers_when_the_camera_is_plugged_back_in(start_kiosk, stat
     user.sees("Welcome, Ada")
 
 
+def test_once_ends_with_the_code_for_no_camera_or_for_a_lockout(start_kiosk, station, webcam):
+    webcam.plugged_in = False
+    tries(user := start_kiosk(once=True))
+    until(user.window.isHidden)
+    assert user.window.flow.attempt.outcome.exit_code == 3
+    for _ in range(5):
+        station.verify("Ada", "face", scene("s10"), pin="000000")
+    user = start_kiosk(once=True)
+    user.types("Your name", "Ada", enter=True)
+    until(user.window.isHidden)
+    assert user.window.flow.attempt.outcome.exit_code == 4
+
+
 def test_a_badge_is_read_while_a_refusal_still_shows(start_kiosk, webcam):
     tries(user := start_kiosk(), "Nobody")
     user.sees("Not recognised")

@@ -19,7 +19,6 @@ class Gauge(QWidget):
     def show_score(self, score: float, threshold: float) -> None:
         self._score, self._threshold = score, threshold
         self.setAccessibleName(f"Score {_figure(score)}, threshold {threshold:.3f}")
-        self.show()
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

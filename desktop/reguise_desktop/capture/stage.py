@@ -20,7 +20,7 @@ from reguise_desktop.capture.verdict import verdict
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.dialogs import choose_files
+from reguise_desktop.widgets.dialogs import choose_files, explain
 from reguise_desktop.widgets.layout import STRETCH, Card, add, clear, column, holder, row
 from reguise_desktop.widgets.notices import Bar, Placeholder
 from reguise_desktop.widgets.text import Label, restyle
@@ -42,8 +42,9 @@ class Stage(QStackedWidget):
         self.modality = Modality.FACE
         self.job, self._warming = Job(self), Job(self)
         self.view, self.gauge = LiveView(), Gauge()
-        self.basis = Label(role="small", wrap=True, centred=True)
-        self.basis.setContentsMargins(0, 0, 0, 8)
+        self._rate, self._basis = Label(role="small"), ""
+        why = Button("Why this threshold?", lambda: explain(self, self._rate.text(), self._basis), "link")
+        self._scoring = holder(column(self.gauge, row(STRETCH, self._rate, why, STRETCH, gap=0), 8, gap=4))
         self._live = {
             Modality.FACE: Button("Use the camera", lambda: self.wanted.emit(None), "primary", "camera"),
             Modality.VOICE: Button("Use the microphone", lambda: self.wanted.emit(None), "primary", "voice"),
@@ -52,7 +53,7 @@ class Stage(QStackedWidget):
         self.sources, self._extras = holder(row(STRETCH, *self._live.values(), browse, STRETCH)), row()
         self._bar = Bar("Working")
         self.cancel, self._cancel_live = Button("Cancel", self.job.cancel), Button("Cancel", self.job.cancel)
-        below = self.gauge, self.basis, self._bar, self.sources, row(STRETCH, self.cancel, STRETCH), self._extras
+        below = self._scoring, self._bar, self.sources, row(STRETCH, self.cancel, STRETCH), self._extras
         self.notice = Placeholder("face", "", "", *below, widest=460)
         self._card = Card(self.notice)
         self._filming = holder(column((self.view, 1), row(STRETCH, self._cancel_live, STRETCH), gap=10))
@@ -78,8 +79,7 @@ class Stage(QStackedWidget):
         self.tell(self.modality, Tone.ACCENT, title, detail or f"Capture it live, or drop {files} here.")
 
     def tell(self, icon: str, tone: Tone, title: str, detail: str = "") -> None:
-        self.gauge.hide()
-        self.basis.hide()
+        self._scoring.hide()
         self.notice.tell(icon, tone, title, detail)
 
     def tell_outcome(self, attempt: Attempt, *, with_score: bool) -> None:
@@ -88,7 +88,9 @@ class Stage(QStackedWidget):
             thresholds = Thresholds.shipped(attempt.engine)
             rate = "10,000" if attempt.threshold == thresholds.strict else "100"
             self.gauge.show_score(attempt.score, attempt.threshold)
-            self.basis.say(f"{attempt.engine}, at 1 false match in {rate}. {thresholds.basis}")
+            self._rate.setText(f"{attempt.engine}, at 1 false match in {rate}")
+            self._basis = thresholds.basis
+            self._scoring.show()
 
     def tell_error(self, error: ReguiseError) -> None:
         if isinstance(error, Cancelled):

@@ -6,7 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from reguise.engines.catalogue import Modality
-from reguise.errors import ReguiseError
+from reguise.errors import Cancelled, ReguiseError
 from reguise.models.catalogue import MODELS, Model
 from reguise.station.advice import misses
 from reguise_desktop.jobs import Job, Task
@@ -30,6 +30,7 @@ class Models(QWidget):
         bring = Button("Import from a folder…", lambda: choose_folder(self, "Models", self.bring_in), icon="folder")
         self._buttons, self._progress = holder(row(self.download, bring, STRETCH)), Progress(self.job)
         self.job.busy.connect(self._follow)
+        self._progress.cancel.clicked.connect(self._give_up)
         cards = row((_comparison(), 6), (Card(self._list, STRETCH, margin=14), 5), gap=12)
         self.setLayout(column(cards, self._buttons, self._progress, self.banner))
         self._refresh()
@@ -44,6 +45,11 @@ class Models(QWidget):
     def _download(self) -> None:
         self._progress.label.setText("Downloading from huggingface.co…")
         self.job.start(_download)
+
+    def _give_up(self) -> None:
+        """At once: a network that never answers would keep the job from noticing."""
+        self.job.abandon()
+        self._failed(Cancelled())
 
     def _follow(self, busy: bool) -> None:
         self.banner.hide()

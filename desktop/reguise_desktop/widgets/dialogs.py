@@ -46,6 +46,13 @@ def confirm(parent: QWidget, title: str, detail: str, verb: str, then: Callable[
     question.open()
 
 
+def explain(parent: QWidget, title: str, detail: str) -> None:
+    note = Question(parent, title, detail, "Close", role="primary")
+    note.cancel.hide()
+    note.go.clicked.connect(note.accept)
+    note.open()
+
+
 def choose_files(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> None:
     """Any file is offered, since what it holds counts and its extension does not."""
     _chooser(parent, title, QFileDialog.FileMode.ExistingFiles, then).open()
