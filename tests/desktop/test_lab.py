@@ -34,6 +34,7 @@ def scene_after(qtbot, live, action):
 def test_a_lecturer_shows_each_attempt_on_the_samples(qtbot, lab):
     live = lab.demonstration
     assert live.verdict.text() == "Accepted"
+    qtbot.waitUntil(lambda: "88 fresh keys" in live.theft.accessibleDescription(), timeout=WAIT)
     for turn in ("wrong-key", "reissue"):
         assert scene_after(qtbot, live, live.turns.buttons[turn].click).score < -1e6
         assert live.verdict.text() == "Rejected"

@@ -37,7 +37,7 @@ class DemonstrationPanel(QStackedWidget):
         self.state: Demonstration | None = None
         self.scene: Scene | None = None
         self._settings = settings
-        self._sample = 0
+        self._sample, self._theft_is_stale = 0, True
         self._volunteer: Demonstration | None = None
         """Their enrolment, which outlasts an attempt that fails."""
         self.banner = Banner()
@@ -164,8 +164,9 @@ class DemonstrationPanel(QStackedWidget):
     def _refresh(self) -> None:
         if self.state:
             self.state = state = replace(self.state, m=self.slider.value(), translated=self.translation.isChecked())
+            self.stealing.abandon()
+            self._theft_is_stale = True
             self._show(state)
-            self.stealing.start(lambda _: state.theft())
 
     def _show(self, state: Demonstration) -> None:
         self.turns.choose(state.turn)
@@ -179,6 +180,10 @@ class DemonstrationPanel(QStackedWidget):
         self.gauge.show_score(scene.score, scene.threshold)
         self.story.setText(scene.story)
         announce(self, f"{self.verdict.text()}. {scene.story}")
+        # After the score and not beside it, so that the verdict does not wait for the thief.
+        if self._theft_is_stale and (state := self.state):
+            self._theft_is_stale = False
+            self.stealing.start(lambda _: state.theft())
 
     def _enroll(self) -> None:
         if self.state:
