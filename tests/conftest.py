@@ -12,6 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from hypothesis import settings
 
 from reguise import Station
@@ -87,6 +88,16 @@ def keyring(_keyring_daemon, monkeypatch):
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", _keyring_daemon)
     gnome_keyring.empty(_keyring_daemon)
     return _keyring_daemon
+
+
+@pytest.fixture
+def quick_argon2(monkeypatch):
+    """Argon2id at its least cost, for tests that type many secrets. No other process can open their station."""
+
+    def cheapest(**options):
+        return Argon2id(**options | {"iterations": 1, "lanes": 1, "memory_cost": 8})
+
+    monkeypatch.setattr("reguise.protection.keys.Argon2id", cheapest)
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from reguise.errors import Cancelled, DeviceError, NotAcquired
 from support.cameras import Webcam, connect
 from support.faces import face_video, room, scene, write_video
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 
 def flat(level):
     return np.full((48, 64, 3), level, np.uint8)

@@ -13,6 +13,8 @@ from support.heads import Visitor, head, texture
 from support.stations import FACES, PIN, VOICES, enroll, verify
 from support.windows import OPERATOR, pause, until
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 
 def agrees(user, name, *choices):
     screen = user.goes_to("enrol")

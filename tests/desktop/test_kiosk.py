@@ -16,6 +16,8 @@ from support.heads import Visitor
 from support.stations import PIN, VOICES, enroll
 from support.windows import OPERATOR, User, pause, unnamed, until
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 VISIT = """
 import json, os, pathlib, sys, time
 folder = pathlib.Path(sys.argv[1])

@@ -15,6 +15,8 @@ from support.faces import room, scene
 from support.stations import PIN, VOICES, enroll, verify
 from support.windows import OPERATOR, pause, unnamed, until
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 Key = Qt.Key
 
 
