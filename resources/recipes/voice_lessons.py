@@ -119,6 +119,39 @@ def shifted(bands: Halves, shifts: NDArray[np.float32]) -> Bands:
     return np.asarray(bands.astype(np.float32) @ (before @ after.T * (2 / BANDS)), np.float32)
 
 
+def some_version(random: Generator) -> int:
+    return int(random.choice(3, p=[0.6, 0.2, 0.2]))
+
+
+def in_a_room(powers: Bands, noises: list[Bands], random: Generator) -> Bands:
+    """Adds noise, a microphone's colour and a narrower band to a crop's powers, which is cheaper than to its sound."""
+    for chance, decibels in ((0.65, random.uniform(4, 30)), (0.3, random.uniform(15, 40))):
+        if random.random() < chance:
+            source = noises[random.integers(len(noises))]
+            first = random.integers(len(source) - CROP_FRAMES)
+            noise = source[first : first + CROP_FRAMES] * _colour(random, 1.0)
+            powers = powers + noise * np.float32(_power(powers) / _power(noise) * 10 ** (-decibels / 10))
+    powers = powers * _colour(random, 0.6)
+    if random.random() < 0.25:
+        edge = 59.5 if random.random() < 0.6 else random.uniform(55, 78)
+        powers *= (10 ** -np.clip(np.arange(BANDS) - edge, 0, 8)).astype(np.float32)
+    return powers
+
+
+def _colour(random: Generator, size: float) -> NDArray[np.float32]:
+    orders = np.arange(1, 9)
+    curve = np.cos(np.pi / BANDS * np.outer(np.arange(BANDS), orders)) @ (random.normal(0, size, 8) / orders)
+    return np.asarray(np.exp(curve), np.float32)
+
+
+_UNEMPHASISED = 1 / (0.002 + np.expm1(np.arange(1, BANDS + 1) / 32) ** 2 / 13)
+
+
+def _power(powers: Bands) -> float:
+    """About the power of the sound itself, whose high notes the filter bank emphasised."""
+    return float(powers.mean(axis=0) @ _UNEMPHASISED)
+
+
 def teacher() -> Callable[[Bands], tuple[NDArray[np.float32], Bands]]:
     """CAM++, giving the frames that it pools as well as its output."""
     model = onnx.load_from_string(rewritten(CAMPLUS, CAMPLUS.require().read_bytes()))
@@ -153,6 +186,11 @@ def make_lessons(takes: list[Take]) -> list[Lesson]:
 
 def voices_in(data: Path, work: Path) -> list[Voice]:
     return kept(work / "voices.pickle", lambda: training_voices(data))
+
+
+def noises_in(data: Path, work: Path) -> list[Bands]:
+    sounds = [voice.sound for voice in voices_in(data, work)]
+    return [spectrum.band_powers(noise) for noise in rooms.training_noises(data, sounds, np.random.default_rng(0))]
 
 
 def takes_in(data: Path, work: Path) -> list[Take]:

@@ -17,11 +17,10 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss, normalize
 
 from recipes import voice_lessons as lessons
-from recipes import voice_rooms as rooms
 from recipes.face_network import train
 from recipes.voice_lessons import CROP_FRAMES, HINT_WIDTH, Lesson, Take
 from recipes.voice_network import Residual, as_batch, layer, save
-from reguise.voice import spectrum, timbre
+from reguise.voice import timbre
 from reguise.voice.spectrum import BANDS, Bands
 
 BATCH = 32
@@ -58,19 +57,9 @@ class Classroom:
     noises: list[Bands]
 
     def heard(self, lesson: Lesson, start: int, random: Generator) -> Bands:
-        version = self.takes[lesson.take].versions[random.choice(3, p=[0.6, 0.2, 0.2]), lesson.frames]
+        version = self.takes[lesson.take].versions[lessons.some_version(random), lesson.frames]
         powers = np.exp(lessons.shifted(version[start : start + CROP_FRAMES], lesson.shifts))
-        for chance, decibels in ((0.65, random.uniform(4, 30)), (0.3, random.uniform(15, 40))):
-            if random.random() < chance:
-                source = self.noises[random.integers(len(self.noises))]
-                first = random.integers(len(source) - CROP_FRAMES)
-                noise = source[first : first + CROP_FRAMES] * _colour(random, 1.0)
-                powers += noise * np.float32(_power(powers) / _power(noise) * 10 ** (-decibels / 10))
-        powers *= _colour(random, 0.6)
-        if random.random() < 0.25:
-            edge = 59.5 if random.random() < 0.6 else random.uniform(55, 78)
-            powers *= (10 ** -np.clip(np.arange(BANDS) - edge, 0, 8)).astype(np.float32)
-        return powers
+        return lessons.in_a_room(powers, self.noises, random)
 
     def batch(self, random: Generator) -> tuple[NDArray[np.int64], NDArray[np.float32], NDArray[np.float32]]:
         """The lessons' numbers, the network's inputs and the teacher's hints."""
@@ -81,26 +70,6 @@ class Classroom:
             inputs.append(timbre.network_input(self.heard(lesson, row * timbre.STEP, random)))
             hints.append(lesson.hints[row : row + rows].T)
         return chosen, np.concatenate(inputs), np.stack(hints).astype(np.float32)
-
-
-def _colour(random: Generator, size: float) -> NDArray[np.float32]:
-    orders = np.arange(1, 9)
-    curve = np.cos(np.pi / BANDS * np.outer(np.arange(BANDS), orders)) @ (random.normal(0, size, 8) / orders)
-    return np.asarray(np.exp(curve), np.float32)
-
-
-_UNEMPHASISED = 1 / (0.002 + np.expm1(np.arange(1, BANDS + 1) / 32) ** 2 / 13)
-
-
-def _power(powers: Bands) -> float:
-    """About the power of the sound itself, whose high notes the filter bank emphasised."""
-    return float(powers.mean(axis=0) @ _UNEMPHASISED)
-
-
-def classroom(data: Path, work: Path) -> Classroom:
-    sounds = [voice.sound for voice in lessons.voices_in(data, work)]
-    noises = [spectrum.band_powers(noise) for noise in rooms.training_noises(data, sounds, np.random.default_rng(0))]
-    return Classroom(lessons.takes_in(data, work), lessons.lessons_in(data, work), noises)
 
 
 def trained(room: Classroom, steps: int, checkpoint: Path) -> nn.Sequential:
@@ -132,11 +101,12 @@ def trained(room: Classroom, steps: int, checkpoint: Path) -> nn.Sequential:
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
 @click.option("--work", type=click.Path(path_type=Path), required=True, help="Where slow steps are kept.")
-@click.option("--steps", default=5000, show_default=True)
+@click.option("--steps", default=4000, show_default=True)
 def main(data: Path, work: Path, steps: int) -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    network = trained(classroom(data, work), steps, work / "timbre.checkpoint")
+    room = Classroom(lessons.takes_in(data, work), lessons.lessons_in(data, work), lessons.noises_in(data, work))
+    network = trained(room, steps, work / "timbre.checkpoint")
     save(network, np.zeros((1, 1, BANDS, CROP_FRAMES), np.float32), timbre.NETWORK)
 
 

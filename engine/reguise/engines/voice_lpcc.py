@@ -3,6 +3,7 @@
 from reguise.arrays import Array
 from reguise.engines.catalogue import Listing
 from reguise.engines.voice import VoiceEngine
+from reguise.engines.voice_mixture import MixtureEngine
 from reguise.protection.mixture import Mixture
 from reguise.protection.prp import PRP
 from reguise.voice.lpcc import lpcc
@@ -10,14 +11,16 @@ from reguise.voice.parameters import load_parameters
 from reguise.voice.speech import Speech
 
 
-class LpccEngine(VoiceEngine):
+class LpccEngine(MixtureEngine):
     least_agreement = -0.18
+    least_variety = 4.5
+    least_likelihood = 0.0
 
     def __init__(self, listing: Listing) -> None:
         trained = load_parameters("voice-lpcc", listing.version)
         self._axes = trained["axes"]
-        self._background = Mixture.diagonal(trained["weights"], trained["means"], trained["variances"])
-        super().__init__(listing, PRP(self._background, m=27))
+        background = Mixture.diagonal(trained["weights"], trained["means"], trained["variances"])
+        super().__init__(listing, PRP(background, m=27))
 
     def describe(self, speech: Speech) -> Array:
         return lpcc(speech) @ self._axes

@@ -11,24 +11,33 @@ from reguise.engines.voice import VoiceEngine
 from reguise.models.catalogue import CAMPLUS
 from reguise.models.prepared import prepared
 from reguise.protection.translated_rp import TranslatedRP
+from reguise.voice.parameters import load_parameters
 from reguise.voice.spectrum import log_bands
 from reguise.voice.speech import Speech
 
+N, M = 192, 168
+DAMPING = 0.6
+"""Taking a shared direction out altogether costs a person's own attempts more than it costs strangers."""
+
 
 class NeuralEngine(VoiceEngine):
+    """The rows of `shared` are directions that strangers with one accent or one kind of microphone have in common."""
+
     least_agreement = 0.4
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: Listing, shared: Array) -> None:
         self._network = prepared(CAMPLUS)
-        super().__init__(listing, TranslatedRP(192, 168))
+        self._shared = np.linalg.qr(shared.T)[0]
+        super().__init__(listing, TranslatedRP(N, M))
 
     def describe(self, speech: Speech) -> Array:
         bands = log_bands(speech.powers[speech.spoken])
-        return unit(self._network((bands - bands.mean(axis=0))[None]).astype(np.float64))
+        voice = self._network((bands - bands.mean(axis=0))[None]).astype(np.float64)
+        return unit(voice - DAMPING * voice @ self._shared @ self._shared.T)
 
     def combine(self, samples: Sequence[Sample]) -> Array:
         return unit(np.sum([sample.weight * sample.features.mean(axis=0, keepdims=True) for sample in samples], axis=0))
 
 
 def build(listing: Listing) -> VoiceEngine:
-    return NeuralEngine(listing)
+    return NeuralEngine(listing, **load_parameters(listing.name, listing.version))

@@ -11,18 +11,25 @@ from reguise.arrays import Array
 def log_sum_exp(values: Array) -> Array:
     """Along the last axis."""
     peak = values.max(axis=-1)
-    total: Array = peak + np.log(np.exp(values - peak[..., None]).sum(axis=-1))
+    total: Array = peak + np.log(_relative(values, peak).sum(axis=-1))
     return total
 
 
 def posteriors(log_joint: Array) -> Array:
-    shares: Array = np.exp(log_joint - log_sum_exp(log_joint)[..., None])
+    shares = _relative(log_joint, log_joint.max(axis=-1))
+    shares /= shares.sum(axis=-1, keepdims=True)
     return shares
+
+
+def _relative(logs: Array, peak: Array) -> Array:
+    # Numbers near underflow are many times slower to work with, and count for nothing.
+    ratios: Array = np.exp(np.maximum(logs - peak[..., None], -100))
+    return ratios
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """K Gaussians in p dimensions: `weights` is K, `means` K x p and `covariances` K x p x p."""
+    """K Gaussians in p dimensions: `weights` is K, `means` K x p and `covariances` K x p x p, or 1 x p x p if shared."""
 
     weights: Array
     means: Array
@@ -52,8 +59,7 @@ class Mixture:
 
     def shared_terms(self, frames: Array) -> Array:
         """The rest of `log_joint`, which every model with these weights and covariances shares."""
-        squares = (frames[:, :, None] * frames[:, None, :]).reshape(len(frames), -1)
-        terms: Array = self._log_scales - squares @ self.precisions.reshape(len(self.weights), -1).T / 2
+        terms: Array = self._log_scales - np.einsum("ktp,tp->tk", frames @ self.precisions, frames) / 2
         return terms
 
     def log_joint(self, frames: Array) -> Array:

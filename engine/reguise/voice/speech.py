@@ -18,8 +18,10 @@ DETECTOR_STEP = 2
 """The frames that share one of the detector's outputs."""
 PIECE_SECONDS = 4.0
 
-_SURE = 4.0
-"""The log odds that a run of speech must reach somewhere."""
+_SURE = 5.0
+"""The log odds of speech that a recording must reach somewhere. Tunes and a far crowd come close."""
+_LIKELY = 2.5
+"""And those that each run of speech in it must then reach."""
 _MARGIN = 6
 """Frames kept on each side of a run, where weak consonants are."""
 
@@ -53,7 +55,7 @@ def find_speech(recording: Recording) -> Speech:
     powers = spectrum.band_powers(sound)
     odds = _detector()(detector_input(powers)).ravel().repeat(DETECTOR_STEP)[: len(powers)]
     runs = np.cumsum(odds <= 0)
-    spoken = (odds > 0) & np.isin(runs, runs[odds > _SURE])
+    spoken = (odds > 0) & np.isin(runs, runs[odds > _LIKELY]) & (odds.max() > _SURE)
     return Speech(sound, powers, np.flatnonzero(np.convolve(spoken, np.ones(2 * _MARGIN + 1), "same")))
 
 

@@ -1,0 +1,48 @@
+"""Find the directions in CAM++'s output that strangers share: a narrow band, an accent, another language.
+
+From `resources`, with CAM++ installed:
+
+    python -m recipes.voice_neural --data DIR
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+import numpy as np
+
+from recipes import voice_rooms as rooms
+from recipes.people import Part, people
+from recipes.voice_lessons import BORROWED
+from reguise.arrays import Array, Sound
+from reguise.capture.recordings import Recording
+from reguise.engines.catalogue import ENGINES
+from reguise.engines.voice_neural import N, NeuralEngine
+from reguise.voice.parameters import parameters_path
+from reguise.voice.spectrum import RATE
+from reguise.voice.speech import find_speech
+
+LAST_SET = "voice/digits"
+"""It has too few people to spare any. Its direction is last, and is left out when its people calibrate."""
+
+
+@click.command(help=__doc__)
+@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+def main(data: Path) -> None:
+    plain = NeuralEngine(ENGINES["voice-neural"], np.empty((0, N)))
+
+    def mean_of(sounds: Iterable[Sound]) -> Array:
+        speeches = (find_speech(Recording(sound, RATE)) for sound in sounds)
+        mean: Array = np.mean([plain.describe(speech)[0] for speech in speeches if speech.seconds > 1], axis=0)
+        return mean
+
+    read = [rooms.read_sound(person.files[0])[: 4 * RATE] for person in people(data, "voice/background", Part.TRAIN)]
+    directions = [mean_of(rooms.through_rate(sound, 8_000) for sound in read) - mean_of(read)]
+    accented = people(data, "voice/phrases", Part.TRAIN, BORROWED["voice/phrases"])
+    for group in (accented, people(data, LAST_SET, Part.CALIBRATE)):
+        directions.append(mean_of(rooms.read_sound(file) for person in group for file in person.files))
+    np.savez(parameters_path("voice-neural", 1), shared=np.array(directions, np.float32))
+
+
+if __name__ == "__main__":
+    main()
