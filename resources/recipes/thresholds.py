@@ -58,6 +58,8 @@ class Condition:
     subjects: Sequence[Subject]
     retakes: Sequence[Sequence[Subject]] = ()
     """The same people with other files enrolled. Each is scored under a key of its own."""
+    strict: Goal = STRICT
+    lenient: Goal = LENIENT
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,7 @@ def examine(engine: Engine[Any], condition: Condition) -> Finding:
         return math.ceil(1e4 * (math.tanh(score) if cosines else score)) / 1e4
 
     trials, eer = runs[0].impostor().size, equal_error_rate(genuine, scores[..., 1:])
-    return Finding(condition.name, threshold(STRICT), threshold(LENIENT), trials, eer, genuine)
+    return Finding(condition.name, threshold(condition.strict), threshold(condition.lenient), trials, eer, genuine)
 
 
 def choose(findings: Sequence[Finding]) -> Thresholds:
