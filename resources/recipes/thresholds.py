@@ -29,6 +29,7 @@ from reguise.lab.evaluation import USUAL_ENROLMENT
 from reguise.lab.folders import Person
 from reguise.lab.metrics import equal_error_rate
 from reguise.lab.trials import Scenario, run_trials
+from reguise.protection.scheme import Scheme
 from reguise.protection.translated_rp import TranslatedRP
 from reguise_resources import THRESHOLDS
 
@@ -60,6 +61,8 @@ class Condition:
     """The same people with other files enrolled. Each is scored under a key of its own."""
     strict: Goal = STRICT
     lenient: Goal = LENIENT
+    scheme: Scheme | None = None
+    """In place of the engine's."""
 
 
 @dataclass(frozen=True)
@@ -126,8 +129,9 @@ def tail_score(scores: Array, rate: float) -> float:
 
 
 def examine(engine: Engine[Any], condition: Condition) -> Finding:
+    scheme = condition.scheme or engine.scheme
     takes = [condition.subjects, *(condition.retakes or [condition.subjects] * (KEYS - 1))]
-    runs = [run_trials(engine.scheme, take, [Scenario.STOLEN_KEY], seed) for seed, take in enumerate(takes)]
+    runs = [run_trials(scheme, take, [Scenario.STOLEN_KEY], seed) for seed, take in enumerate(takes)]
     scores = np.stack([run.scores[Scenario.STOLEN_KEY] for run in runs])
     # Cosines stop at 1, so their tail is extended in Fisher's z, where it is close to normal.
     cosines = isinstance(engine.scheme, TranslatedRP)
