@@ -30,7 +30,7 @@ _M_ARENA_MAX = -8
 def prepare() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        # Each job is a new thread, and glibc would keep a heap of freed memory for each, up to eight a core.
+        # glibc would keep a heap of freed memory for each thread.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     QApplication.setApplicationName("Reguise")
     QApplication.setWindowIcon(QIcon(str(ICONS / "reguise.svg")))

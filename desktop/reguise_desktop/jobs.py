@@ -1,6 +1,7 @@
 """Slow work, off the GUI thread. A run ends in exactly one of two signals, unless it is abandoned."""
 
 import functools
+import queue
 import threading
 import time
 from collections.abc import Callable
@@ -10,9 +11,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from reguise.errors import Cancelled, ReguiseError
 
-_THREAD_NAME = "job"
 _PROGRESS_STEP = 0.005
 _unfinished: set["Task"] = set()
+_waiting = queue.SimpleQueue[Callable[[], None]]()
+_idle_workers = threading.Semaphore(0)
 
 
 class _Courier(QObject):
@@ -43,7 +45,7 @@ class Task:
     """The working thread's side of one run."""
 
     def __init__(self, tell: Callable[["Task", str, object], None]) -> None:
-        self.cancel = threading.Event()
+        self.cancel, self.ended = threading.Event(), threading.Event()
         self._tell = tell
         self._told = -1.0
 
@@ -73,6 +75,7 @@ class Task:
             )
         finally:
             _unfinished.discard(self)
+            self.ended.set()
 
 
 class Job(QObject):
@@ -110,7 +113,7 @@ class Job(QObject):
         task = Task(lambda *news: self._post(lambda: self._hear(*news)))
         self._tasks[:] = [task]
         _unfinished.add(task)
-        threading.Thread(target=task.run, args=(work,), name=_THREAD_NAME, daemon=True).start()
+        _hand_over(lambda: task.run(work))
         self.busy.emit(True)
 
     def cancel(self) -> None:
@@ -133,12 +136,25 @@ class Job(QObject):
 
 def stop_all(seconds: float) -> bool:
     """Cancel every run, and say whether they all ended in time."""
-    _cancel(list(_unfinished))
-    deadline = time.monotonic() + seconds
-    threads = [thread for thread in threading.enumerate() if thread.name == _THREAD_NAME]
-    for thread in threads:
-        thread.join(max(0.0, deadline - time.monotonic()))
-    return not any(thread.is_alive() for thread in threads)
+    tasks, deadline = list(_unfinished), time.monotonic() + seconds
+    _cancel(tasks)
+    return all(task.ended.wait(deadline - time.monotonic()) for task in tasks)
+
+
+def _hand_over(call: Callable[[], None]) -> None:
+    """Threads are used again, since OpenCV never frees what it keeps for each.
+
+    The standard pool would not do: it waits at exit for a thread that is stuck in a driver.
+    """
+    _waiting.put(call)
+    if not _idle_workers.acquire(blocking=False):
+        threading.Thread(target=_work, name="job", daemon=True).start()
+
+
+def _work() -> None:
+    while True:
+        _waiting.get()()
+        _idle_workers.release()
 
 
 def _cancel(tasks: list[Task], *_: object) -> None:
