@@ -14,6 +14,7 @@ from scipy import linalg
 from reguise.arrays import Array, unit
 from reguise.face import pixels
 from reguise.lab.variants import Keyed, Projecting, width_of
+from reguise.protection.normalised_prp import NormalisedMatcher
 from reguise.protection.translated_rp import TranslatedRP
 
 SHRINKAGE = 0.3
@@ -40,8 +41,13 @@ class Thief:
         return self._scale * (matcher.layers.reveal(templates) - self._centre @ projection_of(matcher))
 
     def scores(self, rebuilt: Array, probes: Sequence[Array]) -> Array:
-        """What an unprotected matcher makes of the rebuilt features beside the victim's own files."""
+        """What an unprotected matcher makes of the rebuilt features beside the victim's own files.
+
+        They are first scaled as an enrolment's are, or a short guess would lie close to everyone.
+        """
         stolen = unit(rebuilt) if isinstance(self.scheme, TranslatedRP) else self._centre + rebuilt
+        if isinstance(self._plain, NormalisedMatcher):
+            stolen = self._plain.normalised(stolen)
         scores: Array = self._plain.scores([stolen], probes)[0]
         return scores
 
