@@ -18,16 +18,10 @@ VOICES = {
     "john": "en/en_US/john/medium/en_US-john-medium",
     "linda": "en/en_US/ljspeech/medium/en_US-ljspeech-medium",
 }
-SENTENCES = (
-    "The morning train was late again, so we walked along the river to the old market.",
-    "Please bring a warm jacket and your yellow boots, because the weather may change.",
-    "Seven four two nine, three eight one five, six zero seven two.",
-    "A good library should have quiet rooms, large tables and plenty of natural light.",
-    "My neighbour grows tomatoes, beans and purple flowers behind her wooden house.",
-    "We measured the bridge twice on Thursday and found nothing unusual about it.",
-    "Nine one six three, five two eight zero, four seven three one.",
-    "After dinner the children played a noisy game of football in the garden.",
-)
+NUMBERS = ("twenty-six", "eighty-one", "fifty-seven", "forty-nine")
+ORDERS = ("01230", "12301", "23012", "30123", "02132", "10323", "21031", "32101")
+SENTENCES = tuple(", ".join(NUMBERS[int(place)] for place in order) + "." for order in ORDERS)
+"""Combination-lock phrases, as in the voice paper's corpus. Its features need the same words to be sure of a voice."""
 
 
 def write_opus(path: Path, sound: Sound, rate: int) -> None:

@@ -15,17 +15,19 @@ from sklearn.utils.extmath import randomized_svd
 
 from recipes import voice_lessons as lessons
 from recipes.people import Part, people
-from recipes.voice_lessons import CROP_FRAMES
+from recipes.voice_lessons import CROP_FRAMES, LAST_SET
 from reguise.arrays import Array
+from reguise.capture.recordings import read_recording
 from reguise.engines.voice_builtin import RELEVANCE, P
 from reguise.protection.mixture import Mixture, posteriors, two_dimensional_pca
 from reguise.protection.prp import PRP
-from reguise.voice.cepstra import mel_cepstra
+from reguise.voice.cepstra import ORDERS, mel_cepstra
 from reguise.voice.parameters import parameters_path
 from reguise.voice.spectrum import Bands
+from reguise.voice.speech import find_speech
 from reguise.voice.timbre import timbres
 
-GAUSSIANS = 128
+GAUSSIANS = 96
 ROUNDS = 15
 SOFTENING = 2.0
 """Widening the Gaussians lets each frame count for several, which steadies short speech."""
@@ -54,7 +56,7 @@ def spherical_mixture(frames: Array, random: Generator) -> tuple[Array, Array, A
     weights, means = np.full(GAUSSIANS, 1 / GAUSSIANS), 0.7 * random.choice(frames, GAUSSIANS, replace=False) @ axes
     for _ in range(ROUNDS):
         rows = frames @ axes
-        shares = posteriors(Mixture(weights, means, np.eye(P)[None]).log_joint(rows))
+        shares = posteriors(Mixture(weights, means, np.eye(ORDERS)[None]).log_joint(rows))
         weights, means = shares.mean(axis=0), shares.T @ rows / shares.sum(axis=0)[:, None]
         turn = _whitening(rows.T @ rows / len(rows) - (means.T * weights) @ means)
         axes, means = axes @ turn, means @ turn
@@ -82,24 +84,31 @@ def main(data: Path, work: Path) -> None:
     cepstra = np.array([[mel_cepstra(powers) for powers in pair] for pair in pairs])
     cepstral_centre = cepstra.mean(axis=(0, 1, 2))
     cepstra -= cepstral_centre
-    cepstral_axes, weights, means = spherical_mixture(cepstra.reshape(-1, P)[::7], random)
+    cepstral_axes, weights, means = spherical_mixture(cepstra.reshape(-1, ORDERS)[::7], random)
 
-    matcher = PRP(Mixture(weights, means, np.eye(P)[None]), P, RELEVANCE).unprotected()
-    adapted = np.array([[matcher.adapt(rows @ cepstral_axes) for rows in pair] for pair in cepstra])
-    moved = (np.sqrt(weights)[:, None] * (adapted - means)).reshape(len(pairs), 2, -1)
+    matcher = PRP(Mixture(weights, means, np.eye(ORDERS)[None]), ORDERS, RELEVANCE).unprotected()
+
+    def displacement(rows: Array) -> Array:
+        return np.ravel(np.sqrt(weights)[:, None] * (matcher.adapt(rows @ cepstral_axes) - means))
+
+    moved = np.array([[displacement(rows) for rows in pair] for pair in cepstra])
     rooms = randomized_svd(moved[:, 0] - moved[:, 1], ROOM_DIRECTIONS, random_state=0)[2]
     accent = moved[accented].mean(axis=(0, 1)) - moved[~accented].mean(axis=(0, 1))
-    nuisances = np.vstack([rooms, accent]).reshape(-1, GAUSSIANS, P)
+    files = [file for person in people(data, LAST_SET, Part.CALIBRATE) for file in person.files]
+    speeches = [speech for file in files if (speech := find_speech(read_recording(file))).seconds]
+    language = np.mean([displacement(mel_cepstra(s.powers[s.spoken]) - cepstral_centre) for s in speeches], axis=0)
+    nuisances = np.vstack([rooms, accent, language]).reshape(-1, GAUSSIANS, ORDERS)
+    widened = np.eye(ORDERS, P)
 
     trained = {
         "cepstral_centre": cepstral_centre,
-        "cepstral_axes": cepstral_axes,
+        "cepstral_axes": cepstral_axes @ widened,
         "timbre_centre": timbre_centre,
         "timbre_axes": timbre_axes,
         # One row in five is a timbre.
         "weights": np.append(0.8 * weights, 0.2),
-        "means": np.vstack([means, np.full(P, TIMBRE_PLACE)]),
-        "nuisances": np.pad(nuisances, ((0, 0), (0, 1), (0, 0))),
+        "means": np.vstack([means @ widened, np.full(P, TIMBRE_PLACE)]),
+        "nuisances": np.pad(nuisances @ widened, ((0, 0), (0, 1), (0, 0))),
     }
     arrays = {name: values.astype(np.float32) for name, values in trained.items()}
     np.savez(parameters_path("voice-builtin", 1), allow_pickle=False, **arrays)

@@ -24,7 +24,9 @@ from reguise.voice import spectrum
 from reguise.voice.spectrum import BANDS, Bands
 
 BORROWED = {"voice/background": 0.0, "voice/phrases": 0.375}
-"""The sets that train, with the share of their calibration people that is taken. Digits and chapters stay unseen."""
+"""The sets that train, with the share of their calibration people that is taken."""
+LAST_SET = "voice/digits"
+"""It has too few people to spare any. Its mean is an engine's last nuisance direction, left out to calibrate on it."""
 SPEEDS = (0.8, 0.86, 0.91, 0.96, 1.0, 1.05, 1.1, 1.17, 1.25)
 LESSONS = 11_000
 LESSON_FRAMES = 600

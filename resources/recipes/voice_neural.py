@@ -13,7 +13,7 @@ import numpy as np
 
 from recipes import voice_rooms as rooms
 from recipes.people import Part, people
-from recipes.voice_lessons import BORROWED
+from recipes.voice_lessons import BORROWED, LAST_SET
 from reguise.arrays import Array, Sound
 from reguise.capture.recordings import Recording
 from reguise.engines.catalogue import ENGINES
@@ -22,14 +22,11 @@ from reguise.voice.parameters import parameters_path
 from reguise.voice.spectrum import RATE
 from reguise.voice.speech import find_speech
 
-LAST_SET = "voice/digits"
-"""It has too few people to spare any. Its direction is last, and is left out when its people calibrate."""
-
 
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
 def main(data: Path) -> None:
-    plain = NeuralEngine(ENGINES["voice-neural"], np.empty((0, N)))
+    plain = NeuralEngine(ENGINES["voice-neural"], {"nuisances": np.empty((0, N))})
 
     def mean_of(sounds: Iterable[Sound]) -> Array:
         speeches = (find_speech(Recording(sound, RATE)) for sound in sounds)
@@ -41,7 +38,7 @@ def main(data: Path) -> None:
     accented = people(data, "voice/phrases", Part.TRAIN, BORROWED["voice/phrases"])
     for group in (accented, people(data, LAST_SET, Part.CALIBRATE)):
         directions.append(mean_of(rooms.read_sound(file) for person in group for file in person.files))
-    np.savez(parameters_path("voice-neural", 1), shared=np.array(directions, np.float32))
+    np.savez(parameters_path("voice-neural", 1), nuisances=np.array(directions, np.float32))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ TWO_PEOPLE = "This sounds like more than one person. Enrol from one person's voi
 
 SHORTEST_SAMPLE = 0.5
 """Seconds of speech."""
-SHORTEST_SECOND_VOICE = 1.5
+SHORTEST_SECOND_VOICE = 2.0
 """Less speech than this says too little to be called another person's."""
 
 

@@ -4,11 +4,13 @@ Cepstra tell apart people who share a microphone, and timbres follow a person fr
 its own 2DPCA axes, and the timbres lie so far from the cepstra that only the last Gaussian takes them.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from reguise.arrays import Array
 from reguise.engines.catalogue import Listing
-from reguise.engines.voice import Needs, VoiceEngine
+from reguise.engines.voice import VoiceEngine
 from reguise.engines.voice_mixture import MixtureEngine
 from reguise.protection.mixture import Mixture
 from reguise.protection.normalised_prp import Normalisation, NormalisedPRP
@@ -18,21 +20,19 @@ from reguise.voice.speech import Speech
 from reguise.voice.timbre import timbres
 
 P, M = 64, 60
-RELEVANCE = 8.0
+RELEVANCE = 20.0
 TIMBRE_SHARE = 0.4
-NOISY_ROWS = 250
-"""Two seconds of speech."""
+NOISY_ROWS = 125
+"""A second of speech."""
 
 
 class BuiltinEngine(MixtureEngine):
-    to_enroll = Needs(least=5.0, live=20.0)
-    to_verify = Needs(least=0.8, live=4.5)
-    least_agreement = 0.2
-    least_variety = 6.0
-    least_likelihood = -92.0
+    least_agreement = 0.28
+    least_variety = 4.0
+    least_likelihood = -82.0
 
-    def __init__(self, listing: Listing) -> None:
-        self._trained = trained = load_parameters(listing.name, listing.version)
+    def __init__(self, listing: Listing, trained: Mapping[str, Array]) -> None:
+        self._trained = trained
         background = Mixture(trained["weights"], trained["means"], np.eye(P)[None])
         streams = ((slice(-1), 1 - TIMBRE_SHARE), (slice(-1, None), TIMBRE_SHARE))
         normalisation = Normalisation(trained["nuisances"], streams, NOISY_ROWS)
@@ -46,4 +46,4 @@ class BuiltinEngine(MixtureEngine):
 
 
 def build(listing: Listing) -> VoiceEngine:
-    return BuiltinEngine(listing)
+    return BuiltinEngine(listing, load_parameters(listing.name, listing.version))

@@ -1,6 +1,6 @@
 """`voice-neural`: CAM++ under translated random projection."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,28 +16,28 @@ from reguise.voice.spectrum import log_bands
 from reguise.voice.speech import Speech
 
 N, M = 192, 168
-DAMPING = 0.6
-"""Taking a shared direction out altogether costs a person's own attempts more than it costs strangers."""
+DAMPING = 0.4
+"""Taking a nuisance out altogether costs a person's own attempts more than it costs strangers."""
 
 
 class NeuralEngine(VoiceEngine):
-    """The rows of `shared` are directions that strangers with one accent or one kind of microphone have in common."""
+    """Nuisances are directions that strangers with one accent or one kind of microphone have in common."""
 
-    least_agreement = 0.4
+    least_agreement = 0.32
 
-    def __init__(self, listing: Listing, shared: Array) -> None:
+    def __init__(self, listing: Listing, trained: Mapping[str, Array]) -> None:
         self._network = prepared(CAMPLUS)
-        self._shared = np.linalg.qr(shared.T)[0]
+        self._nuisances = np.linalg.qr(trained["nuisances"].T)[0]
         super().__init__(listing, TranslatedRP(N, M))
 
     def describe(self, speech: Speech) -> Array:
         bands = log_bands(speech.powers[speech.spoken])
         voice = self._network((bands - bands.mean(axis=0))[None]).astype(np.float64)
-        return unit(voice - DAMPING * voice @ self._shared @ self._shared.T)
+        return unit(voice - DAMPING * voice @ self._nuisances @ self._nuisances.T)
 
     def combine(self, samples: Sequence[Sample]) -> Array:
         return unit(np.sum([sample.weight * sample.features.mean(axis=0, keepdims=True) for sample in samples], axis=0))
 
 
 def build(listing: Listing) -> VoiceEngine:
-    return NeuralEngine(listing, **load_parameters(listing.name, listing.version))
+    return NeuralEngine(listing, load_parameters(listing.name, listing.version))

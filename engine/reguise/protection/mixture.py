@@ -29,7 +29,7 @@ def _relative(logs: Array, peak: Array) -> Array:
 
 @dataclass(frozen=True)
 class Mixture:
-    """K Gaussians in p dimensions: `weights` is K, `means` K x p and `covariances` K x p x p, or 1 x p x p if shared."""
+    """K Gaussians in p dimensions: `weights` is K, `means` K x p and `covariances` K x p x p (1 x p x p if shared)."""
 
     weights: Array
     means: Array
