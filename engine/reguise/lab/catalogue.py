@@ -10,6 +10,7 @@ from reguise.engines.catalogue import ENGINES, Modality
 from reguise.errors import UsageError
 
 PLOT_FORMATS = (".png", ".svg")
+PAPERS_ENGINES = ("face-pixels", "voice-lpcc")
 
 
 @dataclass(frozen=True)

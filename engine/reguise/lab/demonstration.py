@@ -1,5 +1,6 @@
 """The live demonstration. It has keys of its own and holds everything in memory: no station, and no file written."""
 
+import functools
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,15 +22,16 @@ from reguise.errors import NotAcquired
 from reguise.lab import formulas, pictures
 from reguise.lab import thief as steal
 from reguise.lab.bench import SAMPLES
+from reguise.lab.catalogue import PAPERS_ENGINES
+from reguise.lab.cohort import extract
 from reguise.lab.folders import list_people
 from reguise.lab.results import Picture
+from reguise.lab.trials import Scenario, run_trials
 from reguise.lab.variants import Keyed, Untranslated, scheme_of, width_of
 from reguise.protection.keys import Key
 from reguise.settings import Settings
 from reguise.voice import spectrum
 
-PAPERS = ("face-pixels", "voice-lpcc")
-"""At their default thresholds these turn most people away, so they are shown at 1 false match in 100."""
 LARGEST_M = 400
 MOST_LEAKS = 90
 FRAMES_KEPT = 10
@@ -71,6 +73,7 @@ class Demonstration:
     probe: Capture
     stranger: Capture
     m: int
+    threshold: float
     translated: bool = True
     turn: Turn = Turn.RIGHT_KEY
     key: Key = field(default_factory=Key.generate)
@@ -84,7 +87,7 @@ class Demonstration:
         own, other = (people[(person + step) % len(people)].files for step in (0, 1))
         enrolment = _from_files(engine, own[:enroll], Purpose.ENROLL)
         probe, stranger = (_from_files(engine, [files[enroll]], Purpose.VERIFY) for files in (own, other))
-        return cls(engine, enrolment, probe, stranger, scheme_of(engine).m)
+        return cls(engine, enrolment, probe, stranger, scheme_of(engine).m, _threshold(engine))
 
     @property
     def sizes(self) -> range:
@@ -119,9 +122,8 @@ class Demonstration:
         if self.turn is Turn.REISSUE:
             stored = Picture("Old and new templates", pictures.side_by_side(pictures.tiles(tried), stored.pixels))
         steps = [*shown.pictures, stored]
-        threshold = self.engine.threshold(with_pin=self.engine.name in PAPERS)
-        story = self._story(score >= threshold, matcher.scores([template], [self.probe.features]).item())
-        return Scene(steps, score, threshold, story)
+        story = self._story(score >= self.threshold, matcher.scores([template], [self.probe.features]).item())
+        return Scene(steps, score, self.threshold, story)
 
     def _story(self, accepted: bool, own_score: float) -> str:
         match self.turn:
@@ -160,6 +162,17 @@ class Demonstration:
                 for name, haul in hauls
             ),
         ]
+
+
+@functools.cache
+def _threshold(engine: Engine[Any]) -> float:
+    """The shipped one. That turns most people away from the papers' engines, which get one fitted to the samples."""
+    if engine.name not in PAPERS_ENGINES:
+        return engine.threshold(with_pin=False)
+    subjects = extract(engine, list_people(SAMPLES[engine.modality]), SAMPLES_ENROLLED)
+    trials = run_trials(engine.scheme, subjects, [Scenario.UNPROTECTED])
+    genuine, impostor = trials.genuine(Scenario.UNPROTECTED), trials.impostor(Scenario.UNPROTECTED)
+    return float(np.nanmedian(genuine) + np.quantile(impostor, 0.75)) / 2
 
 
 def _from_files(engine: Engine[Any], files: Sequence[Path], purpose: Purpose) -> Capture:

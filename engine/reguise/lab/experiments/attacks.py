@@ -11,7 +11,7 @@ from reguise.face import pixels
 from reguise.lab import formulas
 from reguise.lab import thief as steal
 from reguise.lab.bench import Cohort
-from reguise.lab.catalogue import Setup
+from reguise.lab.catalogue import PAPERS_ENGINES, Setup
 from reguise.lab.cohort import Subject
 from reguise.lab.pictures import picture_of
 from reguise.lab.progress import Progress, in_parallel, tracked
@@ -35,12 +35,15 @@ class Haul:
     def __init__(self, cohort: Cohort, victims: Sequence[Subject]) -> None:
         self.thief = steal.Thief(scheme_of(cohort.engine))
         self.enrolments = [victim.enrolment.features for victim in victims if victim.enrolment.features is not None]
-        self._victims, self._threshold = victims, cohort.engine.threshold(with_pin=False)
+        # At their strict thresholds the papers' engines accept almost nothing, the true features included.
+        lenient = cohort.engine.name in PAPERS_ENGINES
+        self._victims, self._threshold = victims, cohort.engine.threshold(with_pin=lenient)
         self._prizes = [self.thief.prize(features) for features in self.enrolments]
         self._runs: dict[str, dict[int, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
         self._examples: dict[tuple[str, int], Array] = {}
         self.ceiling = self._accepted(self._prizes)
-        self.method = f"{cohort.description} {counted(len(victims), 'victim')}."
+        threshold = f"the {'lenient' if lenient else 'strict'} threshold of {self._threshold:g}"
+        self.method = f"{cohort.description} {counted(len(victims), 'victim')}, at {threshold}."
 
     def _accepted(self, rebuilt: Sequence[Array]) -> float:
         scores = [self.thief.scores(stolen, v.usable) for stolen, v in zip(rebuilt, self._victims, strict=True)]

@@ -129,7 +129,7 @@ def unlinkability(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     control = max(own for own, _ in d_sys[CONTROL].values())
     noisy = " So few pairs leave that to chance." if setup.keys * setup.pairs < ENOUGH_PAIRS else ""
     return Result(
-        f"D-sys is at most {worst:z.3f} above what two unrelated samples give, which "
+        f"D-sys is at most {max(worst, 0):.3f} above what two unrelated samples give, which "
         f"{'meets' if worst <= TARGET else 'misses'} the target of {TARGET}.{noisy} "
         f"Without the offset it would reach {control:.2f}.",
         "D-sys (Gomez-Barrero et al.) is 0 when one person's two templates look just like two strangers', so that "
