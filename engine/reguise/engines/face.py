@@ -15,7 +15,7 @@ from reguise.face.quality import TO_ENROLL, TO_VERIFY, Sighting
 from reguise.protection.scheme import Scheme
 
 TWO_PEOPLE = "These pictures seem to show more than one person. Use pictures of one person only."
-USUAL_LIKENESS = 0.8
+USUAL_LIKENESS = 0.85
 """The cosine that stands for that within the groups, when each is a single picture."""
 
 
@@ -23,7 +23,7 @@ class FaceEngine(Engine[Frame]):
     """A sample's weight is the quality of its picture, up to 1."""
 
     strangers: float
-    """Two groups of pictures are plainly of two people if the cosine across them is under this share of that within."""
+    """Two groups of pictures show two people if the cosine across is under this times the square of that within."""
 
     def __init__(self, listing: Listing, scheme: Scheme, find: Finder) -> None:
         super().__init__(listing, scheme)
@@ -71,7 +71,7 @@ class FaceEngine(Engine[Frame]):
         apart = side[:, None] != side
         together = ~apart & ~np.eye(len(rows), dtype=bool)
         within = likeness[together].mean() if together.any() else USUAL_LIKENESS
-        return bool(apart.any() and likeness[apart].mean() < self.strangers * within)
+        return bool(apart.any() and likeness[apart].mean() < self.strangers * within**2)
 
     def collector(self, purpose: Purpose, *, challenge: bool = False) -> Collector[Frame]:
         from reguise.engines.face_collector import FaceCollector

@@ -10,7 +10,7 @@ from reguise.protection.translated_rp import TranslatedRP
 
 
 class BuiltinEngine(FaceEngine):
-    strangers = 0.25
+    strangers = 0.38
 
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing, TranslatedRP(LENGTH, 112), Cascade())

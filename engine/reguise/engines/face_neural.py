@@ -28,7 +28,7 @@ UPRIGHT = 5.0
 
 class NeuralEngine(FaceEngine):
     relaxes_with_pin = False
-    strangers = 0.32
+    strangers = 0.35
 
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing, TranslatedRP(LENGTH, 112), YuNet())
