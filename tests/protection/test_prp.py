@@ -3,12 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.decomposition import PCA
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.mixture import GaussianMixture
 
 from reguise.protection import matrices
 from reguise.protection.keys import Key, PresentedKey
 from reguise.protection.layers import rewrap
 from reguise.protection.mixture import Mixture, two_dimensional_pca
+from reguise.protection.normalised_prp import Normalisation, NormalisedPRP
 from reguise.protection.prp import PRP
 
 K, P = 6, 12
@@ -90,3 +92,34 @@ def test_2dpca_finds_scikit_learns_axes():
     frames = speech(1, 0)
     centre, axes = two_dimensional_pca(frames, 5)
     np.testing.assert_allclose(np.abs((frames - centre) @ axes), np.abs(PCA(5).fit_transform(frames)), atol=1e-9)
+
+
+NUISANCES = RANDOM.normal(size=(2, K, P))
+STREAMS = ((slice(4), 0.7), (slice(4, None), 0.3))
+NORMALISED = NormalisedPRP(
+    Mixture(WEIGHTS, MEANS, np.eye(P)[None]), m=10, normalisation=Normalisation(NUISANCES, STREAMS, noisy_rows=100)
+)
+
+
+def reference_streams(projection, features):
+    background = reference_model(MEANS @ projection, np.array([np.eye(10)] * K))
+    shares = background.predict_proba(features @ projection)
+    counts = shares.sum(axis=0)[:, None]
+    moved = np.sqrt(WEIGHTS)[:, None] * (shares.T @ features @ projection - counts * background.means_) / (counts + 16)
+    nuisances = (NUISANCES @ projection).reshape(2, -1).T
+    left = moved.ravel() - nuisances @ np.linalg.lstsq(nuisances, moved.ravel())[0]
+    return left[None, :40], left[None, 40:]
+
+
+def test_a_normalised_score_is_the_shared_cosine_of_the_streams_scaled_for_length():
+    matcher, enrolment, probe = NORMALISED.under(KEY.present()), speech(1, 0), speech(1, 1, 50)
+    pairs = zip(*(reference_streams(matcher.projection, rows) for rows in (enrolment, probe)), strict=True)
+    first, second = (cosine_similarity(*pair).item() for pair in pairs)
+    score = matcher.scores([matcher.protect(enrolment)], [probe]).item()
+    assert score == pytest.approx((0.7 * first + 0.3 * second) * np.sqrt(3), abs=1e-8)
+
+
+def test_a_normalised_score_under_a_wrong_secret_is_far_below_any_cosine():
+    template = NORMALISED.under(KEY.present()).protect(speech(1, 0))
+    wrong = [NORMALISED.under(PresentedKey(n.to_bytes(32), KEY.wrap)) for n in range(200)]
+    assert max(matcher.scores([template], [speech(1, 0)]).item() for matcher in wrong) < -100

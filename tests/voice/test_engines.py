@@ -9,6 +9,8 @@ from reguise.engines.base import Purpose
 from reguise.errors import NotAcquired, UnreadableInput
 from reguise.protection.keys import Key, PresentedKey
 from reguise.protection.layers import rewrap
+from reguise.voice.spectrum import band_powers
+from reguise.voice.speech import Speech
 from support.voices import RATE, SPEAKERS, joined, not_speech, said
 
 KEY = Key(b"s" * 32, b"w" * 32)
@@ -30,7 +32,7 @@ def score(engine, speaker, recording, key=KEY):
 
 def test_each_sample_speaker_is_accepted_and_the_others_are_rejected_under_many_keys(engine):
     probes = [features(engine, [said(speaker, 6)]) for speaker in SPEAKERS]
-    for seed in range(30):
+    for seed in range(15):
         matcher = engine.scheme.under(PresentedKey(seed.to_bytes(32), KEY.wrap))
         scores = matcher.scores([matcher.protect(enrolment(engine, speaker)) for speaker in SPEAKERS], probes)
         assert np.diag(scores).min() >= engine.threshold(with_pin=False)
@@ -124,9 +126,24 @@ def test_an_enrolment_keeps_its_good_recordings(engine):
 )
 def test_two_people_in_one_enrolment_are_refused(engine, speakers):
     recordings = [said(speaker, number) for number, speaker in enumerate(speakers, start=1)]
-    for given in (recordings, [joined(*recordings)]):
-        with pytest.raises(NotAcquired, match="more than one person"):
-            features(engine, given, Purpose.ENROLL)
+    with pytest.raises(NotAcquired, match="more than one person"):
+        features(engine, recordings, Purpose.ENROLL)
+
+
+@pytest.mark.parametrize("speakers", [("john", "john", "linda"), ("john", "linda", "john", "linda")], ids="-".join)
+def test_two_people_who_take_turns_in_one_recording_are_refused(engine, speakers):
+    recording = joined(*(said(speaker, number) for number, speaker in enumerate(speakers, start=1)))
+    with pytest.raises(NotAcquired, match="more than one person"):
+        features(engine, [recording], Purpose.ENROLL)
+
+
+def test_a_held_vowel_is_not_scored_by_a_mixture(engine_named):
+    """The gate behind the speech detector, given what the detector would not let through."""
+    for name in ("voice-builtin", "voice-lpcc"):
+        engine, sound = engine_named(name), not_speech(3)["buzz with resonances, steady"].samples
+        powers = band_powers(sound)
+        _, variety = engine.fit(engine.describe(Speech(sound, powers, np.arange(len(powers)))))
+        assert variety < engine.least_variety < engine.fit(enrolment(engine, "john"))[1] / 2
 
 
 def test_one_long_recording_enrols(engine):

@@ -39,6 +39,8 @@ class VoiceEngine(Engine[Recording]):
     to_verify = Needs(least=0.8, live=3.5)
     least_agreement: float
     """An enrolment whose `agreement` is lower is of two people."""
+    noisy_seconds = 0.0
+    """The speech at which half of a description is chance, for an engine whose scores do not allow for that."""
 
     def needs(self, purpose: Purpose) -> Needs:
         return self.to_enroll if purpose is Purpose.ENROLL else self.to_verify
@@ -84,7 +86,8 @@ class VoiceEngine(Engine[Recording]):
             return np.inf
         cut = min(cuts, key=cuts.__getitem__)
         fewer, more = sorted((ranked[:cut], ranked[cut:]), key=_seconds)
-        return float(matcher.scores([matcher.protect(self.combine(more))], [self.combine(fewer)])[0, 0])
+        score = matcher.scores([matcher.protect(self.combine(more))], [self.combine(fewer)])[0, 0]
+        return float(score * np.sqrt(1 + self.noisy_seconds / _seconds(fewer)))
 
     def collector(self, purpose: Purpose, *, challenge: bool = False) -> "VoiceCollector":
         return VoiceCollector(self, purpose)

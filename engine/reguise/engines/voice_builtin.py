@@ -28,7 +28,7 @@ NOISY_ROWS = 125
 
 class BuiltinEngine(MixtureEngine):
     least_agreement = 0.28
-    least_variety = 4.0
+    least_variety = 6.0
     least_likelihood = -82.0
 
     def __init__(self, listing: Listing, trained: Mapping[str, Array]) -> None:

@@ -23,10 +23,11 @@ DAMPING = 0.4
 class NeuralEngine(VoiceEngine):
     """Nuisances are directions that strangers with one accent or one kind of microphone have in common."""
 
-    least_agreement = 0.32
+    least_agreement = 0.45
+    noisy_seconds = 2.0
 
     def __init__(self, listing: Listing, trained: Mapping[str, Array]) -> None:
-        self._network = prepared(CAMPLUS)
+        self._network = prepared(CAMPLUS, threads=2)
         self._nuisances = np.linalg.qr(trained["nuisances"].T)[0]
         super().__init__(listing, TranslatedRP(N, M))
 

@@ -15,8 +15,8 @@ REVISION = 1
 """Raise this with any change to `rewriting` or `speaker_rewriting`."""
 
 
-def prepared(model: Model) -> Network:
-    """It runs on one thread: its layers are too small to share out, and callers run several at once."""
+def prepared(model: Model, threads: int = 1) -> Network:
+    """One thread suits a face model: its layers are too small to share out, and callers run several at once."""
     path = model.require()
     try:
         content = path.read_bytes()
@@ -24,13 +24,13 @@ def prepared(model: Model) -> Network:
         raise ModelError(f"Cannot read {path}: {error.strerror}.") from error
     kept = platformdirs.user_cache_path("reguise", False) / f"{hashlib.sha256(content).hexdigest()}-{REVISION}.onnx"
     with suppress(ModelError):
-        return Network(kept, threads=1)
+        return Network(kept, threads)
     content = _rewritten(model, path, content)
     with suppress(CannotWrite):  # Without a cache, each start is only slower.
         make_private_folder(kept.parent)
         with replacing(kept) as draft:
             draft.write_bytes(content)
-    return Network(path, threads=1, content=content)
+    return Network(path, threads, content)
 
 
 def _rewritten(model: Model, path: Path, content: bytes) -> bytes:
