@@ -51,6 +51,8 @@ class Goal:
 
 
 STRICT, LENIENT = Goal(1e-4, 1e-3), Goal(1e-2, 3e-2)
+FEW, AMONG_FEW = 10, Goal(3e-5, 1e-2)
+"""Leaving out one of so few people says little about the error, so their margin is a rarer target instead."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def conditions(engine: Engine[Any], data: Path, borrowed: float = 0.0) -> Iterat
                 for turn in range(FACE_TAKES if engine.modality is Modality.FACE else 1)
             ]
             for first, *others in zip(*takes, strict=True):
-                yield dataclasses.replace(first, retakes=[other.subjects for other in others])
+                strict = AMONG_FEW if len(chosen) < FEW else STRICT
+                yield dataclasses.replace(first, retakes=[other.subjects for other in others], strict=strict)
 
 
 def _rotated(chosen: Sequence[Person], turn: int) -> Iterator[Person]:
