@@ -8,6 +8,7 @@ import pytest
 
 from reguise.arrays import unit
 from reguise.errors import ModelError
+from reguise.face.sface import SFace
 from reguise.models.catalogue import MINIFASNET, SFACE, YUNET
 from reguise.models.prepared import prepared
 from reguise.models.runtime import Network
@@ -28,10 +29,10 @@ def batch(picture):
 
 
 def test_sface_in_integers_describes_faces_as_the_original_does(neural):
-    original = Network(SFACE.path)
+    ours, original = SFace(), Network(SFACE.path)
     for person in PEOPLE:
         sighting = neural.sight(photo(person))
-        assert np.vdot(neural.describe(sighting), unit(original(batch(sighting.crop)))) > 0.995
+        assert np.vdot(ours(sighting.crop), unit(original(batch(sighting.crop)))) > 0.995
 
 
 def test_the_rewritten_antispoof_model_is_the_same_function(use_models):
