@@ -6,6 +6,8 @@ Visitors take turns: a face that is admitted, a wrong face, an unknown name, an 
 then a voice through real PortAudio. The camera is a video file that is opened for each of them.
 """
 
+import ctypes
+import gc
 import os
 import sys
 from pathlib import Path
@@ -28,11 +30,22 @@ ROWS = 8
 VOICE_EVERY = 50
 
 
-def holdings() -> tuple[float, int, int, int]:
+class Heap(ctypes.Structure):
+    """glibc's `mallinfo2`."""
+
+    _fields_ = (("counts", ctypes.c_size_t * 10),)
+
+
+def holdings() -> tuple[float, float, int, int, int, int]:
+    """Resident memory moves with the gaps in the heap. What is in use tells a leak from that."""
     pause(500)
+    gc.collect()
+    (mallinfo := ctypes.CDLL(None).mallinfo2).restype = Heap
+    counts = mallinfo().counts
+    in_use = (counts[4] + counts[7]) / 2**20  # Mapped blocks, and blocks in the heap.
     resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
     handles, threads = (len(list(Path("/proc/self", kind).iterdir())) for kind in ("fd", "task"))
-    return resident, handles, threads, len(QApplication.allWidgets())
+    return resident, in_use, sys.getallocatedblocks(), handles, threads, len(QApplication.allWidgets())
 
 
 def visit(user: User, station: Station, room: Room, number: int) -> None:
@@ -76,7 +89,9 @@ def main() -> None:
                 print(*rows[-1], file=sys.stderr)
         jobs.stop_all(application.STOP_SECONDS)
         QApplication.instance().shutdown()
-    print_table(("Attempts", "Resident MB", "Open handles", "Threads", "Widgets"), rows)
+    print_table(
+        ("Attempts", "Resident MB", "Heap in use, MB", "Python blocks", "Open handles", "Threads", "Widgets"), rows
+    )
 
 
 if __name__ == "__main__":
