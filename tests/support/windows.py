@@ -23,7 +23,7 @@ def until(condition, what=lambda: ""):
 def pause(milliseconds):
     """`QTest.qWait` would keep Python's lock from the jobs."""
     loop = QEventLoop()
-    QTimer.singleShot(milliseconds, loop.quit)
+    QTimer.singleShot(milliseconds, lambda: loop.quit())  # Given the method itself, PySide leaks a little.
     loop.exec()
 
 
