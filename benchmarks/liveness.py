@@ -14,7 +14,14 @@ import cv2
 
 from reguise.engines.catalogue import load_engine
 from support.heads import texture_of
-from support.liveness_trials import head_outcome, passive_outcomes, photo_frames, turns_seen, video_frames
+from support.liveness_trials import (
+    FACES_THE_CAMERA,
+    head_outcome,
+    passive_outcomes,
+    photo_frames,
+    turns_seen,
+    video_frames,
+)
 
 PHOTOS, HEADS, FRAMES = 200, 100, 24
 
@@ -34,8 +41,10 @@ def trials(faces):
     seeded = list(enumerate(itertools.islice(frontal_textures(engine, faces / "lfw"), PHOTOS)))
     yield "photos, by turns counted", Counter(turns_seen(engine, photo_frames(p, seed, FRAMES)) for seed, p in seeded)
     yield "heads", Counter(head_outcome(engine, picture, seed) for seed, picture in seeded[:HEADS])
-    for clip in sorted([faces / "clips/head-turn.gif", *faces.glob("clips/talking-*")]):
-        yield f"{clip.name}, by turns counted", Counter([turns_seen(engine, video_frames(clip))])
+    turning = video_frames(faces / "clips/head-turn.gif")[FACES_THE_CAMERA:]
+    yield "head-turn.gif, by turns counted", Counter([turns_seen(engine, turning)])
+    talking = [turns_seen(engine, video_frames(clip)) for clip in faces.glob("clips/talking-*")]
+    yield "talking heads, by turns counted", Counter(talking)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Lessons:
 
 
 def training_photos(data: Path) -> Photos:
-    find, pictures, landmarks, owners = YuNet(), [], [], []
+    find, pictures, landmarks, owners = YuNet(sides=(160,)), [], [], []
     for number, person in enumerate(people(data, "face/lfw", Part.TRAIN)):
         for file in person.files:
             frame = np.asarray(cv2.imread(str(file)), np.uint8)

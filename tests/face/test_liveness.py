@@ -13,7 +13,15 @@ from reguise.face.challenge import LEFT, RIGHT, Challenge
 from reguise.models.catalogue import SFACE, YUNET
 from support.faces import PEOPLE, room
 from support.heads import Visitor, attend, head, printed, texture
-from support.liveness_trials import head_outcome, outcome, passive_outcomes, photo_frames, turns_seen, video_frames
+from support.liveness_trials import (
+    FACES_THE_CAMERA,
+    head_outcome,
+    outcome,
+    passive_outcomes,
+    photo_frames,
+    turns_seen,
+    video_frames,
+)
 
 
 def colourful(level=110):
@@ -60,7 +68,7 @@ def test_a_photo_that_follows_the_prompts_is_a_spoof(neural):
 
 def test_a_real_head_is_seen_to_turn_both_ways(neural, data):
     frames = video_frames(data / "face/clips/head-turn.gif")
-    assert turns_seen(neural, frames[9:]) == 2
+    assert turns_seen(neural, frames[FACES_THE_CAMERA:]) == 2
 
 
 def test_talking_is_not_turning(neural, data):

@@ -11,6 +11,9 @@ from reguise.errors import NotAcquired, Spoof
 from reguise.face.challenge import Challenge
 from support.heads import Visitor, attend, head, printed
 
+FACES_THE_CAMERA = 9
+"""The frame of `head-turn.gif` at which the head, which starts in profile, first does so."""
+
 
 def outcome(collector):
     try:

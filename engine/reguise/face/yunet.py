@@ -20,11 +20,11 @@ STRIDES = (8, 16, 32)
 
 
 class YuNet:
-    def __init__(self) -> None:
-        self._network = prepared(YUNET)
+    def __init__(self, sides: tuple[int, ...] = SEARCH_SIDES) -> None:
+        self._network, self._sides = prepared(YUNET), sides
 
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
-        for side in SEARCH_SIDES if thorough else SEARCH_SIDES[:2]:
+        for side in self._sides if thorough else self._sides[:2]:
             suspects = distinct(self._detect(*shrunk(frame, side), SUSPECTED))[:MOST_FACES]
             if faces := [face for suspect in suspects if (face := self._confirm(frame, suspect))]:
                 return distinct(faces)
