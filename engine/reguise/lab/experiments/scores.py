@@ -87,7 +87,7 @@ def scores(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         f"{cohort.description} {impostor.size // setup.keys:,} impostor trials under each stolen key.",
         [
             distributions("Stolen key", genuine, impostor, (threshold, "Threshold")),
-            Chart("DET curves", x, y, det),
+            Chart("DET curves" if any(eer.values()) else "DET curves: there are no errors to draw", x, y, det),
             distributions("Unprotected", *found[Scenario.UNPROTECTED], (threshold, "Threshold")),
             replace(own, x=Axis("Score, on a signed log scale: \N{MINUS SIGN}9 is \N{MINUS SIGN}10⁹")),
         ],
