@@ -86,7 +86,7 @@ def invented_room(noises: Sequence[Sound], random: Generator) -> Callable[[Sound
     response = colouring(random, random.uniform(0.5, 3.5))
     if random.random() < 0.5:
         response = as_sound(signal.fftconvolve(response, reverberation(random)))
-    noise = filtered(stretch_of(noises[random.integers(len(noises))], 8 * RATE, random), colouring(random, 4))
+    noise = filtered(stretch_of(noises[int(random.integers(len(noises)))], 8 * RATE, random), colouring(random, 4))
     decibels = random.uniform(7, 35)
     hiss = random.uniform(15, 35) if random.random() < 0.2 else None
     narrow = random.random() < 0.2

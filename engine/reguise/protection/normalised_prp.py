@@ -44,7 +44,7 @@ class NormalisedMatcher(MixtureMatcher):
         moved = self.displacement(means)
         moved -= (self.nuisances @ (moved.ravel() @ self.nuisances)).reshape(moved.shape)
         for gaussians, share in self.normalisation.streams:
-            moved[gaussians].flat = np.sqrt(share) * unit(moved[gaussians].ravel())
+            moved[gaussians] = np.sqrt(share) * unit(moved[gaussians].ravel()).reshape(-1, moved.shape[1])
         return self.background.means + moved / np.sqrt(self.background.weights)[:, None]
 
     def adapt(self, features: Array) -> Array:

@@ -52,7 +52,8 @@ class MixtureMatcher:
             shared = self.background.shared_terms(frames)
             for row, (slopes, intercepts) in enumerate(models):
                 likelihoods[row, column] = log_sum_exp(shared + frames @ slopes.T + intercepts).mean()
-        return likelihoods[1:] - likelihoods[0]
+        ratios: Array = likelihoods[1:] - likelihoods[0]
+        return ratios
 
 
 @dataclass(frozen=True)

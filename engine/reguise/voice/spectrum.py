@@ -36,8 +36,7 @@ def band_powers(sound: Sound) -> Bands:
     emphasised[:, 1:WINDOW] = frames[:, 1:] - 0.97 * frames[:, :-1] - 0.03 * frames.mean(axis=1, keepdims=True)
     emphasised[:, :WINDOW] *= _povey_window()
     spectrum = np.fft.rfft(emphasised)
-    powers: Bands = (spectrum.real**2 + spectrum.imag**2) @ _filters()
-    return powers
+    return np.asarray((spectrum.real**2 + spectrum.imag**2) @ _filters(), np.float32)
 
 
 def log_bands(powers: Bands) -> Bands:
