@@ -27,7 +27,7 @@ NOISY_ROWS = 125
 
 
 class BuiltinEngine(MixtureEngine):
-    least_agreement = 0.28
+    least_agreement = 0.2
     least_variety = 6.0
     least_likelihood = -82.0
 
