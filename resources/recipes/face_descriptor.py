@@ -1,8 +1,8 @@
-"""Train the built-in face descriptor to imitate SFace. It takes an hour on one core. From `resources`:
+"""Train the built-in face descriptor to imitate SFace. It takes 35 minutes on one core. From `resources`:
 
 python -m recipes.face_descriptor --data DIR --work DIR
 
-The work folder takes 1.7 GB. A run that is stopped resumes from it.
+The work folder takes 1.6 GB. A run that is stopped resumes from it.
 """
 
 from pathlib import Path
@@ -25,8 +25,6 @@ from reguise.files import replacing
 INVENTED, STEPS, BATCH, REAL_SHARE = 72_000, 8000, 96, 0.25
 STAGES = [(32, 0), (64, 2), (128, 3)]
 HINT_WEIGHT = 1.0
-BROAD_TRAITS, FLOOR = 0.3, 0.3
-"""How much the spread among all people counts in whitening, and what keeps faint directions from being blown up."""
 
 
 def varied(rng: np.random.Generator, crop: Grey) -> Grey:
@@ -73,22 +71,6 @@ def taught(photos: Photos, given: Lessons, steps: int, checkpoint: Path) -> Pupi
     return pupil
 
 
-@torch.no_grad()
-def whiten(pupil: Pupil, photos: Photos, given: Lessons) -> None:
-    """Turn down what varies among one person's photos, and the broad traits that make strangers look alike."""
-    views = given.crops[: len(photos.person), TOP : TOP + SIDE, LEFT : LEFT + SIDE]
-    outputs = torch.cat([pupil(evenly_lit(batch))[0] for batch in np.array_split(views, len(views) // BATCH)])
-    described, person = outputs.view(-1, 2, LENGTH).mean(dim=1).double().numpy(), photos.person[::2]
-    counts = np.bincount(person)[person]
-    within = (described - _totals(described, person) / counts[:, None])[counts > 1]
-    spread = np.cov(within.T) + BROAD_TRAITS * np.cov(described.T, aweights=1 / counts)
-    sizes, axes = np.linalg.eigh(spread)
-    matrix = torch.from_numpy(axes * (sizes / sizes.mean() + FLOOR) ** -0.5 @ axes.T).float()
-    centre = torch.from_numpy(np.average(described, axis=0, weights=1 / counts)).float()
-    pupil.head.weight.copy_(matrix @ pupil.head.weight)
-    pupil.head.bias.copy_(matrix @ (pupil.head.bias - centre))
-
-
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
 @click.option("--work", type=click.Path(file_okay=False, path_type=Path), required=True)
@@ -102,7 +84,6 @@ def main(data: Path, work: Path, steps: int) -> None:
             np.savez(file, **vars(lessons(photos, INVENTED, seed=0)))
     given = Lessons(**np.load(kept))
     pupil = taught(photos, given, steps, work / f"descriptor-{steps}.pt")
-    whiten(pupil, photos, given)
     save(pupil, FILE)
 
 
