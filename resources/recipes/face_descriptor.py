@@ -2,7 +2,7 @@
 
 python -m recipes.face_descriptor --data DIR --work DIR
 
-The work folder takes 1.6 GB. A run that is stopped resumes from it.
+The work folder takes 1.7 GB. A run that is stopped resumes from it.
 """
 
 from pathlib import Path

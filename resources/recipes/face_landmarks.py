@@ -1,4 +1,4 @@
-"""Train the built-in landmark regressor on YuNet's landmarks. It takes five minutes on one core. From `resources`:
+"""Train the built-in landmark regressor on YuNet's landmarks. It takes six minutes on one core. From `resources`:
 
 python -m recipes.face_landmarks --data DIR
 """
@@ -57,7 +57,7 @@ def other_view(rng: np.random.Generator, photos: Photos) -> Grey:
     else:
         centre = rng.uniform(20, len(picture) - 20, 2)
         transform = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 40), rng.uniform(0.85, 2))
-        transform[:, 2] += SIDE / 2 - centre
+        transform[:, 2] = transform[:, 2] + (SIDE / 2 - centre)
     return refilmed(rng, warp(picture, np.asarray(transform, np.float64), (SIDE, SIDE)))
 
 

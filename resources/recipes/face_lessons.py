@@ -89,7 +89,6 @@ class Teacher:
         weight, self._bias = inputs("Gemm")[0][1:3]
         self._weight = weight.view(128, 1024, 49).transpose(1, 2).flatten(1).bfloat16()
 
-    @torch.no_grad()
     def __call__(self, crops: Grey) -> tuple[torch.Tensor, torch.Tensor]:
         """The descriptions, and the inner layer at the 6 x 6 places that the pupil has."""
         x = ((torch.from_numpy(crops)[..., None] - 127.5) / 128).repeat(1, 1, 1, 3).bfloat16().permute(0, 3, 1, 2)

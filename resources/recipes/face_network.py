@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -114,8 +115,8 @@ class _Graph:
         self.constants: list[onnx.TensorProto] = []
         self._names = (f"v{number}" for number in itertools.count())
 
-    def node(self, kind: str, *inputs: str, **attributes: int | list[int]) -> str:
-        self.nodes.append(helper.make_node(kind, inputs, [name := next(self._names)], None, None, None, **attributes))
+    def node(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        self.nodes.append(helper.make_node(kind, inputs, [name := next(self._names)], **attributes))
         return name
 
     def constant(self, values: Tensor) -> str:

@@ -19,7 +19,7 @@ def smooth_field(rng: np.random.Generator, side: int, cells: int | np.integer) -
 def misplaced(rng: np.random.Generator, transform: Array, side: int, amount: float) -> Array:
     """The same cut with an error. At 1, its deviation is 1% of the side, 1.5 degrees and 1.5% in size."""
     shift, angle, zoom, stretch = rng.normal(0, amount * side / 100, 2), *rng.normal(0, amount, 3)
-    error = cv2.getRotationMatrix2D((side / 2, side / 2), 1.5 * angle, np.exp(0.015 * zoom))
+    error = np.asarray(cv2.getRotationMatrix2D((side / 2, side / 2), 1.5 * angle, np.exp(0.015 * zoom)), np.float64)
     error[0] = (error[0] - [0, 0, side / 2]) * np.exp(0.005 * stretch) + [0, 0, side / 2]
     error[:, 2] += shift
     return np.asarray(error @ np.vstack([transform, [0, 0, 1]]), np.float64)

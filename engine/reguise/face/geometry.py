@@ -132,4 +132,5 @@ def distinct(faces: list[Face]) -> list[Face]:
 
 def zoomed_out(to_crop: Array, zoom: float, side: int) -> Array:
     """The cut of this side that has the aligned crop, scaled by `zoom`, in its middle."""
-    return to_crop * zoom + np.array([[0, 0, (side - CROP * zoom) / 2]] * 2)
+    cut: Array = to_crop * zoom + np.array([[0, 0, (side - CROP * zoom) / 2]] * 2)
+    return cut
