@@ -12,6 +12,8 @@ from support import faults, gnome_keyring
 from support.changes import AFTER, BEFORE, CHANGES, admitted, prepare, put_back
 from support.stations import enroll, needed_keys, vault_keys, verify
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 
 def kill(_error):
     os.kill(os.getpid(), signal.SIGKILL)

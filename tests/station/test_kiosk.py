@@ -15,6 +15,7 @@ from support.heads import Visitor, printed
 from support.stations import PIN, damage, enroll, media
 
 OPERATOR = "open sesame"
+pytestmark = pytest.mark.usefixtures("quick_argon2")
 
 
 @pytest.fixture

@@ -95,5 +95,6 @@ class LifeCycle(RuleBasedStateMachine):
         assert len(vault_keys(self.station.folder)) == 1 + sum(listed.values())
 
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
 TestLifeCycle = LifeCycle.TestCase
 TestLifeCycle.settings = settings(max_examples=10, stateful_step_count=40)

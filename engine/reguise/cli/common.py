@@ -29,7 +29,8 @@ def replies(command: Callable[..., Reply]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(*, as_json: bool, **arguments: Any) -> None:
         reply = command(**arguments)
-        click.echo(to_json(reply.data) if as_json else printable(reply.text))
+        if shown := to_json(reply.data) if as_json else printable(reply.text):
+            click.echo(shown)
         click.get_current_context().exit(reply.exit_code)
 
     return run
