@@ -40,8 +40,10 @@ def features_of(engine, pieces, purpose=Purpose.VERIFY):
 def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engine_named, keyring, tmp_path):
     engine = engine_named(name)
     modality, station = engine.modality, Station.init()
-    enroll(station, "Ada", modality, engine=name)
-    probe = media(modality, 0)[0][0]  # An enrolment file, which even the papers' engines accept.
+    enrolment, probe = media(modality, 0)
+    station.enroll(
+        "Ada", modality, probe if name == "face-pixels" else enrolment, engine=name
+    )  # It knows no other photo.
     before, old_keys = station.verify("Ada", modality, probe), gnome_keyring.key_names(keyring)
     old_template, _ = stored(station, "Ada", modality)
     shutil.copytree(station.folder, tmp_path / "stolen")

@@ -11,6 +11,6 @@ def write_sound(path, channels, from_rate, codec="pcm_s16le", rate=None, contain
     with av.open(str(path), "w", format=container) as file:
         track = file.add_stream(codec, rate or from_rate, {"strict": "experimental"}, layout=layout)
         frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout=layout)
-        frame.sample_rate = from_rate
+        frame.sample_rate, frame.pts = from_rate, 0
         file.mux(track.encode(frame) + track.encode(None))
     return path

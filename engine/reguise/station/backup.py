@@ -42,11 +42,8 @@ class Restored:
 def back_up(store: Store, path: Path, passphrase: str, progress: Callable[[float], None]) -> BackedUp:
     check_passphrase(passphrase)
     require_replaceable(path)
-    active: list[Record] = []
-    problems: list[str] = []
-    for _, records, faults in every_active(store, progress):
-        active += records
-        problems += map(str, faults)
+    active, faults = every_active(store, progress)
+    problems = list(map(str, faults))
     with store.session() as session:
         active = [record for record in active if session.has(record.kind, record.subject, keyed=True)]
         heads = {modality: session.heads(modality) for modality in Modality}

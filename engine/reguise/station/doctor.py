@@ -77,24 +77,21 @@ def _keyring() -> str:
 
 
 def _enrolments(station: Station) -> str:
-    working, problems, engines = 0, list[str](), set[str]()
-    for _, records, faults in every_active(station.store, lambda _: None):
-        working += len(records)
-        engines |= {record.head["engine"] for record in records}
-        problems += map(str, faults)
+    working, faults = every_active(station.store, lambda _: None)
+    problems = list(map(str, faults))
     with station.store.session() as session:
         if nameless := sum(session.count(modality) - len(session.heads(modality)) for modality in Modality):
             problems.append(f"Too damaged to name: {nameless:,}. Run `reguise restore FILE`, or enrol them again.")
         if loose := len(session.loose_keys()):
             problems.append(f"Old keys not yet deleted: {loose:,}. Unlock the keyring, and run `reguise doctor` again.")
-    for engine in sorted(engines):
+    for engine in sorted({record.head["engine"] for record in working}):
         if engine in ENGINES and not ENGINES[engine].installed:
             problems.append(f"People on {engine} cannot be verified. Run `reguise models download`.")
     if problems:
         raise StationError(
             " ".join(problems[:5]) + (f" Further problems: {len(problems) - 5:,}." * (len(problems) > 5))
         )
-    return f"Whole, and with their keys: {working:,}."
+    return f"Whole, and with their keys: {len(working):,}."
 
 
 def _settings(station: Station) -> str:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from reguise.engines.catalogue import Modality
-from reguise.errors import DamagedRecord, KeyMissing
 from reguise.station.activity import Action, event, save
 from reguise.station.names import Name
 from reguise.station.people import Enrolment, active_modalities, enrolment_of
 from reguise.station.reading import every_active, read_whole
 from reguise.station.templates import reissued
+from reguise.storage.records import Record
+from reguise.storage.session import Session
 from reguise.storage.store import Store
 
 
@@ -32,15 +33,15 @@ def reissue(store: Store, name: Name, only: Modality | None) -> Reissued:
 
 def reissue_all(store: Store, progress: Callable[[float], None]) -> Reissued:
     """Reissue a batch at a time, so that a kiosk keeps working, and then replace the store key."""
-    done: list[Enrolment] = []
-    errors: list[DamagedRecord | KeyMissing] = []
-    for session, old, failed in every_active(store, progress):
-        new = list(map(reissued, old))
-        session.commit(*new)
-        done += map(enrolment_of, new)
-        errors += failed
+    done, errors = every_active(store, progress, _reissue_batch)
     with store.session() as session:
         dropped = session.replace_store_key()
         save(session, event(Action.REISSUE, detail=f"Everybody's enrolments ({len(done):,}), and the store key."))
     lost = [f"Damaged records that were dropped with the old store key: {dropped:,}."] if dropped else []
-    return Reissued(done, [*map(str, errors), *lost])
+    return Reissued(list(map(enrolment_of, done)), [*map(str, errors), *lost])
+
+
+def _reissue_batch(session: Session, old: list[Record]) -> list[Record]:
+    new = list(map(reissued, old))
+    session.commit(*new)
+    return new
