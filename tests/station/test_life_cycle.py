@@ -41,9 +41,8 @@ def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engi
     engine = engine_named(name)
     modality, station = engine.modality, Station.init()
     enrolment, probe = media(modality, 0)
-    station.enroll(
-        "Ada", modality, probe if name == "face-pixels" else enrolment, engine=name
-    )  # It knows no other photo.
+    # At its threshold, face-pixels knows its owner in no other photo.
+    station.enroll("Ada", modality, probe if name == "face-pixels" else enrolment, engine=name)
     before, old_keys = station.verify("Ada", modality, probe), gnome_keyring.key_names(keyring)
     old_template, _ = stored(station, "Ada", modality)
     shutil.copytree(station.folder, tmp_path / "stolen")

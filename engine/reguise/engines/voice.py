@@ -49,6 +49,9 @@ class VoiceEngine(Engine[Recording]):
     def describe(self, speech: Speech) -> Array:
         """The features of one piece."""
 
+    def describe_to_enroll(self, speech: Speech) -> Array:
+        return self.describe(speech)
+
     def combine(self, samples: Sequence[Sample]) -> Array:
         return np.concatenate([sample.features for sample in samples])
 
@@ -59,7 +62,8 @@ class VoiceEngine(Engine[Recording]):
         speech = find_speech(media)
         if speech.seconds < SHORTEST_SAMPLE:
             raise NotAcquired(NO_SPEECH if media.samples.any() else NO_SIGNAL)
-        return Sample(np.concatenate([self.describe(piece) for piece in speech.pieces()]), speech.seconds)
+        describe = self.describe_to_enroll if purpose is Purpose.ENROLL else self.describe
+        return Sample(np.concatenate([describe(piece) for piece in speech.pieces()]), speech.seconds)
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         seconds, least = _seconds(samples), self.needs(purpose).least

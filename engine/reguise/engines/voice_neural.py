@@ -12,12 +12,17 @@ from reguise.models.catalogue import CAMPLUS
 from reguise.models.prepared import prepared
 from reguise.protection.translated_rp import TranslatedRP
 from reguise.voice.parameters import load_parameters
-from reguise.voice.spectrum import log_bands
+from reguise.voice.spectrum import BANDS, Bands, log_bands
 from reguise.voice.speech import Speech
 
 N, M = 192, 168
 DAMPING = 0.4
 """Taking a nuisance out altogether costs a person's own attempts more than it costs strangers."""
+FLOOR = 1e-4
+"""A share of the mean power. It fills the holes that a codec such as MP3 leaves, and the bands that a low rate lacks."""
+BANDS_UNDER_4_KHZ = 61
+NARROW_SHARE = 0.35
+"""More helps 8 kHz probes further, at a cost to all the others."""
 
 
 class NeuralEngine(VoiceEngine):
@@ -32,7 +37,16 @@ class NeuralEngine(VoiceEngine):
         super().__init__(listing, TranslatedRP(N, M))
 
     def describe(self, speech: Speech) -> Array:
-        bands = log_bands(speech.powers[speech.spoken])
+        return self._voice_in(speech.powers[speech.spoken])
+
+    def describe_to_enroll(self, speech: Speech) -> Array:
+        """CAM++ hears another voice in sound sampled at 8 kHz, so an enrolment lies between the two."""
+        powers = speech.powers[speech.spoken]
+        narrow = powers * (np.arange(BANDS) < BANDS_UNDER_4_KHZ)
+        return unit(self._voice_in(powers) + NARROW_SHARE * self._voice_in(narrow))
+
+    def _voice_in(self, powers: Bands) -> Array:
+        bands = log_bands(powers + FLOOR * powers.mean())
         voice = self._network((bands - bands.mean(axis=0))[None]).astype(np.float64)
         return unit(voice - DAMPING * voice @ self._nuisances @ self._nuisances.T)
 
