@@ -19,7 +19,7 @@ N, M = 192, 168
 DAMPING = 0.4
 """Taking a nuisance out altogether costs a person's own attempts more than it costs strangers."""
 FLOOR = 1e-4
-"""A share of the mean power. It fills the holes that a codec such as MP3 leaves, and the bands that a low rate lacks."""
+"""A share of the mean power. It fills the holes that MP3 leaves, and the bands that a low rate lacks."""
 BANDS_UNDER_4_KHZ = 61
 NARROW_SHARE = 0.35
 """More helps 8 kHz probes further, at a cost to all the others."""
