@@ -33,11 +33,14 @@ def passphrase_from_file() -> str | None:
     if not path:
         return None
     try:
-        return Path(path).expanduser().read_text(encoding="utf-8-sig").partition("\n")[0]
+        line = Path(path).expanduser().read_text(encoding="utf-8-sig").partition("\n")[0]
     except OSError as error:
         raise PassphraseRequired(f"Cannot read REGUISE_PASSPHRASE_FILE, {path}: {error.strerror}.") from error
     except UnicodeError as error:
         raise PassphraseRequired(f"REGUISE_PASSPHRASE_FILE, {path}, is not UTF-8 text. Save it as UTF-8.") from error
+    if not line.strip():
+        raise PassphraseRequired(f"The first line of REGUISE_PASSPHRASE_FILE, {path}, is empty.")
+    return line
 
 
 def _setting(default: object, meaning: str, allowed: range | None = None) -> Any:

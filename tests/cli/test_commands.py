@@ -47,10 +47,16 @@ def test_the_vaults_passphrase_is_the_first_line_and_the_pin_the_second(cli):
     assert cli(*verify).json["error"] == "passphrase-required"
 
 
-@pytest.mark.parametrize("saved", ["{}", "{}\n", "{}\r\n", "\ufeff{}\r\n", "{}\r", "{}\n\n\n"])
+@pytest.mark.parametrize("saved", ["{}", "{}\n", "{}\r\n", "\ufeff{}\r\n", "{}\r", "{} \n\n\n"])
 def test_the_passphrase_file_opens_the_vault_however_an_editor_saved_it(station, cli, tmp_path, saved):
     (tmp_path / "passphrase").write_bytes(saved.format(PASSPHRASE).encode())
     assert cli("list").code == 0
+
+
+@pytest.mark.parametrize(("saved", "cause"), [(b"\n", "is empty"), (PASSPHRASE.encode("utf-16"), "not UTF-8")])
+def test_a_passphrase_file_that_cannot_be_used_says_why(station, cli, tmp_path, saved, cause):
+    (tmp_path / "passphrase").write_bytes(saved)
+    assert cause in cli("list").err
 
 
 def test_a_locked_name_gets_its_own_code_and_is_unlocked(station, cli):

@@ -49,7 +49,7 @@ class SecretForm(QWidget):
 
     def __init__(self, secret: Secret, go: Button, work: Work) -> None:
         super().__init__()
-        self.secret, self._go, self._work = secret, go, work
+        self.secret, self._work = secret, work
         self.banner, self._bar = Banner(), Bar("Working")
         self.job = Job(self, failed=self._failed)
         self.setLayout(column(secret, self._bar, self.banner, gap=8))

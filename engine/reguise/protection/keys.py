@@ -10,9 +10,12 @@ KEY_BYTES = 32
 
 
 def stretch(text: str, salt: bytes) -> bytes:
-    """Argon2id of a PIN or passphrase, at RFC 9106's second recommended cost. Stored data depends on it."""
+    """Argon2id of a PIN or passphrase, at RFC 9106's second recommended cost. Stored data depends on it.
+
+    Spaces at its ends do not count: editors and `echo` add them unseen.
+    """
     argon2 = Argon2id(salt=salt, length=KEY_BYTES, iterations=3, lanes=4, memory_cost=64 * 1024)
-    return argon2.derive(unicodedata.normalize("NFKC", text).encode(errors="surrogatepass"))
+    return argon2.derive(unicodedata.normalize("NFKC", text).strip().encode(errors="surrogatepass"))
 
 
 @dataclass(frozen=True)
