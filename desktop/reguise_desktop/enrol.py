@@ -100,7 +100,7 @@ class EnrolScreen(CaptureScreen):
         self.pin.setVisible(with_pin)
         if engine:
             share = misses(engine, with_pin and engine != "face-neural")
-            self._accuracy.setText(f"In our measurements it turns away {share} of real attempts.")
+            self._accuracy.setText(f"Averaged over our test sets, it turns away {share} of real attempts.")
 
     def _follow_state(self) -> None:
         self.form.setDisabled(self.stage.job.running or self._made is not None)

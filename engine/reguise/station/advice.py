@@ -23,7 +23,8 @@ def advice(engine: str, with_pin: bool) -> str | None:
         return None
     pin = "" if with_pin else f"with a PIN, {misses(engine, with_pin=True)}; "
     how = f"--engine {neural.name}" if neural.installed else "`reguise models download`"
+    chosen = f"{engine} with a PIN" if with_pin else engine
     return (
-        f"In our measurements {engine}{' with a PIN' if with_pin else ''} turns away {misses(engine, with_pin)} of "
-        f"real attempts; {pin}{neural.name} ({how}), {misses(neural.name)}."
+        f"Averaged over our test sets, {chosen} turns away {misses(engine, with_pin)} of real attempts; "
+        f"{pin}{neural.name} ({how}), {misses(neural.name)}."
     )
