@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QTableView
 
+from reguise.plurals import counted
 from reguise.station.activity import Action, Event, export
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
@@ -18,7 +19,6 @@ from reguise_desktop.widgets.layout import Card, Screen, add, row
 from reguise_desktop.widgets.lists import Index
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
 from reguise_desktop.widgets.text import Label, tooltip
-from reguise_desktop.wording import count
 
 PAGE = 200
 _EXPORT_PAGE = 5000
@@ -126,7 +126,7 @@ class ActivityScreen(Screen):
                 found += page
                 task.progress(1 - page[-1].number / found[0].number)
             export(path, found)
-            return f"Exported {count(len(found), 'event')}", str(path)
+            return f"Exported {counted(len(found), 'event')}", str(path)
 
         self.banner.hide()
         self._export.start(work)

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from reguise import Station
+from reguise.plurals import counted
 from reguise.station.doctor import Check, Health, examine
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
@@ -13,7 +14,7 @@ from reguise_desktop.widgets.icons import Icon
 from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, clear, column, row, rule, scrolling
 from reguise_desktop.widgets.notices import TONE_ICONS, Banner, Progress
 from reguise_desktop.widgets.text import Label, tooltip
-from reguise_desktop.wording import COMMAND, count, readable
+from reguise_desktop.wording import COMMAND, readable
 
 _TONES = {Health.OK: Tone.GOOD, Health.MISSING: Tone.WARNING, Health.BROKEN: Tone.BAD}
 _WORDS = {Health.OK: "works", Health.MISSING: "is missing", Health.BROKEN: "is broken"}
@@ -66,8 +67,10 @@ class DoctorScreen(Screen):
     def _finished(self, _: None) -> None:
         broken, missing = (sum(check.health is h for check in self.checks) for h in (Health.BROKEN, Health.MISSING))
         if broken:
-            self.banner.tell(Tone.BAD, f"{count(broken, 'thing needs', 'things need')} mending")
+            self.banner.tell(Tone.BAD, f"{counted(broken, 'thing needs', 'things need')} mending")
         elif missing:
-            self.banner.tell(Tone.WARNING, f"Nothing is broken, but {count(missing, 'thing is', 'things are')} missing")
+            self.banner.tell(
+                Tone.WARNING, f"Nothing is broken, but {counted(missing, 'thing is', 'things are')} missing"
+            )
         else:
             self.banner.tell(Tone.GOOD, "Everything works")

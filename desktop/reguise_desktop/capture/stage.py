@@ -14,6 +14,7 @@ from reguise import Attempt
 from reguise.engines.catalogue import Modality, default_engine, load_engine
 from reguise.engines.thresholds import Thresholds
 from reguise.errors import Cancelled, NotAcquired, ReguiseError
+from reguise.plurals import counted
 from reguise_desktop.capture.gauge import Gauge
 from reguise_desktop.capture.live import LiveView
 from reguise_desktop.capture.verdict import verdict
@@ -24,7 +25,7 @@ from reguise_desktop.widgets.dialogs import choose_files, explain
 from reguise_desktop.widgets.layout import STRETCH, Card, add, clear, column, holder, row
 from reguise_desktop.widgets.notices import Bar, Placeholder
 from reguise_desktop.widgets.text import Label, restyle
-from reguise_desktop.wording import count, readable
+from reguise_desktop.wording import readable
 
 if TYPE_CHECKING:
     from reguise.station.gathering import Sources
@@ -121,7 +122,7 @@ class Stage(QStackedWidget):
             self.view.start(self.modality, enrolling=enrolling)
             self.setCurrentWidget(self._filming)
         else:
-            self.tell(self.modality, Tone.ACCENT, f"Reading {count(len(files), 'file')}…")
+            self.tell(self.modality, Tone.ACCENT, f"Reading {counted(len(files), 'file')}…")
         self.job.start(capture)
         (self._cancel_live if files is None else self.cancel).setFocus()
 

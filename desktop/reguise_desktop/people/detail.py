@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from reguise.engines.catalogue import ENGINES, Modality
+from reguise.plurals import counted
 from reguise.station.advice import REISSUE_LIMITS
 from reguise.station.people import Enrolment
 from reguise_desktop.context import Errand
@@ -16,7 +17,7 @@ from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, Card, Item, add, clear, column, row, rule, scrolling
 from reguise_desktop.widgets.notices import Banner
 from reguise_desktop.widgets.text import Label, NameLabel, tooltip
-from reguise_desktop.wording import ago, count
+from reguise_desktop.wording import ago
 
 
 def better_engine(enrolment: Enrolment) -> str | None:
@@ -67,7 +68,7 @@ class Detail(Card):
             facts = [
                 enrolment.engine,
                 *["PIN"] * enrolment.pin,
-                *[count(enrolment.looks, "look")] * (enrolment.looks > 1),
+                *[counted(enrolment.looks, "look")] * (enrolment.looks > 1),
             ]
             add(heading, Label(" · ".join(facts), "small"))
             lines = [f"Key issued {ago(enrolment.key_issued_at)}", _last_attempt(enrolment)]
@@ -113,5 +114,5 @@ def _again(enrolment: Enrolment) -> Errand:
 def _last_attempt(enrolment: Enrolment) -> str:
     if enrolment.last_attempt_at is None:
         return "No attempt yet"
-    how = f"{count(enrolment.failures, 'failure')}, the last" if enrolment.failures else "Last accepted"
+    how = f"{counted(enrolment.failures, 'failure')}, the last" if enrolment.failures else "Last accepted"
     return f"{how} {ago(enrolment.last_attempt_at)}"

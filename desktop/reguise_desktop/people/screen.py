@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from reguise import Station
 from reguise.errors import Cancelled, ReguiseError
+from reguise.plurals import counted
 from reguise.station.names import folded
 from reguise.station.people import Enrolment
 from reguise_desktop.context import Context, Errand
@@ -23,7 +24,6 @@ from reguise_desktop.widgets.controls import Button, Choice, Search
 from reguise_desktop.widgets.dialogs import confirm
 from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, column, holder, row
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
-from reguise_desktop.wording import count
 
 if TYPE_CHECKING:
     from reguise.station.reissuing import Reissued
@@ -114,7 +114,7 @@ class PeopleScreen(Screen):
 
     def _loaded(self, rows: list[Row]) -> None:
         self._rows = rows
-        self.subtitle.setText(f"{count(len(rows), 'person', 'people') if rows else 'Nobody'} at this station")
+        self.subtitle.setText(f"{counted(len(rows), 'person', 'people') if rows else 'Nobody'} at this station")
         self._reissue_all.setVisible(bool(rows))
         page = self._listing if rows else self._empty
         if page is not self._pages.currentWidget() or self.hasFocus():
@@ -194,7 +194,7 @@ class PeopleScreen(Screen):
         self._everybody.start(lambda task: self._station.reissue_all(task.progress))
 
     def _all_reissued(self, done: Reissued) -> None:
-        title = f"Reissued {count(len(done.enrolments), 'enrolment')}, and replaced the store's key"
+        title = f"Reissued {counted(len(done.enrolments), 'enrolment')}, and replaced the store's key"
         self.banner.tell(Tone.WARNING if done.problems else Tone.GOOD, title, " ".join(done.problems[:3]))
         self.reload()
 

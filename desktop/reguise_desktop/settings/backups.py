@@ -11,6 +11,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from reguise import Station
+from reguise.plurals import counted
 from reguise.station.credentials import check_passphrase
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.rows import described
@@ -21,7 +22,6 @@ from reguise_desktop.widgets.layout import column
 from reguise_desktop.widgets.notices import Banner, Progress
 from reguise_desktop.widgets.secrets import Secret, SecretQuestion
 from reguise_desktop.widgets.text import Label
-from reguise_desktop.wording import count
 
 if TYPE_CHECKING:
     from reguise.station.backup import BackedUp, Backup, Restored
@@ -64,7 +64,7 @@ class Backups(QWidget):
 
     def _back_up(self, path: Path) -> None:
         def tell(done: BackedUp) -> None:
-            title = f"Backed up {count(done.enrolments, 'enrolment')}"
+            title = f"Backed up {counted(done.enrolments, 'enrolment')}"
             self.banner.tell(
                 Tone.WARNING if done.problems else Tone.GOOD, title, " ".join(done.problems[:3]) or str(path)
             )
@@ -90,7 +90,7 @@ class Backups(QWidget):
 
     def _restored(self, done: Restored) -> None:
         detail = f"Already here, and kept: {len(done.kept):,}. Withheld as removed or revoked: {len(done.withheld):,}."
-        self.banner.tell(Tone.GOOD, f"Restored {count(len(done.restored), 'enrolment')}", detail)
+        self.banner.tell(Tone.GOOD, f"Restored {counted(len(done.restored), 'enrolment')}", detail)
         self.restored.emit()
         contents, self._contents = self._contents, None
         if done.withheld and contents and self.isVisible():  # Not if the window was locked meanwhile.

@@ -80,5 +80,7 @@ def _chooser(
     chooser = QFileDialog(parent, title)
     chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     chooser.setFileMode(mode)
+    # Verify is open to anyone, and Qt's own dialog would let them delete or rename the station's files.
+    chooser.setOption(QFileDialog.Option.ReadOnly, mode != QFileDialog.FileMode.AnyFile)
     chooser.accepted.connect(lambda: then([Path(name) for name in chooser.selectedFiles()]))
     return chooser

@@ -16,7 +16,7 @@ from reguise.lab.evaluation import USUAL_ENROLMENT, failures, too_few, with_prob
 from reguise.lab.folders import list_people
 from reguise.lab.progress import Progress, silent, stage
 from reguise.lab.results import Result
-from reguise.lab.wording import counted
+from reguise.plurals import counted
 from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 
 SAMPLES = {Modality.FACE: SAMPLE_FACES, Modality.VOICE: SAMPLE_VOICES}

@@ -18,7 +18,8 @@ from reguise.lab.progress import Progress, in_parallel, tracked
 from reguise.lab.results import Axis, Chart, Gallery, Picture, Result, Scale, Series, Share, level, over_keys
 from reguise.lab.seeds import seeded_key
 from reguise.lab.variants import Keyed, costly, scheme_of, shape_of, width_of
-from reguise.lab.wording import counted, percent
+from reguise.lab.wording import percent
+from reguise.plurals import counted
 from reguise.protection.layers import Layers
 
 PIXEL_SIZES = (25, 50, 100, 200, 400)
@@ -186,7 +187,7 @@ def known_matrix(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         "A template and its key give M equations in N unknowns. The paper's thief takes the shortest solution, whose "
         "likeness is about the square root of M/N. Another takes the solution most like other people's features, "
         "which gains most where M is far below N. Without the key only noise comes back, and "
-        " so it does without the PIN, until the thief guesses that.",
+        "so it does without the PIN, until the thief guesses that.",
         Axis("M, dimensions after projection", Scale.LOG if n == pixels.LENGTH else Scale.LINEAR),
         {plain: 0, guide: 1, alone: 2},
         [[haul.truth(), *(haul.picture(line, line, shipped) for line in (alone, no_pin, plain, guide))]],

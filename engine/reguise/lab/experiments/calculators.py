@@ -14,7 +14,8 @@ from reguise.lab.catalogue import Setup
 from reguise.lab.progress import Progress, in_parallel, tracked
 from reguise.lab.results import Axis, Chart, Result, Scale, Series, Share, Style, bins_for, histogram
 from reguise.lab.seeds import seeded_normals
-from reguise.lab.wording import counted, percent
+from reguise.lab.wording import percent
+from reguise.plurals import counted
 
 M_AXIS = Axis("M, dimensions after projection")
 CHANCE = Axis("Probability", percent=True, limits=(-0.02, 1.02))
