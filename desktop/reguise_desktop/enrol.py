@@ -99,7 +99,7 @@ class EnrolScreen(CaptureScreen):
         engine, with_pin = self.engine.currentData(), self.with_pin.isChecked()
         self.pin.setVisible(with_pin)
         if engine:
-            share = misses(engine, with_pin and engine != "face-neural")
+            share = misses(engine, with_pin)
             self._accuracy.setText(f"Averaged over our test sets, it turns away {share} of real attempts.")
 
     def _follow_state(self) -> None:

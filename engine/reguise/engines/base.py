@@ -63,12 +63,11 @@ class Collector(Protocol[Piece]):
 
 
 class Engine(ABC, Generic[Media]):
-    relaxes_with_pin = True
-
     def __init__(self, listing: Listing, scheme: Scheme) -> None:
         self.name = listing.name
         self.version = listing.version
         self.modality = listing.modality
+        self.relaxes_with_pin = listing.relaxes_with_pin
         self.scheme = scheme
         self.thresholds = Thresholds.shipped(listing.name)
 

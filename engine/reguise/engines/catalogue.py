@@ -29,6 +29,8 @@ class Listing:
     name: str
     version: int
     models: tuple[Model, ...] = ()
+    relaxes_with_pin: bool = True
+    """Whether a PIN brings the lenient threshold."""
 
     @property
     def modality(self) -> Modality:
@@ -42,7 +44,7 @@ class Listing:
 ENGINES = {
     listing.name: listing
     for listing in (
-        Listing("face-neural", 1, (YUNET, SFACE)),
+        Listing("face-neural", 1, (YUNET, SFACE), relaxes_with_pin=False),
         Listing("face-builtin", 1),
         Listing("face-pixels", 1),
         Listing("voice-neural", 1, (CAMPLUS,)),

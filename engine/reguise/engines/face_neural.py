@@ -27,7 +27,6 @@ UPRIGHT = 5.0
 
 
 class NeuralEngine(FaceEngine):
-    relaxes_with_pin = False
     strangers = 0.35
 
     def __init__(self, listing: Listing) -> None:
