@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from recipes.people import Part, people
+from recipes.people import Part, data_option, people
 from reguise.capture.pictures import read_frames
 from reguise.engines.face_neural import CENTRE
 from reguise.face.quality import Sighting
@@ -17,7 +17,7 @@ from reguise.face.yunet import YuNet
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 def main(data: Path) -> None:
     find, describe, descriptions = YuNet(), SFace(), []
     for person in people(data, "face/lfw", Part.TRAIN):

@@ -16,6 +16,7 @@ from torch import nn
 from recipes.face_lessons import HINT_WIDTH, Lessons, Photos, lessons, training_photos
 from recipes.face_network import Pupil, save, train
 from recipes.face_variation import misplaced, refilmed, surrounded
+from recipes.people import data_option
 from reguise.arrays import Array, unit
 from reguise.face.descriptor import FILE, LEFT, LENGTH, SIDE, TOP
 from reguise.face.geometry import Grey, warp
@@ -72,7 +73,7 @@ def taught(photos: Photos, given: Lessons, steps: int, checkpoint: Path) -> Pupi
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 @click.option("--work", type=click.Path(file_okay=False, path_type=Path), required=True)
 @click.option("--steps", type=click.IntRange(1), default=STEPS, show_default=True)
 def main(data: Path, work: Path, steps: int) -> None:

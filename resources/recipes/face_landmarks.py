@@ -14,6 +14,7 @@ from torch.nn import functional
 from recipes.face_lessons import Photos, training_photos
 from recipes.face_network import Pupil, save, train
 from recipes.face_variation import misplaced, refilmed, smooth_field, surrounded
+from recipes.people import data_option
 from reguise.arrays import Array
 from reguise.face.geometry import Grey, moved, scale_of, warp
 from reguise.face.landmarks import FILE, SIDE, STEP, USUAL, to_view
@@ -80,7 +81,7 @@ def taught(photos: Photos) -> Pupil:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 def main(data: Path) -> None:
     torch.set_num_threads(1)
     save(taught(training_photos(data)), FILE)

@@ -57,8 +57,11 @@ def lay_out(chosen: list[Person], folder: Path) -> Path:
     return folder
 
 
+data_option = click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+
+
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 @click.option("--set", "set_name", type=click.Choice(list(SHARES)), required=True)
 @click.option("--part", type=click.Choice([part.value for part in Part]), required=True)
 @click.option("--out", type=click.Path(path_type=Path), required=True)

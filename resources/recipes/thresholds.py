@@ -18,7 +18,7 @@ import click
 import numpy as np
 from scipy.special import ndtri
 
-from recipes.people import SHARES, Part, people
+from recipes.people import SHARES, Part, data_option, people
 from reguise.arrays import Array
 from reguise.cli.common import table
 from reguise.engines.base import Engine, Purpose
@@ -167,10 +167,11 @@ def choose(findings: Sequence[Finding]) -> Thresholds:
     return Thresholds(strict.strict, lenient.lenient, basis, *misses)
 
 
-def calibrate(engine: Engine[Any], given: Iterable[Condition], write: bool = True) -> Thresholds:
+def calibrate(engine: Engine[Any], given: Iterable[Condition], write: bool = True, basis: str = "") -> Thresholds:
     """Print what each condition needs and what the worst one costs the others, and write the engine's file."""
     findings = [examine(engine, condition) for condition in given]
     chosen = choose(findings)
+    chosen = dataclasses.replace(chosen, basis=basis or chosen.basis)
     header = ("Condition", "Trials", "EER", "Strict", "Lenient", f"FNMR at {chosen.strict}", f"at {chosen.lenient}")
     rows = [
         (
@@ -187,7 +188,7 @@ def calibrate(engine: Engine[Any], given: Iterable[Condition], write: bool = Tru
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 @click.option("--engine", "name", type=click.Choice(list(ENGINES)), required=True)
 @click.option("--borrowed", type=click.FloatRange(0, 1), default=0.0, help="As the engine's training took.")
 @click.option("--dry-run", is_flag=True, help="Print the table and write nothing.")

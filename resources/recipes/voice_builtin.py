@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
 from recipes import voice_lessons as lessons
-from recipes.people import Part, people
+from recipes.people import Part, data_option, people
 from recipes.voice_lessons import CROP_FRAMES, LAST_SET
 from reguise.arrays import Array
 from reguise.capture.recordings import read_recording
@@ -69,7 +69,7 @@ def _whitening(covariance: Array) -> Array:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 @click.option("--work", type=click.Path(path_type=Path), required=True, help="Where slow steps are kept.")
 def main(data: Path, work: Path) -> None:
     random = np.random.default_rng(0)

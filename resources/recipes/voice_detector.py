@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from recipes import voice_rooms as rooms
 from recipes.face_network import train
+from recipes.people import data_option
 from recipes.voice_decoys import decoy
 from recipes.voice_lessons import Voice, kept, loud_frames, voices_in
 from recipes.voice_network import Residual, as_batch, layer, save
@@ -69,7 +70,7 @@ def make_examples(data: Path, voices: list[Voice]) -> Examples:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 @click.option("--work", type=click.Path(path_type=Path), required=True, help="Where slow steps are kept.")
 def main(data: Path, work: Path) -> None:
     inputs, labels = kept(work / "detector.pickle", lambda: make_examples(data, voices_in(data, work)))

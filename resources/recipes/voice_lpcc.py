@@ -9,7 +9,7 @@ import click
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
-from recipes.people import Part, people
+from recipes.people import Part, data_option, people
 from reguise.capture.recordings import read_recording
 from reguise.protection.mixture import two_dimensional_pca
 from reguise.voice.lpcc import ORDER, lpcc
@@ -20,7 +20,7 @@ GAUSSIANS = 20
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 def main(data: Path) -> None:
     files = [file for person in people(data, "voice/background", Part.TRAIN) for file in person.files]
     pieces = [piece for file in files for piece in find_speech(read_recording(file)).pieces() if piece.seconds]

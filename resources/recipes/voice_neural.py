@@ -12,7 +12,7 @@ import click
 import numpy as np
 
 from recipes import voice_rooms as rooms
-from recipes.people import Part, people
+from recipes.people import Part, data_option, people
 from recipes.voice_lessons import BORROWED, LAST_SET
 from reguise.arrays import Array, Sound
 from reguise.capture.recordings import Recording
@@ -24,7 +24,7 @@ from reguise.voice.speech import find_speech
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 def main(data: Path) -> None:
     plain = NeuralEngine(ENGINES["voice-neural"], {"nuisances": np.empty((0, N))})
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from recipes.people import Part, people
+from recipes.people import Part, data_option, people
 from recipes.voice_conditions import SETS, alterations
 from reguise.engines.catalogue import ENGINES, load_engine
 from reguise.lab.cohort import extract
@@ -20,7 +20,7 @@ HEADER = "| Condition | EER, % | FNMR, % | FNMR with a PIN, % | False matches | 
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 @click.option("--engine", "name", type=click.Choice([name for name in ENGINES if "voice" in name]), required=True)
 @click.argument("wanted", nargs=-1)
 def main(data: Path, name: str, wanted: tuple[str, ...]) -> None:

@@ -6,16 +6,15 @@ language that the engine has never heard among them, must meet the limits for an
     python -m recipes.voice_thresholds --data DIR --engine ENGINE
 """
 
-import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import cast
 
 import click
 
-from recipes.people import Part, people
+from recipes.people import Part, data_option, people
 from recipes.thresholds import LENIENT, STRICT, Condition, Goal, both_enrolments, calibrate
 from recipes.voice_conditions import SETS, alterations
 from recipes.voice_lessons import BORROWED, LAST_SET
@@ -27,7 +26,6 @@ from reguise.engines.voice_neural import NeuralEngine
 from reguise.lab.cohort import Probe, Subject, extract
 from reguise.lab.evaluation import USUAL_ENROLMENT
 from reguise.voice.parameters import load_parameters
-from reguise_resources import THRESHOLDS
 
 HARD = ("2 s probes", "shortest probes", "8 kHz", "cafe at 10 dB")
 """Strangers sound most alike when they speak little, or through the same noise as the person enrolled."""
@@ -75,15 +73,14 @@ def unfamiliar_language(engine: VoiceEngine, data: Path) -> Iterator[Condition]:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 @click.option("--engine", "name", type=click.Choice([name for name in ENGINES if "voice" in name]), required=True)
 @click.option("--dry-run", is_flag=True, help="Print the table and write nothing.")
 def main(data: Path, name: str, dry_run: bool) -> None:
     engine = cast(VoiceEngine, load_engine(name))
-    chosen = calibrate(engine, chain(conditions(engine, data), unfamiliar_language(engine, data)), write=False)
-    if not dry_run:
-        text = json.dumps(asdict(replace(chosen, basis=BASIS)), indent=2)
-        (THRESHOLDS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+    calibrate(
+        engine, chain(conditions(engine, data), unfamiliar_language(engine, data)), write=not dry_run, basis=BASIS
+    )
 
 
 if __name__ == "__main__":

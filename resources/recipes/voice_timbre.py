@@ -18,6 +18,7 @@ from torch.nn.functional import cross_entropy, mse_loss, normalize
 
 from recipes import voice_lessons as lessons
 from recipes.face_network import train
+from recipes.people import data_option
 from recipes.voice_lessons import CROP_FRAMES, HINT_WIDTH, Lesson, Take
 from recipes.voice_network import Residual, as_batch, layer, save
 from reguise.voice import timbre
@@ -99,7 +100,7 @@ def trained(room: Classroom, steps: int, checkpoint: Path) -> nn.Sequential:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@data_option
 @click.option("--work", type=click.Path(path_type=Path), required=True, help="Where slow steps are kept.")
 @click.option("--steps", default=4000, show_default=True)
 def main(data: Path, work: Path, steps: int) -> None:
