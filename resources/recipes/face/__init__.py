@@ -1,0 +1,1 @@
+"""Recipes for the parameters of the face engines."""
