@@ -1,9 +1,41 @@
-"""What can go wrong. `code` is stable for scripts; the message says what happened and what to do."""
+"""What can go wrong. An error's class is the kind of failure, and its `Cause` says exactly which one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Why something failed: a code that is stable for scripts, and its arguments.
+
+    Define one beside the code that raises it, and call it to fill in the arguments. Its sentence suits any reader, so
+    it names no command or button: the command line and the window each add their own advice, by the code.
+    """
+
+    code: str
+    sentence: str = field(compare=False)
+    """With a `str.format` field for each argument."""
+    arguments: Mapping[str, object] = field(default_factory=dict, compare=False)
+
+    def __call__(self, **arguments: object) -> "Cause":
+        return replace(self, arguments={**self.arguments, **arguments})
+
+    def __str__(self) -> str:
+        """A cause that concerns one of several files has that file's name in its `source` argument."""
+        text = self.sentence.format_map(self.arguments) if self.arguments else self.sentence
+        source = self.arguments.get("source")
+        return f"{source}: {text}" if source and "{source}" not in self.sentence else text
 
 
 class ReguiseError(Exception):
+    """Plain text in place of a cause is for an interface's own complaints, and gets the class's code."""
+
     code = "error"
     exit_code = 5
+
+    def __init__(self, cause: Cause | str) -> None:
+        super().__init__(cause)
+        self.cause = cause if isinstance(cause, Cause) else Cause(self.code, "{text}", {"text": cause})
 
 
 class UsageError(ReguiseError):
@@ -13,6 +45,10 @@ class UsageError(ReguiseError):
 
 class UnknownName(UsageError):
     code = "unknown-name"
+
+
+class AmbiguousName(UsageError):
+    code = "ambiguous-name"
 
 
 class NotEnrolled(UsageError):
@@ -39,7 +75,7 @@ class Rejected(ReguiseError):
 
 
 class Spoof(Rejected):
-    """What the camera saw was not one live face."""
+    """A live attempt did not show that one living person made it."""
 
     code = "spoof"
 
@@ -63,8 +99,8 @@ class Cancelled(ReguiseError):
     code = "cancelled"
     exit_code = 3
 
-    def __init__(self, message: str = "Cancelled.") -> None:
-        super().__init__(message)
+    def __init__(self, cause: Cause | str = "Cancelled.") -> None:
+        super().__init__(cause)
 
 
 class Locked(ReguiseError):
@@ -73,8 +109,8 @@ class Locked(ReguiseError):
     code = "locked"
     exit_code = 4
 
-    def __init__(self, message: str, retry_after: int | None) -> None:
-        super().__init__(message)
+    def __init__(self, cause: Cause | str, retry_after: int | None) -> None:
+        super().__init__(cause)
         self.retry_after = retry_after
 
 

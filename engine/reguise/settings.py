@@ -54,7 +54,7 @@ class Settings:
     camera: str = _setting("", "The camera's name. Empty for the first one.")
     microphone: str = _setting("", "The microphone's name. Empty for the system's default.")
     activity_days: int = _setting(90, "How many days of activity are kept.", range(1, 3651))
-    always_challenge: bool = _setting(False, "Ask for head turns at every live face-neural attempt.")
+    always_challenge: bool = _setting(True, "Give live prompts even to people who also type a PIN.")
     kiosk_require_pin: bool = _setting(False, "The kiosk admits nobody without a PIN.")
     kiosk_require_both: bool = _setting(False, "The kiosk needs both the face and the voice.")
     kiosk_tiles: bool = _setting(False, "The kiosk shows people's names as tiles, to anyone who walks by.")

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from reguise.files import replacing
+from reguise.files import exporting
 
 
 def as_text(cell: str) -> str:
@@ -12,10 +12,20 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], *, for_excel: bool = False) -> None:
+def write_csv(
+    path: Path,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    for_excel: bool = False,
+    may_replace: bool = True,
+) -> None:
     """Pass numbers as numbers, so that they are not escaped. Excel reads UTF-8 only after a byte order mark."""
     encoding = "utf-8-sig" if for_excel else "utf-8"
-    with replacing(path) as draft, draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+    with (
+        exporting(path, ".csv", heading=",".join(header).encode(encoding), may_replace=may_replace) as draft,
+        draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
+    ):
         writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        for row in (header, *rows):
+            writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in row])

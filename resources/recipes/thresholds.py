@@ -183,7 +183,7 @@ def calibrate(engine: Engine[Any], given: Iterable[Condition], write: bool = Tru
     click.echo(table(header, rows))
     if write:
         text = json.dumps(dataclasses.asdict(chosen), indent=2)
-        (THRESHOLDS / f"{engine.name}.json").write_text(text + "\n", encoding="utf-8")
+        (THRESHOLDS / f"{engine.listing.stem}.json").write_text(text + "\n", encoding="utf-8")
     return chosen
 
 

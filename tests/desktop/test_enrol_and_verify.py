@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
+from reguise.engines.catalogue import ENGINES
 from reguise.engines.thresholds import Thresholds
 from reguise.station.activity import Action
 from reguise_desktop.widgets.preview import Preview
@@ -176,7 +177,7 @@ def test_only_the_operator_sees_the_score(start, station):
     assert (stage.notice.icon.name, stage.notice.title.text()) == ("bad", "Rejected")
     assert stage.gauge.isVisible()
     user.clicks("Why this threshold?")
-    user.sees(Thresholds.shipped("voice-lpcc").basis)
+    user.sees(Thresholds.shipped(ENGINES["voice-lpcc"]).basis)
     user.clicks("Close", "Lock")
     assert not stage.gauge.isVisible()
 

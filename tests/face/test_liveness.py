@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from reguise.engines.base import Purpose
+from reguise.engines.base import Purpose, Terms
 from reguise.engines.catalogue import load_engine
 from reguise.engines.face_liveness import OTHER_FACE, SAME_FACE, SURELY_FAKE, LivenessCollector
+from reguise.engines.live import collector_for
 from reguise.errors import NotAcquired, Spoof
 from reguise.face.antispoof import is_monochrome
 from reguise.face.challenge import LEFT, RIGHT, Challenge
@@ -60,7 +61,7 @@ def test_no_photo_makes_a_turn_however_it_is_tilted_bent_and_moved(neural, perso
 
 
 def test_a_photo_that_follows_the_prompts_is_a_spoof(neural):
-    collector = neural.collector(Purpose.VERIFY)
+    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
     visit(collector, Visitor("s12", printed, degrees=45, step=6), rate=3)
     with pytest.raises(Spoof, match="turns were not seen"):
         collector.samples()
@@ -82,14 +83,14 @@ def test_the_turns_come_in_either_order(neural):
 
 
 def test_turning_the_wrong_way_fails(neural):
-    collector = neural.collector(Purpose.VERIFY)
+    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
     visit(collector, Visitor("s10", obeys=-1))
     with pytest.raises(Spoof, match="wrong way"):
         collector.samples()
 
 
 def test_cutting_between_three_views_of_one_person_fails(neural):
-    collector = neural.collector(Purpose.VERIFY)
+    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
     shown = visit(collector, Visitor("s10", step=90), rate=2)
     assert outcome(collector) == "spoof"
     assert any("more slowly" in guidance.hint for guidance in shown)
@@ -97,14 +98,14 @@ def test_cutting_between_three_views_of_one_person_fails(neural):
 
 @pytest.mark.parametrize("swapped_at", [2, 4, 9])
 def test_a_photo_cannot_be_matched_while_another_head_turns(neural, swapped_at):
-    collector, thief = neural.collector(Purpose.VERIFY), Visitor("s12")
+    collector, thief = collector_for(neural, Terms(Purpose.VERIFY, challenge=False)), Visitor("s12")
     attend(collector, lambda n: printed(texture("s10")) if n < swapped_at else thief.frame(), thief.hear)
     with pytest.raises(Spoof, match="face changed"):
         collector.samples()
 
 
 def test_a_photo_that_is_swapped_in_after_a_turn_fails(neural):
-    collector, thief = neural.collector(Purpose.VERIFY), Visitor("s12")
+    collector, thief = collector_for(neural, Terms(Purpose.VERIFY, challenge=False)), Visitor("s12")
     attend(collector, lambda n: thief.frame() if n < 10 else printed(texture("s10")), thief.hear)
     with pytest.raises(Spoof, match="face changed"):
         collector.samples()
@@ -121,13 +122,13 @@ def test_a_look_alikes_frames_are_never_matched_together_with_a_photos(neural, m
 
 
 def test_a_lit_face_on_black_is_challenged_and_passes(neural):
-    collector = neural.collector(Purpose.VERIFY)
+    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
     shown = visit(collector, Visitor("s22", lambda picture, yaw: head(picture, yaw, behind=room(0))))
     assert (len(prompts(shown)), outcome(collector)) == (2, "live")
 
 
 def test_nothing_is_given_up_during_a_challenge(neural):
-    collector, visitor = neural.collector(Purpose.VERIFY), Visitor("s10")
+    collector, visitor = collector_for(neural, Terms(Purpose.VERIFY, challenge=False)), Visitor("s10")
     for number in range(6):
         guidance = collector.feed(visitor.frame(), number / 15)
     assert guidance.turn
@@ -135,7 +136,7 @@ def test_nothing_is_given_up_during_a_challenge(neural):
 
 
 def test_walking_away_from_a_challenge_is_not_a_spoof(neural):
-    collector = neural.collector(Purpose.VERIFY)
+    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
     attend(collector, lambda n: head(texture("s10")) if n < 6 else room(), rate=5)
     with pytest.raises(NotAcquired, match="out of view"):
         collector.samples()
@@ -175,12 +176,12 @@ def test_without_the_passive_model_everyone_is_challenged(neural, tmp_path, monk
     for model in (YUNET, SFACE):
         shutil.copy(model.path, tmp_path)
     monkeypatch.setenv("REGUISE_MODELS", str(tmp_path))
-    collector = load_engine("face-neural").collector(Purpose.VERIFY)
+    collector = collector_for(load_engine("face-neural"), Terms(Purpose.VERIFY, challenge=False))
     assert len(prompts(visit(collector, Visitor("s10", in_colour)))) == 2
 
 
 def test_an_infrared_camera_that_blinks_is_challenged_and_passes(neural):
-    collector, visitor = neural.collector(Purpose.VERIFY), Visitor("s12", step=2)
+    collector, visitor = collector_for(neural, Terms(Purpose.VERIFY, challenge=False)), Visitor("s12", step=2)
     black = np.zeros_like(room())
     shown = attend(collector, lambda n: black if n % 2 else visitor.frame(), visitor.hear, rate=30)
     assert len(prompts(shown)) == 2

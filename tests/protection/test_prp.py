@@ -78,7 +78,7 @@ def test_the_right_voice_under_a_wrong_secret_scores_far_below_any_stranger():
 def test_a_second_look_raises_its_own_score_and_keeps_the_first():
     matcher = SCHEME.under(KEY.present())
     first = matcher.protect(speech(1, 0))
-    scores = matcher.scores([first, matcher.add_look(first, speech(2, 0))], [speech(1, 1), speech(2, 1)])
+    scores = matcher.scores([first, matcher.add_look(first, 1, speech(2, 0))[0]], [speech(1, 1), speech(2, 1)])
     assert scores[0, 1] < 0 < scores[1].min()
 
 

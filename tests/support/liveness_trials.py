@@ -5,8 +5,9 @@ from collections import Counter
 import cv2
 import numpy as np
 
-from reguise.engines.base import Purpose
+from reguise.engines.base import Purpose, Terms
 from reguise.engines.face_liveness import LivenessCollector
+from reguise.engines.live import collector_for
 from reguise.errors import NotAcquired, Spoof
 from reguise.face.challenge import Challenge
 from support.heads import Visitor, attend, head, printed
@@ -27,7 +28,7 @@ def outcome(collector):
 
 def passive_outcome(engine, frame):
     """What comes of an attempt that shows one frame throughout, up to where a challenge would start."""
-    collector = engine.collector(Purpose.VERIFY)
+    collector = collector_for(engine, Terms(Purpose.VERIFY, challenge=False))
     for number in range(5):
         guidance = collector.feed(frame, number / 30)
         if guidance.progress >= 1:

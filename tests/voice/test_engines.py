@@ -158,7 +158,7 @@ def test_a_second_look_raises_its_own_score_and_keeps_the_first(engine):
 
     matcher = engine.scheme.under(KEY.present())
     first = matcher.protect(enrolment(engine, "john"))
-    both = matcher.add_look(first, features(engine, [by_telephone(7), by_telephone(8)], Purpose.ENROLL))
+    both, _ = matcher.add_look(first, 1, features(engine, [by_telephone(7), by_telephone(8)], Purpose.ENROLL))
     probes = [features(engine, [sound]) for sound in (by_telephone(8), said("john", 6), said("cori", 6))]
     before, after = matcher.scores([first, both], probes)
     assert after[0] > before[0]

@@ -11,7 +11,7 @@ from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QHideEve
 from PySide6.QtWidgets import QStackedWidget
 
 from reguise import Attempt
-from reguise.engines.catalogue import Modality, default_engine, load_engine
+from reguise.engines.catalogue import ENGINES, Modality, default_engine, load_engine
 from reguise.engines.thresholds import Thresholds
 from reguise.errors import Cancelled, NotAcquired, ReguiseError
 from reguise.plurals import counted
@@ -86,7 +86,7 @@ class Stage(QStackedWidget):
     def tell_outcome(self, attempt: Attempt, *, with_score: bool) -> None:
         self.tell(*verdict(attempt))
         if with_score and attempt.score is not None and attempt.threshold is not None and attempt.engine:
-            thresholds = Thresholds.shipped(attempt.engine)
+            thresholds = Thresholds.shipped(ENGINES[attempt.engine])
             rate = "10,000" if attempt.threshold == thresholds.strict else "100"
             self.gauge.show_score(attempt.score, attempt.threshold)
             self._rate.setText(f"{attempt.engine}, at 1 false match in {rate}")

@@ -25,7 +25,8 @@ from reguise_desktop.widgets.text import Label, announce, restyle
 from reguise_desktop.wording import readable
 
 if TYPE_CHECKING:
-    from reguise.engines.base import Guidance
+    from reguise.engines.base import Guidance, Terms
+    from reguise.engines.live import collector_for
 
 _TRIAL_BLOCKS = 300
 _VIEW_HEIGHT = 200
@@ -177,7 +178,7 @@ def _listen(name: str, task: Task) -> None:
     from reguise.capture.microphone import BLOCK_SECONDS, listen
     from reguise.engines.base import Purpose
 
-    collector = load_engine("voice-builtin").collector(Purpose.ENROLL)
+    collector = collector_for(load_engine("voice-builtin"), Terms(Purpose.ENROLL, challenge=False))
     with closing(listen(name, task.cancel)) as blocks:
         for number, block in enumerate(itertools.islice(blocks, _TRIAL_BLOCKS)):
             task.report(collector.feed(block, number * BLOCK_SECONDS))

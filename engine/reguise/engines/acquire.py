@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,33 +10,38 @@ from reguise.arrays import Frame
 from reguise.capture.recordings import Recording
 from reguise.engines.base import Engine, Purpose, Sample
 from reguise.engines.catalogue import Modality
-from reguise.errors import NotAcquired, UsageError
+from reguise.errors import Cause, NotAcquired, UsageError
 
 Source = str | os.PathLike[str] | Frame | Recording
+
+NOTHING_GIVEN = Cause("nothing-given", "Nothing was given to look at or listen to.")
+WRONG_SOURCE = Cause(
+    "wrong-source", "A face needs a file or a picture, and a voice needs a file or a Recording; got {got}."
+)
 
 
 def acquire(engine: Engine[Any], sources: Iterable[Source], purpose: Purpose) -> list[Sample]:
     """Keep the good samples. If there is none, raise the first cause. An unreadable file always raises."""
     samples: list[Sample] = []
-    causes: list[str] = []
-    for source in sources:
+    causes: list[Cause] = []
+    for place, source in enumerate(sources, 1):
         if isinstance(source, str | os.PathLike):
-            media, label = engine.read(Path(source)), f"{Path(source).name}: "
+            media, file = engine.read(Path(source)), Path(source).name
         else:
-            media, label = [_from_memory(engine.modality, source)], ""
+            media, file = [_from_memory(engine.modality, source)], ""
         for piece in media:
             try:
-                samples.append(engine.sample(piece, purpose))
-            except NotAcquired as cause:
-                causes.append(f"{label}{cause}")
+                samples.append(replace(engine.sample(piece, purpose), source=file or f"sample {place}"))
+            except NotAcquired as refusal:
+                causes.append(refusal.cause(source=file) if file else refusal.cause)
     if not samples:
-        raise NotAcquired(causes[0] if causes else "Nothing was given to look at or listen to.")
+        raise NotAcquired(causes[0] if causes else NOTHING_GIVEN)
     return samples
 
 
-def _from_memory(modality: Modality, source: Frame | Recording) -> Frame | Recording:
+def _from_memory(modality: Modality, source: Frame | Recording | None) -> Frame | Recording:
     from reguise.capture.pictures import as_frame
 
-    if isinstance(source, Recording) != (modality is Modality.VOICE):
-        raise UsageError("A face needs a file or an image array; a voice needs a file or a Recording.")
+    if source is None or isinstance(source, Recording) != (modality is Modality.VOICE):
+        raise UsageError(WRONG_SOURCE(got="None" if source is None else type(source).__name__))
     return source if isinstance(source, Recording) else as_frame(source)

@@ -1,16 +1,18 @@
 """What every engine offers. Data moves one way: media, sample, features, template, score, decision."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from reguise.arrays import Array
-from reguise.engines.catalogue import Listing
+from reguise.engines.listing import Listing
 from reguise.engines.thresholds import Thresholds
-from reguise.protection.scheme import Scheme
+from reguise.errors import Cause
+from reguise.protection.scheme import Matcher, Scheme
 
 Media = TypeVar("Media")
 """A `Frame` for a face engine and a `Recording` for a voice engine."""
@@ -29,6 +31,10 @@ class Sample:
     features: Array
     weight: float = 1.0
     """How much it should count: a picture's quality, or seconds of speech."""
+    source: str = ""
+    """The file that it came from, or its place among the arrays given. Empty for a live capture."""
+    media: Any = field(default=None, repr=False)
+    """The frame or recording, kept by a live enrolment so that an older engine can check who it is."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,26 @@ class Guidance:
     """The face's left, top, width and height, as fractions of the unmirrored frame."""
     turn: int = 0
     """The head turn that a challenge asks for: -1 to the person's own left, 1 to their right."""
+    nod: int = 0
+    """The nod that a challenge asks for: -1 up, 1 down."""
+    hold: bool = False
+    """Whether a challenge asks for the head to face the camera and wait."""
+    digits: str = ""
+    """The digits that a challenge asks to hear, such as "402917"."""
     level: float = 0.0
     """The microphone's level, from 0 to 1."""
     speech_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a live capture is for."""
+
+    purpose: Purpose
+    challenge: bool = True
+    """Whether prompts must be answered. An enrolment asks nothing of a face, and has a voice read digits."""
+    unsure: Callable[[Sequence[Sample]], bool] = lambda _: False
+    """Whether an attempt on these samples would fail so narrowly that more are worth gathering."""
 
 
 class Collector(Protocol[Piece]):
@@ -62,18 +85,51 @@ class Collector(Protocol[Piece]):
         """What was gathered. Raises `NotAcquired` with the cause, or `Spoof`."""
 
 
+@dataclass(frozen=True)
+class Reference:
+    """An enrolment's template, with its scheme under the key that was presented for it."""
+
+    matcher: Matcher
+    template: Array
+
+    def scores(self, probes: Sequence[Array]) -> Array:
+        scores: Array = self.matcher.scores([self.template], probes)[0]
+        return scores
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """It matches if the score reaches the threshold and nothing else speaks against it."""
+
+    score: float
+    """Depends on the engine's version and the probe alone."""
+    threshold: float
+    """For this attempt. It may allow for the probe's length and quality, and for the station's other people."""
+    objection: Cause | None = None
+    """Why it fails whatever the score, as when one of its samples is of someone else."""
+    unsure: bool = False
+    """Whether it fails so narrowly that a live attempt should go on."""
+
+    @property
+    def matches(self) -> bool:
+        return self.objection is None and math.isfinite(self.score) and self.score >= self.threshold
+
+
 class Engine(ABC, Generic[Media]):
+    cohort_size = 0
+    """How many of the station's other people `compare` can use. Each costs a read of the keyring."""
+
     def __init__(self, listing: Listing, scheme: Scheme) -> None:
+        self.listing = listing
         self.name = listing.name
         self.version = listing.version
         self.modality = listing.modality
-        self.relaxes_with_pin = listing.relaxes_with_pin
         self.scheme = scheme
-        self.thresholds = Thresholds.shipped(listing.name)
+        self.thresholds = Thresholds.shipped(listing)
 
     def threshold(self, with_pin: bool) -> float:
-        """A score at or above this is accepted."""
-        return self.thresholds.lenient if with_pin and self.relaxes_with_pin else self.thresholds.strict
+        """The threshold before any allowance for one attempt."""
+        return self.thresholds.lenient if with_pin and self.listing.relaxes_with_pin else self.thresholds.strict
 
     @abstractmethod
     def read(self, path: Path) -> Sequence[Media]:
@@ -87,6 +143,16 @@ class Engine(ABC, Generic[Media]):
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         """Combine one or more samples for the scheme. Raises `NotAcquired` if together they will not do."""
 
-    @abstractmethod
-    def collector(self, purpose: Purpose, *, challenge: bool = False) -> Collector[Media]:
-        """Start a live capture. `challenge` asks for head turns even if the passive check is sure."""
+    def compare(
+        self, samples: Sequence[Sample], claimed: Reference, cohort: Sequence[Reference], with_pin: bool
+    ) -> Comparison:
+        """Score an attempt whose samples `features` accepts.
+
+        The cohort is other people's enrolments on this engine, up to `cohort_size`. Those with a PIN cannot be in it.
+        """
+        score = float(claimed.scores([self.features(samples, Purpose.VERIFY)])[0])
+        return Comparison(score, self.threshold(with_pin))
+
+    def needs_pin(self, samples: Sequence[Sample]) -> bool:
+        """Whether an enrolment from these samples is too weak without a PIN."""
+        return self.listing.needs_pin

@@ -1,75 +1,63 @@
-"""The engines by name. Importing this loads none of them."""
+"""Every version of every engine. Importing this loads none of them, and no other module knows one by name."""
 
 from __future__ import annotations
 
 import functools
-import importlib
-from dataclasses import dataclass
-from enum import StrEnum
+import pkgutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reguise.errors import ModelError, UsageError
-from reguise.models.catalogue import CAMPLUS, SFACE, YUNET, Model
+from reguise.engines.listing import Listing as Listing
+from reguise.engines.listing import Modality as Modality
+from reguise.errors import Cause, ModelError, UsageError
+from reguise.models.catalogue import CAMPLUS, SFACE, YUNET
 from reguise.settings import models_folder
 
 if TYPE_CHECKING:
     from reguise.engines.base import Engine
 
-
-class Modality(StrEnum):
-    FACE = "face"
-    VOICE = "voice"
+UNKNOWN_ENGINE = Cause("unknown-engine", "There is no engine {engine!r}. The engines are {known}.")
+NEWER_ENGINE = Cause("newer-engine", "This enrolment needs version {version} of {engine}. Upgrade Reguise to use it.")
 
 
-@dataclass(frozen=True)
-class Listing:
-    """`version` names the engine's parameters. Templates depend on them, so a released version never changes."""
-
-    name: str
-    version: int
-    models: tuple[Model, ...] = ()
-    relaxes_with_pin: bool = True
-    """Whether a PIN brings the lenient threshold."""
-
-    @property
-    def modality(self) -> Modality:
-        return Modality(self.name.partition("-")[0])
-
-    @property
-    def installed(self) -> bool:
-        return all(model.installed for model in self.models)
+LISTINGS = (
+    Listing("face-neural", 1, "Downloaded models", "face_neural:build", (YUNET, SFACE), relaxes_with_pin=False),
+    Listing("face-builtin", 1, "Built-in, first version", "face_builtin:build", needs_pin=True),
+    Listing("face-pixels", 1, "The face paper's method", "face_pixels:build", needs_pin=True, teaching=True),
+    Listing("voice-neural", 1, "Downloaded models", "voice_neural:build", (CAMPLUS,), needs_pin=True),
+    Listing("voice-builtin", 1, "Built-in, first version", "voice_builtin:build", needs_pin=True),
+    Listing("voice-lpcc", 1, "The voice paper's method", "voice_lpcc:build", needs_pin=True, teaching=True),
+)
+"""The better engine first, and each engine's versions in rising order."""
+ENGINES = {listing.name: listing for listing in LISTINGS}
+"""The newest version of each engine, which new enrolments use."""
 
 
-ENGINES = {
-    listing.name: listing
-    for listing in (
-        Listing("face-neural", 1, (YUNET, SFACE), relaxes_with_pin=False),
-        Listing("face-builtin", 1),
-        Listing("face-pixels", 1),
-        Listing("voice-neural", 1, (CAMPLUS,)),
-        Listing("voice-builtin", 1),
-        Listing("voice-lpcc", 1),
-    )
-}
+def listing_of(name: str, version: int | None = None) -> Listing:
+    """`version` is the one that an enrolment recorded. Without it, the newest."""
+    if version is None and name not in ENGINES:
+        raise UsageError(UNKNOWN_ENGINE(engine=name, known=", ".join(ENGINES)))
+    for listing in reversed(LISTINGS):
+        if listing.name == name and version in (None, listing.version):
+            return listing
+    raise ModelError(NEWER_ENGINE(engine=name, version=version))
+
+
+def choices(modality: Modality) -> list[Listing]:
+    """The engines that are fit to guard something, the best first."""
+    return [listing for listing in ENGINES.values() if listing.modality is modality and not listing.teaching]
 
 
 def default_engine(modality: Modality) -> str:
-    neural = f"{modality}-neural"
-    return neural if ENGINES[neural].installed else f"{modality}-builtin"
+    return next(listing.name for listing in choices(modality) if listing.installed)
 
 
 def load_engine(name: str, version: int | None = None) -> Engine[Any]:
-    """Load an engine, once in a process. `version` is the one that an enrolment recorded."""
-    if name not in ENGINES:
-        raise UsageError(f"There is no engine {name!r}. The engines are {', '.join(ENGINES)}.")
-    if version not in (None, ENGINES[name].version):
-        raise ModelError(f"This enrolment needs version {version} of {name}. Upgrade Reguise to use it.")
-    return _load(name, models_folder())
+    """Load an engine, once in a process."""
+    return _load(listing_of(name, version), models_folder())
 
 
 @functools.cache
-def _load(name: str, _models: Path) -> Engine[Any]:
-    """Each engine is built by `build(listing)` in the module of its name."""
-    engine: Engine[Any] = importlib.import_module(f"reguise.engines.{name.replace('-', '_')}").build(ENGINES[name])
+def _load(listing: Listing, _models: Path) -> Engine[Any]:
+    engine: Engine[Any] = pkgutil.resolve_name(f"reguise.engines.{listing.builder}")(listing)
     return engine

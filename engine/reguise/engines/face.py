@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from reguise.arrays import Array, Frame, unit
-from reguise.engines.base import Collector, Engine, Purpose, Sample
+from reguise.engines.base import Engine, Purpose, Sample
 from reguise.engines.catalogue import Listing
 from reguise.errors import NotAcquired
 from reguise.face.geometry import Finder
@@ -72,8 +72,3 @@ class FaceEngine(Engine[Frame]):
         together = ~apart & ~np.eye(len(rows), dtype=bool)
         within = likeness[together].mean() if together.any() else USUAL_LIKENESS
         return bool(apart.any() and likeness[apart].mean() < self.strangers * within**2)
-
-    def collector(self, purpose: Purpose, *, challenge: bool = False) -> Collector[Frame]:
-        from reguise.engines.face_collector import FaceCollector
-
-        return FaceCollector(self, purpose)

@@ -1,17 +1,19 @@
 """A live verification that also decides whether the face is live. `docs/liveness.md` gives the rules."""
 
+import functools
 from collections.abc import Callable
 from statistics import fmean
 
 import numpy as np
 
-from reguise.engines.base import Guidance, Purpose, Sample
+from reguise.engines.base import Guidance, Purpose, Sample, Terms
 from reguise.engines.face import FaceEngine
 from reguise.engines.face_collector import FaceCollector
 from reguise.errors import NotAcquired, Spoof
 from reguise.face.antispoof import AntiSpoof, is_monochrome
 from reguise.face.challenge import LEFT, RIGHT, Challenge
 from reguise.face.quality import BACKLIT, TO_ENROLL, TURNED, Sighting
+from reguise.models.catalogue import MINIFASNET
 
 SURELY_LIVE, SURELY_FAKE = 0.0, -4.0
 """MiniFASNet's log odds. Between them it is unsure."""
@@ -124,3 +126,12 @@ class LivenessCollector(FaceCollector):
 def _prompt(challenge: Challenge) -> Guidance:
     turn = challenge.turns[0]
     return Guidance(TOO_SUDDEN if challenge.too_sudden else PROMPTS[turn], 1 - len(challenge.turns) / 4, turn=turn)
+
+
+def face_collector(engine: FaceEngine, terms: Terms) -> FaceCollector:
+    if terms.purpose is Purpose.ENROLL or not engine.listing.models:
+        return FaceCollector(engine, terms.purpose)
+    return LivenessCollector(engine, _antispoof() if MINIFASNET.installed else None, terms.challenge)
+
+
+_antispoof = functools.cache(AntiSpoof)

@@ -6,17 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from reguise.arrays import Array, Frame, unit
-from reguise.engines.base import Collector, Purpose
 from reguise.engines.catalogue import Listing
 from reguise.engines.face import FaceEngine
-from reguise.engines.face_liveness import LivenessCollector
-from reguise.face.antispoof import AntiSpoof
 from reguise.face.geometry import grey
 from reguise.face.landmarks import Landmarker
 from reguise.face.quality import Sighting
 from reguise.face.sface import LENGTH, SFace
 from reguise.face.yunet import YuNet
-from reguise.models.catalogue import MINIFASNET
 from reguise.protection.translated_rp import TranslatedRP
 from reguise_resources import PARAMETERS
 
@@ -34,10 +30,6 @@ class NeuralEngine(FaceEngine):
         self._sface, self._centre = SFace(), np.load(CENTRE)
 
     @cached_property
-    def antispoof(self) -> AntiSpoof:
-        return AntiSpoof()
-
-    @cached_property
     def _landmarker(self) -> Landmarker:
         return Landmarker()
 
@@ -49,11 +41,6 @@ class NeuralEngine(FaceEngine):
 
     def describe(self, sighting: Sighting) -> Array:
         return unit(self._sface(sighting.crop) - self._centre)
-
-    def collector(self, purpose: Purpose, *, challenge: bool = False) -> Collector[Frame]:
-        if purpose is Purpose.ENROLL:
-            return super().collector(purpose)
-        return LivenessCollector(self, self.antispoof if MINIFASNET.installed else None, challenge)
 
 
 def build(listing: Listing) -> FaceEngine:

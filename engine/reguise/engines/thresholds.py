@@ -2,8 +2,10 @@
 
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
+from reguise.engines.listing import Listing
 from reguise_resources import THRESHOLDS
 
 
@@ -18,9 +20,11 @@ class Thresholds:
     basis: str
     """A sentence for the operator on the data and the rule that gave these."""
     strict_misses: float = math.nan
-    """The share of the calibration people's own attempts that `strict` turned away, as a mean over the sets."""
+    """The share of held-out people's own attempts that `strict` turns away: the one figure that operators are shown."""
     lenient_misses: float = math.nan
+    calibration: Mapping[str, float] = field(default_factory=dict)
+    """Whatever else the engine's calibration sets, such as a floor for each sample."""
 
     @classmethod
-    def shipped(cls, engine: str) -> "Thresholds":
-        return cls(**json.loads((THRESHOLDS / f"{engine}.json").read_bytes()))
+    def shipped(cls, listing: Listing) -> "Thresholds":
+        return cls(**json.loads((THRESHOLDS / f"{listing.stem}.json").read_bytes()))

@@ -1,17 +1,17 @@
-"""What the voice engines share: finding speech, how much of it is enough, one speaker only, and live capture."""
+"""What the voice engines share: finding speech, how much of it is enough, and one speaker only."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from reguise.arrays import Array
 from reguise.capture.recordings import Recording, read_recording
-from reguise.engines.base import Engine, Guidance, Purpose, Sample
+from reguise.engines.base import Engine, Purpose, Sample
 from reguise.errors import NotAcquired
-from reguise.voice.listening import NO_SIGNAL, NO_SPEECH, Listener
+from reguise.voice.listening import NO_SIGNAL, NO_SPEECH
 from reguise.voice.speech import Speech, find_speech, pieces_in
 
 TWO_PEOPLE = "This sounds like more than one person. Enrol from one person's voice, with nobody else speaking."
@@ -93,9 +93,6 @@ class VoiceEngine(Engine[Recording]):
         score = matcher.scores([matcher.protect(self.combine(more))], [self.combine(fewer)])[0, 0]
         return float(score * np.sqrt(1 + self.noisy_seconds / _seconds(fewer)))
 
-    def collector(self, purpose: Purpose, *, challenge: bool = False) -> "VoiceCollector":
-        return VoiceCollector(self, purpose)
-
 
 def _seconds(samples: Sequence[Sample]) -> float:
     return sum(sample.weight for sample in samples)
@@ -115,23 +112,3 @@ def _along_main_difference(likeness: Array) -> list[int]:
     places = np.linalg.eigh(centring @ np.where(itself, best, likeness) @ centring)[1][:, -1]
     order: list[int] = np.argsort(places).tolist()
     return order
-
-
-@dataclass(frozen=True)
-class VoiceCollector:
-    engine: VoiceEngine
-    purpose: Purpose
-    _listener: Listener = field(default_factory=Listener)
-
-    @property
-    def patience(self) -> float:
-        return 5 + 3 * self.engine.needs(self.purpose).live
-
-    def feed(self, piece: Recording, at: float) -> Guidance:
-        listener = self._listener
-        listener.hear(piece)
-        progress = min(1.0, listener.speech_seconds / self.engine.needs(self.purpose).live)
-        return Guidance(listener.hint, progress, level=listener.level, speech_seconds=listener.speech_seconds)
-
-    def samples(self) -> list[Sample]:
-        return [self.engine.sample(self._listener.recording(), self.purpose)]

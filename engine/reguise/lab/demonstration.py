@@ -14,7 +14,7 @@ import numpy as np
 from reguise.arrays import Array, Frame
 from reguise.capture.recordings import Recording
 from reguise.engines.acquire import acquire
-from reguise.engines.base import Engine, Purpose, Sample
+from reguise.engines.base import Engine, Purpose, Sample, Terms
 from reguise.engines.catalogue import Modality, load_engine
 from reguise.engines.face import FaceEngine
 from reguise.engines.live import Live, collect
@@ -181,7 +181,7 @@ def _from_files(engine: Engine[Any], files: Sequence[Path], purpose: Purpose) ->
 
 def _from_device(engine: Engine[Any], purpose: Purpose, live: Live, settings: Settings) -> Capture:
     pieces: deque[Any] = deque(maxlen=FRAMES_KEPT if engine.modality is Modality.FACE else None)
-    samples = collect(engine, purpose, replace(live, on_piece=pieces.append), settings)
+    samples = collect(engine, Terms(purpose, challenge=False), replace(live, on_piece=pieces.append), settings)
     return _capture(engine, pieces, samples, purpose)
 
 

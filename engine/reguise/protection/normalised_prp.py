@@ -50,8 +50,9 @@ class NormalisedMatcher(MixtureMatcher):
     def adapt(self, features: Array) -> Array:
         return self.normalised(super().adapt(features))
 
-    def add_look(self, template: Array, features: Array) -> Array:
-        return self.layers.conceal(self.normalised((self.layers.reveal(template) + self.adapt(features)) / 2))
+    def add_look(self, template: Array, weight: float, features: Array) -> tuple[Array, float]:
+        mean = (weight * self.layers.reveal(template) + self.adapt(features)) / (weight + 1)
+        return self.layers.conceal(self.normalised(mean)), (weight + 1) * float(np.linalg.norm(self.displacement(mean)))
 
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
         enrolled = self.displacement(self.layers.reveal(np.stack(templates))).reshape(len(templates), -1)

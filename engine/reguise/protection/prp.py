@@ -40,8 +40,9 @@ class MixtureMatcher:
     def protect(self, features: Array) -> Array:
         return self.layers.conceal(self.adapt(features))
 
-    def add_look(self, template: Array, features: Array) -> Array:
-        return self.layers.conceal((self.layers.reveal(template) + self.adapt(features)) / 2)
+    def add_look(self, template: Array, weight: float, features: Array) -> tuple[Array, float]:
+        total = weight * self.layers.reveal(template) + self.adapt(features)
+        return self.layers.conceal(total / (weight + 1)), weight + 1
 
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
         everyone = [self.background.means, *self.layers.reveal(np.stack(templates))]

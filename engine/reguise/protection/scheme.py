@@ -17,8 +17,11 @@ class Matcher(Protocol):
     def protect(self, features: Array) -> Array:
         """Make a template."""
 
-    def add_look(self, template: Array, features: Array) -> Array:
-        """Average more features into a template that was made under this key."""
+    def add_look(self, template: Array, weight: float, features: Array) -> tuple[Array, float]:
+        """Average more features into a template that was made under this key, so that every look counts equally.
+
+        `weight` scales the template back to the sum of its looks. It starts at 1, and the next is returned.
+        """
 
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
         """Score every probe against every template: a row for each template."""

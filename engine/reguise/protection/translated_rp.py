@@ -28,8 +28,9 @@ class ProjectionMatcher:
     def protect(self, features: Array) -> Array:
         return self.layers.conceal(self.project(features))
 
-    def add_look(self, template: Array, features: Array) -> Array:
-        return self.layers.conceal(unit(self.layers.reveal(template) + self.project(features)))
+    def add_look(self, template: Array, weight: float, features: Array) -> tuple[Array, float]:
+        total = weight * self.layers.reveal(template) + self.project(features)
+        return self.layers.conceal(unit(total)), float(np.linalg.norm(total))
 
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
         enrolled = self.layers.reveal(np.concatenate(templates))

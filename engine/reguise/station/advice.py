@@ -10,7 +10,7 @@ REISSUE_LIMITS = (
 
 def misses(engine: str, with_pin: bool = False) -> str:
     """The share of people's own attempts that an engine turned away when it was calibrated."""
-    thresholds = Thresholds.shipped(engine)
+    thresholds = Thresholds.shipped(ENGINES[engine])
     share = thresholds.lenient_misses if with_pin and ENGINES[engine].relaxes_with_pin else thresholds.strict_misses
     return "under 1%" if share < 0.01 else f"about {share:.0%}"
 

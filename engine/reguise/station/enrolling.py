@@ -80,7 +80,7 @@ def add_look(store: Store, name: Name, modality: Modality, sources: Sources, pin
                 f"{attempt.reason} Verify {enrolment.name} as enrolled, then add the new look within five minutes."
             )
         template, key = template_of(record)
-        template = engine.scheme.under(key.present(pin)).add_look(template, look)
+        template, _ = engine.scheme.under(key.present(pin)).add_look(template, 1, look)
         record = replace(record, head={**record.head, "looks": record.head["looks"] + 1})
         # Two templates under one wrap would give away their difference.
         record = reissued(with_template(record, template, key))

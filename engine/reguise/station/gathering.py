@@ -9,7 +9,7 @@ import numpy as np
 
 from reguise.capture.recordings import Recording
 from reguise.engines.acquire import Source, acquire
-from reguise.engines.base import Engine, Purpose, Sample
+from reguise.engines.base import Engine, Purpose, Sample, Terms
 from reguise.engines.live import Live, collect
 from reguise.errors import UsageError
 from reguise.station.configuration import read_settings
@@ -47,7 +47,7 @@ def gather(store: Store, engine: Engine[Any], sources: Sources, purpose: Purpose
     if sources is None or isinstance(sources, Live):
         with store.session() as session:
             settings = read_settings(session)
-        return collect(engine, purpose, sources or Live(), settings)
+        return collect(engine, Terms(purpose, settings.always_challenge), sources or Live(), settings)
     several = [sources] if isinstance(sources, str | os.PathLike | np.ndarray | Recording) else sources
     given = several if isinstance(several, Files) else list(several)
     if not 0 < len(given) <= MOST_SOURCES:

@@ -1,0 +1,44 @@
+"""Our own trained files, each checked before use: damaged weights can make strangers match.
+
+Beside each file is `FILE.sha256`, which the recipe that makes the file writes with `record`.
+"""
+
+import hashlib
+import io
+
+import numpy as np
+
+from reguise.arrays import Array
+from reguise.errors import Cause, ModelError
+from reguise.models.runtime import Network
+from reguise_resources import PARAMETERS
+
+DAMAGED_PARAMETERS = Cause("damaged-parameters", "{file} is damaged or missing. Install Reguise again.")
+
+
+def read(file: str) -> bytes:
+    try:
+        content, recorded = (PARAMETERS / file).read_bytes(), (PARAMETERS / f"{file}.sha256").read_bytes()
+    except OSError as error:
+        raise ModelError(DAMAGED_PARAMETERS(file=file)) from error
+    if hashlib.sha256(content).hexdigest().encode() != recorded.strip():
+        raise ModelError(DAMAGED_PARAMETERS(file=file))
+    return content
+
+
+def network(file: str, threads: int = 1) -> Network:
+    return Network(PARAMETERS / file, threads, read(file))
+
+
+def array(file: str) -> Array:
+    return np.asarray(np.load(io.BytesIO(read(file))), np.float64)
+
+
+def arrays(file: str) -> dict[str, Array]:
+    with np.load(io.BytesIO(read(file))) as stored:
+        return {label: stored[label].astype(np.float64) for label in stored}
+
+
+def record(file: str) -> None:
+    digest = hashlib.sha256((PARAMETERS / file).read_bytes()).hexdigest()
+    (PARAMETERS / f"{file}.sha256").write_text(f"{digest}\n", encoding="ascii")
