@@ -26,10 +26,15 @@ SHARES = {
     "face/orl": (0.0, 0.5),
     "face/caltech": (0.0, 0.5),
     "face/webcam": (0.0, 0.5),
+    "face/cfp": (0.0, 0.5),
+    "face/poses": (0.0, 0.5),
     "voice/background": (1.0, 0.0),
     "voice/chapters": (0.0, 0.5),
     "voice/phrases": (0.0, 0.5),
     "voice/digits": (0.0, 0.5),
+    "voice/an4": (0.0, 0.5),
+    "voice/days": (0.0, 0.5),
+    "voice/accented-digits": (0.0, 0.5),
 }
 """The shares of a set's people that train and that calibrate. The rest report."""
 

@@ -3,16 +3,15 @@
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from reguise.arrays import Array, Frame, unit
 from reguise.engines.catalogue import Listing
 from reguise.engines.face import FaceEngine
-from reguise.face.geometry import grey
+from reguise.face.geometry import Face, grey
 from reguise.face.landmarks import Landmarker
 from reguise.face.quality import Sighting
 from reguise.face.sface import LENGTH, SFace
 from reguise.face.yunet import YuNet
+from reguise.models import parameters
 from reguise.protection.translated_rp import TranslatedRP
 from reguise_resources import PARAMETERS
 
@@ -27,14 +26,14 @@ class NeuralEngine(FaceEngine):
 
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing, TranslatedRP(LENGTH, 112), YuNet())
-        self._sface, self._centre = SFace(), np.load(CENTRE)
+        self._sface, self._centre = SFace(), parameters.array(CENTRE.name)
 
     @cached_property
     def _landmarker(self) -> Landmarker:
         return Landmarker()
 
-    def sight(self, frame: Frame, *, thorough: bool = True) -> Sighting:
-        sighting = super().sight(frame, thorough=thorough)
+    def sight(self, frame: Frame, *, thorough: bool = True, near: Face | None = None) -> Sighting:
+        sighting = super().sight(frame, thorough=thorough, near=near)
         if sighting.face.tilt > UPRIGHT and (face := self._landmarker(grey(frame), sighting.face)):
             return replace(sighting, face=replace(sighting.face, landmarks=face.landmarks))
         return sighting

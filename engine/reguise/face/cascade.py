@@ -35,6 +35,9 @@ class Cascade:
                 return distinct(faces)
         return []
 
+    def follow(self, frame: Frame, near: Face) -> Face | None:
+        return self._landmarker(grey(frame), near)
+
     def _guesses(self, picture: Grey, thorough: bool) -> Iterator[list[Face]]:
         """The likeliest first."""
         near = shrunk(picture, NEAR_SIDE)

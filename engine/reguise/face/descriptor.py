@@ -5,7 +5,7 @@ import numpy as np
 from reguise.arrays import Array, Frame, unit
 from reguise.face.geometry import grey
 from reguise.face.light import evenly_lit
-from reguise.models.runtime import Network
+from reguise.models import parameters
 from reguise_resources import PARAMETERS
 
 FILE = PARAMETERS / "face-builtin-1.onnx"
@@ -16,7 +16,7 @@ LEFT, TOP = 8, 16
 
 class Descriptor:
     def __init__(self) -> None:
-        self._network = Network(FILE, threads=1)
+        self._network = parameters.network(FILE.name)
 
     def __call__(self, crop: Frame) -> Array:
         view = grey(crop)[TOP : TOP + SIDE, LEFT : LEFT + SIDE]

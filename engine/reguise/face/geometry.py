@@ -72,6 +72,9 @@ class Finder(Protocol):
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
         """The faces, largest first. A `thorough` search takes longer to give up on small and tilted ones."""
 
+    def follow(self, frame: Frame, near: Face) -> Face | None:
+        """The face that is at about this place, found without a search."""
+
 
 def similarity(source: Array, target: Array) -> Array:
     """The 2 x 3 rotation, scaling and shift that takes one set of points nearest to another."""

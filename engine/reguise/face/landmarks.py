@@ -5,7 +5,7 @@ import numpy as np
 from reguise.arrays import Array
 from reguise.face.geometry import LAYOUT, Face, Grey, inverse, moved, warp, zoomed_out
 from reguise.face.light import evenly_lit
-from reguise.models.runtime import Network
+from reguise.models import parameters
 from reguise_resources import PARAMETERS
 
 FILE = PARAMETERS / "face-landmarks-1.onnx"
@@ -26,7 +26,7 @@ def to_view(face: Face) -> Array:
 
 class Landmarker:
     def __init__(self) -> None:
-        self._network = Network(FILE, threads=1)
+        self._network = parameters.network(FILE.name)
 
     def __call__(self, picture: Grey, guess: Face) -> Face | None:
         face = guess

@@ -26,14 +26,14 @@ class YuNet:
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
         for side in self._sides if thorough else self._sides[:2]:
             suspects = distinct(self._detect(*shrunk(frame, side), SUSPECTED))[:MOST_FACES]
-            if faces := [face for suspect in suspects if (face := self._confirm(frame, suspect))]:
+            if faces := [face for suspect in suspects if (face := self.follow(frame, suspect))]:
                 return distinct(faces)
         return []
 
-    def _confirm(self, frame: Frame, suspect: Face) -> Face | None:
-        to_close = zoomed_out(suspect.to_crop, CLOSE_ZOOM, CLOSE_SIDE)
+    def follow(self, frame: Frame, near: Face) -> Face | None:
+        to_close = zoomed_out(near.to_crop, CLOSE_ZOOM, CLOSE_SIDE)
         found = self._detect(warp(frame, to_close, (CLOSE_SIDE, CLOSE_SIDE)), inverse(to_close), CONFIRMED)
-        return next((face for face in found if np.linalg.norm(face.centre - suspect.centre) < suspect.size / 4), None)
+        return next((face for face in found if np.linalg.norm(face.centre - near.centre) < near.size / 4), None)
 
     def _detect(self, picture: Frame, to_frame: Array, least: float) -> list[Face]:
         """The surest first. Each is the mean of the cells that saw it, which is steadier than the surest cell."""
