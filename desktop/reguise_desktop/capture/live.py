@@ -5,7 +5,6 @@ from __future__ import annotations
 import random
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QStackedWidget
 
 from reguise.engines.catalogue import Modality
@@ -25,9 +24,6 @@ class VoiceView(Card):
         self.digits, self.meter, self.bar = Label(role="title", centred=True), LevelMeter(), Bar("Speech heard")
         self.seconds, self.hint = Label(role="small"), Label(wrap=True, centred=True)
         self.digits.setObjectName("digits")
-        figures = self.digits.font()
-        figures.setFeature(QFont.Tag("tnum"), 1)
-        self.digits.setFont(figures)
         self.digits.setContentsMargins(0, 8, 0, 8)
         self.hint.setProperty("tone", "warning")
         self.hint.setMinimumHeight(2 * self.hint.fontMetrics().lineSpacing() + 2)

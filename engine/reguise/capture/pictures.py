@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from reguise.arrays import Frame
@@ -20,7 +20,7 @@ VIDEO_FRAMES_A_SECOND = 2
 STILL_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 """Pillow's other plugins include one that runs Ghostscript and one that claims videos it cannot decode."""
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
 
 
