@@ -10,7 +10,7 @@ from reguise.arrays import Array
 from reguise.engines.acquire import Source, acquire
 from reguise.engines.base import Engine, Purpose, Sample
 from reguise.errors import NotAcquired
-from reguise.lab.folders import Person
+from reguise.lab.folders import PersonFolder
 from reguise.lab.progress import Progress, in_parallel, silent
 
 Alteration = Callable[[Any, Purpose], Any]
@@ -56,7 +56,7 @@ class Subject:
 
 def extract(
     engine: Engine[Any],
-    people: Sequence[Person],
+    people: Sequence[PersonFolder],
     enroll: int,
     progress: Progress = silent,
     alter: Alteration | None = None,
@@ -97,7 +97,7 @@ def combine(engine: Engine[Any], samples: Sequence[Sample], purpose: Purpose) ->
         return Acquired(None, str(cause))
 
 
-def _subject(engine: Engine[Any], person: Person, results: list[Described], enroll: int) -> Subject:
+def _subject(engine: Engine[Any], person: PersonFolder, results: list[Described], enroll: int) -> Subject:
     samples = tuple(sample for result in results[:enroll] if not isinstance(result, str) for sample in result)
     causes = tuple(result for result in results[:enroll] if isinstance(result, str))
     enrolment = combine(engine, samples, Purpose.ENROLL) if samples else Acquired(None, next(iter(causes), ""))

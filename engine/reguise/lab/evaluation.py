@@ -16,7 +16,7 @@ from reguise.engines.catalogue import Modality
 from reguise.errors import NotAcquired, UsageError
 from reguise.files import replacing
 from reguise.lab.cohort import Subject, extract
-from reguise.lab.folders import Person, list_people
+from reguise.lab.folders import PersonFolder, list_people
 from reguise.lab.metrics import Rate, equal_error_rate, rate
 from reguise.lab.progress import Progress, silent, stage, staged, tracked
 from reguise.lab.trials import Scenario, Trials, run_trials
@@ -97,7 +97,7 @@ def evaluate(
     return summary, trials
 
 
-def with_probes(folder: Path, everyone: Sequence[Person], enroll: int, least: int = 2) -> list[Person]:
+def with_probes(folder: Path, everyone: Sequence[PersonFolder], enroll: int, least: int = 2) -> list[PersonFolder]:
     people = [person for person in everyone if len(person.files) > enroll]
     if enroll < 1:
         raise UsageError(f"A person must enrol at least one file; got {enroll}.")

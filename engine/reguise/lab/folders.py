@@ -3,34 +3,54 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from reguise.errors import UnreadableInput, UsageError
+from reguise.engines.catalogue import Modality
+from reguise.errors import Cause, UnreadableInput, UsageError
+from reguise_resources import LAB_FACES, LAB_VOICES, SAMPLE_FACES
+
+NOT_A_FOLDER = Cause("not-a-folder", "{path} is not a folder.")
+NO_PEOPLE = Cause("no-people", "{path} holds no people. Give each person a folder of their own: DIR/PERSON/FILE.")
+UNREADABLE = Cause("unreadable-data", "Cannot read {path}: {why}.")
 
 LITTER = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "$recycle.bin"})
 """What file managers and archivers leave behind, besides hidden files."""
 
+SAMPLE_NAMES = {Modality.FACE: "the ORL faces", Modality.VOICE: "the synthetic sample voices"}
+
 
 @dataclass(frozen=True)
-class Person:
+class PersonFolder:
     name: str
     files: tuple[Path, ...]
     """In name order."""
 
 
-def list_people(folder: Path) -> list[Person]:
+Person = PersonFolder
+
+
+def list_people(folder: Path) -> list[PersonFolder]:
     """Everyone who has a file, in name order."""
     if not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder.")
+        raise UsageError(NOT_A_FOLDER(path=folder))
     homes = (entry for entry in _entries(folder) if entry.is_dir())
-    listed = (Person(home.name, tuple(file for file in _entries(home) if file.is_file())) for home in homes)
+    listed = (PersonFolder(home.name, tuple(file for file in _entries(home) if file.is_file())) for home in homes)
     people = [person for person in listed if person.files]
     if not people:
-        raise UsageError(f"{folder} holds no people. Give each person a folder of their own: DIR/PERSON/FILE.")
+        raise UsageError(NO_PEOPLE(path=folder))
     return people
+
+
+def sample_set(modality: Modality) -> list[PersonFolder]:
+    """The people whom the experiments use when they are given nobody."""
+    files: dict[str, tuple[Path, ...]] = {}
+    for folder in (SAMPLE_FACES, LAB_FACES) if modality is Modality.FACE else (LAB_VOICES,):
+        for person in list_people(folder):
+            files[person.name] = files.get(person.name, ()) + person.files
+    return [PersonFolder(name, files[name]) for name in sorted(files)]
 
 
 def _entries(folder: Path) -> list[Path]:
     try:
         entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
     except OSError as error:
-        raise UnreadableInput(f"Cannot read {folder}: {error.strerror}.") from error
+        raise UnreadableInput(UNREADABLE(path=folder, why=error.strerror)) from error
     return [entry for entry in entries if not entry.name.startswith(".") and entry.name.lower() not in LITTER]
