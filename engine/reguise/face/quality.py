@@ -7,18 +7,18 @@ import cv2
 import numpy as np
 
 from reguise.arrays import Array, Frame
-from reguise.errors import NotAcquired
+from reguise.errors import Cause, NotAcquired
 from reguise.face.geometry import Face, aligned, grey
 
-NO_FACE = "No face was found. Face the camera in good light."
-TWO_FACES = "There is more than one face. One person only, please."
-TOO_SMALL = "The face is too small. Come closer."
-CUT_OFF = "Part of the face is out of view. Move to the middle."
-TOO_DARK = "The face is too dark. Face a light."
-BACKLIT = "There is too much light behind the face. Turn away from the window, or face a light."
-TOO_BRIGHT = "The face is too bright. Move out of the glare."
-BLURRED = "The face is blurred. Hold still."
-TURNED = "The face is turned away. Look straight at the camera."
+NO_FACE = Cause("no-face", "No face was found. Face the camera in good light.")
+TWO_FACES = Cause("two-faces", "There is more than one face. One person only, please.")
+TOO_SMALL = Cause("face-too-small", "The face is too small. Come closer.")
+CUT_OFF = Cause("face-cut-off", "Part of the face is out of view. Move to the middle.")
+TOO_DARK = Cause("face-too-dark", "The face is too dark. Face a light.")
+BACKLIT = Cause("face-backlit", "There is too much light behind the face. Turn away from the window, or face a light.")
+TOO_BRIGHT = Cause("face-too-bright", "The face is too bright. Move out of the glare.")
+BLURRED = Cause("face-blurred", "The face is blurred. Hold still.")
+TURNED = Cause("face-turned-away", "The face is turned away. Look straight at the camera.")
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,8 @@ class Sighting:
         """How much this picture should count beside others of the same person."""
         return min(1.0, self.face.size / IDEAL.size) * min(1.0, 0.5 + self.brightness / IDEAL.brightness / 2)
 
-    def fault(self, limits: Limits) -> str:
-        """What the person should mend first. Empty if the face is within the limits."""
+    def fault(self, limits: Limits) -> Cause | None:
+        """What the person should mend first, if the face is not within the limits."""
         faults = (
             (self.rival > limits.rival, TWO_FACES),
             (self.face.size < limits.size, TOO_SMALL),
@@ -103,7 +103,7 @@ class Sighting:
             (self.sharpness < limits.sharpness, BLURRED),
             (abs(self.face.lean) > limits.lean, TURNED),
         )
-        return next((advice for found, advice in faults if found), "")
+        return next((cause for found, cause in faults if found), None)
 
 
 def _extent(frame: Frame) -> Array:
