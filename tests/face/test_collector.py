@@ -57,13 +57,13 @@ def test_the_box_is_around_the_face(strong):
 )
 def test_the_hint_names_what_to_mend(strong, frame, hint):
     guidance = collector_for(strong, Terms(Purpose.ENROLL, challenge=False)).feed(frame(), 0)
-    assert (guidance.hint, guidance.progress) == (hint, 0)
+    assert (guidance.hint, guidance.progress) == (str(hint), 0)
 
 
 def test_an_enrolment_settles_for_a_dim_room_after_asking_for_more_light(builtin):
     collector = collector_for(builtin, Terms(Purpose.ENROLL, challenge=False))
     shown = attend(collector, lambda _: scene("s12") // 4, rate=3)
-    assert (shown[0].hint, shown[-1].progress) == (quality.TOO_DARK, 1)
+    assert (shown[0].hint, shown[-1].progress) == (str(quality.TOO_DARK), 1)
 
 
 @pytest.mark.parametrize("purpose", Purpose)

@@ -60,7 +60,7 @@ class FaceCollector:
             if at - (self._usable_at if box else self._seen_at) > BLINK_SECONDS:
                 self._shown = replace(self._shown, hint=str(cause), box=box)
                 # What was wrong with a face says more than that it then left.
-                self._cause = str(cause) if box or self._seen_at < 0 else self._cause
+                self._cause = cause.cause if box or self._seen_at < 0 else self._cause
         return self._shown
 
     def samples(self) -> list[Sample]:
@@ -87,4 +87,4 @@ class FaceCollector:
             if waited >= 2 * plan.gap or (sample.features * self._samples[-1].features).sum() < NOTHING_NEW:
                 self._samples.append(sample)
                 self._taken_at = at
-        return Guidance(advice, len(self._samples) / plan.frames)
+        return Guidance(str(advice or ""), len(self._samples) / plan.frames)

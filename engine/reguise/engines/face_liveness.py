@@ -88,7 +88,7 @@ class LivenessCollector(FaceCollector):
         if self._is_another(sighting, likeness):
             return self._end(Spoof(SWAPPED))
         if likeness < SAME_FACE or (abs(sighting.face.lean) > FRONTAL_LEAN and at - self._taken_at < FRONTAL_WAIT):
-            return Guidance(TURNED, 0.5)
+            return Guidance(str(TURNED), 0.5)
         challenge = Challenge(sighting)
         self._step = lambda sighting, _: self._follow(challenge, sighting)
         return _prompt(challenge)
