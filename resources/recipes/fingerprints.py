@@ -5,13 +5,21 @@ python -m recipes.fingerprints
 
 import json
 
-from reguise.models.fingerprints import INPUTS, fingerprint
+from reguise.models import parameters
+from reguise.models.catalogue import MODELS
+from reguise.models.fingerprints import fingerprint
+from reguise.models.runtime import Network
 from reguise_resources import FINGERPRINTS
 
 
 def main() -> None:
-    outputs = {model.name: fingerprint(model, model.require()).round(5).tolist() for model in INPUTS}
+    outputs = {
+        model.name: fingerprint(Network(model.path), model.trial_input).round(5).tolist()
+        for model in MODELS
+        if model.trial_input
+    }
     FINGERPRINTS.write_text(json.dumps(outputs) + "\n")
+    parameters.record(FINGERPRINTS.name)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,18 @@
+import dataclasses
+import os
+import shutil
 import subprocess
 import sys
 
 import cv2
 import numpy as np
-import platformdirs
 import pytest
 
 from reguise.arrays import unit
 from reguise.errors import ModelError
 from reguise.face.sface import SFace
-from reguise.models.catalogue import MINIFASNET, SFACE, YUNET
+from reguise.models import parameters
+from reguise.models.catalogue import MINIFASNET, SFACE, YUNET, ModelState
 from reguise.models.prepared import prepared
 from reguise.models.runtime import Network
 from support.faces import PEOPLE, photo, photos, scene
@@ -20,7 +23,7 @@ BLANK = np.zeros((1, 3, 64, 64), np.float32)
 @pytest.fixture
 def cache(tmp_path, monkeypatch, use_models):
     use_models(YUNET)
-    monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_: tmp_path / "cache")
+    monkeypatch.setenv("REGUISE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
 
@@ -49,15 +52,52 @@ def test_our_reading_of_yunet_agrees_with_opencvs(neural):
     np.testing.assert_allclose(face.box, theirs[:4], atol=12)
 
 
-def test_a_model_is_prepared_once_and_again_if_its_copy_is_damaged(cache):
+DAMAGE = {
+    "emptied": lambda content: b"",
+    "cut off": lambda content: content[:5000],
+    "a zeroed block": lambda content: content[:81920] + bytes(4096) + content[86016:],
+    "one bit": lambda content: content[:81920] + bytes([content[81920] ^ 1]) + content[81921:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_model_is_prepared_once_and_again_if_its_copy_is_damaged(cache, damage):
     first = prepared(YUNET)(BLANK)
     (kept,) = cache.iterdir()
     written = kept.stat().st_mtime_ns
     prepared(YUNET)
     assert kept.stat().st_mtime_ns == written
-    kept.write_bytes(kept.read_bytes()[:1000])
+    kept.write_bytes(damaged := DAMAGE[damage](kept.read_bytes()))
     np.testing.assert_array_equal(prepared(YUNET)(BLANK), first)
-    assert kept.stat().st_size > 1000
+    assert kept.read_bytes() != damaged
+
+
+def test_one_models_copy_cannot_stand_in_for_anothers(cache):
+    prepared(YUNET)
+    (yunets,) = cache.iterdir()
+    prepared(SFACE)
+    (sfaces,) = set(cache.iterdir()) - {yunets}
+    shutil.copyfile(sfaces, yunets)
+    assert prepared(YUNET)(BLANK).shape[-1] == 16
+
+
+@pytest.mark.parametrize("opened", ["file", "folder", "owner"])
+def test_a_cache_that_someone_else_can_write_is_not_read(cache, monkeypatch, opened):
+    prepared(YUNET)
+    (kept,) = cache.iterdir()
+    if opened != "owner":
+        (kept if opened == "file" else cache).chmod(0o777)
+    elif os.geteuid() == 0:
+        os.chown(kept, 12345, -1)
+    else:
+        monkeypatch.setattr(os, "geteuid", lambda: kept.stat().st_uid + 1)
+    monkeypatch.setattr("reguise.models.prepared._rewritten", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        prepared(YUNET)
+
+
+def test_a_model_is_prepared_by_its_entry_and_not_by_its_name(cache):
+    assert prepared(dataclasses.replace(YUNET, name="YuNet 2"))(BLANK).shape[-1] == 16
 
 
 def test_a_model_runs_where_no_cache_can_be_written(cache):
@@ -65,12 +105,30 @@ def test_a_model_runs_where_no_cache_can_be_written(cache):
     assert prepared(YUNET)(BLANK).shape == (1, 64 + 16 + 4, 16)
 
 
-@pytest.mark.parametrize("length", [0, 2, 5000])
-def test_a_damaged_model_is_named(cache, tmp_path, monkeypatch, length):
-    (tmp_path / YUNET.file).write_bytes(YUNET.path.read_bytes()[:length])
-    monkeypatch.setenv("REGUISE_MODELS", str(tmp_path))
-    with pytest.raises(ModelError, match=f"{YUNET.file} is damaged"):
+@pytest.mark.parametrize("cached", [False, True])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_model_is_named_and_never_used(cache, tmp_path, monkeypatch, damage, cached):
+    if cached:
         prepared(YUNET)
+    for model in (YUNET, SFACE):
+        (tmp_path / model.file).write_bytes(DAMAGE[damage](model.path.read_bytes()))
+    monkeypatch.setenv("REGUISE_MODELS", str(tmp_path))
+    for model in (YUNET, SFACE):
+        assert model.state() is ModelState.DAMAGED
+        with pytest.raises(ModelError, match=f"{model.file} is damaged"):
+            prepared(model)
+
+
+@pytest.mark.parametrize("lost", ["face-neural-1.npy", "face-neural-1.npy.sha256", None])
+def test_every_parameter_file_is_checked(tmp_path, monkeypatch, lost):
+    assert parameters.check_all() >= 9
+    monkeypatch.setattr(parameters, "PARAMETERS", copy := shutil.copytree(parameters.PARAMETERS, tmp_path / "copy"))
+    if lost:
+        (copy / lost).unlink()
+    else:
+        (copy / "face-neural-1.npy").write_bytes(bytes(1152))
+    with pytest.raises(ModelError, match=r"face-neural-1\.npy is damaged or missing"):
+        parameters.check_all()
 
 
 def test_describing_a_photo_imports_no_heavy_library():

@@ -6,13 +6,15 @@ import hashlib
 import http.server
 import shutil
 import threading
+import time
+from email.utils import formatdate
 
 import onnx
 import pytest
 
 from reguise.errors import Cancelled, ModelError
 from reguise.models import install
-from reguise.models.catalogue import MINIFASNET, MODELS, SFACE, YUNET
+from reguise.models.catalogue import MINIFASNET, MODELS, SFACE, YUNET, ModelState
 
 CONTENT = bytes(range(256)) * 1000
 MODEL = dataclasses.replace(YUNET, size=len(CONTENT), sha256=hashlib.sha256(CONTENT).hexdigest())
@@ -20,12 +22,20 @@ MODEL = dataclasses.replace(YUNET, size=len(CONTENT), sha256=hashlib.sha256(CONT
 
 @pytest.fixture
 def hub(monkeypatch):
-    """A hub on this machine, which like the real one redirects to where the file is. Set its `body` or `status`."""
+    """A hub on this machine, which like the real one redirects to where the file is.
+
+    Set its `body` or `status`, or give `busy` the statuses and Retry-After headers that come first.
+    """
 
     class Handler(http.server.BaseHTTPRequestHandler):
-        body, status = CONTENT, 200
+        body, status, busy = CONTENT, 200, iter(())
 
         def do_GET(self):
+            if refusal := next(self.busy, None):
+                self.send_response(refusal[0])
+                self.send_header("Retry-After", refusal[1])
+                self.end_headers()
+                return
             pinned = f"/{MODEL.repository}/resolve/{MODEL.revision}/{MODEL.file}"
             self.send_response({pinned: 302, "/storage": self.status}.get(self.path, 404))
             self.send_header("Location", "/storage")
@@ -63,7 +73,7 @@ def test_a_download_shows_progress_and_is_fetched_only_once(hub, cli, monkeypatc
     shown = []
     install.download(MODEL, shown.append)
     assert (MODEL.path.read_bytes(), shown[-1], len(shown) > 2) == (CONTENT, 1, True)
-    monkeypatch.setattr("reguise.cli.models.MODELS", [MODEL])
+    monkeypatch.setattr("reguise.models.install.MODELS", [MODEL])
     hub.status = 500
     assert cli("models", "download", "--json").json == {"installed": []}
 
@@ -78,6 +88,54 @@ def test_a_bad_download_leaves_nothing(hub, status, body):
     with pytest.raises(ModelError, match="not the right file" if status == 200 else "Forbidden"):
         install.download(MODEL, lambda _: None)
     assert list(MODEL.path.parent.iterdir()) == []
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    monkeypatch.setattr(time, "sleep", (slept := []).append)
+    return slept
+
+
+@pytest.mark.parametrize(
+    ("busy", "seconds"), [([(429, "7")], 7), ([(503, ""), (500, "soon")], 3), ([(429, formatdate(0, usegmt=True))], 0)]
+)
+def test_a_busy_hub_is_tried_again_when_it_says(hub, waits, busy, seconds):
+    hub.busy = iter(busy)
+    install.download(MODEL, lambda _: None)
+    assert (MODEL.state(), sum(waits)) == (ModelState.OK, seconds)
+
+
+@pytest.mark.parametrize(("busy", "seconds"), [([(503, "")] * 4, 7), ([(429, "86400")], 0), ([(404, "1")], 0)])
+def test_a_download_does_not_wait_for_ever(hub, waits, busy, seconds):
+    hub.busy = iter(busy)
+    with pytest.raises(ModelError, match="cannot be downloaded"):
+        install.download(MODEL, lambda _: None)
+    assert sum(waits) == seconds
+
+
+def test_a_failed_model_does_not_stop_the_next_and_a_damaged_one_is_replaced(hub, cli, monkeypatch):
+    for module in ("models.install", "cli.models"):
+        monkeypatch.setattr(f"reguise.{module}.MODELS", [SFACE, MODEL])
+    MODEL.path.parent.mkdir()
+    MODEL.path.write_bytes(CONTENT[::-1])
+    assert [model["state"] for model in cli("models", "list", "--json").json["models"]] == ["missing", "damaged"]
+    done = cli("models", "download", "--json")
+    assert (done.code, done.json["installed"], done.json["missing"]) == (5, ["YuNet"], ["SFace"])
+
+
+def test_every_model_is_pinned_to_a_commit():
+    assert {len(bytes.fromhex(model.revision)) for model in MODELS} == {20}
+
+
+def test_an_imported_export_is_damaged_by_any_change(copy_of):
+    path = copy_of(MINIFASNET) / MINIFASNET.file
+    model = onnx.load(path)
+    model.doc_string = "Another export"
+    onnx.save(model, path)
+    install.import_folder(path.parent)
+    assert MINIFASNET.state() is ModelState.OK
+    MINIFASNET.path.write_bytes(path.read_bytes().replace(b"Another", b"another"))
+    assert MINIFASNET.state() is ModelState.DAMAGED
 
 
 def test_a_cancelled_download_leaves_nothing(hub):

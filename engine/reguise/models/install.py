@@ -2,100 +2,165 @@
 
 import hashlib
 import http.client
+import logging
+import math
 import os
-import shutil
+import ssl
+import time
 import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from pathlib import Path
+from urllib.error import HTTPError
 
-from reguise.errors import ModelError, UnreadableInput
-from reguise.files import make_private_folder, replacing
-from reguise.models.catalogue import MODELS, Model
+from reguise.errors import CannotWrite, Cause, ModelError, UnreadableInput
+from reguise.files import make_private_folder, replacing, writing
+from reguise.models.catalogue import MODELS, Model, ModelState
 
 HUB = "https://huggingface.co"
 TIMEOUT_SECONDS = 30
+RETRY_SECONDS = (1.0, 2.0, 4.0)
+"""The waits between tries at a busy server that does not say how long to wait."""
+LONGEST_WAIT_SECONDS = 300
+"""A server that asks for more is not waited for."""
 _CHUNK_BYTES = 1 << 16
-_SIZE_TOLERANCE = 0.1
-"""Another export of the same weights differs in size by far less than this share."""
+_WAIT_STEP_SECONDS = 0.25
+
+DOWNLOAD_FAILED = Cause("download-failed", "{model} cannot be downloaded from {hub} ({why}).")
+DOWNLOAD_WRONG = Cause("download-wrong", "The download of {model} was cut off or is not the right file. Try again.")
+NOT_A_FOLDER = Cause("not-a-folder", "{path} is not a folder.")
+NO_MODELS_FOUND = Cause("no-models-found", "{path} holds none of the models.")
+
+Progress = Callable[[float], None]
+"""Is given the share that is done, also during a wait, and may raise `Cancelled`."""
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Imported:
-    models: list[Model]
-    refusals: list[str]
-    """A sentence for each file that has a model's name but not its weights."""
+class Installed:
+    models: list[Model] = field(default_factory=list)
+    problems: list[Cause] = field(default_factory=list)
+    """One for each download that failed, or each file that has a model's name but not its weights."""
+
+    @property
+    def refusals(self) -> list[str]:
+        return [str(problem) for problem in self.problems]
 
 
-def download(model: Model, progress: Callable[[float], None]) -> None:
-    """Install a model from the hub, or from the mirror in HF_ENDPOINT. `progress` may raise `Cancelled`."""
+def download_missing(progress: Progress) -> Installed:
+    """Download each model that is missing or damaged. One that fails does not stop the others."""
+    wanted = [model for model in MODELS if model.state() is not ModelState.OK]
+    result, done, total = Installed(), 0, sum(model.size for model in wanted)
+
+    def advance(share: float) -> None:
+        progress((done + share * model.size) / total)
+
+    for model in wanted:
+        try:
+            download(model, advance)
+        except (ModelError, CannotWrite) as error:
+            log.warning("%s was not downloaded: %s", model.name, error.cause.code)
+            result.problems.append(error.cause)
+        else:
+            result.models.append(model)
+        done += model.size
+    return result
+
+
+def download(model: Model, progress: Progress) -> None:
+    """Install a model from the hub, or from the mirror in HF_ENDPOINT."""
     make_private_folder(model.path.parent)
-    with replacing(model.path) as draft:
-        with draft.open("wb") as file:
-            for chunk in _fetch(model):
-                file.write(chunk)
-                if file.tell() > model.size:
-                    break
-                progress(file.tell() / model.size)
-        if not _has_pinned_hash(model, draft):
-            raise ModelError(f"The download of {model.name} was cut off or is not the right file. Try again.")
+    content = bytearray()
+    for chunk in _fetch(model, lambda: progress(0)):
+        content += chunk
+        if len(content) > model.size:
+            break
+        progress(len(content) / model.size)
+    if hashlib.sha256(content).hexdigest() != model.sha256:
+        raise ModelError(DOWNLOAD_WRONG(model=model.name))
+    _install(model, bytes(content))
 
 
-def import_folder(folder: Path) -> Imported:
+def import_folder(folder: Path) -> Installed:
     """Install each model that a folder or its subfolders hold, under any name that ends in .onnx."""
     if not folder.is_dir():
-        raise UnreadableInput(f"{folder} is not a folder.")
+        raise UnreadableInput(NOT_A_FOLDER(path=folder))
     files = sorted(path for path in folder.rglob("*.[oO][nN][nN][xX]") if path.is_file())
-    imported = Imported([], [])
+    result = Installed()
     for model in MODELS:
-        if source := next((path for path in files if is_genuine(model, path)), None):
-            make_private_folder(model.path.parent)
-            with replacing(model.path) as draft:
-                shutil.copyfile(source, draft)
-            imported.models.append(model)
+        problems = []
+        for path in files:
+            try:
+                # Importing the models' own folder must not vouch for a file that has changed since its receipt.
+                content = model.read() if path.resolve() == model.path.resolve() else model.read_from(path)
+            except ModelError as error:
+                problems += [error.cause] if path.name == model.file else []
+            else:
+                _install(model, content)
+                result.models.append(model)
+                break
         else:
-            imported.refusals.extend(_refusal(model, path) for path in files if path.name == model.file)
-    if not imported.models:
-        wanted = f"{folder} holds none of the models. `reguise models list` names their files."
-        raise ModelError(" ".join(imported.refusals) or wanted)
-    return imported
+            result.problems.extend(problems)
+    if not result.models:
+        raise ModelError(result.problems[0] if result.problems else NO_MODELS_FOUND(path=folder))
+    return result
 
 
 def require_genuine(model: Model, path: Path) -> None:
-    if not is_genuine(model, path):
-        raise ModelError(f"{_refusal(model, path)} Run `reguise models download`.")
+    model.read_from(path)
 
 
-def is_genuine(model: Model, path: Path) -> bool:
-    """Whether a file is the pinned one, or another export that computes the same."""
-    with suppress(OSError):
-        if abs(path.stat().st_size - model.size) <= _SIZE_TOLERANCE * model.size:
-            if _has_pinned_hash(model, path):
-                return True
-            from reguise.models.fingerprints import reproduces
-
-            return reproduces(model, path)
-    return False
-
-
-def _refusal(model: Model, path: Path) -> str:
-    return f"{path} is damaged, or is not the {model.name} that the thresholds were measured with."
+def _install(model: Model, content: bytes) -> None:
+    make_private_folder(model.path.parent)
+    with replacing(model.path) as draft:
+        draft.write_bytes(content)
+    if (digest := hashlib.sha256(content).hexdigest()) == model.sha256:
+        with writing(model.receipt):
+            model.receipt.unlink(missing_ok=True)
+    else:
+        with replacing(model.receipt) as draft:
+            draft.write_text(f"{digest}\n", encoding="ascii")
 
 
-def _has_pinned_hash(model: Model, path: Path) -> bool:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == model.sha256
-
-
-def _fetch(model: Model) -> Iterator[bytes]:
+def _fetch(model: Model, waiting: Callable[[], None]) -> Iterator[bytes]:
     hub = (os.environ.get("HF_ENDPOINT") or HUB).rstrip("/")
-    url = f"{hub}/{model.repository}/resolve/{model.revision}/{model.file}"
     try:
-        with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response:
+        with _open(f"{hub}/{model.repository}/resolve/{model.revision}/{model.file}", waiting) as response:
             yield from iter(lambda: response.read(_CHUNK_BYTES), b"")
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise ModelError(
-            f"{model.name} cannot be downloaded from {hub} ({getattr(error, 'reason', error)}). "
-            "Fetch the files that `reguise models list` names on another machine, and run `reguise models import DIR`."
-        ) from error
+        raise ModelError(DOWNLOAD_FAILED(model=model.name, hub=hub, why=getattr(error, "reason", error))) from error
+
+
+def _open(url: str, waiting: Callable[[], None]) -> http.client.HTTPResponse:
+    import truststore
+
+    # The system's own roots: Python in a macOS bundle has none.
+    context, waits = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT), iter(RETRY_SECONDS)
+    while True:
+        try:
+            response: http.client.HTTPResponse = urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS, context=context)
+        except HTTPError as error:
+            error.close()
+            busy = error.code == HTTPStatus.TOO_MANY_REQUESTS or error.code >= HTTPStatus.INTERNAL_SERVER_ERROR
+            usual = next(waits, None)
+            if not busy or usual is None or (seconds := _retry_after(error, usual)) > LONGEST_WAIT_SECONDS:
+                raise
+        else:
+            return response
+        for _ in range(math.ceil(seconds / _WAIT_STEP_SECONDS)):
+            waiting()
+            time.sleep(_WAIT_STEP_SECONDS)
+
+
+def _retry_after(error: HTTPError, usual: float) -> float:
+    """The header holds seconds or a date."""
+    asked = error.headers.get("Retry-After", "")
+    with suppress(ValueError):
+        return int(asked)
+    with suppress(ValueError):
+        return parsedate_to_datetime(asked).timestamp() - time.time()
+    return usual

@@ -14,6 +14,7 @@ from reguise.models.runtime import Network
 from reguise_resources import PARAMETERS
 
 DAMAGED_PARAMETERS = Cause("damaged-parameters", "{file} is damaged or missing. Install Reguise again.")
+_ENDINGS = (".sha256", ".onnx", ".npy", ".npz")
 
 
 def read(file: str) -> bytes:
@@ -24,6 +25,14 @@ def read(file: str) -> bytes:
     if hashlib.sha256(content).hexdigest().encode() != recorded.strip():
         raise ModelError(DAMAGED_PARAMETERS(file=file))
     return content
+
+
+def check_all() -> int:
+    """Raise at the first file that is damaged, or missing though its hash is there. Returns the number of files."""
+    files = {path.name.removesuffix(".sha256") for path in PARAMETERS.iterdir() if path.suffix in _ENDINGS}
+    for file in sorted(files):
+        read(file)
+    return len(files)
 
 
 def network(file: str, threads: int = 1) -> Network:

@@ -1,6 +1,15 @@
-"""The pretrained models in the faster form that rewriting gives them, kept in the user's cache between runs."""
+"""The pretrained models in the faster form that rewriting gives them, kept in a cache between runs.
+
+A cached graph is made only from a model that passed its check. It is stored behind a SHA-256 over its own name, the
+model's hash and itself, so damage to either file shows before each use. A hash does not stop someone who can write the
+cache, so a cache that is not private to this account is neither read nor written.
+"""
 
 import hashlib
+import logging
+import os
+import stat
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,38 +17,67 @@ import platformdirs
 
 from reguise.errors import CannotWrite, ModelError
 from reguise.files import make_private_folder, replacing
-from reguise.models.catalogue import CAMPLUS, Model
-from reguise.models.runtime import Network, damaged
+from reguise.models.catalogue import Model, Rewrite
+from reguise.models.runtime import Network, optimised, target
 
-REVISION = 1
+REVISION = 2
 """Raise this with any change to `rewriting` or `speaker_rewriting`."""
+_SEAL_BYTES = hashlib.sha256().digest_size
+
+log = logging.getLogger(__name__)
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("REGUISE_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("reguise", False)
 
 
 def prepared(model: Model, threads: int = 1) -> Network:
     """One thread suits a face model: its layers are too small to share out, and callers run several at once."""
-    path = model.require()
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise ModelError(f"Cannot read {path}: {error.strerror}.") from error
-    kept = platformdirs.user_cache_path("reguise", False) / f"{hashlib.sha256(content).hexdigest()}-{REVISION}.onnx"
-    with suppress(ModelError):
-        return Network(kept, threads)
-    content = _rewritten(model, path, content)
-    with suppress(CannotWrite):  # Without a cache, each start is only slower.
+    key = hashlib.sha256(f"{model.sha256} {model.rewrite} {REVISION} {target()}".encode()).hexdigest()
+    kept = cache_folder() / f"{key}.graph"
+    with suppress(OSError, ModelError):
+        if graph := _cached(model, kept):
+            return Network(model.path, threads, graph, ready=True)
+    content = model.read()
+    graph = optimised(model.path, _rewritten(model, content))
+    network = Network(model.path, threads, graph, ready=True)
+    with suppress(CannotWrite, OSError):  # Without a cache, each start is only slower.
         make_private_folder(kept.parent)
-        with replacing(kept) as draft:
-            draft.write_bytes(content)
-    return Network(path, threads, content)
+        if _is_private(kept.parent.stat()):
+            with replacing(kept) as draft:
+                draft.write_bytes(_seal(kept, hashlib.sha256(content).digest(), graph) + graph)
+    return network
 
 
-def _rewritten(model: Model, path: Path, content: bytes) -> bytes:
-    from google.protobuf.message import DecodeError
+def _cached(model: Model, kept: Path) -> bytes | None:
+    if not (_is_private(kept.parent.stat()) and kept.is_file()):
+        return None
+    # Unbuffered, or the graph would be copied once more.
+    with kept.open("rb", buffering=0) as file, model.path.open("rb") as source:
+        if not _is_private(os.fstat(file.fileno())):
+            return None
+        seal, graph = file.read(_SEAL_BYTES), file.readall()
+        if seal == _seal(kept, hashlib.file_digest(source, "sha256").digest(), graph):
+            return graph
+    log.warning("The cached %s is damaged, or was made from another file.", model.name)
+    return None
 
+
+def _seal(kept: Path, model_digest: bytes, graph: bytes) -> bytes:
+    seal = hashlib.sha256(kept.name.encode() + model_digest)
+    seal.update(graph)
+    return seal.digest()
+
+
+def _is_private(status: os.stat_result) -> bool:
+    """Windows has no such bits. Its cache is inside the user's profile."""
+    if sys.platform == "win32":
+        return True
+    return status.st_uid in (0, os.geteuid()) and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+def _rewritten(model: Model, content: bytes) -> bytes:
     from reguise.models import rewriting, speaker_rewriting
 
-    try:
-        rewritten = speaker_rewriting.rewritten if model is CAMPLUS else rewriting.rewritten
-        return rewritten(model, content)
-    except (DecodeError, IndexError) as error:  # An empty file reads as a model with no input.
-        raise damaged(path) from error
+    return (speaker_rewriting if model.rewrite is Rewrite.SPEAKER else rewriting).rewritten(model, content)

@@ -8,7 +8,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from reguise.models.catalogue import SFACE, YUNET, Model
+from reguise.models.catalogue import Model, Rewrite
 from reguise.models.runtime import simplified
 
 WIDE = 128
@@ -21,20 +21,19 @@ def rewritten(model: Model, content: bytes) -> bytes:
     original = onnx.load_from_string(content)
     # Weights that are also declared as inputs do not count as constants.
     del original.graph.input[1:]
-    if model is YUNET:
+    if model.rewrite is Rewrite.DETECTOR:
         _take_any_size(original.graph)
     result = onnx.load_from_string(simplified(model.path, original.SerializeToString()))
     rewriter = Rewriter(result.graph)
+    integers = model.rewrite is Rewrite.FACE_IN_INTEGERS
     for node in result.graph.node:
         if node.op_type == "PRelu":
             rewriter.prelu(node)
-        elif model is SFACE and node.op_type in ("Conv", "Gemm") and rewriter.known[node.input[1]].shape[1] >= WIDE:
+        elif integers and node.op_type in ("Conv", "Gemm") and rewriter.known[node.input[1]].shape[1] >= WIDE:
             rewriter.in_integers(node)
         else:
             rewriter.keep(node)
-    graph = helper.make_graph(rewriter.nodes, model.name, result.graph.input, result.graph.output, rewriter.constants())
-    result.graph.CopyFrom(graph)
-    return bytes(result.SerializeToString())
+    return rewriter.written_into(result, model.name)
 
 
 def _take_any_size(graph: onnx.GraphProto) -> None:
@@ -61,9 +60,11 @@ class Rewriter:
         self.known = {constant.name: numpy_helper.to_array(constant) for constant in graph.initializer}
         self.nodes: list[onnx.NodeProto] = []
 
-    def constants(self) -> list[onnx.TensorProto]:
+    def written_into(self, model: onnx.ModelProto, name: str) -> bytes:
         used = {name for node in self.nodes for name in node.input}
-        return [numpy_helper.from_array(values, name) for name, values in self.known.items() if name in used]
+        constants = [numpy_helper.from_array(values, label) for label, values in self.known.items() if label in used]
+        model.graph.CopyFrom(helper.make_graph(self.nodes, name, model.graph.input, model.graph.output, constants))
+        return bytes(model.SerializeToString())
 
     def keep(self, node: onnx.NodeProto) -> None:
         self.nodes.append(node)
@@ -86,16 +87,17 @@ class Rewriter:
         self.nodes[-1].output[0] = node.output[0]
 
     def in_integers(self, node: onnx.NodeProto) -> None:
-        """A 1 x 1 convolution or a dense layer, as an 8-bit matrix product. It moves SFace's output by 3 degrees."""
-        x, weights, bias = node.input
+        """A pointwise convolution or a dense layer, as an 8-bit product. It moves SFace's output by 3 degrees."""
+        x, weights, *bias = node.input
+        axes = list(range(2, self.known[weights].ndim))
         matrix = self.known[weights].reshape(len(self.known[weights]), -1).T
-        steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT
-        packed = [self.constant(np.round(matrix / steps).astype(np.int8)), self.constant(steps), "", bias]
-        if node.op_type == "Conv":
-            x = self.add("Transpose", [x], perm=[0, 2, 3, 1])
+        steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT + 1e-20  # An output may have no weights.
+        packed = [self.constant(np.round(matrix / steps).astype(np.int8)), self.constant(steps), "", *bias]
+        if axes:
+            x = self.add("Transpose", [x], perm=[0, *axes, 1])
         x = self.add("DynamicQuantizeMatMul", [x, *packed], domain="com.microsoft")
-        if node.op_type == "Conv":
-            self.add("Transpose", [x], perm=[0, 3, 1, 2])
+        if axes:
+            self.add("Transpose", [x], perm=[0, axes[-1], *(axis - 1 for axis in axes)])
         self.nodes[-1].output[0] = node.output[0]
 
     def add(self, kind: str, inputs: Sequence[str], **attributes: Any) -> str:

@@ -2,10 +2,10 @@
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper
+from onnx import TensorProto
 
 from reguise.models.catalogue import Model
-from reguise.models.rewriting import LARGEST_WEIGHT, WIDE, Rewriter
+from reguise.models.rewriting import WIDE, Rewriter
 from reguise.models.runtime import simplified
 
 SEGMENT = 100
@@ -23,9 +23,7 @@ def rewritten(model: Model, content: bytes) -> bytes:
             needed.update(node.input)
             nodes.append(node)
     rewriter.nodes = nodes[::-1]
-    graph = helper.make_graph(rewriter.nodes, model.name, result.graph.input, result.graph.output, rewriter.constants())
-    result.graph.CopyFrom(graph)
-    return bytes(result.SerializeToString())
+    return rewriter.written_into(result, model.name)
 
 
 class _SpeakerRewriter(Rewriter):
@@ -52,17 +50,7 @@ class _SpeakerRewriter(Rewriter):
             self.add("MatMul", [self.add("Sigmoid", node.input), self._spreading])
             self._masking = False
         elif node.op_type == "Conv" and self._is_wide_and_pointwise(node):
-            matrix = self.known[node.input[1]][:, :, 0].T
-            steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT + 1e-20
-            packed = [
-                self.constant(np.round(matrix / steps).astype(np.int8)),
-                self.constant(steps),
-                "",
-                *node.input[2:],
-            ]
-            rows = self.add("Transpose", node.input[:1], perm=[0, 2, 1])
-            product = self.add("DynamicQuantizeMatMul", [rows, *packed], domain="com.microsoft")
-            self.add("Transpose", [product], perm=[0, 2, 1])
+            self.in_integers(node)
         else:
             self.keep(node)
         self.nodes[-1].output[0] = node.output[0]
