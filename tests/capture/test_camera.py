@@ -184,3 +184,18 @@ def test_noise_is_never_enrolled_or_matched(ada, webcam, impatient, monkeypatch)
     with pytest.raises(NotAcquired):
         ada.enroll("Noise", "face", engine="face-pixels")
     assert ada.person("Noise") is None
+
+
+def test_the_default_camera_is_the_first_that_streams(monkeypatch):
+    raw = Webcam(lambda: flat(50), "Intel IPU6 ISYS Capture 0")
+    closed, mute = Webcam(None, "Codec", busy=True), Webcam(lambda: np.zeros((0, 0, 3), np.uint8), "Ribbon")
+    connect(monkeypatch, raw, closed, mute, Webcam(lambda: flat(200)))
+    assert (first_frames()[0].max(), mute.held) == (200, False)
+    with pytest.raises(DeviceError, match="The camera stopped"):
+        first_frames("Ribbon")
+
+
+def test_a_camera_that_needs_libcamera_is_named(monkeypatch):
+    connect(monkeypatch, Webcam(None, "unicam-image", busy=True))
+    with pytest.raises(DeviceError, match="'unicam-image' works only through libcamera"):
+        first_frames()

@@ -6,8 +6,9 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
+from reguise.capture.pictures import as_frame, read_frames
 from reguise.engines.acquire import acquire
 from reguise.engines.base import Purpose
 from reguise.errors import UnreadableInput
@@ -119,7 +120,7 @@ def test_each_way_of_saving_gives_the_plain_photos_decision(name, engine, tmp_pa
 
 
 def test_a_phones_heic_is_read_upright(engine):
-    """The file is `plain(ADA)`, stored on its side. No library that Reguise installs can write one."""
+    """The file is `plain(ADA)`, stored on its side."""
     assert scorer(engine)(Path(__file__).with_name("upright.heic")) >= engine.threshold(False)
 
 
@@ -137,3 +138,50 @@ def test_arrays_may_be_grey_or_have_alpha_but_must_be_pictures(engine):
     for wrong in (np.zeros((0, 0, 3), np.uint8), bgr / 255, bgr[None]):
         with pytest.raises(UnreadableInput, match="non-empty uint8"):
             scorer(engine)(wrong)
+
+
+@pytest.mark.parametrize("name", ["exif-6.jpg", "exif.webp", "exif.tiff", "cut out.png", "16 bits.png", "photo.gif"])
+def test_a_pil_image_gives_its_files_frame_and_is_left_as_it_was(name, tmp_path):
+    WAYS[name](plain(ADA), path := tmp_path / name)
+    with Image.open(path) as image, Image.open(path) as untouched:
+        for _ in range(2):
+            np.testing.assert_array_equal(as_frame(image), read_frames(path)[0])
+        assert image.tobytes() == untouched.tobytes()
+
+
+@pytest.mark.parametrize(
+    "wrong", [7, b"jpeg", {}, [[1], [1, 2]], object(), np.zeros(9, np.uint8), Image.new("L", (0, 0))]
+)
+def test_what_is_not_a_picture_is_refused(wrong):
+    with pytest.raises(UnreadableInput):
+        as_frame(wrong)
+
+
+def test_a_pil_image_whose_file_is_closed_is_refused():
+    with Image.open(photos(ADA)[0]) as image:
+        pass
+    with pytest.raises(UnreadableInput, match="already closed"):
+        as_frame(image)
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P", "1", "CMYK"])
+def test_converting_in_bands_gives_the_pixels_of_converting_at_once(mode):
+    image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (60, 80, 4), np.uint8)).convert(mode)
+    image = image.resize((1700, 1300), Image.Resampling.NEAREST)
+    image.getexif()[ExifTags.Base.Orientation] = 6
+    upright = ImageOps.exif_transpose(image).convert("RGBA")
+    whole = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB")
+    whole.thumbnail((1600, 1600))
+    np.testing.assert_array_equal(as_frame(image), np.asarray(whole)[..., ::-1])
+
+
+def test_a_video_with_a_bad_packet_gives_its_other_frames(tmp_path):
+    with av.open(path := tmp_path / "clip.avi", "w") as file:
+        track = file.add_stream("mjpeg", 2, width=640, height=480, pix_fmt="yuvj420p")
+        for _ in range(4):
+            file.mux(track.encode(av.VideoFrame.from_image(plain(ADA))))
+    with av.open(path) as file:
+        second = list(file.demux())[1]
+    content = path.read_bytes()
+    path.write_bytes(content[: second.pos] + bytes(second.size) + content[second.pos + second.size :])
+    assert len(read_frames(path)) == 3

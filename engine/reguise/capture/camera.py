@@ -1,6 +1,7 @@
 """The camera, or a video file played as one."""
 
 import itertools
+import logging
 import os
 import sys
 import threading
@@ -15,7 +16,7 @@ from typing import Self, cast
 import cv2
 
 from reguise.arrays import Frame
-from reguise.errors import Cancelled, DeviceError
+from reguise.errors import Cancelled, Cause, DeviceError
 
 OPEN_SECONDS = 20.0
 """Some drivers take 12 s."""
@@ -28,7 +29,31 @@ HANDOVER_SECONDS = 2.0
 UNLIT = 0.4
 """A frame with less than this share of the light of the one before is skipped."""
 _BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
+_RAW_NODES = ("intel ipu", "ipu3", "ipu6", "ipu7", "unicam", "rp1-cfe", "bcm2835-isp", "pispbe")
+"""How the names begin of Linux nodes that give pictures only through libcamera. They are tried last."""
 _filming = threading.Lock()
+
+NO_CAMERA = Cause("no-camera", "No camera was found. Plug it in, choose another, or use a photo.")
+CAMERA_UNPLUGGED = Cause(
+    "camera-unplugged", "The camera {camera!r} is not connected. Plug it in, choose another, or use a photo."
+)
+CAMERA_BUSY = Cause(
+    "camera-busy",
+    "The camera is busy or not allowed. Close other programs that use it, "
+    "or give Reguise permission in the system's settings, and try again.",
+)
+CAMERA_UNSUPPORTED = Cause(
+    "camera-unsupported",
+    "The camera {camera!r} works only through libcamera, which Reguise cannot use. Use a USB camera.",
+)
+CAMERA_SILENT = Cause("camera-silent", "The camera sends no pictures. Plug it in again, then try again.")
+CAMERA_STOPPED = Cause(
+    "camera-stopped", "The camera stopped, or another program has it. Check its cable, and try again."
+)
+CAMERA_FAILED = Cause("camera-failed", "The camera failed: {why}")
+NOT_A_VIDEO = Cause("not-a-video", "{path} is not a video that can be played as the camera.")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,6 +61,10 @@ class _Device:
     index: int
     name: str
     name_and_port: str
+
+    @property
+    def raw(self) -> bool:
+        return self.name.lower().startswith(_RAW_NODES)
 
 
 def camera_names() -> list[str]:
@@ -61,7 +90,7 @@ class Camera:
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._newest: Frame | None = None
-        self._failure: str | None = None
+        self._failure: Cause | None = None
         self._reader = threading.Thread(target=self._read, name="camera", daemon=True)
 
     def open(self) -> Self:
@@ -94,7 +123,7 @@ class Camera:
                     if self._closing.is_set():
                         raise Cancelled
                     if time.monotonic() > deadline:
-                        self._failure = "The camera sends no pictures. Plug it in again, then try again."
+                        self._failure = CAMERA_SILENT
                     self._changed.wait(0.05)
                 seen = self._newest
             if cancel.is_set() or seen is None:
@@ -103,7 +132,7 @@ class Camera:
 
     def _read(self) -> None:
         try:
-            source = _play(self._name, self._closing) if Path(self._name).is_file() else _film(self._name)
+            source = (_play if Path(self._name).is_file() else _film)(self._name, self._closing)
             with closing(source):
                 for frame in _lit(itertools.takewhile(lambda _: not self._closing.is_set(), source)):
                     with self._changed:
@@ -112,9 +141,10 @@ class Camera:
                     if self._on_frame:
                         self._on_frame(frame)
         except DeviceError as error:
-            self._failure = str(error)
+            self._failure = error.cause
         except Exception as error:  # Nobody could catch it on this thread.
-            self._failure = f"The camera failed: {error}"
+            log.exception("The camera failed.")
+            self._failure = CAMERA_FAILED(why=error)
         finally:
             self._newest = None  # It is somebody's face.
 
@@ -129,25 +159,42 @@ def _lit(frames: Iterator[Frame]) -> Iterator[Frame]:
         before = level
 
 
-def _film(name: str) -> Generator[Frame, None, None]:
+def _film(name: str, stop: threading.Event) -> Generator[Frame, None, None]:
+    """From the camera that is named, or else from the first that gives a picture."""
     with ExitStack() as held:
         # A camera that was just closed is busy until its reader lets go, which a hung driver never does.
         if _filming.acquire(timeout=HANDOVER_SECONDS):
             held.callback(_filming.release)
-        capture = cv2.VideoCapture(_index_of(name), _BACKEND)
-        held.callback(capture.release)
+        failures = []
+        for device in _candidates(name):
+            if stop.is_set():
+                return
+            with closing(_stream(device)) as frames:
+                try:
+                    yield next(frames)
+                except DeviceError as error:
+                    failures.append(CAMERA_UNSUPPORTED(camera=device.name) if device.raw else error.cause)
+                    continue
+                yield from frames
+        raise DeviceError(failures[0])
+
+
+def _stream(device: _Device) -> Generator[Frame, None, None]:
+    capture = cv2.VideoCapture(device.index, _BACKEND)
+    try:
         if not capture.isOpened():
-            # macOS refuses too while its question about permission is still open.
-            raise DeviceError(
-                "The camera is busy or not allowed. Close other programs that use it, "
-                "or give Reguise permission in the system's settings, and try again."
-            )
+            raise DeviceError(CAMERA_BUSY)  # macOS refuses too while its question about permission is still open.
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, 640)  # A wish: macOS, and some drivers, keep their own size.
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, 480)
         for _ in range(QUEUED_FRAMES):
-            capture.grab()
+            asked = time.monotonic()
+            # A node that never streams may take the driver's whole time limit to fail each read.
+            if not capture.grab() and time.monotonic() - asked > STALL_SECONDS:
+                raise DeviceError(CAMERA_SILENT)
         yield from _frames(capture, MISSED_FRAMES)
-        raise DeviceError("The camera stopped, or another program has it. Check its cable, and try again.")
+        raise DeviceError(CAMERA_STOPPED)
+    finally:
+        capture.release()
 
 
 def _play(path: str, stop: threading.Event) -> Generator[Frame, None, None]:
@@ -162,7 +209,7 @@ def _play(path: str, stop: threading.Event) -> Generator[Frame, None, None]:
         finally:
             capture.release()
         if not played:
-            raise DeviceError(f"{path} is not a video that can be played as the camera.")
+            raise DeviceError(NOT_A_VIDEO(path=path))
 
 
 def _frames(capture: cv2.VideoCapture, most_missed: int = 0) -> Iterator[Frame]:
@@ -174,12 +221,15 @@ def _frames(capture: cv2.VideoCapture, most_missed: int = 0) -> Iterator[Frame]:
             yield cast(Frame, frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
 
 
-def _index_of(name: str) -> int:
-    for device in _devices():
-        if name in ("", device.name, device.name_and_port, str(device.index), f"/dev/video{device.index}"):
-            return device.index
-    missing = f"The camera {name!r} is not connected" if name else "No camera was found"
-    raise DeviceError(f"{missing}. Plug it in, choose another, or use a photo.")
+def _candidates(name: str) -> list[_Device]:
+    fitting = [
+        device
+        for device in _devices()
+        if name in ("", device.name, device.name_and_port, str(device.index), f"/dev/video{device.index}")
+    ]
+    if not fitting:
+        raise DeviceError(CAMERA_UNPLUGGED(camera=name) if name else NO_CAMERA)
+    return fitting[:1] if name else sorted(fitting, key=lambda device: device.raw)
 
 
 def _devices() -> list[_Device]:

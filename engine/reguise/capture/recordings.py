@@ -1,44 +1,66 @@
 """Sound, from a file or from memory, as one channel at a known rate."""
 
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reguise.arrays import Sound
-from reguise.capture.opening import container, media_file
-from reguise.errors import UnreadableInput
+from reguise.capture.channels import speech_channel
+from reguise.capture.opening import container, decoded, media_file
+from reguise.errors import Cause, UnreadableInput
+
+if TYPE_CHECKING:
+    from av import AudioFrame
 
 MAX_SECONDS = 300
 RATES = range(8_000, 384_001)
+MAX_CHANNELS = 64
+JOINED_RATE = 48_000
+"""The highest rate of a file that is read in several pieces."""
+PIECE_BYTES = 120_000_000
+"""The most decoded sound that is held at once. Stereo at 48 kHz is always one piece."""
+_RESAMPLED_AT_ONCE = 1 << 22
+
+NOT_SOUND = Cause("not-sound", "Sound must be floats or signed integers; got {got}.")
+BAD_RATE = Cause("bad-sample-rate", "The sample rate must be from 8,000 to 384,000 Hz; got {rate}.")
+BAD_CHANNELS = Cause("bad-channels", "Sound needs a column for each channel, and from 1 to {most} channels; got {got}.")
+TOO_LONG = Cause("recording-too-long", "The recording is longer than {seconds} seconds. Use a shorter one.")
+INVALID_SAMPLES = Cause("invalid-samples", "The sound holds invalid samples. Check the microphone and its permission.")
 
 
 @dataclass(frozen=True, init=False)
 class Recording:
     """`samples` are floats in [-1, 1] or signed integers, with a column for each channel if there are several.
 
-    The loudest channel is kept: an average would halve a voice beside a silent channel, or cancel it.
+    The channel that holds the speech is kept.
     """
 
     samples: Sound
     rate: int
 
     def __init__(self, samples: ArrayLike, rate: int) -> None:
-        given = np.asarray(samples)
+        try:
+            given = np.asarray(samples)
+        except ValueError as error:
+            raise UnreadableInput(NOT_SOUND(got="rows of different lengths")) from error
         if given.dtype.kind not in "fi" or given.ndim not in (1, 2):
-            raise UnreadableInput(f"Sound must be floats or signed integers; got {given.dtype} {given.shape}.")
-        if rate not in RATES:
-            raise UnreadableInput(f"The sample rate must be from 8,000 to 384,000 Hz; got {rate}.")
+            raise UnreadableInput(NOT_SOUND(got=f"{given.dtype} {given.shape}"))
+        if np.ndim(rate) or rate not in RATES:
+            raise UnreadableInput(BAD_RATE(rate=rate))
         if len(given) > MAX_SECONDS * rate:
-            raise UnreadableInput(f"The recording is longer than {MAX_SECONDS} seconds. Use a shorter one.")
-        sound = given.astype(np.float32)
+            raise UnreadableInput(TOO_LONG(seconds=MAX_SECONDS))
+        if given.ndim == 2 and not 1 <= given.shape[1] <= MAX_CHANNELS:
+            raise UnreadableInput(BAD_CHANNELS(most=MAX_CHANNELS, got=given.shape))
+        if not np.abs([float(given.min(initial=0)), float(given.max(initial=0))]).max() <= np.finfo(np.float32).max:
+            raise UnreadableInput(INVALID_SAMPLES)
+        sound = (given if given.ndim == 1 else given[:, speech_channel(given, int(rate))]).astype(np.float32)
         if given.dtype.kind == "i":
             sound /= -float(np.iinfo(given.dtype).min)
-        if not np.isfinite(sound).all():
-            raise UnreadableInput("The sound holds invalid samples. Check the microphone and its permission.")
-        if sound.ndim == 2:
-            sound = np.ascontiguousarray(sound[:, np.argmax(np.einsum("ij,ij->j", sound, sound))])
         object.__setattr__(self, "samples", sound)
         object.__setattr__(self, "rate", int(rate))
 
@@ -52,27 +74,54 @@ class Recording:
             return self.samples
         import av
 
-        frame = av.AudioFrame.from_ndarray(self.samples[None], format="flt", layout="mono")
-        frame.sample_rate = self.rate
         resampler = av.AudioResampler("flt", "mono", rate, threads=1)  # Any more linger until garbage collection.
-        blocks = [block.to_ndarray()[0] for block in resampler.resample(frame) + resampler.resample(None)]
-        return np.concatenate([self.samples[:0], *blocks], dtype=np.float32)
+        blocks = []
+        for start in range(0, len(self.samples), _RESAMPLED_AT_ONCE):
+            frame = av.AudioFrame.from_ndarray(self.samples[None, start : start + _RESAMPLED_AT_ONCE], "flt", "mono")
+            frame.sample_rate = self.rate
+            blocks += resampler.resample(frame)
+        blocks += resampler.resample(None)
+        return np.concatenate([self.samples[:0], *(block.to_ndarray()[0] for block in blocks)], dtype=np.float32)
 
 
 def read_recording(path: Path) -> Recording:
-    """The first sound track of any file that FFmpeg reads."""
+    """The first sound track of any file that FFmpeg reads, without the packets that cannot be decoded."""
+    with media_file(path, "a sound recording") as file, container(file) as media:
+        pieces = _pieces(_within_limit(decoded(media, media.streams.audio[0])))
+        kept = [next(pieces)]
+        for piece in pieces:
+            kept = [*kept[:-1], _lowered(kept[-1]), _lowered(piece)]
+        if len(kept) == 1:
+            return kept[0]
+        rate = max(piece.rate for piece in kept)
+        return Recording(np.concatenate([piece.at(rate) for piece in kept])[: MAX_SECONDS * rate], rate)
+
+
+def _lowered(piece: Recording) -> Recording:
+    return piece if piece.rate <= JOINED_RATE else Recording(piece.at(JOINED_RATE), JOINED_RATE)
+
+
+def _within_limit(frames: Iterable["AudioFrame"]) -> Iterator["AudioFrame"]:
+    seconds = 0.0
+    for frame in frames:
+        seconds += frame.samples / frame.sample_rate
+        if seconds > MAX_SECONDS + 1e-6:
+            raise UnreadableInput(TOO_LONG(seconds=MAX_SECONDS))
+        yield frame
+
+
+def _pieces(frames: Iterable["AudioFrame"]) -> Iterator[Recording]:
+    """A piece ends when it is full, or where the rate or the channels change, as they may in joined files."""
     import av
 
-    with media_file(path, "a sound recording") as file, container(file) as media:
-        track = media.streams.audio[0]
-        to_floats = av.AudioResampler("flt", threads=1)
-        blocks, length = [], 0
-        for frame in media.decode(track):
-            blocks += [block.to_ndarray().reshape(block.samples, -1) for block in to_floats.resample(frame)]
-            length += frame.samples
-            if length > MAX_SECONDS * track.rate:
-                break
-        try:
-            return Recording(np.concatenate(blocks), track.rate)
-        except UnreadableInput as error:
-            raise UnreadableInput(f"{path}: {error}") from error
+    forms = itertools.groupby(frames, lambda frame: (frame.sample_rate, frame.layout.name, frame.format.name))
+    for (rate, _, _), alike in forms:
+        to_floats, held = av.AudioResampler("flt", threads=1), bytearray()
+        for block in itertools.chain.from_iterable(map(to_floats.resample, alike)):
+            channels = block.layout.nb_channels
+            if len(held) > PIECE_BYTES:
+                yield Recording(np.frombuffer(held, np.float32).reshape(-1, channels), rate)
+                held = bytearray()
+            held += block.to_ndarray().data
+        if held:
+            yield Recording(np.frombuffer(held, np.float32).reshape(-1, channels), rate)

@@ -8,7 +8,7 @@ import keyring.core
 import keyring.errors
 from keyring.backend import KeyringBackend
 
-from reguise.errors import KeyringUnavailable
+from reguise.errors import Cause, KeyringUnavailable
 
 NATIVE = {
     "darwin": "keyring.backends.macOS.Keyring",
@@ -18,6 +18,22 @@ NATIVE = {
 TRUSTED = {*NATIVE.values(), "keyring.backends.kwallet.DBusKeyring", "keyring.backends.libsecret.Keyring"}
 """The null backend accepts writes, and the chainer can hide a plaintext one, so only these are used."""
 ACCOUNT = "reguise"
+_NOT_ENOUGH_MEMORY = 8
+"""What Windows answers when its credential store is full."""
+
+KEYRING_UNSAFE = Cause("keyring-unsafe", "The keyring backend {backend} is not a safe place for keys.")
+KEYRING_LOCKED = Cause("keyring-locked", "The OS keyring is locked. Unlock it and try again.")
+KEYRING_FULL = Cause(
+    "keyring-full",
+    "Windows' credential store is full: it holds about 1,400 entries, and each enrolment takes one. Remove some in "
+    "Credential Manager, other than Reguise's, or restore a backup to a station with a passphrase vault.",
+)
+KEYCHAIN_DENIED = Cause(
+    "keychain-denied",
+    "macOS did not let Reguise use a key. It asks once for each key, and again when Reguise or Python is upgraded: "
+    "unlock the keychain, and choose Always Allow. A passphrase vault needs no such answers.",
+)
+KEYRING_FAILED = Cause("keyring-unavailable", "The OS keyring is not available ({why}).")
 
 
 class KeyringVault:
@@ -57,12 +73,12 @@ def _trusted_backend() -> KeyringBackend:
     backend = chosen or keyring.core.load_keyring(NATIVE.get(sys.platform, NATIVE["linux"]))
     kind = f"{type(backend).__module__}.{type(backend).__name__}"
     if kind not in TRUSTED:
-        raise KeyringUnavailable(
-            f"The keyring backend {kind} is not a safe place for keys. "
-            "Unset PYTHON_KEYRING_BACKEND, or remove it from keyringrc.cfg."
-        )
-    # Windows would otherwise copy the keys to every machine that the account signs in to.
-    return backend.with_properties(persist="local machine")
+        raise KeyringUnavailable(KEYRING_UNSAFE(backend=kind))
+    if kind == NATIVE["win32"]:
+        # Or Windows copies the keys to every machine that the account signs in to.
+        # It must be assigned: `with_properties` goes round the descriptor that the backend reads.
+        backend.persist = "local machine"  # type: ignore[attr-defined]
+    return backend
 
 
 @contextmanager
@@ -72,6 +88,7 @@ def _explained() -> Iterator[None]:
     except KeyringUnavailable:
         raise
     except keyring.errors.KeyringLocked as error:
-        raise KeyringUnavailable("The OS keyring is locked. Unlock it and try again.") from error
+        raise KeyringUnavailable(KEYCHAIN_DENIED if sys.platform == "darwin" else KEYRING_LOCKED) from error
     except Exception as error:  # Windows and D-Bus raise errors that are not `KeyringError`.
-        raise KeyringUnavailable(f"The OS keyring is not available ({str(error).rstrip('.')}).") from error
+        full = getattr(error, "winerror", None) == _NOT_ENOUGH_MEMORY and getattr(error, "funcname", "") == "CredWrite"
+        raise KeyringUnavailable(KEYRING_FULL if full else KEYRING_FAILED(why=str(error).rstrip("."))) from error
