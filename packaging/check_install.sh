@@ -2,10 +2,13 @@
 # Try an installed `reguise` as a new user would: outside the checkout, with an empty home and no keyring.
 #   packaging/check_install.sh PROGRAM [PHOTO...]
 # The photos are of one person, and the last one verifies. By default they are a sample person's.
+# MODELS may name a folder to import models from.
 set -euo pipefail
 program=$(realpath "$1")
 shift
-(($#)) || set -- "$(dirname "$0")"/../resources/reguise_resources/samples/faces/s10/0[1-6].png
+samples=$(realpath "$(dirname "$0")/../resources/reguise_resources/samples")
+models=${MODELS:+$(realpath "$MODELS")}
+(($#)) || set -- "$samples"/faces/s10/0[1-6].png
 mapfile -t photos < <(realpath "$@")
 
 home=$(mktemp -d)
@@ -16,13 +19,24 @@ as_user=(env -i PATH=/usr/bin:/bin HOME="$home" REGUISE_PASSPHRASE_FILE="$home/p
 
 "${as_user[@]}" "$program" demo
 "${as_user[@]}" "$program" init --keys passphrase
+[[ -z $models ]] || "${as_user[@]}" "$program" models import "$models"
 "${as_user[@]}" "$program" enroll Ada --face "${photos[@]:0:${#photos[@]}-1}"
 "${as_user[@]}" "$program" verify Ada --face "${photos[-1]}"
+speakers=("$samples"/voices/*/)
+sounds=("${speakers[0]}"*.opus)
+"${as_user[@]}" "$program" enroll Ada --voice "${sounds[@]:0:${#sounds[@]}-1}"
+"${as_user[@]}" "$program" verify Ada --voice "${sounds[-1]}"
+echo "the operator of the check" | "${as_user[@]}" "$program" passphrase
 "${as_user[@]}" "$program" doctor
 "${as_user[@]}" "$program" lab distances --plot plot.svg >/dev/null
-# shellcheck disable=SC2016
-"${as_user[@]}" xvfb-run --auto-servernum bash -ec '
-    "$0" & trap "kill $! || true" EXIT
-    timeout 60 xdotool search --sync --onlyvisible --name Reguise >/dev/null
-    sleep 2; kill $!; trap - EXIT; wait $!' "$program"
-echo "The window opened and closed."
+
+show() {
+    # shellcheck disable=SC2016
+    "${as_user[@]}" xvfb-run --auto-servernum bash -ec '
+        "$@" & trap "kill $! || true" EXIT
+        timeout 60 xdotool search --sync --onlyvisible --name Reguise >/dev/null
+        sleep 2; kill $!; trap - EXIT; wait $!' show "$program" "$@"
+}
+show
+show kiosk
+echo "The window and the kiosk opened and closed."
