@@ -1,8 +1,11 @@
 """Keys in the operating system's keyring."""
 
+import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
 
 import keyring.core
 import keyring.errors
@@ -42,6 +45,19 @@ class KeyringVault:
     def __init__(self) -> None:
         with _explained():
             self._backend = _trusted_backend()
+
+    @classmethod
+    def require_available(cls) -> None:
+        """Asks for a key that does not exist, and writes nothing."""
+        cls().get(secrets.token_hex(16))
+
+    @classmethod
+    def create(cls, folder: Path, passphrase: str | None) -> Self:
+        return cls()
+
+    @classmethod
+    def open(cls, folder: Path, passphrase: str | None) -> Self:
+        return cls()
 
     def get(self, name: str) -> bytes | None:
         with _explained():
