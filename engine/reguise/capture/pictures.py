@@ -16,7 +16,7 @@ JPEG_MEGAPIXELS = 220
 """Above a 200-megapixel phone photo. Only a JPEG that is not progressive can be decoded at a fraction of its size."""
 MEGAPIXELS = 65
 """Pillow holds four bytes a pixel, and twice that while it turns or converts them."""
-FORMAT_MEGAPIXELS = {"WEBP": 40, "AVIF": 40}
+FORMAT_MEGAPIXELS = {"TIFF": 51, "AVIF": 51, "WEBP": 40}
 """These decoders hold several copies of their own."""
 VIDEO_MEGAPIXELS = 16
 """A decoder may hold 16 frames."""

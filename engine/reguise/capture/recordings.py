@@ -90,7 +90,7 @@ def read_recording(path: Path) -> Recording:
         pieces = _pieces(_within_limit(decoded(media, media.streams.audio[0])))
         kept = [next(pieces)]
         for piece in pieces:
-            kept = [*kept[:-1], _lowered(kept[-1]), _lowered(piece)]
+            kept[-1:] = _lowered(kept[-1]), _lowered(piece)
         if len(kept) == 1:
             return kept[0]
         rate = max(piece.rate for piece in kept)
@@ -120,7 +120,7 @@ def _pieces(frames: Iterable["AudioFrame"]) -> Iterator[Recording]:
         for block in itertools.chain.from_iterable(map(to_floats.resample, alike)):
             channels = block.layout.nb_channels
             if len(held) > PIECE_BYTES:
-                yield Recording(np.frombuffer(held, np.float32).reshape(-1, channels), rate)
+                yield _lowered(Recording(np.frombuffer(held, np.float32).reshape(-1, channels), rate))
                 held = bytearray()
             held += block.to_ndarray().data
         if held:
