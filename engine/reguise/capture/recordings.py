@@ -24,7 +24,8 @@ JOINED_RATE = 48_000
 """The highest rate of a file that is read in several pieces."""
 PIECE_BYTES = 120_000_000
 """The most decoded sound that is held at once. Stereo at 48 kHz is always one piece."""
-_RESAMPLED_AT_ONCE = 1 << 22
+_RESAMPLED_AT_ONCE = 1 << 17
+"""A resampler keeps its buffers until garbage collection, so they must be small."""
 
 NOT_SOUND = Cause("not-sound", "Sound must be floats or signed integers; got {got}.")
 BAD_RATE = Cause("bad-sample-rate", "The sample rate must be from 8,000 to 384,000 Hz; got {rate}.")
