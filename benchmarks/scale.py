@@ -11,7 +11,7 @@ from common import REGUISE, milliseconds, print_table, process, scratch_home
 
 from reguise import Station
 from reguise.station.activity import Action, event
-from reguise.station.names import name_of
+from reguise.station.inputs import name_of
 from reguise.station.templates import reissued
 from support.stations import FACES, PASSPHRASE
 
@@ -22,9 +22,9 @@ MANY = {"passphrase": 10_000, "os": 1_000}
 def grow(station: Station, numbers: range) -> None:
     """Add copies of the first person's enrolment, each under a key of its own and with a line in the log."""
     with station.store.session() as session:
-        first = session.get("face", name_of("Person 0").subject, whole=True)
+        first = session.get("face", cleaned("Person 0").subject, whole=True)
         for name in (f"Person {number}" for number in numbers):
-            copy = replace(first, subject=name_of(name).subject, head={**first.head, "name": name})
+            copy = replace(first, subject=cleaned(name).subject, head={**first.head, "name": name})
             session.commit(reissued(copy), event(Action.ENROLL, name, "face"))
 
 

@@ -36,10 +36,18 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     monkeypatch.setenv("REGUISE_HOME", str(tmp_path / "station"))
     monkeypatch.setenv("REGUISE_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path}/no-bus")
-    for name in ("REGUISE_PASSPHRASE_FILE", "REGUISE_CAMERA", "PYTHON_KEYRING_BACKEND"):
+    for name in (
+        "REGUISE_PASSPHRASE_FILE",
+        "REGUISE_CAMERA",
+        "REGUISE_MICROPHONE",
+        "REGUISE_CACHE",
+        "REGUISE_TPM",
+        "PYTHON_KEYRING_BACKEND",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 

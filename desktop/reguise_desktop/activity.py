@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QTableView
 
 from reguise.plurals import counted
-from reguise.station.activity import Action, Event, export
+from reguise.station.activity import Action, Event, export_events
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone, colour
@@ -114,7 +114,7 @@ class ActivityScreen(Screen):
         self.banner.hide()
         self._load()
 
-    def export(self, path: Path) -> None:
+    def export_events(self, path: Path) -> None:
         """Everything that the filters match, not only the pages that were shown."""
         words, action = self._filters()
 
@@ -125,7 +125,7 @@ class ActivityScreen(Screen):
             ):
                 found += page
                 task.progress(1 - page[-1].number / found[0].number)
-            export(path, found)
+            export_events(path, found)
             return f"Exported {counted(len(found), 'event')}", str(path)
 
         self.banner.hide()

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox
 
-from reguise import Attempt
+from reguise import SHORTEST_PIN, Attempt, check_pin, miss_rate
 from reguise.engines.catalogue import ENGINES, Modality, default_engine
 from reguise.errors import AlreadyEnrolled, ReguiseError, UsageError
-from reguise.station.advice import misses
-from reguise.station.credentials import SHORTEST_PIN, check_pin
 from reguise.station.people import Enrolment
 from reguise.station.samples import sample_people
 from reguise_desktop.capture.form import CaptureScreen
@@ -99,7 +97,7 @@ class EnrolScreen(CaptureScreen):
         engine, with_pin = self.engine.currentData(), self.with_pin.isChecked()
         self.pin.setVisible(with_pin)
         if engine:
-            share = misses(engine, with_pin)
+            share = miss_rate(ENGINES[engine], with_pin)
             self._accuracy.setText(f"Averaged over our test sets, it turns away {share} of real attempts.")
 
     def _follow_state(self) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCompleter
 from reguise import Attempt, Outcome, Station
 from reguise.engines.catalogue import Modality
 from reguise.errors import PinRequired, ReguiseError, UsageError
-from reguise.station.names import folded
+from reguise.station.inputs import folded
 from reguise.station.samples import sample_people
 from reguise_desktop.capture.form import CaptureScreen
 from reguise_desktop.capture.stage import Chosen
@@ -20,7 +20,7 @@ from reguise_desktop.widgets.controls import Entry
 from reguise_desktop.widgets.layout import field
 
 if TYPE_CHECKING:
-    from reguise.station.gathering import Sources
+    from reguise import Sources
 
 
 class VerifyScreen(CaptureScreen):

@@ -1,5 +1,6 @@
 """What can go wrong. An error's class is the kind of failure, and its `Cause` says exactly which one."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -27,6 +28,9 @@ class Cause:
         return f"{source}: {text}" if source and "{source}" not in self.sentence else text
 
 
+UNEXPECTED = Cause("unexpected", "Something unexpected went wrong: {kind}: {why}")
+
+
 class ReguiseError(Exception):
     """Plain text in place of a cause is for an interface's own complaints, and gets the class's code."""
 
@@ -36,6 +40,12 @@ class ReguiseError(Exception):
     def __init__(self, cause: Cause | str) -> None:
         super().__init__(cause)
         self.cause = cause if isinstance(cause, Cause) else Cause(self.code, "{text}", {"text": cause})
+
+
+def unexpected(error: Exception) -> ReguiseError:
+    """A bug, as an error that an interface can show. Call this while handling it, so that its traceback is logged."""
+    logging.getLogger(__name__).error("Something unexpected went wrong.", exc_info=error)
+    return ReguiseError(UNEXPECTED(kind=type(error).__name__, why=error))
 
 
 class UsageError(ReguiseError):

@@ -2,16 +2,22 @@
 
 import os
 import shlex
+import shutil
 from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from reguise.errors import BadSetting, PassphraseRequired
+from reguise.errors import BadSetting, Cause, PassphraseRequired
 
 LONGEST_TEXT = 4000
 _SWITCH = {"on": True, "true": True, "yes": True, "1": True, "off": False, "false": False, "no": False, "0": False}
+
+UNKNOWN_SETTING = Cause("unknown-setting", "There is no setting {key!r}. The settings are {known}.")
+BAD_VALUE = Cause("bad-setting", "{key} must be {rule}; got {text!r}.")
+COMMAND_NOT_FOUND = Cause("command-not-found", "The kiosk's command {program!r} is not found.")
+BAD_PASSPHRASE_FILE = Cause("bad-passphrase-file", "The passphrase file {path} {fault}.")
 
 
 def station_folder() -> Path:
@@ -35,11 +41,11 @@ def passphrase_from_file() -> str | None:
     try:
         line = Path(path).expanduser().read_text(encoding="utf-8-sig").partition("\n")[0]
     except OSError as error:
-        raise PassphraseRequired(f"Cannot read REGUISE_PASSPHRASE_FILE, {path}: {error.strerror}.") from error
+        raise PassphraseRequired(BAD_PASSPHRASE_FILE(path=path, fault=f"cannot be read: {error.strerror}")) from error
     except UnicodeError as error:
-        raise PassphraseRequired(f"REGUISE_PASSPHRASE_FILE, {path}, is not UTF-8 text. Save it as UTF-8.") from error
+        raise PassphraseRequired(BAD_PASSPHRASE_FILE(path=path, fault="is not UTF-8 text. Save it as UTF-8")) from error
     if not line.strip():
-        raise PassphraseRequired(f"The first line of REGUISE_PASSPHRASE_FILE, {path}, is empty.")
+        raise PassphraseRequired(BAD_PASSPHRASE_FILE(path=path, fault="has a first line that is empty"))
     return line
 
 
@@ -51,6 +57,7 @@ def _setting(default: object, meaning: str, allowed: range | None = None) -> Any
 class Settings:
     """A setting's key, as operators type it, is its name with hyphens."""
 
+    purpose: str = _setting("", "What the station is for: kiosk, verify or lab. It guides enrolment in the window.")
     camera: str = _setting("", "The camera's name. Empty for the first one.")
     microphone: str = _setting("", "The microphone's name. Empty for the system's default.")
     activity_days: int = _setting(90, "How many days of activity are kept.", range(1, 3651))
@@ -69,8 +76,14 @@ class Settings:
             return "on" if value else "off"
         return shlex.join(value) if isinstance(value, tuple) else str(value)
 
-    def changed(self, key: str, text: str) -> "Settings":
+    def command_obstacle(self) -> Cause | None:
+        command = self.kiosk_command
+        return COMMAND_NOT_FOUND(program=command[0]) if command and not shutil.which(command[0]) else None
+
+    def changed(self, key: str, value: object) -> "Settings":
+        """`value` is what an operator would type, or the number, switch, path or list of words that it stands for."""
         setting = _field(key)
+        text = shlex.join(map(str, value)) if isinstance(value, list | tuple) else "" if value is None else str(value)
         return replace(self, **{setting.name: _parse(setting, text.strip())})
 
 
@@ -79,14 +92,14 @@ SETTINGS: dict[str, Field[Any]] = {setting.name.replace("_", "-"): setting for s
 
 def _field(key: str) -> Field[Any]:
     try:
-        return SETTINGS[key.replace("_", "-")]
+        return SETTINGS[str(key).replace("_", "-")]
     except KeyError:
-        raise BadSetting(f"There is no setting {key!r}. The settings are {', '.join(SETTINGS)}.") from None
+        raise BadSetting(UNKNOWN_SETTING(key=key, known=", ".join(SETTINGS))) from None
 
 
 def _parse(setting: Field[Any], text: str) -> Any:
     def refusal(rule: str) -> BadSetting:
-        return BadSetting(f"{setting.name.replace('_', '-')} must be {rule}; got {text[:60]!r}.")
+        return BadSetting(BAD_VALUE(key=setting.name.replace("_", "-"), rule=rule, text=text[:60]))
 
     if len(text) > LONGEST_TEXT or "\0" in text:
         raise refusal(f"text of at most {LONGEST_TEXT} characters")

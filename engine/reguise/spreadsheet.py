@@ -23,9 +23,17 @@ def write_csv(
     """Pass numbers as numbers, so that they are not escaped. Excel reads UTF-8 only after a byte order mark."""
     encoding = "utf-8-sig" if for_excel else "utf-8"
     with (
-        exporting(path, ".csv", heading=",".join(header).encode(encoding), may_replace=may_replace) as draft,
+        exporting(path, ".csv", heading=",".join(header[:2]).encode(encoding), may_replace=may_replace) as draft,
         draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
     ):
         writer = csv.writer(file)
         for row in (header, *rows):
             writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in row])
+
+
+def from_text(cell: str) -> str:
+    """A cell without the spaces round it, or what kept it text: `as_text`'s apostrophe, or a spreadsheet's ="007"."""
+    cell = cell.strip()
+    if cell.startswith('="') and cell.endswith('"'):
+        return cell[2:-1]
+    return cell[1:] if cell.startswith("'") and (as_text(cell[1:]) == cell or cell[1:].isdecimal()) else cell

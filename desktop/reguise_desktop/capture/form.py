@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from reguise import LONGEST_NAME, cleaned
 from reguise.engines.catalogue import Modality
 from reguise.errors import UsageError
-from reguise.station.names import LONGEST_NAME, name_of
 from reguise_desktop.capture.stage import Stage
 from reguise_desktop.context import Context
 from reguise_desktop.theme import Tone
@@ -43,7 +43,7 @@ class CaptureScreen(Screen):
     def has_name(self) -> bool:
         """If not, the stage says so."""
         try:
-            name_of(self.name.text())
+            cleaned(self.name.text())
         except UsageError as error:
             self.stage.tell("warning", Tone.WARNING, "A name comes first", str(error))
             self.name.setFocus()

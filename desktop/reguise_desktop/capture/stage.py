@@ -28,7 +28,7 @@ from reguise_desktop.widgets.text import Label, restyle
 from reguise_desktop.wording import readable
 
 if TYPE_CHECKING:
-    from reguise.station.gathering import Sources
+    from reguise import Sources
 
 Chosen = list[Path] | None
 """None means the camera or the microphone."""
@@ -110,8 +110,8 @@ class Stage(QStackedWidget):
         """`work` runs as `job`, and hands the sources to the station."""
 
         def capture(task: Task) -> object:
+            from reguise import Files
             from reguise.engines.live import Live
-            from reguise.station.gathering import Files
 
             if files is None:
                 return work(Live(self.view.preview.show_frame, task.report, task.cancel))

@@ -12,7 +12,7 @@ from reguise.engines.catalogue import Modality
 from reguise.engines.live import Live
 from reguise.errors import Locked, ReguiseError, Rejected, UsageError
 from reguise.settings import Settings
-from reguise.station.kiosk import Kiosk, Plan
+from reguise.station.kiosk import Kiosk, KioskPlan
 from reguise.station.visit import run_visit
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.kiosk.pages import Actions, Pages
@@ -159,13 +159,13 @@ class Flow(QObject):
         self._open_camera()
         self._run(lambda _: (self._kiosk.plan(name), self._station.settings()), self._planned)
 
-    def _planned(self, found: tuple[Plan, Settings]) -> None:
+    def _planned(self, found: tuple[KioskPlan, Settings]) -> None:
         if found[1].camera != self._settings.camera:
             self._release_camera()
         self._settings = found[1]
         self._gather_pins(found[0], {})
 
-    def _gather_pins(self, plan: Plan, pins: Mapping[Modality, str]) -> None:
+    def _gather_pins(self, plan: KioskPlan, pins: Mapping[Modality, str]) -> None:
         wanted = [step.modality for step in plan.steps if step.needs_pin]
         if len(pins) == len(wanted):
             self._capture(plan, pins)
@@ -178,7 +178,7 @@ class Flow(QObject):
         if early:
             self._answered(early)
 
-    def _capture(self, plan: Plan, pins: Mapping[Modality, str]) -> None:
+    def _capture(self, plan: KioskPlan, pins: Mapping[Modality, str]) -> None:
         first = plan.steps[0].modality
         if first is Modality.VOICE:
             self._release_camera()

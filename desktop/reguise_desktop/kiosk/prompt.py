@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from reguise.station.names import LONGEST_NAME
+from reguise.station.inputs import LONGEST_NAME
 from reguise_desktop.kiosk.keyboard import Keyboard
 from reguise_desktop.widgets.controls import Button, Entry
 from reguise_desktop.widgets.layout import STRETCH, column, holder, row

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
+from reguise import REISSUE_LIMITS
 from reguise.engines.catalogue import ENGINES, Modality
 from reguise.plurals import counted
-from reguise.station.advice import REISSUE_LIMITS
 from reguise.station.people import Enrolment
 from reguise_desktop.context import Errand
 from reguise_desktop.people.picture import TemplatePicture

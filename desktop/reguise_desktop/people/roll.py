@@ -6,9 +6,9 @@ from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from reguise import obstacle, ways_in
 from reguise.settings import Settings
-from reguise.station.admission import obstacle, required
-from reguise.station.names import folded
+from reguise.station.inputs import folded
 from reguise.station.people import Enrolment, Person
 from reguise_desktop.theme import Tone, colour, font
 from reguise_desktop.widgets.icons import draw_icon
@@ -28,7 +28,13 @@ class Row:
     @classmethod
     def of(cls, person: Person, settings: Settings) -> "Row":
         locked = any(enrolment.locked and enrolment.active for enrolment in person.enrolments)
-        return cls(person, folded(person.name), obstacle(person, settings), tuple(required(person, settings)), locked)
+        return cls(
+            person,
+            folded(person.name),
+            obstacle(person, settings),
+            tuple(next(iter(ways_in(person, settings)), ())),
+            locked,
+        )
 
     @property
     def status(self) -> tuple[str, Tone]:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QStackedWidget
 from reguise import Station
 from reguise.errors import Cancelled, ReguiseError
 from reguise.plurals import counted
-from reguise.station.names import folded
+from reguise.station.inputs import folded
 from reguise.station.people import Enrolment
 from reguise_desktop.context import Context, Errand
 from reguise_desktop.jobs import Job, Task
@@ -26,7 +26,7 @@ from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, column, h
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
 
 if TYPE_CHECKING:
-    from reguise.station.reissuing import Reissued
+    from reguise import Reissued
 
 _FILTERS: dict[str, Callable[[Row], object]] = {
     "Everybody": lambda _: True,

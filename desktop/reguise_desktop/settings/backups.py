@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from reguise import Station
+from reguise import Station, check_passphrase
 from reguise.plurals import counted
-from reguise.station.credentials import check_passphrase
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.rows import described
 from reguise_desktop.theme import Tone
@@ -24,7 +23,8 @@ from reguise_desktop.widgets.secrets import Secret, SecretQuestion
 from reguise_desktop.widgets.text import Label
 
 if TYPE_CHECKING:
-    from reguise.station.backup import BackedUp, Backup, Restored
+    from reguise.station.backup import BackedUp, Restored
+from reguise import Backup
 
 
 def ask_for_backup(parent: QWidget, then: Callable[[Backup], None]) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from reguise import ENGINES, miss_rate
 from reguise.engines.catalogue import Modality
 from reguise.errors import Cancelled, ReguiseError
 from reguise.models.catalogue import MODELS, Model
-from reguise.station.advice import misses
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
@@ -101,7 +101,9 @@ def _comparison() -> Card:
     for across, modality in enumerate(Modality, 1):
         grid.addWidget(Label(modality.capitalize(), "small"), 0, across)
         for down, (_, kind, with_pin) in enumerate(lines, 1):
-            figure = Label(misses(f"{modality}-{kind}", with_pin).replace("about ", ""), "strong" * (down == 1))
+            figure = Label(
+                miss_rate(ENGINES[f"{modality}-{kind}"], with_pin).replace("about ", ""), "strong" * (down == 1)
+            )
             figure.setProperty("tone", "good" * (down == 1))
             grid.addWidget(figure, down, across)
     for down, (title, _, _) in enumerate(lines, 1):

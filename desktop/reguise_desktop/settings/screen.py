@@ -3,8 +3,8 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
+from reguise import check_passphrase
 from reguise.settings import SETTINGS, Settings
-from reguise.station.credentials import check_passphrase
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.backups import Backups

@@ -19,8 +19,7 @@ from reguise_desktop.widgets.secrets import Gate
 from reguise_desktop.wording import readable
 
 if TYPE_CHECKING:
-    from reguise import Station
-    from reguise.station.backup import Backup
+    from reguise import Backup, Station
     from reguise_desktop.start.first import FirstStart
 
 _SLOW_MILLISECONDS = 700

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from reguise import Station
-from reguise.station.credentials import SHORTEST_PASSPHRASE, check_passphrase
+from reguise import SHORTEST_PASSPHRASE, Station, check_passphrase
 from reguise_desktop.context import Context
 from reguise_desktop.settings.backups import ask_for_backup
 from reguise_desktop.settings.devices import Devices
@@ -23,7 +22,7 @@ from reguise_desktop.widgets.secrets import Secret, SecretForm
 from reguise_desktop.widgets.text import Label
 
 if TYPE_CHECKING:
-    from reguise.station.backup import Backup
+    from reguise import Backup
 
 _PROMISES = (
     ("face", "Face or voice", "Enrol someone in seconds, live or from files."),

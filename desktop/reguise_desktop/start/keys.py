@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QRadioButton
 
-from reguise import Station
+from reguise import SHORTEST_PASSPHRASE, VAULTS, Station, check_passphrase
 from reguise.errors import KeyringUnavailable, ReguiseError, UsageError
-from reguise.station.credentials import SHORTEST_PASSPHRASE, check_passphrase
 from reguise_desktop.jobs import Job
 from reguise_desktop.start.step import Step
 from reguise_desktop.widgets.layout import STRETCH, Card, column, row
@@ -18,7 +17,7 @@ from reguise_desktop.widgets.secrets import Secret
 from reguise_desktop.widgets.text import Label, restyle, tooltip
 
 if TYPE_CHECKING:
-    from reguise.station.backup import Backup
+    from reguise import VAULTS, Backup
 
 _INDENT = 29
 
@@ -62,7 +61,7 @@ class KeysStep(Step):
         self.forward.clicked.connect(self._make)
         self._job = Job(self, self.made.emit, self.banner.fail)
         self._job.busy.connect(self._follow)
-        Job(self, self._keyring_found, self._keyring_missing).start(lambda _: Station.require_keyring())
+        Job(self, self._keyring_found, self._keyring_missing).start(lambda _: VAULTS["os"].load().require_available())
 
     def _keyring_found(self, _: None) -> None:
         self._found.setText("Recommended")

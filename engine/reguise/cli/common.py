@@ -1,16 +1,20 @@
 """What every command shares: `--json`, safe printing, prompts and progress."""
 
+import dataclasses
 import functools
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import click
 
-from reguise.errors import Cancelled, UsageError
+from reguise.cli.wording import worded
+from reguise.errors import Cancelled, Cause, UsageError
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,19 @@ class Reply:
     exit_code: int = 0
 
 
+verbose_option = click.option("--verbose", is_flag=True, expose_value=False, help="Show the diagnostic log.")
+"""`main` reads it, so that logging starts before anything else."""
+
+
 def replies(command: Callable[..., Reply]) -> Callable[..., None]:
     """Give a command `--json`, and print the `Reply` that it returns. `main` prints the errors that it raises."""
 
     @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+    @verbose_option
     @functools.wraps(command)
     def run(*, as_json: bool, **arguments: Any) -> None:
         reply = command(**arguments)
+        click.get_current_context().ensure_object(list).append(reply)
         if shown := to_json(reply.data) if as_json else printable(reply.text):
             click.echo(shown)
         click.get_current_context().exit(reply.exit_code)
@@ -37,7 +47,15 @@ def replies(command: Callable[..., Reply]) -> Callable[..., None]:
 
 
 def to_json(data: Mapping[str, object]) -> str:
-    return json.dumps(data, allow_nan=False, default=lambda moment: moment.isoformat(timespec="seconds"))
+    return json.dumps(data, allow_nan=False, default=_plain)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Cause):
+        return {"cause": value.code, "reason": worded(value)}
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return value.isoformat(timespec="seconds") if isinstance(value, datetime) else str(value)
 
 
 def printable(text: str) -> str:
@@ -72,6 +90,9 @@ def ask_secret(what: str, *, new: bool = False) -> str:
 
 
 yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+csv_option = click.option(
+    "--csv", "csv_file", type=click.Path(dir_okay=False, path_type=Path), help="Write a CSV file instead."
+)
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -1,24 +1,33 @@
 """The `reguise` command: its list of commands, and the one place where errors become messages and exit codes."""
 
 import importlib
+import logging
 from collections.abc import Sequence
 
 import click
 
-from reguise.cli.common import tell, to_json
-from reguise.errors import Cancelled, ReguiseError, UsageError
+from reguise.cli.common import Reply, tell, to_json, verbose_option
+from reguise.cli.wording import worded
+from reguise.errors import Cancelled, ReguiseError, UsageError, unexpected
+from reguise.logs import start_logging
 
 COMMANDS = {
     "demo": "station",
     "init": "station",
-    "enroll": "capturing",
-    "verify": "capturing",
+    "enroll": "enrolling",
+    "import": "enrolling",
+    "verify": "attempts",
+    "identify": "attempts",
+    "pin": "enrolling",
+    "list": "people",
+    "show": "people",
+    "edit": "people",
     "reissue": "people",
     "revoke": "people",
     "remove": "people",
     "unlock": "people",
-    "list": "people",
-    "log": "station",
+    "log": "activity",
+    "report": "activity",
     "models": "models",
     "passphrase": "station",
     "config": "station",
@@ -28,6 +37,10 @@ COMMANDS = {
     "lab": "lab",
 }
 """Each command's module, in the order that the help lists them."""
+DECIDING = ("verify", "identify", "kiosk")
+"""Scripts admit people when these exit with 0."""
+
+_log = logging.getLogger(__name__)
 
 
 class _Commands(click.Group):
@@ -43,6 +56,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="reguise")
+@verbose_option
 def reguise() -> None:
     """Offline face and voice verification, with templates that can be revoked like passwords.
 
@@ -53,8 +67,14 @@ def reguise() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
+    start_logging(verbose="--verbose" in arguments)
+    command, answers = next((word for word in arguments if not word.startswith("-")), ""), list[Reply]()
     try:
-        return int(reguise.main(list(arguments), "reguise", standalone_mode=False) or 0)
+        code = int(reguise.main(list(arguments), "reguise", standalone_mode=False, obj=answers) or 0)
+        # The help also ends with 0, and a visitor can give "-h" as their name.
+        if command in DECIDING and not answers and len(arguments) > 2:
+            raise UsageError(f"Nobody was checked. For help, run `reguise {command} --help` with nothing else.")
+        return code
     except ReguiseError as error:
         failure = error
     except click.ClickException as error:
@@ -62,14 +82,18 @@ def run(arguments: Sequence[str]) -> int:
     except click.Abort:
         failure = Cancelled()
     except Exception as error:  # Python's own exit code for these is 1, which a script would read as "rejected".
-        failure = ReguiseError(f"Something unexpected went wrong: {type(error).__name__}: {error}")
+        failure = unexpected(error)
+    level = logging.WARNING if failure.exit_code == ReguiseError.exit_code else logging.DEBUG
+    _log.log(
+        level, "%s failed.", command if command in (*COMMANDS, *reguise.commands) else "A command", exc_info=failure
+    )
     return report(failure, arguments)
 
 
 def report(failure: ReguiseError, arguments: Sequence[str]) -> int:
     """Print an error in the form that the command line asked for, and return its exit code."""
     if "--json" in arguments:
-        click.echo(to_json({"error": failure.code, "message": str(failure)}))
+        click.echo(to_json({"error": failure.code, "cause": failure.cause.code, "message": worded(failure.cause)}))
     else:
-        tell(str(failure))
+        tell(worded(failure.cause))
     return failure.exit_code

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reguise.cli.common import Reply, progress, replies, table
+from reguise.cli.wording import worded
 from reguise.errors import ModelError
 from reguise.models.catalogue import MODELS, ModelState
 from reguise.settings import models_folder
@@ -67,7 +68,7 @@ def import_models(folder: Path) -> Reply:
 
 
 def _report(done: "Installed") -> Reply:
-    names, problems = [model.name for model in done.models], [str(problem) for problem in done.problems]
+    names, problems = [model.name for model in done.models], list(map(worded, done.problems))
     missing = [model.name for model in MODELS if model.state() is not ModelState.OK]
     lines = [f"Installed {', '.join(names)}.", *problems]
     if missing:

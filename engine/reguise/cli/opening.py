@@ -9,21 +9,22 @@ import click
 from reguise.cli.common import ask_secret, tell
 from reguise.errors import PassphraseRequired, UsageError
 from reguise.settings import passphrase_from_file
+from reguise.storage.vault import VAULTS
 
 if TYPE_CHECKING:
     from reguise import Station
 
 keys_option = click.option(
     "--keys",
-    type=click.Choice(["os", "passphrase"]),
-    help="Keep the keys in the OS keyring (the default), or in a vault under a passphrase.",
+    type=click.Choice(list(VAULTS)),
+    help="Where to keep the keys. By default, in the OS keyring.",
 )
 
 
 def open_station() -> Station:
     from reguise import Station
 
-    if Station.keys_in() != "passphrase" or passphrase_from_file() is not None:
+    if not _asks(Station.keys_in()):
         return Station()
     try:
         passphrase = ask_secret("The vault's passphrase")
@@ -37,8 +38,7 @@ def make_station(keys: str | None, *, set_aside: bool = False) -> Station:
 
     if not set_aside and Station.keys_in():
         raise UsageError("There is already a station here. To make another, set REGUISE_HOME to a new folder.")
-    asks = keys == "passphrase" and passphrase_from_file() is None
-    passphrase = ask_secret("A passphrase for the vault", new=True) if asks else None
+    passphrase = ask_secret("A passphrase for the vault", new=True) if _asks(keys) else None
     return Station.init(keys=keys, passphrase=passphrase, set_aside=set_aside)
 
 
@@ -53,5 +53,8 @@ def open_or_make_station(keys: str | None = None) -> Station:
 
 
 def made(station: Station) -> str:
-    place = "the OS keyring" if station.keys_in(station.folder) == "os" else "a passphrase vault"
-    return f"Made a station in {station.folder}, with its keys in {place}."
+    return f"Made a station in {station.folder}, with its keys in {station.vault.place}."
+
+
+def _asks(keys: str | None) -> bool:
+    return keys is not None and VAULTS[keys].needs_passphrase and passphrase_from_file() is None

@@ -1,16 +1,15 @@
-"""`reguise init`, `config`, `passphrase`, `log`, `doctor` and `demo`."""
+"""`reguise init`, `config`, `passphrase`, `doctor` and `demo`."""
 
 import dataclasses
-from pathlib import Path
 
 import click
 
-from reguise.cli.common import Reply, ask_secret, replies, table
+from reguise.cli.common import Reply, ask_secret, replies, table, tell
 from reguise.cli.opening import keys_option, made, make_station, open_station
+from reguise.cli.wording import worded
 from reguise.errors import StationError, UsageError
+from reguise.logs import log_file
 from reguise.settings import SETTINGS
-
-LOG_PAGE = 50
 
 
 @click.command()
@@ -19,7 +18,7 @@ LOG_PAGE = 50
 def init(keys: str | None) -> Reply:
     """Make a station, in REGUISE_HOME or your user folder."""
     station = make_station(keys)
-    return Reply({"folder": str(station.folder), "keys": station.keys_in(station.folder)}, made(station))
+    return Reply({"folder": str(station.folder), "keys": station.vault.name}, made(station))
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -35,6 +34,8 @@ def config(key: str | None, value: str | None, reset: bool) -> Reply:
     if reset:
         station.reset_config()
     settings = station.settings() if key is None or value is None else station.config(key, value)
+    if value is not None and key in ("kiosk-command", "kiosk_command") and (obstacle := settings.command_obstacle()):
+        tell(str(obstacle))
     if key is not None:
         text = settings.text(key)
         return Reply({key: getattr(settings, key.replace("-", "_"))}, text if value is None else f"{key} = {text}")
@@ -53,32 +54,6 @@ def passphrase() -> Reply:
 
 
 @click.command()
-@click.argument("search", default="")
-@click.option("--action", help="Only one kind of event, such as verify or reissue.")
-@click.option("--limit", type=click.IntRange(1), help=f"How many events.  [default: {LOG_PAGE}, or all with --csv]")
-@click.option("--before", type=click.IntRange(1, 2**62), metavar="NUMBER", help="Only events before this one.")
-@click.option("--csv", "csv_file", type=click.Path(dir_okay=False, path_type=Path), help="Write a CSV file instead.")
-@replies
-def log(search: str, action: str | None, limit: int | None, before: int | None, csv_file: Path | None) -> Reply:
-    """Show the activity, newest first. With SEARCH, only the events that mention it."""
-    from reguise.station import activity
-
-    if action not in (None, *activity.Action):
-        raise UsageError(f"The action must be one of {', '.join(activity.Action)}; got {action!r}.")
-    limit = limit or (None if csv_file else LOG_PAGE)
-    events = open_station().log(search, action=action, before=before, limit=limit)
-    if csv_file:
-        activity.export(csv_file, events)
-        return Reply({"file": str(csv_file), "events": len(events)}, f"Wrote {csv_file}. Events: {len(events):,}.")
-    older = events[-1].number if len(events) == limit else None
-    text = table([column.title() for column in activity.COLUMNS], [event.cells() for event in events])
-    return Reply(
-        {"events": list(map(dataclasses.asdict, events)), "before": older},
-        (text if events else "No events.") + (f"\nFor older events, add --before {older}" if older else ""),
-    )
-
-
-@click.command()
 @replies
 def doctor() -> Reply:
     """Say what works here, what does not, and what would mend it."""
@@ -86,9 +61,14 @@ def doctor() -> Reply:
 
     checks = list(examine(open_station))
     broken = any(check.health is Health.BROKEN for check in checks)
+    rows = [(check.subject, check.health, worded(*check.causes) or check.detail) for check in checks]
+    data = [
+        {"subject": subject, "health": health, "detail": detail, "cause": next((c.code for c in check.causes), None)}
+        for check, (subject, health, detail) in zip(checks, rows, strict=True)
+    ]
     return Reply(
-        {"ok": not broken, "checks": list(map(dataclasses.asdict, checks))},
-        table(("Check", "State", "Detail"), list(map(dataclasses.astuple, checks))),
+        {"ok": not broken, "checks": data, "log": log_file()},
+        f"{table(('Check', 'State', 'Detail'), rows)}\nThe diagnostic log is {log_file()}.",
         StationError.exit_code if broken else 0,
     )
 

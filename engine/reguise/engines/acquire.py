@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Union
 
 from reguise.arrays import Frame
 from reguise.capture.recordings import Recording
@@ -12,7 +12,10 @@ from reguise.engines.base import Engine, Purpose, Sample
 from reguise.engines.catalogue import Modality
 from reguise.errors import Cause, NotAcquired, UsageError
 
-Source = str | os.PathLike[str] | Frame | Recording
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Source = Union[str, os.PathLike[str], Frame, "Image", Recording]
 
 NOTHING_GIVEN = Cause("nothing-given", "Nothing was given to look at or listen to.")
 WRONG_SOURCE = Cause(
@@ -39,7 +42,7 @@ def acquire(engine: Engine[Any], sources: Iterable[Source], purpose: Purpose) ->
     return samples
 
 
-def _from_memory(modality: Modality, source: Frame | Recording | None) -> Frame | Recording:
+def _from_memory(modality: Modality, source: "Frame | Image | Recording | None") -> Frame | Recording:
     from reguise.capture.pictures import as_frame
 
     if source is None or isinstance(source, Recording) != (modality is Modality.VOICE):

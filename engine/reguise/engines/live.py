@@ -33,6 +33,7 @@ class Live:
     """A camera that the caller opened ahead of time, with its own `on_frame`, and will close."""
     on_piece: Callable[[Any], None] | None = None
     """Gets each frame or block of sound that the engine is fed, on the capturing thread."""
+    clock: Callable[[], float] = time.monotonic
 
 
 def collector_for(engine: Engine[Any], terms: Terms) -> Collector[Any]:
@@ -51,8 +52,9 @@ def collect(engine: Engine[Any], terms: Terms, live: Live, settings: Settings) -
     with ExitStack() as devices:
         start = None
         for piece in _pieces(engine.modality, live, settings, devices):
-            start = start or time.monotonic()
-            at = time.monotonic() - start
+            now = live.clock()
+            start = now if start is None else start
+            at = now - start
             guidance = collector.feed(piece, at)
             if live.on_piece:
                 live.on_piece(piece)

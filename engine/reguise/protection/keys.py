@@ -2,7 +2,7 @@
 
 import secrets
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
@@ -28,10 +28,12 @@ class PresentedKey:
 
 @dataclass(frozen=True)
 class Key:
-    """The seed is kept for the enrolment's life. The wrap is replaced at each reissue."""
+    """The secret that the seed and the PIN give is kept for the enrolment's life. Each reissue replaces the wrap."""
 
     seed: bytes = field(repr=False)
     wrap: bytes = field(repr=False)
+    share: bytes = field(default=b"", repr=False)
+    """After a change of PIN, the secret is split by XOR: the stretched PIN is one share, and this the other."""
 
     @classmethod
     def generate(cls) -> "Key":
@@ -39,13 +41,23 @@ class Key:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Key":
-        return cls(data[:KEY_BYTES], data[KEY_BYTES:])
+        return cls(data[:KEY_BYTES], data[KEY_BYTES : 2 * KEY_BYTES], data[2 * KEY_BYTES :])
 
     def to_bytes(self) -> bytes:
-        return self.seed + self.wrap
+        return self.seed + self.wrap + self.share
 
     def reissued(self) -> "Key":
-        return Key(self.seed, secrets.token_bytes(KEY_BYTES))
+        return replace(self, wrap=secrets.token_bytes(KEY_BYTES))
+
+    def with_new_pin(self, old: str | None, new: str) -> "Key":
+        """A key that gives the same secret under another PIN. `old` must be right, or the template is lost."""
+        seed = secrets.token_bytes(KEY_BYTES)
+        return Key(seed, self.wrap, _xor(self.present(old).secret, stretch(new, salt=seed)))
 
     def present(self, pin: str | None = None) -> PresentedKey:
-        return PresentedKey(self.seed if pin is None else stretch(pin, salt=self.seed), self.wrap)
+        secret = self.seed if pin is None else stretch(pin, salt=self.seed)
+        return PresentedKey(_xor(secret, self.share) if self.share else secret, self.wrap)
+
+
+def _xor(one: bytes, other: bytes) -> bytes:
+    return bytes(a ^ b for a, b in zip(one, other, strict=True))

@@ -32,6 +32,11 @@ class ProjectionMatcher:
         total = weight * self.layers.reveal(template) + self.project(features)
         return self.layers.conceal(unit(total)), float(np.linalg.norm(total))
 
+    def direction(self, template: Array) -> Array:
+        """The template among the features. Its product with a probe is the score, but for a factor near sqrt(M/N)."""
+        revealed = self.layers.reveal(template)
+        return revealed if self.projection is None else revealed @ self.projection.T
+
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
         enrolled = self.layers.reveal(np.concatenate(templates))
         presented = self.project(np.concatenate(probes))

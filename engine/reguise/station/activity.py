@@ -1,30 +1,46 @@
-"""The activity log: what was done, never a score, a feature or a picture."""
+"""The activity log: what was done, never a score, a feature or a picture.
 
+An event holds a person's id and not their name, so that it follows a change of name.
+"""
+
+import functools
 import itertools
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
-from reguise.errors import ReguiseError
+from reguise.errors import Cause, DamagedRecord, ReguiseError, UsageError
 from reguise.spreadsheet import write_csv
-from reguise.station.configuration import read_settings
-from reguise.station.names import folded
+from reguise.station.inputs import as_text, day_of, folded, unaccented
 from reguise.station.people import moment
-from reguise.storage.records import Change, Entry
+from reguise.station.records import LOCAL_PREFIX, PersonRecord, Typed, read_settings
+from reguise.storage.records import Change, LogLine
 from reguise.storage.session import Session
 
 MOST_EVENTS = 100_000
-COLUMNS = ("time", "action", "name", "modality", "outcome", "detail")
+DAY = 86_400
+DAYS_TO_BELIEVE = 4
+"""The clock is believed, for deleting events, only as far as the earliest of the last few days of use."""
+COLUMNS = ("time", "action", "name", "modality", "outcome", "detail", "member", "cause")
+
+DAYS_REVERSED = Cause("days-reversed", "The first day, {start}, is after the last, {end}.")
 
 
 class Action(StrEnum):
     ENROLL = "enroll"
     VERIFY = "verify"
+    IDENTIFY = "identify"
     KIOSK = "kiosk"
+    RESUME = "resume"
+    VISIT = "visit"
+    LOGIN = "login"
+    EDIT = "edit"
+    PIN = "pin"
     REISSUE = "reissue"
     REVOKE = "revoke"
     REMOVE = "remove"
@@ -45,50 +61,133 @@ class Event:
     modality: str
     outcome: str
     detail: str
+    member: str = ""
+    """The person's member number."""
+    cause: str = ""
+    person_id: str = ""
+    seconds: float = 0.0
+    """How long a visit lasted."""
 
     def cells(self) -> tuple[str, ...]:
         """In the order of `COLUMNS`, at local time."""
-        when = self.time.astimezone().isoformat(" ", "seconds")
-        return when, self.action, self.name, self.modality, self.outcome, self.detail
+        return self.time.astimezone().isoformat(" ", "seconds"), *(getattr(self, column) for column in COLUMNS[1:])
 
 
-def event(action: Action, name: str = "", modality: str = "", outcome: str = "done", detail: str = "") -> Entry:
-    return Entry(dict(zip(COLUMNS, (time.time(), action, name, modality, outcome, detail), strict=True)))
+@dataclass(frozen=True)
+class Selection:
+    """Which events are wanted. Days are in local time, and both ends count."""
+
+    search: str = ""
+    """Looked for in every column but the time."""
+    action: str | None = None
+    start: date | None = None
+    end: date | None = None
+    person_id: str | None = None
+    before: int | None = None
+
+    @classmethod
+    def of(
+        cls, search: str, action: str | None, start: date | str | None, end: date | str | None, *rest: Any
+    ) -> "Selection":
+        first, last = (day_of(day) if day else None for day in (start, end))
+        if first and last and first > last:
+            raise UsageError(DAYS_REVERSED(start=first, end=last))
+        return cls(as_text(search, "search"), action, first, last, *rest)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _DaysOfUse(Typed):
+    KIND = f"{LOCAL_PREFIX}days-of-use"
+    days: list[int] = field(default_factory=list)
+
+
+def event(
+    action: Action,
+    person: PersonRecord | None = None,
+    modality: str = "",
+    outcome: str = "done",
+    detail: str | Cause = "",
+    *,
+    name: str = "",
+    seconds: float = 0.0,
+) -> LogLine:
+    """`name` is only for someone who is not a member. Names and file names are left out of a cause."""
+    fields = {"time": time.time(), "action": action, "name": name, "modality": modality, "outcome": outcome}
+    fields |= {"person_id": person.subject.hex()} if person else {}
+    fields |= {"seconds": round(seconds, 1)} if seconds else {}
+    if isinstance(detail, Cause):
+        fields["cause"] = detail.code
+        detail = str(detail(name="this person", source="A sample" if "{source}" in detail.sentence else ""))
+    return LogLine({**fields, "detail": detail})
 
 
 def save(session: Session, *changes: Change) -> None:
     """Commit changes with the events that tell of them, and keep the log within its bounds."""
-    session.commit(*changes)
+    days = _days_of_use(session)
+    today = int(time.time() // DAY)
+    # Days that are still to come were seen by a clock that was ahead.
+    seen = [*(day for day in days if day < today), today][-DAYS_TO_BELIEVE:]
+    session.commit(*changes, *([] if seen == days else [_DaysOfUse(days=seen).record()]))
     with suppress(ReguiseError):  # The changes are made, and the next ones will try again.
-        _forget_old(session)
+        expired = _last_expired(session, seen[0] * DAY) if len(seen) == DAYS_TO_BELIEVE else 0
+        if last := max(0, expired, session.last_line_number() - MOST_EVENTS):
+            session.forget_lines(last)
 
 
-def events(session: Session, search: str, action: str | None, before: int | None, limit: int | None) -> list[Event]:
-    """The newest first. `search` is looked for in every column but the time."""
-    with suppress(ReguiseError):
-        _forget_old(session)
-    wanted = folded(search)
-    found = (
-        Event(number, **{**entry.fields, "time": moment(entry.fields["time"])})
-        for number, entry in session.entries(before=before)
-        if entry
-        and action in (None, entry.fields["action"])
-        and (not wanted or wanted in folded(" ".join(entry.fields[column] for column in COLUMNS[1:])))
-    )
-    return list(itertools.islice(found, limit))
+def events(session: Session, wanted: Selection, limit: int | None = None) -> list[Event]:
+    """The newest first. Those that have expired by the clock are not shown, though they may not be deleted yet."""
+    return list(itertools.islice(_selected(session, wanted), limit))
 
 
-def export(path: Path, chosen: Iterable[Event]) -> None:
+def forgetting(session: Session, people: Collection[PersonRecord]) -> list[LogLine]:
+    """The changes that take people out of the log. What happened stays, about nobody."""
+    ids, names = {person.subject.hex() for person in people}, {folded(person.name) for person in people} - {""}
+    return [
+        LogLine({**line.fields, "name": "", "person_id": ""}, line.number)
+        for line in (session.lines() if people else ())
+        if line.fields.get("person_id") in ids or (line.fields["name"] and folded(line.fields["name"]) in names)
+    ]
+
+
+def export_events(path: Path, chosen: Iterable[Event]) -> None:
     write_csv(path, COLUMNS, map(Event.cells, chosen), for_excel=True)
 
 
-def _forget_old(session: Session) -> None:
-    oldest_kept = time.time() - read_settings(session).activity_days * 86_400
-    newest, _ = next(session.entries(), (0, None))
-    last_to_go = None
-    for number, entry in session.entries(oldest_first=True):
-        if entry and entry.fields["time"] >= oldest_kept and number > newest - MOST_EVENTS:
+def _selected(session: Session, wanted: Selection) -> Iterator[Event]:
+    @functools.cache
+    def known(person_id: str) -> dict[str, str]:
+        with suppress(DamagedRecord):
+            if person_id and (person := PersonRecord.read(session, bytes.fromhex(person_id))):
+                return {"name": person.name, "member": person.number or ""}
+        return {}
+
+    expired = 0
+    with suppress(ReguiseError):
+        expired = _last_expired(session, time.time())
+    search, plain = unaccented(wanted.search), functools.cache(unaccented)
+    for line in itertools.takewhile(lambda line: (line.number or 0) > expired, session.lines(before=wanted.before)):
+        fields, person_id = line.fields, line.fields.get("person_id", "")
+        if wanted.action not in (None, fields["action"]) or wanted.person_id not in (None, person_id):
+            continue
+        if not (wanted.start or date.min) <= date.fromtimestamp(fields["time"]) <= (wanted.end or date.max):
+            continue
+        found = Event(line.number or 0, **{**fields, "time": moment(fields["time"]), **known(person_id)})
+        if not search or search in " ".join(plain(getattr(found, column)) for column in COLUMNS[1:]):
+            yield found
+
+
+def _last_expired(session: Session, now: float) -> int:
+    """The number of the last event that is too old at `now`. One that is dated ahead goes with those around it."""
+    oldest_kept, last = now - read_settings(session).activity_days * DAY, 0
+    for line in session.lines(oldest_first=True):
+        if line.fields["time"] < oldest_kept:
+            last = line.number or 0
+        elif line.fields["time"] <= time.time():
             break
-        last_to_go = number
-    if last_to_go is not None:
-        session.forget_entries(last_to_go)
+    return last
+
+
+def _days_of_use(session: Session) -> list[int]:
+    with suppress(DamagedRecord):
+        return (_DaysOfUse.read(session) or _DaysOfUse()).days
+    return []

@@ -1,108 +1,220 @@
-"""Verification: one comparison, counted before it is made."""
+"""An attempt: capture, count it as a failure, score, decide, and record one event."""
 
 import math
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from reguise.arrays import Array
-from reguise.engines.base import Engine, Purpose
-from reguise.engines.catalogue import Modality, load_engine
-from reguise.errors import Locked, NotAcquired, PinRequired, Spoof, StationError, UnreadableInput, UsageError
+from reguise.engines.base import Comparison, Engine, Guidance, Purpose, Reference, Sample, Terms
+from reguise.engines.catalogue import ENGINES, load_engine
+from reguise.engines.live import Live
+from reguise.errors import (
+    Cancelled,
+    Cause,
+    Locked,
+    NotAcquired,
+    PinRequired,
+    Spoof,
+    StationError,
+    UnreadableInput,
+    UsageError,
+)
+from reguise.protection.keys import Key, PresentedKey
+from reguise.protection.translated_rp import TranslatedRP
+from reguise.station import people
 from reguise.station.activity import Action, event, save
-from reguise.station.gathering import Sources, gather, is_live
-from reguise.station.lockout import counter_of
-from reguise.station.names import Name
-from reguise.station.outcomes import Attempt, Outcome
-from reguise.station.people import Enrolment, active_record, enrolment_of
+from reguise.station.gallery import gallery_of
+from reguise.station.lockout import lockout_of
+from reguise.station.people import Who
+from reguise.station.policy import Attempt, Decision, Outcome, Score, decide, must_answer_prompts
+from reguise.station.records import PIN_ONLY, EnrolmentRecord, Factor, PersonRecord, read_settings
+from reguise.station.sources import Given, gather
 from reguise.station.templates import template_of
-from reguise.storage.records import Entry, Record
+from reguise.storage.records import Change
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
-BATCH_ADVICE = "To compare many files, use `reguise lab evaluate`."
+PIN_SCHEME, PIN_FEATURES = TranslatedRP(32, 32), np.eye(1, 32)
+"""A PIN alone protects a fixed vector, so that it is kept, reissued and revoked like any other enrolment."""
+_PIN_THRESHOLD = 0.99
+
+PIN_REQUIRED = Cause("pin-required", "The {modality} enrolment of {name} needs its PIN.")
+HAS_NO_PIN = Cause("has-no-pin", "The {modality} enrolment of {name} has no PIN.")
+ENROLLED_AGAIN = Cause("enrolled-again", "The enrolment of {name} changed during this attempt. Try again.")
 
 
-@dataclass(frozen=True)
 class Probe:
-    """What someone presented for one modality."""
+    """What someone presents for one enrolment. It counts as one failure, however often it is scored."""
 
-    engine: Engine[Any]
-    features: Array | Spoof
-    pin: str | None
+    def __init__(self, store: Store, person: PersonRecord, enrolment: EnrolmentRecord, pin: str | None) -> None:
+        self._store, self._person, self._enrolment, self._pin = store, person, enrolment, pin
+        self.engine = None if enrolment.factor == PIN_ONLY else load_engine(enrolment.engine, enrolment.version)
+        self.samples: Sequence[Sample] = ()
+        self.spoof: Cause | None = None
+        self.counted = False
+        self._presented: tuple[Key, PresentedKey] | None = None
+
+    def capture(self, sources: Given) -> "Probe":
+        """Raises `NotAcquired`. A PIN alone needs no capture."""
+        if self.engine is None:
+            return self
+        terms = Terms(Purpose.VERIFY)
+        if isinstance(sources, Live):
+            with self._store.session() as session:
+                prompts = must_answer_prompts(self._enrolment.pin, self._enrolment.prompts, read_settings(session))
+                self._prepare(session, self.engine)
+            terms = Terms(Purpose.VERIFY, prompts, self._unsure)
+        self.samples, self.spoof = present(self._store, self.engine, sources, terms, self._count)
+        return self
+
+    def score(self, session: Session) -> Score:
+        """Against the enrolment as it is now, so that a revoke holds at once."""
+        return Score(self._enrolment.factor, self._enrolment.pin, self._compare(session, self.samples))
+
+    def whole(self, session: Session) -> EnrolmentRecord:
+        before = self._enrolment
+        now = people.active_record(session, self._person, before.factor, whole=True)
+        if (now.engine, now.version, now.pin) != (before.engine, before.version, before.pin):
+            raise StationError(ENROLLED_AGAIN(name=self._person.name))
+        return now
+
+    def presented(self, key: Key) -> PresentedKey:
+        """Stretching a PIN is slow, so it is done once."""
+        if self._presented is None or self._presented[0] != key:
+            self._presented = key, key.present(self._pin)
+        return self._presented[1]
+
+    def _prepare(self, session: Session, engine: Engine[Any]) -> None:
+        """Do the slow work before the person starts, so that the answer follows their last move at once."""
+        self.presented(template_of(self.whole(session))[1])
+        gallery_of(self._store).cohort(session, engine, self._person.subject)
+
+    def _unsure(self, samples: Sequence[Sample]) -> bool:
+        with self._store.session() as session, suppress(NotAcquired):
+            assert self.engine is not None
+            self.engine.features(samples, Purpose.VERIFY)
+            return self._compare(session, samples).unsure
+        return False
+
+    def _count(self, session: Session) -> None:
+        if not self.counted:
+            lockout_of(self._person.subject, self._enrolment.factor).count_failure(session)
+            self.counted = True
+
+    def _compare(self, session: Session, samples: Sequence[Sample]) -> Comparison:
+        template, key = template_of(self.whole(session))
+        self._count(session)
+        presented, engine, with_pin = self.presented(key), self.engine, self._enrolment.pin
+        if engine is None:
+            return Comparison(_pin_score(template, presented), _PIN_THRESHOLD)
+        if self.spoof:
+            return Comparison(math.nan, engine.threshold(with_pin), self.spoof)
+        cohort = gallery_of(self._store).cohort(session, engine, self._person.subject)
+        return engine.compare(samples, Reference(engine.scheme.under(presented), template), cohort, with_pin)
 
 
-def verify(store: Store, name: Name, modality: Modality, sources: Sources, pin: str | None) -> Attempt:
+def present(
+    store: Store, engine: Engine[Any], sources: Given, terms: Terms, count_failure: Callable[[Session], None]
+) -> tuple[list[Sample], Cause | None]:
+    """Samples that the engine can compare, or else why they were not live. Raises `NotAcquired`.
+
+    Cancelling after a prompt to move counts as a failure, or prompts could be drawn until they suited a video.
+    """
+    prompted, shown = threading.Event(), sources.on_guidance if isinstance(sources, Live) else None
+
+    def watch(guidance: Guidance) -> None:
+        if guidance.turn or guidance.nod:
+            prompted.set()
+        if shown:
+            shown(guidance)
+
+    try:
+        watched = replace(sources, on_guidance=watch) if isinstance(sources, Live) else sources
+        samples = gather(store, engine, watched, terms)
+    except Spoof as spoof:
+        return [], spoof.cause
+    except (Cancelled, KeyboardInterrupt):
+        if prompted.is_set():
+            with store.session() as session, suppress(Locked):
+                count_failure(session)
+        raise
+    engine.features(samples, Purpose.VERIFY)
+    return samples, None
+
+
+def verify(
+    store: Store, who: Who, factor: Factor, sources: Given, pin: str | None, action: Action = Action.VERIFY
+) -> Attempt:
     with store.session() as session:
-        enrolment = enrolment_of(active_record(session, name, modality))
-    require_pin_fits(enrolment, pin)
-    threshold = None
+        person = people.find(session, who)
+        enrolment = claimed(session, person, factor, pin)
     try:
         with store.session() as session:
-            counter_of(name.subject, modality).require_open(session)
-        engine = load_engine(enrolment.engine, enrolment.version)
-        threshold = engine.threshold(enrolment.pin)
-        probe = take_probe(store, engine, sources, pin)
+            lockout_of(person.subject, factor).require_open(session)
+        probe = Probe(store, person, enrolment, pin).capture(sources)
         with store.session() as session:
-            return judge(session, name, probe, Action.VERIFY)
+            person, score = people.again(session, person), probe.score(session)
+            decision = conclude(session, action, person, [score], [factor])
+        return attempt_of(person, enrolment, decision, score)
     except UnreadableInput:
         raise
-    except NotAcquired as cause:
-        attempt = Attempt(enrolment.name, Outcome.NOT_ACQUIRED, None, threshold, enrolment.engine, str(cause))
-        if not is_live(sources):  # A file with nobody in it is not an attempt by anybody.
-            return attempt
-        detail = str(cause)
-    except Locked as lock:
-        detail, reason = str(lock), f"{lock} {BATCH_ADVICE}"
-        attempt = Attempt(enrolment.name, Outcome.LOCKED, None, threshold, enrolment.engine, reason, lock.retry_after)
-    with store.session() as session:
-        save(session, event(Action.VERIFY, enrolment.name, modality, attempt.outcome, detail))
-    return attempt
+    except (NotAcquired, Locked) as error:
+        attempt = _about(Attempt.ending_in(error), person, enrolment)
+        if isinstance(error, Locked) or isinstance(sources, Live):  # A file with nobody in it is nobody's attempt.
+            with store.session() as session:
+                save(session, event(action, person, factor, attempt.outcome, error.cause))
+        return attempt
 
 
-def require_pin_fits(enrolment: Enrolment, pin: str | None) -> None:
-    whose = f"The {enrolment.modality} enrolment of {enrolment.name}"
+def claimed(session: Session, person: PersonRecord, factor: Factor, pin: str | None) -> EnrolmentRecord:
+    """The head of the enrolment that an attempt is on, once the PIN is known to be given just if it is needed."""
+    enrolment = people.active_record(session, person, factor)
     if enrolment.pin and pin is None:
-        raise PinRequired(f"{whose} needs its PIN. Add --pin.")
+        raise PinRequired(PIN_REQUIRED(modality=factor, name=person.name))
     if not enrolment.pin and pin is not None:
-        raise UsageError(f"{whose} has no PIN. Leave out --pin.")
+        raise UsageError(HAS_NO_PIN(modality=factor, name=person.name))
+    return enrolment
 
 
-def take_probe(store: Store, engine: Engine[Any], sources: Sources, pin: str | None) -> Probe:
-    try:
-        return Probe(engine, engine.features(gather(store, engine, sources, Purpose.VERIFY), Purpose.VERIFY), pin)
-    except Spoof as spoof:
-        return Probe(engine, spoof.with_traceback(None), pin)
+def conclude(
+    session: Session,
+    action: Action,
+    person: PersonRecord,
+    scores: Sequence[Score],
+    needed: Sequence[Factor],
+    *more: Change,
+) -> Decision:
+    """Decide and record in the session that scored, so that parallel attempts are counted in turn."""
+    decision = decide(scores, needed, person, people.today())
+    passed = [lockout_of(person.subject, score.factor).passed() for score in scores if score.comparison.matches]
+    outcome = Outcome.REJECTED if decision.cause else Outcome.ACCEPTED
+    save(session, *passed, *more, event(action, person, " and ".join(needed), outcome, decision.cause or ""))
+    return decision
 
 
-def judge(session: Session, name: Name, probe: Probe, action: Action) -> Attempt:
-    """Decide within one session, so that parallel attempts are counted in turn and a revoke holds at once."""
-    record, attempt = compare(session, name, probe)
-    passed = [counter_of(name.subject, record.kind).passed()] if attempt else []
-    save(session, *passed, attempt_event(action, record, attempt))
-    return attempt
+def attempt_of(person: PersonRecord, enrolment: EnrolmentRecord, decision: Decision, score: Score) -> Attempt:
+    cause, newest = decision.cause, ENGINES.get(enrolment.engine)
+    attempt = Attempt(
+        person.name,
+        Outcome.REJECTED if cause else Outcome.ACCEPTED,
+        score.value,
+        None if enrolment.factor == PIN_ONLY else score.comparison.threshold,
+        reason=str(cause) if cause else None,
+        cause=cause.code if cause else None,
+        upgradable=cause is None and newest is not None and newest.version > enrolment.version,
+    )
+    return _about(attempt, person, enrolment)
 
 
-def compare(session: Session, name: Name, probe: Probe) -> tuple[Record, Attempt]:
-    """Count a failure, then score. The caller clears the count if the attempt earns that."""
-    engine = probe.engine
-    record = active_record(session, name, engine.modality, whole=True)
-    enrolment = enrolment_of(record)
-    if (enrolment.engine, enrolment.version, enrolment.pin) != (engine.name, engine.version, probe.pin is not None):
-        raise StationError(f"{enrolment.name} was enrolled again during this attempt. Try again.")
-    counter = counter_of(name.subject, engine.modality)
-    session.commit(counter.failed(counter.require_open(session)))
-    threshold = engine.threshold(enrolment.pin)
-    template, key = template_of(record)
-    presented = key.present(probe.pin)
-    if isinstance(probe.features, Spoof):
-        return record, Attempt(enrolment.name, Outcome.REJECTED, None, threshold, engine.name, str(probe.features))
-    score = float(engine.scheme.under(presented).scores([template], [probe.features])[0, 0])
-    shown = score if math.isfinite(score) else None
-    if shown is not None and shown >= threshold:
-        return record, Attempt(enrolment.name, Outcome.ACCEPTED, shown, threshold, engine.name)
-    reason = f"The {engine.modality}{' or the PIN' if enrolment.pin else ''} does not match."
-    return record, Attempt(enrolment.name, Outcome.REJECTED, shown, threshold, engine.name, reason)
+def _about(attempt: Attempt, person: PersonRecord, enrolment: EnrolmentRecord) -> Attempt:
+    engine = enrolment.engine or None
+    return replace(attempt, name=person.name, engine=engine, number=person.number, person_id=person.subject.hex())
 
 
-def attempt_event(action: Action, record: Record, attempt: Attempt) -> Entry:
-    return event(action, attempt.name, record.kind, attempt.outcome, attempt.reason or "")
+def _pin_score(template: Array, key: PresentedKey) -> float:
+    return float(PIN_SCHEME.under(key).scores([template], [PIN_FEATURES])[0, 0])

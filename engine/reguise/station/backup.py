@@ -1,103 +1,277 @@
-"""Backing a station up, and merging a backup into one."""
+"""Backing a station up, and merging a backup into one.
 
-from collections.abc import Callable, Collection, Sequence
+Of two versions of a record, the one of higher rank is kept, and no clock is consulted. A revoke and a removal are
+versions too. So restores commute, and two machines stay in step by swapping backups.
+"""
+
+import time
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reguise.engines.catalogue import Modality
-from reguise.errors import DamagedRecord, KeyMissing
-from reguise.station import configuration, operator
-from reguise.station.activity import Action, event, save
-from reguise.station.credentials import check_passphrase
-from reguise.station.lockout import tally_kind
-from reguise.station.people import Enrolment, enrolment_of, removal_kind
-from reguise.station.reading import every_active
-from reguise.station.templates import reissued
-from reguise.storage.backup_file import Backup as Backup
-from reguise.storage.backup_file import require_replaceable, write_backup
-from reguise.storage.records import Change, Deletion, Record
+from reguise.errors import Cause, DamagedRecord, KeyMissing, UnknownName, UsageError, WrongPassphrase
+from reguise.station import members, people
+from reguise.station.activity import Action, event, forgetting, save
+from reguise.station.inputs import check_passphrase, cleaned
+from reguise.station.migrations import up_to_date
+from reguise.station.people import Enrolment
+from reguise.station.records import (
+    FACTORS,
+    LOCAL_PREFIX,
+    EnrolmentRecord,
+    PersonRecord,
+    counter_in,
+    name_label,
+    number_label,
+)
+from reguise.station.templates import Progress, every_active, reissued
+from reguise.storage.backup_file import Backup, holds_backup, read_backup, write_backup
+from reguise.storage.records import STATION, Change, Record
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
-_OTHER_KINDS = (configuration.KIND, operator.KIND, *map(tally_kind, Modality), *map(removal_kind, Modality))
+INCOMPLETE = ".incomplete"
+
+WOULD_LOSE = Cause(
+    "backup-would-lose",
+    "{path} may hold people or changes that this station lacks. Restore it, or choose another name.",
+)
+NOT_IN_BACKUP = Cause("not-in-backup", "Nobody named {name} is in the backup.")
+MAY_HAVE_COME_BACK = Cause(
+    "may-have-come-back",
+    "This station cannot know what happened after the backup was made, on {day}. Anyone who was removed, revoked, "
+    "suspended or given a PIN since then has come back as they were. Check the people who were added.",
+)
+MODELS_NOT_INSTALLED = Cause(
+    "models-not-installed", "{count:,} of these enrolments need models that are not installed."
+)
+CLASH = Cause("clash", "{name} has the name or the number of someone else here. Change it, using the id {id}.")
 
 
 @dataclass(frozen=True)
 class BackedUp:
+    path: Path
+    """An incomplete backup never replaces an earlier one, and is written beside it instead."""
     enrolments: int
     problems: Sequence[str]
-    """A sentence for each enrolment that could not be read, and so is not in the backup."""
+    """A sentence for what could not be read, and so is not in the backup."""
 
 
 @dataclass(frozen=True)
 class Restored:
-    restored: Sequence[Enrolment]
-    kept: Sequence[Enrolment]
+    """People are given by name, with any number."""
+
+    added: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    restored: list[Enrolment] = field(default_factory=list)
+    kept: list[Enrolment] = field(default_factory=list)
     """The station's own enrolment works and is no older, so it stayed."""
-    withheld: Sequence[Enrolment]
-    """Removed or revoked at this station, and not brought back."""
+    withheld: list[Enrolment] = field(default_factory=list)
+    """Removed, revoked or replaced at this station, and not brought back."""
+    warnings: list[Cause] = field(default_factory=list)
 
 
-def back_up(store: Store, path: Path, passphrase: str, progress: Callable[[float], None]) -> BackedUp:
-    check_passphrase(passphrase)
-    require_replaceable(path)
-    active, faults = every_active(store, progress)
-    problems = list(map(str, faults))
+def back_up(store: Store, path: Path, passphrase: str, progress: Progress) -> BackedUp:
+    passphrase, replaces = check_passphrase(passphrase), holds_backup(path)
+    backup, problems = _contents(store, progress)
+    if replaces and problems:
+        path = path.with_name(path.name + INCOMPLETE)
+        holds_backup(path)
+    elif replaces and not _covers(backup, path, passphrase):
+        raise UsageError(WOULD_LOSE(path=path))
+    write_backup(path, backup, passphrase)
+    enrolments = sum(record.key is not None for record in backup.records)
     with store.session() as session:
-        active = [record for record in active if session.has(record.kind, record.subject, keyed=True)]
-        heads = {modality: session.heads(modality) for modality in Modality}
-        revoked = [record for found in heads.values() for record in found if "revoked_at" in record.head]
-        others = [record for kind in _OTHER_KINDS for record in session.heads(kind)]
-        entries = [entry for _, entry in session.entries(oldest_first=True) if entry]
-        if nameless := sum(session.count(modality) - len(found) for modality, found in heads.items()):
-            problems.append(f"Enrolments too damaged to name, and left out: {nameless:,}.")
-    write_backup(path, Backup([*active, *revoked, *others], entries), passphrase)
+        if not session.read_only:
+            save(session, event(Action.BACKUP, detail=f"Enrolments: {enrolments:,}."))
+    return BackedUp(path, enrolments, problems)
+
+
+def read(path: Path, passphrase: str) -> Backup:
+    return up_to_date(read_backup(path, passphrase))
+
+
+def restore(store: Store, backup: Backup, bring_back: Iterable[str], dry_run: bool) -> Restored:
+    """All at once, or not at all."""
+    by_subject: dict[bytes, dict[str, Record]] = {}
+    for record in backup.records:
+        by_subject.setdefault(record.subject, {})[record.kind] = record
+    wanted = {subject for who in bring_back for subject in _named(backup, who)}
     with store.session() as session:
-        save(session, event(Action.BACKUP, detail=f"Enrolments: {len(active):,}."))
-    return BackedUp(len(active), problems)
+        merge = _Merge(session)
+        blind = PersonRecord.KIND not in session.kinds()
+        for record in by_subject.pop(STATION, {}).values():
+            merge.station_record(record)
+        for subject, records in by_subject.items():
+            if PersonRecord.KIND in records:
+                merge.person(records, subject in wanted)
+        done = merge.done
+        if blind and done.added:
+            done.warnings.append(MAY_HAVE_COME_BACK(day=people.moment(backup.made_at).astimezone().date()))
+        if count := sum(bool(e.engine) and not (e.listing and e.listing.installed) for e in done.restored):
+            done.warnings.append(MODELS_NOT_INSTALLED(count=count))
+        if not dry_run:
+            history = [] if session.last_line_number() else backup.lines
+            detail = (
+                f"People added: {len(done.added):,}. Changed: {len(done.changed):,}. Removed: {len(done.removed):,}."
+            )
+            changes = [*merge.rewrapped(), *forgetting(session, merge.forgotten), *history]
+            save(session, *changes, event(Action.RESTORE, detail=detail))
+            done.warnings.extend(_clashes(session, merge.arrived))
+    return done
 
 
-def restore(store: Store, backup: Backup, bring_back: Collection[bytes]) -> Restored:
-    """Add what the station lacks, all at once. Nothing that works there is made older, and nothing is deleted."""
-    changes: list[Change] = []
-    restored, kept, withheld = list[Enrolment](), list[Enrolment](), list[Enrolment]()
+def _contents(store: Store, progress: Progress) -> tuple[Backup, list[str]]:
+    """Keys are read a batch at a time, so whatever changed meanwhile is read again."""
+    held, faults = every_active(store, progress)
+    whole = {(str(record.factor), record.subject): record.record() for _, record in held}
+    records, damaged = list[Record](), -len(faults)
     with store.session() as session:
-        for record in backup.records:
-            if record.key is None:
-                changes += [record] if _lacks(session, record) else []
-            elif _withdrawn(session, record) and record.subject not in bring_back:
-                withheld.append(enrolment_of(record))
-            elif _superseded(session, record):
-                kept.append(enrolment_of(record))
-            else:
-                # A new wrap, since a reissue made after the backup may have cancelled this one.
-                fresh = reissued(record)
-                changes += [fresh, Deletion(removal_kind(record.kind), record.subject)]
-                restored.append(enrolment_of(fresh))
-        history = [] if next(session.entries(), None) else backup.entries
-        detail = f"Enrolments restored: {len(restored):,}. Withheld as removed or revoked: {len(withheld):,}."
-        save(session, *changes, *history, event(Action.RESTORE, detail=detail))
-    return Restored(restored, kept, withheld)
+        for kind, count in session.counts().items():
+            if not kind.startswith(LOCAL_PREFIX):
+                found = [_with_key(session, head, whole.get((head.kind, head.subject))) for head in session.heads(kind)]
+                records += filter(None, found)
+                damaged += count - sum(map(bool, found))
+        lines = list(session.lines(oldest_first=True))
+    others = [f"Other records that are damaged, and left out: {damaged:,}."] if damaged > 0 else []
+    return Backup(records, lines, time.time()), [*map(str, faults), *others]
 
 
-def _lacks(session: Session, record: Record) -> bool:
-    """Whether the station has nothing of its own in the place of a record that holds no template."""
-    for modality in Modality:
-        if record.kind in (modality, removal_kind(modality), tally_kind(modality)):
-            return not any(session.has(kind, record.subject) for kind in (modality, removal_kind(modality)))
-    with suppress(DamagedRecord):
-        return session.get(record.kind, record.subject) is None
-    return True
-
-
-def _withdrawn(session: Session, record: Record) -> bool:
-    revoked = session.has(record.kind, record.subject) and not session.has(record.kind, record.subject, keyed=True)
-    return revoked or session.has(removal_kind(record.kind), record.subject)
-
-
-def _superseded(session: Session, record: Record) -> bool:
+def _with_key(session: Session, head: Record, read_before: Record | None) -> Record | None:
+    if read_before and (read_before.rank, read_before.head["picture"]) == (head.rank, head.head["picture"]):
+        return read_before
     with suppress(DamagedRecord, KeyMissing):
-        own = session.get(record.kind, record.subject, whole=True)
-        return bool(own and own.key and own.head["enrolled_at"] >= record.head["enrolled_at"])
-    return False
+        return session.get(head.kind, head.subject, whole=True)
+    return None
+
+
+def _covers(new: Backup, path: Path, passphrase: str) -> bool:
+    """Whether a new backup has all that the one at `path` has of people, as far as that can be told."""
+    ranks = {(record.kind, record.subject): record.rank for record in new.records}
+    removed = {r.subject for r in new.records if r.kind == PersonRecord.KIND and not r.labels}
+    try:
+        old = read(path, passphrase)
+    except WrongPassphrase:
+        return any(record.key for record in new.records)
+    about_people = [record for record in old.records if record.subject != STATION and record.subject not in removed]
+    return all(ranks.get((record.kind, record.subject), ()) >= record.rank for record in about_people)
+
+
+def _named(backup: Backup, who: str) -> list[bytes]:
+    text, everyone = cleaned(who), [record for record in backup.records if record.kind == PersonRecord.KIND]
+    alike = [record for record in everyone if name_label(text) in record.labels]
+    found = [record for record in everyone if number_label(text) in record.labels or record.subject.hex() == text]
+    found = found or [record for record in alike if people.spelt(record, text)] or alike
+    if not found:
+        raise UnknownName(NOT_IN_BACKUP(name=text))
+    return [people.only(found, text).subject]
+
+
+def _clashes(session: Session, arrived: list[PersonRecord]) -> Iterable[Cause]:
+    """Two machines may each have enrolled an Ada. Both are kept, and until one is changed the name finds neither."""
+    for person in arrived:
+        try:
+            members.require_distinct(session, person)
+        except UsageError:
+            yield CLASH(name=person.label, id=person.subject.hex()[: people.SHORT_ID])
+
+
+class _Merge:
+    """Works out what a restore would change, and changes nothing."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._changes: list[Change] = []
+        self.done = Restored()
+        self.arrived: list[PersonRecord] = []
+        self.forgotten: list[PersonRecord] = []
+
+    def rewrapped(self) -> list[Change]:
+        """The changes, with new wraps, since a reissue made after the backup may have cancelled the old ones."""
+        return [
+            reissued(EnrolmentRecord.of(change)).record() if isinstance(change, Record) and change.key else change
+            for change in self._changes
+        ]
+
+    def station_record(self, record: Record) -> None:
+        """What was chosen here stays, unless it is damaged and the backup has the same choice or a later one."""
+        own, counter = self._session.outline(record.kind, STATION), record.rank[:1]
+        if own is None or (
+            own.rank[:1] <= counter if not own.head else own.rank[1:] == (0,) and own.rank[:1] < counter
+        ):
+            self._changes.append(replace(record, rank=(*counter, 0) if counter else ()))
+
+    def person(self, records: dict[str, Record], bring_back: bool) -> None:
+        theirs = records.pop(PersonRecord.KIND)
+        own = self._session.outline(theirs.kind, theirs.subject)
+        here = own is not None and bool(own.labels)
+        if bring_back:
+            theirs, records = self._brought_back(theirs, records, here)
+        takes = self._takes(theirs, bring_back and not here)
+        person = PersonRecord.of(theirs if takes or not (own and own.head and here) else own)
+        before = len(self._changes)
+        if takes and person.removed:
+            self._changes += [*members.erasing(self._session, theirs.subject), theirs]
+            if own and here:
+                self.forgotten.append(PersonRecord.of(own))
+                self.done.removed.append(PersonRecord.of(own).label)
+            return
+        if not (takes or here):
+            self.done.withheld.extend(_enrolment(person, record) for record in records.values() if record.key)
+            return
+        if takes:
+            self._changes.append(theirs)
+            self.arrived.append(person)
+        for record in records.values():
+            self._other(person, record, bring_back, here)
+        if len(self._changes) > before:
+            (self.done.changed if here else self.done.added).append(person.label)
+
+    def _other(self, person: PersonRecord, record: Record, forced: bool, here: bool) -> None:
+        """A record with no rank, such as a count of failures, comes only with its person."""
+        takes = self._takes(record, forced) if record.rank else not here
+        if takes:
+            self._changes.append(record)
+        if record.key:
+            works = not takes and self._works(record)
+            listed = self.done.restored if takes else self.done.kept if works else self.done.withheld
+            listed.append(_enrolment(person, record))
+
+    def _takes(self, record: Record, forced: bool) -> bool:
+        """A damaged record is mended only by one that is no older. If nothing of it can be read, that is unknown."""
+        own = self._session.outline(record.kind, record.subject)
+        if own is None or own.rank < record.rank:
+            return own is None or bool(own.rank) or forced or record.kind not in FACTORS or self._was_active(record)
+        return own.rank == record.rank and not self._readable(record)
+
+    def _was_active(self, record: Record) -> bool:
+        """A damaged row from format 1 has no rank, but one that has a key was not revoked."""
+        return self._session.has(record.kind, record.subject, keyed=True)
+
+    def _readable(self, record: Record) -> bool:
+        with suppress(DamagedRecord, KeyMissing):
+            return self._session.get(record.kind, record.subject, whole=True) is not None
+        return False
+
+    def _works(self, record: Record) -> bool:
+        return self._was_active(record) and self._readable(record)
+
+    def _brought_back(self, theirs: Record, records: dict[str, Record], here: bool) -> tuple[Record, dict[str, Record]]:
+        """The same records as a new change, which outranks the removal or the revoke on every machine."""
+        subject, floor = theirs.subject, 0
+        if not here and self._session.has(theirs.kind, subject):
+            floor = counter_in(self._session, theirs.kind, subject)
+            theirs = PersonRecord.of(theirs, counter=floor + 1).record()
+            records = {factor: EnrolmentRecord(subject=subject, factor=factor).record() for factor in FACTORS} | records
+        for factor in FACTORS:
+            record = records.get(factor)
+            if record and (floor or (record.key and not self._works(record))):
+                counter = max(floor, counter_in(self._session, factor, subject), int(record.rank[0])) + 1
+                records[factor] = EnrolmentRecord.of(record, counter=counter).record()
+        return theirs, records
+
+
+def _enrolment(person: PersonRecord, record: Record) -> Enrolment:
+    return people.enrolment_of(person, EnrolmentRecord.of(record))

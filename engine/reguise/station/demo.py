@@ -4,32 +4,40 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from reguise.engines.catalogue import Modality
 from reguise.errors import KeyMissing, NotEnrolled
+from reguise.files import STORE_FILE
 from reguise.station.facade import Station
-from reguise.station.outcomes import Attempt, Outcome
+from reguise.station.policy import Attempt, Outcome
 from reguise.station.samples import sample_people
-from reguise.storage.store import STORE_FILE, VAULT_FILE
+from reguise.storage.vault import VAULT_FILE
 
 
 @dataclass(frozen=True)
-class Step:
+class DemoStep:
     modality: Modality
     step: str
     result: str
     as_expected: bool
 
 
-def run_demo() -> Iterator[Step]:
+@contextmanager
+def scratch_station() -> Iterator[tuple[Station, str]]:
+    """A station that is thrown away, and its vault's passphrase."""
     with tempfile.TemporaryDirectory(prefix="reguise-demo-") as scratch:
         passphrase = secrets.token_hex(16)
-        station = Station.init(Path(scratch, "station"), passphrase=passphrase)
+        yield Station.init(Path(scratch, "station"), passphrase=passphrase), passphrase
+
+
+def run_demo() -> Iterator[DemoStep]:
+    with scratch_station() as (station, passphrase):
         for modality in Modality:
             for step, result, as_expected in _life_cycle(station, passphrase, modality):
-                yield Step(modality, step, result, as_expected)
+                yield DemoStep(modality, step, result, as_expected)
 
 
 def _life_cycle(station: Station, passphrase: str, modality: Modality) -> Iterator[tuple[str, str, bool]]:

@@ -1,25 +1,43 @@
 """What works on this machine, what does not, and what would mend it. Nothing here changes the station."""
 
+import os
 import shutil
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from reguise.capture.camera import Camera
 from reguise.capture.microphone import listen
-from reguise.engines.catalogue import ENGINES, Modality, load_engine
-from reguise.errors import DeviceError, NoStation, ReguiseError, StationError
+from reguise.engines.catalogue import ENGINES, load_engine
+from reguise.errors import Cause, DeviceError, NoStation, ReguiseError, StationError
+from reguise.files import writing
+from reguise.models import parameters
 from reguise.models.catalogue import MODELS, Model
-from reguise.models.install import require_genuine
+from reguise.plurals import counted
 from reguise.settings import Settings
 from reguise.station.facade import Station
-from reguise.station.operator import NOT_SET
-from reguise.station.reading import every_active
-from reguise.storage.store import Keys
+from reguise.station.operator import NO_OPERATOR
+from reguise.station.people import enrolment_of
+from reguise.station.records import FACTORS, LOCAL_PREFIX
+from reguise.station.templates import every_active
+from reguise.storage.vault import OS_KEYRING
 
 _SILENT_BLOCKS = 5
+_MOST_PROBLEMS = 5
+_ROOM_NEEDED = 1 << 18
+"""Bytes that must be free on the station's disk: a few enrolments, and the journal of their commit."""
+
+DAMAGED_ROWS = Cause("damaged-rows", "Other records that are damaged: {count:,}.")
+OLD_KEYS = Cause("old-keys", "Old keys not yet deleted: {count:,}. Unlock the keyring, and check again.")
+ENGINE_UNUSABLE = Cause("engine-unusable", "{people} cannot be verified until the models are installed.")
+MORE_PROBLEMS = Cause("more-problems", "Further problems: {count:,}.")
+ONLY_SILENCE = Cause(
+    "only-silence", "It records pure silence. Check that it is not muted, and that Reguise has permission to use it."
+)
 
 
 class Health(StrEnum):
@@ -34,7 +52,8 @@ class Check:
     subject: str
     health: Health
     detail: str
-    """Unless all is well, this ends with what to do."""
+    causes: tuple[Cause, ...] = ()
+    """Unless all is well, the detail is these in words."""
 
 
 def examine(open_station: Callable[[], Station] = Station) -> Iterator[Check]:
@@ -42,13 +61,13 @@ def examine(open_station: Callable[[], Station] = Station) -> Iterator[Check]:
     settings = Settings()
     try:
         station = open_station()
-        keys = Station.keys_in(station.folder)
     except ReguiseError as error:
-        yield Check("Station", Health.MISSING if isinstance(error, NoStation) else Health.BROKEN, str(error))
-        yield _check("Keyring", _keyring, Health.MISSING, "`reguise init --keys passphrase` needs none.")
+        yield _failed("Station", Health.MISSING if isinstance(error, NoStation) else Health.BROKEN, error.cause)
+        obstacle = OS_KEYRING.obstacle()
+        yield _failed("Keyring", Health.MISSING, obstacle) if obstacle else Check("Keyring", Health.OK, "It answers.")
     else:
-        place = "the OS keyring" if keys is Keys.OS else "a passphrase vault"
-        yield Check("Station", Health.OK, f"In {station.folder}, with its keys in {place}.")
+        yield Check("Station", Health.OK, f"In {station.folder}, with its keys in {station.vault.place}.")
+        yield _check("Disk", lambda: _disk(station.folder))
         yield _check("Enrolments", lambda: _enrolments(station))
         yield _check("Settings", lambda: _settings(station))
         yield _check("Operator passphrase", lambda: _operator(station), Health.MISSING)
@@ -64,56 +83,68 @@ def check_devices(settings: Settings) -> Iterator[Check]:
     yield _check("Microphone", lambda: _microphone(settings), Health.MISSING)
 
 
-def _check(subject: str, test: Callable[[], str], failure: Health = Health.BROKEN, remedy: str = "") -> Check:
+def _check(subject: str, test: Callable[[], str | list[Cause]], failure: Health = Health.BROKEN) -> Check:
+    """`test` says what is well, or gives or raises what is not."""
     try:
-        return Check(subject, Health.OK, test())
+        found = test()
     except ReguiseError as error:
-        return Check(subject, failure, f"{error} {remedy}".strip())
+        found = [error.cause]
+    return Check(subject, Health.OK, found) if isinstance(found, str) else _failed(subject, failure, *found)
 
 
-def _keyring() -> str:
-    Station.require_keyring()
-    return "The OS keyring answers."
+def _failed(subject: str, health: Health, *causes: Cause) -> Check:
+    if len(causes) > _MOST_PROBLEMS:
+        causes = (*causes[:_MOST_PROBLEMS], MORE_PROBLEMS(count=len(causes) - _MOST_PROBLEMS))
+    return Check(subject, health, " ".join(map(str, causes)), causes)
 
 
-def _enrolments(station: Station) -> str:
+def _disk(folder: Path) -> str:
+    """Only a write shows a quota, a full disk and a read-only one alike."""
+    with writing(folder), tempfile.TemporaryFile(dir=folder) as file:
+        file.write(os.urandom(_ROOM_NEEDED))
+        file.flush()
+        os.fsync(file.fileno())
+    return f"It can be written, and has {shutil.disk_usage(folder).free / 1e9:,.1f} GB free."
+
+
+def _enrolments(station: Station) -> str | list[Cause]:
     working, faults = every_active(station.store, lambda _: None)
-    problems = list(map(str, faults))
+    problems = [fault.cause for fault in faults]
     with station.store.session() as session:
-        if nameless := sum(session.count(modality) - len(session.heads(modality)) for modality in Modality):
-            problems.append(f"Too damaged to name: {nameless:,}. Run `reguise restore FILE`, or enrol them again.")
-        if loose := len(session.loose_keys()):
-            problems.append(f"Old keys not yet deleted: {loose:,}. Unlock the keyring, and run `reguise doctor` again.")
-    for engine in sorted({record.head["engine"] for record in working}):
-        if engine in ENGINES and not ENGINES[engine].installed:
-            problems.append(f"People on {engine} cannot be verified. Run `reguise models download`.")
-    if problems:
-        raise StationError(
-            " ".join(problems[:5]) + (f" Further problems: {len(problems) - 5:,}." * (len(problems) > 5))
+        counts = {kind: count for kind, count in session.counts().items() if not kind.startswith(LOCAL_PREFIX)}
+        named = sum(
+            1 for f in FACTORS for r in session.outlines(f) if not r.head and session.has(f, r.subject, keyed=True)
         )
-    return f"Whole, and with their keys: {len(working):,}."
+        if damaged := sum(count - len(session.heads(kind)) for kind, count in counts.items()) - named:
+            problems.append(DAMAGED_ROWS(count=damaged))
+        if loose := len(session.loose_keys()):
+            problems.append(OLD_KEYS(count=loose))
+    enrolments = [enrolment_of(*held) for held in working]
+    if stranded := {e.person_id for e in enrolments if e.engine and not (e.listing and e.listing.installed)}:
+        problems.append(ENGINE_UNUSABLE(people=counted(len(stranded), "person", "people")))
+    return problems or f"{counted(len(working), 'enrolment')} checked, and none is damaged."
 
 
-def _settings(station: Station) -> str:
-    command = station.settings().kiosk_command
-    if command and not shutil.which(command[0]):
-        raise StationError(f"The kiosk's command {command[0]!r} is not found. Run `reguise config kiosk-command CMD`.")
-    return "They can be read."
+def _settings(station: Station) -> str | list[Cause]:
+    obstacle = station.settings().command_obstacle()
+    return [obstacle] if obstacle else "They can be read."
 
 
 def _operator(station: Station) -> str:
     if not station.has_operator_passphrase():
-        raise StationError(f"{NOT_SET} The kiosk needs it.")
+        raise StationError(NO_OPERATOR)
     return "It is set."
 
 
 def _built_in_engines() -> str:
-    return ", ".join(load_engine(name).name for name, listing in ENGINES.items() if not listing.models) + "."
+    parameters.check_all()
+    engines = [load_engine(name) for name, listing in ENGINES.items() if not listing.models]
+    return f"All {len(engines)} load, and their files are whole."
 
 
 def _model(model: Model) -> Check:
     def genuine() -> str:
-        require_genuine(model, model.require())
+        model.require()
         return f"Installed. It {model.purpose}."
 
     return _check(f"Model {model.name}", genuine, Health.BROKEN if model.installed else Health.MISSING)
@@ -130,4 +161,4 @@ def _microphone(settings: Settings) -> str:
         for _, block in zip(range(_SILENT_BLOCKS), blocks, strict=False):
             if block.samples.any():
                 return f"It records at {block.rate:,} Hz."
-    raise DeviceError("It records pure silence. Check that it is not muted, and that Reguise has permission to use it.")
+    raise DeviceError(ONLY_SILENCE)

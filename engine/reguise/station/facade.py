@@ -6,35 +6,45 @@ Verbs that need NumPy or an engine import them when called, so that listing peop
 from __future__ import annotations
 
 import os
-import secrets
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from reguise.engines.catalogue import Modality
-from reguise.errors import DamagedStore, PassphraseRequired, UsageError
+from reguise.engines.listing import Modality
+from reguise.errors import Cause, DamagedStore, UsageError
 from reguise.settings import Settings, passphrase_from_file, station_folder
-from reguise.station import activity, operator, people, withdrawing
-from reguise.station.activity import Action, Event, event, save
-from reguise.station.configuration import read_settings, settings_record
-from reguise.station.credentials import check_passphrase
-from reguise.station.names import name_of
-from reguise.station.people import Enrolment, Person
-from reguise.storage.backup_file import Backup, read_backup
+from reguise.station import activity, members, operator, people, reports, roster
+from reguise.station.activity import Event, Selection
+from reguise.station.inputs import as_text, check_passphrase
+from reguise.station.migrations import MIGRATIONS
+from reguise.station.people import Enrolment, Person, Who
+from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, read_settings
+from reguise.storage.backup_file import Backup
 from reguise.storage.records import STATION
-from reguise.storage.store import VAULT_FILE, Keys, Store, keys_of, os_keyring
+from reguise.storage.store import Store, vault_of
+from reguise.storage.vault import OS_KEYRING, PASSPHRASE_VAULT, VAULT_FILE, VAULTS, VaultKind
 
 if TYPE_CHECKING:
     from reguise.station.backup import BackedUp, Restored
-    from reguise.station.gathering import Sources
+    from reguise.station.importing import Imported
     from reguise.station.kiosk import Kiosk
-    from reguise.station.outcomes import Attempt
-    from reguise.station.reissuing import Reissued
+    from reguise.station.policy import Attempt
+    from reguise.station.sources import Given, Sources
+    from reguise.station.templates import Reissued
 
 PathLike = str | os.PathLike[str]
+Day = date | str
+Secret = str | int
 Progress = Callable[[float], None]
 """Gets the fraction that is done, and may raise `Cancelled`."""
+
+UNKNOWN_VAULT = Cause("unknown-vault", "Keys go in {known}, and only the second takes a passphrase; got {keys!r}.")
+UNKNOWN_MODALITY = Cause("unknown-modality", "A modality is 'face' or 'voice', or 'pin' for a PIN alone; got {got}.")
+NOT_A_PATH = Cause("not-a-path", "A path is needed; got {got}.")
+JOINS_AS_IT_IS = Cause("joins-as-it-is", "A second look or an upgrade keeps the enrolment's engine, PIN and details.")
+BACKUP_PASSPHRASE_NEEDED = Cause("backup-passphrase-needed", "Restoring from a file needs the backup's passphrase.")
 
 
 def _quietly(_done: float) -> None:
@@ -44,21 +54,22 @@ def _quietly(_done: float) -> None:
 class Station:
     """One machine's people and keys. Threads and processes may share a station; each call sees it as it is now.
 
-    Every failure is a `ReguiseError`. A modality is "face" or "voice".
+    Every failure is a `ReguiseError`. A modality is "face" or "voice", or "pin" for a PIN alone. A person is given by
+    number, by a name that only they have, by id, or as a `Person`. Leaving `sources` out means a live capture.
     """
 
-    def __init__(self, folder: PathLike | None = None, passphrase: str | None = None) -> None:
+    def __init__(self, folder: PathLike | None = None, passphrase: Secret | None = None) -> None:
         """Open a station: by default the one in REGUISE_HOME, with the passphrase in REGUISE_PASSPHRASE_FILE."""
-        if passphrase is None and self.keys_in(folder) is Keys.PASSPHRASE:
+        if passphrase is None and (kind := vault_of(_folder(folder))) and kind.needs_passphrase:
             passphrase = passphrase_from_file()
-        self.store = Store.open(_folder(folder), passphrase)
+        self.store = Store.open(_folder(folder), _secret(passphrase), MIGRATIONS)
 
     @classmethod
     def init(
         cls,
         folder: PathLike | None = None,
         keys: str | None = None,
-        passphrase: str | None = None,
+        passphrase: Secret | None = None,
         *,
         set_aside: bool = False,
     ) -> Self:
@@ -66,120 +77,203 @@ class Station:
 
         With `set_aside`, the files of a station that no longer opens move to a subfolder first.
         """
-        if keys not in (None, *Keys) or (keys == Keys.OS and passphrase is not None):
-            raise UsageError(f"Keys go in 'os', with no passphrase, or in 'passphrase'; got {keys!r}.")
-        if keys == Keys.PASSPHRASE and passphrase is None and (passphrase := passphrase_from_file()) is None:
-            raise PassphraseRequired("A vault needs a passphrase. Give one, or set REGUISE_PASSPHRASE_FILE.")
-        if passphrase is not None:
-            check_passphrase(passphrase)
+        kind = VAULTS.get(keys) if keys else OS_KEYRING if passphrase is None else PASSPHRASE_VAULT
+        if kind is None or (kind is OS_KEYRING and passphrase is not None):
+            raise UsageError(UNKNOWN_VAULT(known=" or ".join(map(repr, VAULTS)), keys=keys))
+        if kind.needs_passphrase and passphrase is None:
+            passphrase = passphrase_from_file()
+        passphrase = None if passphrase is None else check_passphrase(passphrase)
         station = cls.__new__(cls)
-        station.store = Store.create(_folder(folder), passphrase, set_aside=set_aside)
+        station.store = Store.create(_folder(folder), kind, passphrase, MIGRATIONS, set_aside=set_aside)
         return station
 
     @staticmethod
-    def keys_in(folder: PathLike | None = None) -> Keys | None:
-        """Where a folder's station keeps its keys, or None if it has no station."""
-        return keys_of(_folder(folder))
+    def keys_in(folder: PathLike | None = None) -> str | None:
+        """The name of the vault in which a folder's station keeps its keys, or None if it has no station."""
+        kind = vault_of(_folder(folder))
+        return kind.name if kind else None
 
     @staticmethod
-    def keys_left_in(folder: PathLike | None = None) -> Keys:
+    def keys_left_in(folder: PathLike | None = None) -> str:
         """Where a station that no longer opens kept its keys, as far as its files tell."""
         with suppress(DamagedStore):
-            if keys := keys_of(_folder(folder)):
-                return keys
-        return Keys.PASSPHRASE if (_folder(folder) / VAULT_FILE).exists() else Keys.OS
-
-    @staticmethod
-    def require_keyring() -> None:
-        """Raise `KeyringUnavailable` unless the OS keyring answers. Nothing is written."""
-        os_keyring().get(secrets.token_hex(16))
+            if kind := vault_of(_folder(folder)):
+                return kind.name
+        return (PASSPHRASE_VAULT if (_folder(folder) / VAULT_FILE).exists() else OS_KEYRING).name
 
     @property
     def folder(self) -> Path:
         return self.store.folder
 
+    @property
+    def vault(self) -> VaultKind:
+        return self.store.kind
+
     def enroll(
         self,
-        name: str,
+        name: Who,
         modality: str,
-        sources: Sources = None,
+        sources: Sources = ...,
         *,
         engine: str | None = None,
-        pin: str | None = None,
+        pin: Secret | None = None,
         replace: bool = False,
         add: bool = False,
+        upgrade: bool = False,
+        number: str | None = None,
+        until: Day | None = None,
+        consent: str | None = None,
+        prompts: bool = True,
+        drop_pin: bool = False,
+        ask_pin: Callable[[], str | None] | None = None,
     ) -> Enrolment:
-        """Enrol from files or arrays, or else live. `replace` starts again, and `add` adds a second look."""
+        """Enrol a person, who is added if they are new. Read the result's `warnings`.
+
+        `replace` starts again, and keeps a PIN unless `drop_pin` is set. `add` adds a second look, and `upgrade` moves
+        the enrolment to its engine's newest version. Without `prompts`, a PIN stands in for the liveness prompts.
+        `ask_pin` is called after the capture if no PIN was given and the kiosk would need one.
+        """
         from reguise.station import enrolling
 
-        if not add:
-            return enrolling.enroll(self.store, name_of(name), _modality(modality), sources, engine, pin, replace)
-        if replace or engine:
-            raise UsageError("A second look joins the enrolment as it is. Leave out --replace and --engine.")
-        return enrolling.add_look(self.store, name_of(name), _modality(modality), sources, pin)
+        typed = {"number": number, "until": until, "consent": consent}
+        details = {detail: value for detail, value in typed.items() if value is not None}
+        factor, given, pin = _factor(modality), _given(sources), _secret(pin)
+        if not (add or upgrade):
+            request = enrolling.Request(factor, engine, pin, ask_pin, drop_pin, prompts, replace, details)
+            return enrolling.enroll(self.store, name, request, given)
+        if replace or engine or details or drop_pin or not prompts or (add and upgrade) or factor == PIN_ONLY:
+            raise UsageError(JOINS_AS_IT_IS)
+        return (enrolling.add_look if add else enrolling.upgrade)(self.store, name, Modality(factor), given, pin)
 
-    def verify(self, name: str, modality: str, sources: Sources = None, *, pin: str | None = None) -> Attempt:
-        """Make one comparison, on all the sources together, or else live."""
+    def verify(self, name: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None) -> Attempt:
+        """Make one comparison, on all the sources together."""
         from reguise.station import attempts
 
-        return attempts.verify(self.store, name_of(name), _modality(modality), sources, pin)
+        return attempts.verify(self.store, name, _factor(modality), _given(sources), _secret(pin))
 
-    def reissue(self, name: str, modality: str | None = None) -> Reissued:
+    def identify(self, modality: str | Sources = Modality.FACE, sources: Sources = ...) -> Attempt:
+        """Find whose face this is, among those enrolled without a PIN. The modality, "face", may be left out."""
+        from reguise.station import identifying
+
+        if not (isinstance(modality, str) and modality in FACTORS):
+            modality, sources = Modality.FACE, modality
+        if modality != Modality.FACE:
+            raise UsageError(identifying.FACES_ONLY)
+        return identifying.identify(self.store, _given(sources))
+
+    def change_pin(
+        self, who: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None, new_pin: Secret
+    ) -> Enrolment:
+        """A member changes their PIN, or adds one, by one accepted attempt. Raises `Rejected` otherwise."""
+        from reguise.station import enrolling
+
+        factor, new = _factor(modality), as_text(new_pin, "PIN")
+        return enrolling.change_pin(self.store, who, factor, _given(sources), _secret(pin), new)
+
+    def reset_pin(self, who: Who, modality: str, sources: Sources = ..., *, new_pin: Secret) -> Enrolment:
+        """For a forgotten PIN: enrol the person again as they were, with a new one."""
+        from reguise.station import enrolling
+
+        return enrolling.reset_pin(self.store, who, _factor(modality), _given(sources), as_text(new_pin, "PIN"))
+
+    def import_people(
+        self, path: PathLike, consent: str, *, dry_run: bool = False, progress: Progress = _quietly
+    ) -> Imported:
+        """Add the people of a folder or a CSV roster. `consent` says how they agreed. A dry run reads no media."""
+        from reguise.station import importing
+
+        return importing.import_people(self.store, _path(path), consent, dry_run, progress)
+
+    def export_people(self, path: PathLike, chosen: Iterable[Person] | None = None) -> None:
+        roster.write_roster(_path(path), self.people() if chosen is None else chosen)
+
+    def edit(self, who: Who, **details: Any) -> Person:
+        """Change `name`, `number`, `until`, `suspended`, `consent` or `account`. None clears one."""
+        return members.edit(self.store, [who], details)[0]
+
+    def edit_all(self, chosen: Iterable[Who], **details: Any) -> list[Person]:
+        return members.edit(self.store, list(chosen), details)
+
+    def reissue(self, name: Who, modality: str | None = None) -> Reissued:
         """Put a person's templates under new keys, and delete the old ones."""
-        from reguise.station import reissuing
+        from reguise.station import templates
 
-        return reissuing.reissue(self.store, name_of(name), None if modality is None else _modality(modality))
+        return templates.reissue(self.store, name, None if modality is None else _factor(modality))
 
     def reissue_all(self, progress: Progress = _quietly) -> Reissued:
         """Reissue everybody, and replace the store key."""
-        from reguise.station import reissuing
+        from reguise.station import templates
 
-        return reissuing.reissue_all(self.store, progress)
+        return templates.reissue_all(self.store, progress)
 
-    def revoke(self, name: str, modality: str | None = None) -> list[Modality]:
+    def revoke(self, name: Who, modality: str | None = None) -> list[Factor]:
         """Delete a person's templates and keys. They stay listed."""
-        return withdrawing.revoke(self.store, name_of(name), None if modality is None else _modality(modality))
+        return members.revoke(self.store, name, None if modality is None else _factor(modality))
 
-    def remove(self, name: str) -> None:
-        withdrawing.remove(self.store, name_of(name))
+    def remove(self, name: Who, *others: Who) -> None:
+        """Delete people, and take them out of the activity."""
+        members.remove(self.store, [name, *others])
 
-    def unlock(self, name: str) -> None:
-        withdrawing.unlock(self.store, name_of(name))
+    def unlock(self, name: Who) -> None:
+        members.unlock(self.store, name)
 
-    def people(self) -> list[Person]:
+    def unlock_identification(self) -> None:
+        members.unlock_identification(self.store)
+
+    def people(self, search: str = "") -> list[Person]:
         with self.store.session() as session:
-            return people.everyone(session)
+            everyone = people.everyone(session)
+        return [person for person in everyone if person.matches(search)] if search else everyone
 
-    def person(self, name: str) -> Person | None:
+    def person(self, name: Who) -> Person | None:
+        """Raises `AmbiguousName` if several fit."""
         with self.store.session() as session:
-            return people.person_at(session, name_of(name).subject)
+            return people.view(session, people.find(session, name)) if people.candidates(session, name) else None
+
+    def knows(self, who: Who) -> bool:
+        """Whether anybody fits, even if several do or their record is damaged."""
+        with self.store.session() as session:
+            return bool(people.candidates(session, who))
+
+    def show(self, who: Who) -> reports.Dossier:
+        """Everything that is held on a person."""
+        with self.store.session() as session:
+            person = people.view(session, people.find(session, who))
+            return reports.Dossier(person, activity.events(session, Selection(person_id=person.id)))
 
     def log(
-        self, search: str = "", *, action: str | None = None, before: int | None = None, limit: int | None = 100
+        self,
+        search: str = "",
+        *,
+        action: str | None = None,
+        before: int | None = None,
+        limit: int | None = 100,
+        start: Day | None = None,
+        end: Day | None = None,
+        who: Who | None = None,
     ) -> list[Event]:
-        """A page of the activity, newest first."""
+        """A page of the activity, newest first. The days `start` and `end` both count."""
         with self.store.session() as session:
-            return activity.events(session, search, action, before, limit)
+            person_id = None if who is None else people.outline_of(session, who).subject.hex()
+            return activity.events(session, Selection.of(search, action, start, end, person_id, before), limit)
+
+    def report(self, start: Day | None = None, end: Day | None = None) -> reports.Report:
+        return reports.report(self.log(limit=None, start=start, end=end))
 
     def settings(self) -> Settings:
         with self.store.session() as session:
             return read_settings(session)
 
-    def config(self, key: str, value: str) -> Settings:
+    def config(self, key: str, value: object) -> Settings:
         """Change a setting."""
-        with self.store.session() as session:
-            settings = read_settings(session).changed(key, value)
-            detail = f"{key.replace('_', '-')} = {settings.text(key)}"
-            save(session, settings_record(settings), event(Action.SETTING, detail=detail))
-        return settings
+        return operator.change_setting(self.store, key, value)
 
     def reset_config(self) -> None:
-        with self.store.session() as session:
-            save(session, settings_record(Settings()), event(Action.SETTING, detail="Every setting was reset."))
+        operator.reset_settings(self.store)
 
     def has_operator_passphrase(self) -> bool:
         with self.store.session() as session:
-            return session.has(operator.KIND, STATION)
+            return session.has(OperatorRecord.KIND, STATION)
 
     def set_operator_passphrase(self, passphrase: str) -> None:
         operator.set_passphrase(self.store, passphrase)
@@ -192,32 +286,62 @@ class Station:
         from reguise.station.kiosk import Kiosk
 
         if not self.has_operator_passphrase():
-            raise UsageError(f"The kiosk will not start without a way out. {operator.NOT_SET}")
+            raise UsageError(operator.NO_OPERATOR)
         return Kiosk(self.store)
 
     def backup(self, path: PathLike, passphrase: str, progress: Progress = _quietly) -> BackedUp:
         """Write everything, keys included, to one file under a passphrase of its own."""
         from reguise.station import backup
 
-        return backup.back_up(self.store, Path(path), passphrase, progress)
+        return backup.back_up(self.store, _path(path), passphrase, progress)
 
     @staticmethod
-    def read_backup(path: PathLike, passphrase: str) -> Backup:
-        return read_backup(Path(path), passphrase)
+    def read_backup(path: PathLike, passphrase: Secret) -> Backup:
+        from reguise.station import backup
 
-    def restore(self, contents: Backup, bring_back: Iterable[str] = ()) -> Restored:
+        return backup.read(_path(path), as_text(passphrase, "passphrase"))
+
+    def restore(
+        self,
+        contents: Backup | PathLike,
+        bring_back: Iterable[str] = (),
+        *,
+        passphrase: Secret | None = None,
+        dry_run: bool = False,
+    ) -> Restored:
         """Merge a backup in. People removed or revoked here stay so, unless they are named in `bring_back`."""
         from reguise.station import backup
 
-        names = [bring_back] if isinstance(bring_back, str) else bring_back
-        return backup.restore(self.store, contents, {name_of(name).subject for name in names})
+        if not isinstance(contents, Backup):
+            if passphrase is None:
+                raise UsageError(BACKUP_PASSPHRASE_NEEDED)
+            contents = self.read_backup(contents, passphrase)
+        return backup.restore(
+            self.store, contents, [bring_back] if isinstance(bring_back, str) else bring_back, dry_run
+        )
 
 
 def _folder(folder: PathLike | None) -> Path:
-    return (station_folder() if folder is None else Path(folder)).absolute()
+    return (station_folder() if folder is None else _path(folder)).absolute()
 
 
-def _modality(text: str) -> Modality:
-    if text not in tuple(Modality):
-        raise UsageError(f"A modality is 'face' or 'voice'; got {text!r:.60}.")
-    return Modality(text)
+def _path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise UsageError(NOT_A_PATH(got=type(path).__name__))
+    return Path(path)
+
+
+def _secret(typed: Secret | None) -> str | None:
+    return None if typed is None else as_text(typed, "PIN or passphrase")
+
+
+def _factor(text: str) -> Factor:
+    if not isinstance(text, str) or text not in FACTORS:
+        raise UsageError(UNKNOWN_MODALITY(got=f"{text!r:.60}"))
+    return PIN_ONLY if text == PIN_ONLY else Modality(text)
+
+
+def _given(sources: Sources) -> Given:
+    from reguise.station.sources import given
+
+    return given(sources)

@@ -4,14 +4,19 @@ import math
 import time
 from dataclasses import asdict, dataclass, replace
 
-from reguise.errors import DamagedRecord, Locked
-from reguise.storage.records import Deletion, Record
+from reguise.errors import Cause, DamagedRecord, Locked
+from reguise.station.records import LOCAL_PREFIX
+from reguise.storage.records import STATION, Deletion, Record
 from reguise.storage.session import Session
 
 FREE_FAILURES = 5
 FIRST_WAIT = 30
 LONGEST_WAIT = 900
 MOST_FAILURES = 50
+
+MUST_WAIT = Cause("locked", "Too many failed attempts. Try again in {seconds} seconds.")
+NEEDS_UNLOCKING = Cause("locked-out", "Too many failed attempts. An operator must unlock this.")
+DAMAGED_COUNT = Cause("damaged-count", "The count of failures is damaged. An operator must unlock this.")
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Counter:
+class Lockout:
     """Where one tally is kept."""
 
     kind: str
@@ -46,19 +51,19 @@ class Counter:
         try:
             tally = self.read(session)
         except DamagedRecord as error:
-            raise Locked("The count of failures is damaged. An operator must unlock this.", None) from error
+            raise Locked(DAMAGED_COUNT, None) from error
         if tally.failures >= self.most:
-            raise Locked("Too many failed attempts. An operator must unlock this.", None)
+            raise Locked(NEEDS_UNLOCKING, None)
         now = time.time()
         if wait := tally.wait(now):
             if tally.tried_at and tally.tried_at > now:
                 session.commit(self.record(replace(tally, tried_at=now)))
-            raise Locked(f"Too many failed attempts. Try again in {wait} seconds.", wait)
+            raise Locked(MUST_WAIT(seconds=wait), wait)
         return tally
 
-    def failed(self, before: Tally) -> Record:
-        """Commit this before comparing, so that killing the process does not clear the count."""
-        return self.record(Tally(before.failures + 1, time.time()))
+    def count_failure(self, session: Session) -> None:
+        """Do this before comparing, so that killing the process does not clear the count. Raises `Locked`."""
+        session.commit(self.record(Tally(self.require_open(session).failures + 1, time.time())))
 
     def passed(self) -> Record:
         return self.record(Tally(0, time.time()))
@@ -70,9 +75,15 @@ class Counter:
         return Deletion(self.kind, self.subject)
 
 
-def tally_kind(modality: str) -> str:
-    return f"tally-{modality}"
+def tally_kind(factor: str) -> str:
+    return f"tally-{factor}"
 
 
-def counter_of(subject: bytes, modality: str) -> Counter:
-    return Counter(tally_kind(modality), subject)
+def lockout_of(subject: bytes, factor: str) -> Lockout:
+    return Lockout(tally_kind(factor), subject)
+
+
+OPERATOR_LOCKOUT = Lockout(f"{LOCAL_PREFIX}tally-operator", STATION, most=math.inf)
+"""No number of guesses by a visitor shuts the operator out for good."""
+IDENTIFY_LOCKOUT = Lockout(f"{LOCAL_PREFIX}tally-identify", STATION, most=math.inf)
+"""Someone who gives no name can be counted only against the station as a whole."""

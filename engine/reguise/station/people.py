@@ -1,26 +1,47 @@
-"""Who is enrolled. A person is the records that share a name, one for each modality."""
+"""Who is at the station: finding a person by number, name or id, and what callers see of them."""
 
+import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
 
-from reguise.engines.catalogue import Modality
-from reguise.errors import DamagedRecord, KeyMissing, NotEnrolled, UnknownName
-from reguise.station.lockout import MOST_FAILURES, Tally, counter_of, tally_kind
-from reguise.station.names import Name, folded
-from reguise.storage.records import Record
+from reguise.engines.catalogue import ENGINES, LISTINGS
+from reguise.engines.listing import Listing, Modality
+from reguise.errors import AmbiguousName, Cause, DamagedRecord, KeyMissing, NotEnrolled, UnknownName
+from reguise.station.inputs import cleaned, folded, unaccented
+from reguise.station.lockout import MOST_FAILURES, Tally, lockout_of, tally_kind
+from reguise.station.records import FACTORS, PIN_ONLY, EnrolmentRecord, Factor, PersonRecord, name_label, number_label
+from reguise.storage.records import SUBJECT_BYTES, Record
 from reguise.storage.session import Session
+
+SHORT_ID = 12
+"""This many characters of an id will do for all of it."""
+
+UNKNOWN_NAME = Cause("unknown-name", "Nobody named {name} is enrolled.")
+AMBIGUOUS_NAME = Cause("ambiguous-name", "More than one person is called {name}. Use a number: {choices}.")
+DAMAGED_PERSON = Cause("damaged-person", "The record of {name} was altered or damaged.")
+NOT_ENROLLED = Cause("not-enrolled", "{name} has no {what}.")
+REVOKED = Cause("revoked", "The {what} of {name} was revoked.")
+DAMAGED_ENROLMENT = Cause("damaged-enrolment", "The {modality} enrolment of {name} was altered or damaged.")
+ENROLMENT_KEY_MISSING = Cause("enrolment-key-missing", "The key of the {modality} enrolment of {name} is missing.")
 
 
 @dataclass(frozen=True, slots=True)
 class Enrolment:
+    person_id: str
     name: str
-    modality: Modality
+    number: str | None
+    modality: Factor
+    """ "face", "voice", or "pin" for a PIN alone, which has no engine."""
     engine: str
     version: int
     pin: bool
     """Whether a PIN is mixed into the key."""
+    prompts: bool
+    """Whether a live attempt must answer the liveness prompts."""
+    needs_pin: bool
+    """Whether it is too weak for the kiosk without a PIN."""
     looks: int
     enrolled_at: datetime
     key_issued_at: datetime
@@ -31,115 +52,243 @@ class Enrolment:
     failures: int
     """Straight failures up to the last attempt. 0 means that it was accepted."""
     locked: bool
+    warnings: tuple[Cause, ...] = ()
+    """What the operator should know of an enrolment that was just made."""
 
     @property
     def active(self) -> bool:
         return self.revoked_at is None
 
+    @property
+    def listing(self) -> Listing | None:
+        """None for a PIN alone, and for an engine from a later release."""
+        return _LISTINGS.get((self.engine, self.version))
+
+    @property
+    def upgradable(self) -> bool:
+        """Whether its engine has a newer version."""
+        return self.active and self.engine in ENGINES and ENGINES[self.engine].version > self.version
+
+
+_LISTINGS = {(listing.name, listing.version): listing for listing in LISTINGS}
+
+
+@dataclass(frozen=True, slots=True)
+class Consent:
+    at: datetime
+    how: str
+
 
 @dataclass(frozen=True, slots=True)
 class Person:
+    id: str
+    """Never changes."""
     name: str
+    number: str | None
+    until: date | None
+    """The last day, in local time, on which they are admitted."""
+    suspended: bool
+    consent: Consent | None
+    account: str | None
+    """The Linux account that they may log in to."""
     face: Enrolment | None
     voice: Enrolment | None
+    pin_only: Enrolment | None
+    damaged: tuple[Factor, ...] = ()
+    """Their enrolments that cannot be read."""
+
+    @property
+    def label(self) -> str:
+        """The name, with any number, which tells namesakes apart."""
+        return f"{self.name} ({self.number})" if self.number else self.name
 
     @property
     def enrolments(self) -> list[Enrolment]:
-        return [enrolment for enrolment in (self.face, self.voice) if enrolment]
+        return [enrolment for enrolment in (self.face, self.voice, self.pin_only) if enrolment]
+
+    @property
+    def expired(self) -> bool:
+        return self.until is not None and self.until < today()
+
+    def enrolment(self, factor: str) -> Enrolment | None:
+        """The one that is in force, if any."""
+        return next((e for e in self.enrolments if e.modality == factor and e.active), None)
+
+    def matches(self, search: str) -> bool:
+        known = unaccented(f"{self.name} {self.number or ''}")
+        return all(word in known for word in unaccented(search).split())
+
+
+Who = str | Person
+"""A number, a name that only one person has, an id, or a `Person`."""
+
+
+def candidates(session: Session, who: Who) -> list[Record]:
+    """The outlines of the people whom `who` fits best: by number, by id, by name, or by name without accents."""
+    text = who.id if isinstance(who, Person) else cleaned(who)
+    if found := session.find(number_label(text)):
+        return found
+    if re.fullmatch(f"[0-9a-f]{{{SHORT_ID},{2 * SUBJECT_BYTES}}}", text):
+        if len(text) == 2 * SUBJECT_BYTES:
+            outlines = list(filter(None, [session.outline(PersonRecord.KIND, bytes.fromhex(text))]))
+        else:
+            outlines = [
+                record for record in session.outlines(PersonRecord.KIND) if record.subject.hex().startswith(text)
+            ]
+        if found := [record for record in outlines if record.labels]:
+            return found
+    found = session.find(name_label(text))
+    return [record for record in found if not record.head or spelt(record, text)] or found
+
+
+def spelt(outline: Record, name: str) -> bool:
+    """Whether a person has just this name, accents and all."""
+    return folded(PersonRecord.of(outline).name) == folded(name)
+
+
+def outline_of(session: Session, who: Who) -> Record:
+    """Of a damaged record, the head is empty."""
+    return only(candidates(session, who), who)
+
+
+def only(found: list[Record], who: Who) -> Record:
+    if not found:
+        raise UnknownName(UNKNOWN_NAME(name=shown(who)))
+    if len(found) > 1:
+        choices = sorted(PersonRecord.of(record).number or record.subject.hex()[:SHORT_ID] for record in found)
+        raise AmbiguousName(AMBIGUOUS_NAME(name=shown(who), choices=", ".join(choices)))
+    return found[0]
+
+
+def find(session: Session, who: Who) -> PersonRecord:
+    outline = outline_of(session, who)
+    if not outline.head:
+        raise DamagedRecord(DAMAGED_PERSON(name=shown(who)))
+    return PersonRecord.of(outline)
+
+
+def again(session: Session, person: PersonRecord) -> PersonRecord:
+    """Someone who was found in an earlier session, as they are now."""
+    now = PersonRecord.read(session, person.subject)
+    if now is None or now.removed:
+        raise UnknownName(UNKNOWN_NAME(name=person.name))
+    return now
+
+
+def shown(who: Who) -> str:
+    return who.label if isinstance(who, Person) else cleaned(who)
+
+
+def members(session: Session) -> list[PersonRecord]:
+    """Damaged records are left out: the doctor counts them."""
+    return [person for person in map(PersonRecord.of, session.heads(PersonRecord.KIND)) if not person.removed]
+
+
+def active_factors(session: Session, person: PersonRecord, which: Factor | None) -> list[Factor]:
+    """Those of a person's enrolments that have a key, damaged or not. There is at least one."""
+    wanted = [factor for factor in FACTORS if which in (None, factor)]
+    if active := [factor for factor in wanted if session.has(factor, person.subject, keyed=True)]:
+        return active
+    outlines = filter(None, (session.outline(factor, person.subject) for factor in wanted))
+    revoked = any(EnrolmentRecord.of(outline).revoked_at for outline in outlines)
+    what = "PIN of their own" if which == PIN_ONLY else f"{which} enrolment" if which else "enrolment"
+    raise NotEnrolled((REVOKED if revoked else NOT_ENROLLED)(name=person.name, what=what))
+
+
+def active_record(session: Session, person: PersonRecord, factor: Factor, *, whole: bool = False) -> EnrolmentRecord:
+    active_factors(session, person, factor)
+    try:
+        record = session.get(factor, person.subject, whole=whole)
+    except DamagedRecord as error:
+        raise DamagedRecord(DAMAGED_ENROLMENT(modality=factor, name=person.name)) from error
+    except KeyMissing as error:
+        raise KeyMissing(ENROLMENT_KEY_MISSING(modality=factor, name=person.name)) from error
+    assert record is not None
+    return EnrolmentRecord.of(record)
 
 
 def everyone(session: Session) -> list[Person]:
-    """In name order. Damaged records are left out: `reguise doctor` counts them."""
-    found: dict[bytes, dict[Modality, Enrolment]] = {}
-    for modality in Modality:
-        tallies = {record.subject: Tally(**record.head) for record in session.heads(tally_kind(modality))}
-        some_damaged = len(tallies) < session.count(tally_kind(modality))
-        for record in session.heads(modality):
-            tally = _tally(session, record.subject, modality) if some_damaged else tallies.get(record.subject)
-            found.setdefault(record.subject, {})[modality] = enrolment_of(record, tally)
-    return sorted(map(_person, found.values()), key=lambda person: folded(person.name))
+    """In name order."""
+    outlines = {factor: {record.subject: record for record in session.outlines(factor)} for factor in FACTORS}
+    counts, tallies = session.counts(), dict[tuple[str, bytes], Tally]()
+    for factor in FACTORS:
+        read = {record.subject: Tally(**record.head) for record in session.heads(tally_kind(factor))}
+        if len(read) < counts.get(tally_kind(factor), 0):
+            read = {subject: _tally(session, subject, factor) for subject in outlines[factor]}
+        tallies |= {(factor, subject): tally for subject, tally in read.items()}
+    people = [
+        _person(
+            person,
+            [
+                (found[person.subject], tallies.get((f, person.subject)))
+                for f, found in outlines.items()
+                if person.subject in found
+            ],
+        )
+        for person in members(session)
+    ]
+    return sorted(people, key=lambda person: (unaccented(person.name), person.name, person.number or ""))
 
 
-def person_at(session: Session, subject: bytes) -> Person | None:
-    found: dict[Modality, Enrolment] = {}
-    for modality in Modality:
-        with suppress(DamagedRecord):
-            if record := session.get(modality, subject):
-                found[modality] = enrolment_of(record, _tally(session, subject, modality))
-    return _person(found) if found else None
+def view(session: Session, person: PersonRecord) -> Person:
+    outlines = filter(None, (session.outline(factor, person.subject) for factor in FACTORS))
+    return _person(person, [(outline, _tally(session, person.subject, outline.kind)) for outline in outlines])
 
 
-def known_as(session: Session, name: Name) -> str:
-    """The name as it was first enrolled."""
-    person = person_at(session, name.subject)
-    return person.name if person else name.text
-
-
-def require_known(session: Session, name: Name) -> None:
-    if not any(session.has(modality, name.subject) for modality in Modality):
-        raise UnknownName(f"Nobody named {name.text} is enrolled. `reguise list` shows who is.")
-
-
-def active_modalities(session: Session, name: Name, only: Modality | None) -> list[Modality]:
-    """Those of a person's enrolments that have a key, damaged or not. There is at least one."""
-    require_known(session, name)
-    active = [m for m in Modality if only in (None, m) and session.has(m, name.subject, keyed=True)]
-    if not active:
-        kind = f"{only} enrolment" if only else "enrolment"
-        revoked = any(only in (None, m) and session.has(m, name.subject) for m in Modality)
-        state = f"The {kind} of {name.text} was revoked" if revoked else f"{name.text} has no {kind}"
-        raise NotEnrolled(f"{state}. Make one with `reguise enroll`.")
-    return active
-
-
-def active_record(session: Session, name: Name, modality: Modality, *, whole: bool = False) -> Record:
-    active_modalities(session, name, modality)
-    remedy = "Restore a backup, or enrol again with `reguise enroll --replace`."
-    try:
-        record = session.get(modality, name.subject, whole=whole)
-    except DamagedRecord as error:
-        raise DamagedRecord(f"The {modality} enrolment of {name.text} was altered or damaged. {remedy}") from error
-    except KeyMissing as error:
-        raise KeyMissing(f"The key of the {modality} enrolment of {name.text} is missing. {remedy}") from error
-    assert record is not None
-    return record
-
-
-def removal_kind(modality: str) -> str:
-    """The kind of the nameless record that keeps a restore from bringing a removed person back."""
-    return f"removed-{modality}"
-
-
-def enrolment_of(record: Record, tally: Tally | None = None) -> Enrolment:
-    head, tally = record.head, tally or Tally()
+def enrolment_of(person: PersonRecord, record: EnrolmentRecord, tally: Tally | None = None) -> Enrolment:
+    tally, listing = tally or Tally(), _LISTINGS.get((record.engine, record.version))
     return Enrolment(
-        name=head["name"],
-        modality=Modality(record.kind),
-        engine=head["engine"],
-        version=head["version"],
-        pin=head["pin"],
-        looks=head["looks"],
-        enrolled_at=moment(head["enrolled_at"]),
-        key_issued_at=moment(head["key_issued_at"]),
-        revoked_at=moment(head["revoked_at"]) if "revoked_at" in head else None,
-        picture=bytes.fromhex(head["picture"]),
+        person_id=person.subject.hex(),
+        name=person.name,
+        number=person.number,
+        modality=record.factor,
+        engine=record.engine,
+        version=record.version,
+        pin=record.pin,
+        prompts=record.prompts,
+        needs_pin=record.needs_pin or listing is None or listing.needs_pin,
+        looks=record.looks,
+        enrolled_at=moment(record.enrolled_at or 0),
+        key_issued_at=moment(record.key_issued_at or 0),
+        revoked_at=None if record.revoked_at is None else moment(record.revoked_at),
+        picture=bytes.fromhex(record.picture),
         last_attempt_at=None if tally.tried_at is None else moment(tally.tried_at),
         failures=tally.failures,
         locked=tally.failures >= MOST_FAILURES or tally.wait(time.time()) > 0,
     )
 
 
+def warned(enrolment: Enrolment, *warnings: Cause) -> Enrolment:
+    return replace(enrolment, warnings=(*enrolment.warnings, *warnings))
+
+
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
-def _tally(session: Session, subject: bytes, modality: Modality) -> Tally:
-    try:
-        return counter_of(subject, modality).read(session)
-    except DamagedRecord:
-        return Tally(MOST_FAILURES)  # A damaged count locks.
+def today() -> date:
+    return date.fromtimestamp(time.time())
 
 
-def _person(enrolments: dict[Modality, Enrolment]) -> Person:
-    first = next(iter(enrolments.values()))
-    return Person(first.name, enrolments.get(Modality.FACE), enrolments.get(Modality.VOICE))
+def _tally(session: Session, subject: bytes, factor: str) -> Tally:
+    with suppress(DamagedRecord):
+        return lockout_of(subject, factor).read(session)
+    return Tally(MOST_FAILURES)  # A damaged count locks.
+
+
+def _person(person: PersonRecord, outlines: list[tuple[Record, Tally | None]]) -> Person:
+    records = [(EnrolmentRecord.of(outline), tally, bool(outline.head)) for outline, tally in outlines]
+    listed = {record.factor: enrolment_of(person, record, tally) for record, tally, _ in records if record.enrolled_at}
+    return Person(
+        id=person.subject.hex(),
+        name=person.name,
+        number=person.number,
+        until=person.last_day,
+        suspended=person.suspended,
+        consent=Consent(moment(person.consent_at or 0), person.consent) if person.consent else None,
+        account=person.account,
+        face=listed.get(Modality.FACE),
+        voice=listed.get(Modality.VOICE),
+        pin_only=listed.get(PIN_ONLY),
+        damaged=tuple(record.factor for record, _, whole in records if not whole),
+    )

@@ -5,62 +5,76 @@ import json
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from reguise.errors import StationError, UnreadableInput, UsageError, WrongPassphrase
-from reguise.files import replacing, writing
+from reguise.errors import Cause, StationError, UnreadableInput, UsageError, WrongPassphrase
+from reguise.files import BACKUP_MAGIC, replacing, require_outside_station, writing
 from reguise.protection.keys import stretch
-from reguise.storage.records import Entry, Record
+from reguise.storage.records import FORMAT, LogLine, Record
 from reguise.storage.sealing import SALT_BYTES, Sealer
 
-MAGIC = b"reguise backup "
-HEADER = MAGIC + b"1\n"
+NOT_REPLACEABLE = Cause("not-a-backup-file", "{path} exists and is not a Reguise backup. Choose another name.")
+NOT_A_BACKUP = Cause("not-a-backup", "{path} is not a Reguise backup.")
+NEWER_BACKUP = Cause("newer-backup", "{path} is a backup from a newer Reguise. Upgrade Reguise to restore it.")
+CANNOT_READ_BACKUP = Cause("cannot-read-backup", "Cannot read {path}: {why}.")
+WRONG_PASSPHRASE = Cause("wrong-backup-passphrase", "That is not the backup's passphrase, or the backup is damaged.")
+
+_HEADERS = {BACKUP_MAGIC + b"%d\n" % number: number for number in range(1, FORMAT + 1)}
 
 
 @dataclass(frozen=True)
 class Backup:
     records: list[Record]
-    entries: list[Entry]
+    lines: list[LogLine]
+    made_at: float
+    """In seconds since 1970. It is only ever shown: a restore trusts no clock."""
+    format: int = FORMAT
 
 
-def require_replaceable(path: Path) -> None:
-    """A backup takes the place of nothing but another backup."""
+def holds_backup(path: Path) -> bool:
+    """Whether writing a backup here would replace another. It never takes the place of anything else."""
+    require_outside_station(path)
     with writing(path):
-        if path.exists():
-            with path.open("rb") as file:
-                if file.read(len(MAGIC)) not in (MAGIC, b""):
-                    raise UsageError(f"{path} exists and is not a Reguise backup. Choose another name.")
+        if not path.exists():
+            return False
+        with path.open("rb") as file:
+            start = file.read(len(BACKUP_MAGIC))
+    if start not in (BACKUP_MAGIC, b""):
+        raise UsageError(NOT_REPLACEABLE(path=path))
+    return bool(start)
 
 
 def write_backup(path: Path, backup: Backup, passphrase: str) -> None:
-    contents = {
-        "records": [[r.kind, r.subject.hex(), r.head, _text(r.body), _text(r.key)] for r in backup.records],
-        "activity": [entry.fields for entry in backup.entries],
-    }
-    salt = secrets.token_bytes(SALT_BYTES)
-    sealed = Sealer(stretch(passphrase, salt)).seal(json.dumps(contents).encode(), HEADER.decode())
+    records = [[r.kind, r.subject.hex(), r.head, _text(r.body), _text(r.key), r.rank, r.labels] for r in backup.records]
+    contents = {"records": records, "activity": [line.fields for line in backup.lines], "made_at": backup.made_at}
+    header, salt = list(_HEADERS)[-1], secrets.token_bytes(SALT_BYTES)
+    sealed = Sealer(stretch(passphrase, salt)).seal(json.dumps(contents).encode(), header.decode())
     with replacing(path) as draft:
-        draft.write_bytes(HEADER + salt + sealed)
+        draft.write_bytes(header + salt + sealed)
 
 
 def read_backup(path: Path, passphrase: str) -> Backup:
+    """In the format in which it was written."""
     try:
         with path.open("rb") as file:
-            header, salt = file.read(len(HEADER)), file.read(SALT_BYTES)
-            if not header.startswith(MAGIC) or len(salt) < SALT_BYTES:
-                raise UnreadableInput(f"{path} is not a Reguise backup.")
-            if header != HEADER:
-                raise StationError(f"{path} is a backup from a newer Reguise. Upgrade Reguise to restore it.")
-            plain = Sealer(stretch(passphrase, salt)).open(file.read(), HEADER.decode())
+            header, salt = file.readline(32), file.read(SALT_BYTES)
+            if not header.startswith(BACKUP_MAGIC) or len(salt) < SALT_BYTES:
+                raise UnreadableInput(NOT_A_BACKUP(path=path))
+            if header not in _HEADERS:
+                raise StationError(NEWER_BACKUP(path=path))
+            plain = Sealer(stretch(passphrase, salt)).open(file.read(), header.decode())
     except OSError as error:
-        raise UnreadableInput(f"Cannot read {path}: {error.strerror}.") from error
+        raise UnreadableInput(CANNOT_READ_BACKUP(path=path, why=error.strerror)) from error
     if plain is None:
-        raise WrongPassphrase("That is not the backup's passphrase, or the backup is damaged.")
+        raise WrongPassphrase(WRONG_PASSPHRASE)
     contents = json.loads(plain)
-    records = [
-        Record(kind, bytes.fromhex(subject), head, _bytes(body), _bytes(key))
-        for kind, subject, head, body, key in contents["records"]
-    ]
-    return Backup(records, [Entry(fields) for fields in contents["activity"]])
+    lines = [LogLine(fields) for fields in contents["activity"]]
+    made_at = contents.get("made_at") or (lines[-1].fields["time"] if lines else 0.0)
+    return Backup([_record(*row) for row in contents["records"]], lines, made_at, _HEADERS[header])
+
+
+def _record(kind: str, subject: str, head: Any, body: str | None, key: str | None, *mark: Any) -> Record:
+    return Record(kind, bytes.fromhex(subject), head, _bytes(body), _bytes(key), *map(tuple, mark))
 
 
 def _text(data: bytes | None) -> str | None:

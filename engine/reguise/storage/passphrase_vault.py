@@ -2,17 +2,23 @@
 
 import secrets
 from pathlib import Path
+from typing import Self
 
-from reguise.errors import WrongPassphrase
+from reguise.errors import Cause, PassphraseRequired, StoreKeyMissing, WrongPassphrase
 from reguise.protection.keys import stretch
 from reguise.storage import database
 from reguise.storage.sealing import SALT_BYTES, Sealer
+from reguise.storage.vault import VAULT_FILE
 
 FORMAT = 1
 SCHEMA = """
 CREATE TABLE vault (salt BLOB NOT NULL, proof BLOB NOT NULL);
 CREATE TABLE keys (name TEXT PRIMARY KEY, sealed BLOB NOT NULL) WITHOUT ROWID;
 """
+
+VAULT_MISSING = Cause("vault-missing", "{path} is missing. Put it back if you can.")
+PASSPHRASE_REQUIRED = Cause("passphrase-required", "This station's keys need its vault's passphrase.")
+WRONG_PASSPHRASE = Cause("wrong-passphrase", "That is not the vault's passphrase.")
 
 
 class PassphraseVault:
@@ -21,19 +27,30 @@ class PassphraseVault:
         self._sealer = sealer
 
     @classmethod
-    def open(cls, path: Path, passphrase: str) -> "PassphraseVault":
+    def require_available(cls) -> None:
+        """It needs nothing but the station's folder."""
+
+    @classmethod
+    def open(cls, folder: Path, passphrase: str | None) -> Self:
+        path = folder / VAULT_FILE
+        if not path.exists():
+            raise StoreKeyMissing(VAULT_MISSING(path=path))
+        if passphrase is None:
+            raise PassphraseRequired(PASSPHRASE_REQUIRED)
         with database.connect(path, FORMAT) as db:
             row = db.execute("SELECT salt, proof FROM vault").fetchone()
         if row is None:
             raise database.damaged(path)
         sealer = Sealer(stretch(passphrase, row[0]))
         if sealer.open(row[1], _context("proof")) is None:
-            raise WrongPassphrase("That is not the vault's passphrase.")
+            raise WrongPassphrase(WRONG_PASSPHRASE)
         return cls(path, sealer)
 
     @classmethod
-    def create(cls, path: Path, passphrase: str) -> "PassphraseVault":
-        salt = secrets.token_bytes(SALT_BYTES)
+    def create(cls, folder: Path, passphrase: str | None) -> Self:
+        if passphrase is None:
+            raise PassphraseRequired(PASSPHRASE_REQUIRED)
+        path, salt = folder / VAULT_FILE, secrets.token_bytes(SALT_BYTES)
         sealer = Sealer(stretch(passphrase, salt))
         database.create(path, SCHEMA, FORMAT, {"vault": {"salt": salt, "proof": sealer.seal(b"", _context("proof"))}})
         return cls(path, sealer)

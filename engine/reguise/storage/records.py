@@ -3,18 +3,20 @@
 import hmac
 import json
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from reguise.storage.sealing import Sealer
 
-FORMAT = 1
+FORMAT = 2
 SUBJECT_BYTES = 32
 STATION = bytes(SUBJECT_BYTES)
 """The subject of records that are about the station and not about a person."""
 
+_CONTEXT = "reguise/1"
+"""Rows are sealed alike in every format so far."""
+
 Fields = dict[str, Any]
-Row = tuple[str, bytes, str | None, bytes, bytes | None]
-"""kind, id, key_name, head, body."""
+Rank = tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,17 @@ class Record:
     body: bytes | None = field(default=None, repr=False)
     key: bytes | None = field(default=None, repr=False)
     """Kept in the vault, under a fresh name each time that the record is written."""
+    rank: Rank = ()
+    """Of two versions of a record, a restore takes the one that ranks higher."""
+    labels: tuple[str, ...] = ()
+    """What else it can be found by."""
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """A new head for a record whose body and key stay as they are."""
+
+    record: Record
 
 
 @dataclass(frozen=True)
@@ -36,13 +49,24 @@ class Deletion:
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A line of the activity log."""
+class LogLine:
+    """A line of the activity log. With a number, it takes the place of that line."""
 
     fields: Fields
+    number: int | None = None
 
 
-Change = Record | Deletion | Entry
+Change = Record | Amendment | Deletion | LogLine
+
+
+class Row(NamedTuple):
+    kind: str
+    id: bytes
+    key_name: str | None
+    head: bytes
+    body: bytes | None
+    mark: bytes | None
+    """A second copy of the subject, rank and labels. If the head is damaged, it says whose and how new that was."""
 
 
 class Codec:
@@ -55,35 +79,56 @@ class Codec:
     def id_of(self, subject: bytes) -> bytes:
         return hmac.digest(self._index_key, subject, "sha256")
 
+    def token_of(self, label: str) -> bytes:
+        return hmac.digest(self._index_key, f"label/{label}".encode(errors="surrogatepass"), "sha256")
+
     def seal(self, record: Record, key_name: str | None) -> Row:
         row_id = self.id_of(record.subject)
         place = _place(record.kind, row_id, key_name)
-        head = self._sealer.seal(record.subject + _padded(record.head), f"{place}/head")
+        marked = {"_rank": record.rank, "_labels": record.labels} if record.rank else {}
+        head = self._sealer.seal(record.subject + _padded({**record.head, **marked}), f"{place}/head")
         body = None if record.body is None else self._sealer.seal(record.body, f"{place}/body")
-        return record.kind, row_id, key_name, head, body
+        mark = self._sealer.seal(record.subject + _padded(marked), _mark_place(record.kind, row_id)) if marked else None
+        return Row(record.kind, row_id, key_name, head, body, mark)
 
     def open(self, row: Row) -> Record | None:
         """None if the row was altered or moved. A row read without its body gives a record without one."""
-        kind, row_id, key_name, sealed_head, sealed_body = row
-        if not isinstance(row_id, bytes):
+        if not isinstance(row.id, bytes):
             return None
-        place = _place(kind, row_id, key_name)
-        head = self._sealer.open(sealed_head, f"{place}/head")
-        body = None if sealed_body is None else self._sealer.open(sealed_body, f"{place}/body")
-        if head is None or (body is None) != (sealed_body is None):
+        place = _place(row.kind, row.id, row.key_name)
+        head = self._sealer.open(row.head, f"{place}/head")
+        body = None if row.body is None else self._sealer.open(row.body, f"{place}/body")
+        if head is None or (body is None) != (row.body is None):
             return None
-        return Record(kind, head[:SUBJECT_BYTES], json.loads(head[SUBJECT_BYTES:].decode()), body)
+        return _record(row.kind, head, body)
 
-    def seal_entry(self, number: int, entry: Entry) -> bytes:
-        return self._sealer.seal(_padded(entry.fields), f"reguise/{FORMAT}/activity/{number}")
+    def open_outline(self, row: Row) -> Record | None:
+        """The record's head or, if that is damaged, a record with only the subject, rank and labels."""
+        if (record := self.open(row._replace(body=None))) or not (row.mark and isinstance(row.id, bytes)):
+            return record
+        mark = self._sealer.open(row.mark, _mark_place(row.kind, row.id))
+        return None if mark is None else _record(row.kind, mark, None)
 
-    def open_entry(self, number: int, sealed: bytes) -> Entry | None:
-        plain = self._sealer.open(sealed, f"reguise/{FORMAT}/activity/{number}")
-        return None if plain is None else Entry(json.loads(plain.decode()))
+    def seal_line(self, number: int, line: LogLine) -> bytes:
+        return self._sealer.seal(_padded(line.fields), f"{_CONTEXT}/activity/{number}")
+
+    def open_line(self, number: int, sealed: bytes) -> LogLine | None:
+        plain = self._sealer.open(sealed, f"{_CONTEXT}/activity/{number}")
+        return None if plain is None else LogLine(json.loads(plain.decode()), number)
+
+
+def _record(kind: str, plain: bytes, body: bytes | None) -> Record:
+    head = json.loads(plain[SUBJECT_BYTES:].decode())
+    rank, labels = tuple(head.pop("_rank", ())), tuple(head.pop("_labels", ()))
+    return Record(kind, plain[:SUBJECT_BYTES], head, body, None, rank, labels)
 
 
 def _place(kind: str, row_id: bytes, key_name: str | None) -> str:
-    return f"reguise/{FORMAT}/{kind}/{row_id.hex()}/{key_name or ''}"
+    return f"{_CONTEXT}/{kind}/{row_id.hex()}/{key_name or ''}"
+
+
+def _mark_place(kind: str, row_id: bytes) -> str:
+    return f"{_place(kind, row_id, None)}/mark"
 
 
 def _padded(fields: Fields) -> bytes:

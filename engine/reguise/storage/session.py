@@ -6,42 +6,63 @@ writes the record and swaps the note for the old key's; last, whatever is noted 
 any point, deleting what is noted leaves exactly the keys that the records need.
 """
 
-import itertools
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from reguise.errors import DamagedRecord, KeyMissing, ReguiseError, StationError
-from reguise.storage.records import Change, Codec, Deletion, Entry, Record, Row
+from reguise.errors import Cause, DamagedRecord, KeyMissing, ReguiseError, StationError
+from reguise.storage.records import STATION, Amendment, Change, Codec, LogLine, Record, Row
 from reguise.storage.vault import Vault
 
-_WHOLE = "SELECT kind, id, key_name, head, body FROM records"
-_HEADS = "SELECT kind, id, key_name, head, NULL FROM records"
+DAMAGED_RECORD = Cause("damaged-record", "A {kind} record was altered or damaged.")
+KEY_MISSING = Cause("key-missing", "The key of a {kind} record is missing.")
+KEY_NOT_KEPT = Cause("key-not-kept", "A new key could not be read back from where keys are kept. Nothing changed.")
+OLD_KEY_LEFT = Cause(
+    "old-key-left", "The change was saved, but the old key will be deleted only at the next start. {why}"
+)
+
+_WHOLE = "SELECT kind, id, key_name, head, body, mark FROM records"
+_HEADS = "SELECT kind, id, key_name, head, NULL, mark FROM records"
 
 
 class Session:
-    def __init__(self, db: sqlite3.Connection, vault: Vault, codec: Codec) -> None:
+    def __init__(self, db: sqlite3.Connection, vault: Vault, codec: Codec, *, read_only: bool = False) -> None:
         self._db = db
         self._vault = vault
         self._codec = codec
+        self.read_only = read_only
 
     def get(self, kind: str, subject: bytes, *, whole: bool = False) -> Record | None:
         """The record's head, or with `whole` its body and key too."""
-        place = (kind, self._codec.id_of(subject))
-        row: Row | None = self._db.execute(f"{_WHOLE if whole else _HEADS} WHERE kind=? AND id=?", place).fetchone()
+        row = self._row(kind, subject, whole)
         if row is None:
             return None
         record = self._codec.open(row)
-        if record is None or record.subject != subject or (whole and bool(row[2]) != bool(record.body)):
-            raise DamagedRecord(f"A {kind} record was altered or damaged.")
-        if not (whole and row[2]):
+        if record is None or record.subject != subject or (whole and bool(row.key_name) != bool(record.body)):
+            raise DamagedRecord(DAMAGED_RECORD(kind=kind))
+        if not (whole and row.key_name):
             return record
-        key = self._vault.get(row[2])
+        key = self._vault.get(row.key_name)
         if key is None:
-            raise KeyMissing(f"The key of a {kind} record is missing.")
+            raise KeyMissing(KEY_MISSING(kind=kind))
         return replace(record, key=key)
+
+    def outline(self, kind: str, subject: bytes) -> Record | None:
+        """As much of a record as can be read: of a damaged one, the rank and labels at most, with an empty head."""
+        row = self._row(kind, subject)
+        return row and (self._codec.open_outline(row) or Record(kind, subject, {}))
+
+    def outlines(self, kind: str) -> list[Record]:
+        """Every record of a kind, as `outline` gives it, but for those too damaged to say whose they are."""
+        return list(filter(None, map(self._codec.open_outline, self._rows(f"{_HEADS} WHERE kind=?", kind))))
+
+    def find(self, label: str) -> list[Record]:
+        """The outlines of the records that have a label."""
+        query = f"{_HEADS} WHERE (kind, id) IN (SELECT kind, id FROM labels WHERE token=?)"
+        found = map(self._codec.open_outline, self._rows(query, self._codec.token_of(label)))
+        return [record for record in found if record and label in record.labels]
 
     def has(self, kind: str, subject: bytes, *, keyed: bool = False) -> bool:
         """Whether there is such a row, damaged or not."""
@@ -49,72 +70,108 @@ class Session:
         return bool(self._db.execute(query, (kind, self._codec.id_of(subject), keyed)).fetchone())
 
     def heads(self, kind: str) -> list[Record]:
-        """Every record of a kind that is not damaged."""
-        return list(filter(None, map(self._codec.open, self._db.execute(f"{_HEADS} WHERE kind=?", (kind,)))))
+        """Every record of a kind whose head is not damaged."""
+        return list(filter(None, map(self._codec.open, self._rows(f"{_HEADS} WHERE kind=?", kind))))
 
-    def count(self, kind: str) -> int:
-        return int(self._db.execute("SELECT count(*) FROM records WHERE kind=?", (kind,)).fetchone()[0])
+    def keyed(self, kind: str) -> set[str]:
+        """The key names of a kind's records. A record's body and key never change while its key's name stays."""
+        query = "SELECT key_name FROM records WHERE kind=? AND key_name NOT NULL"
+        return {name for (name,) in self._db.execute(query, (kind,))}
 
-    def neighbours(self, kinds: Iterable[str], subject: bytes, most: int) -> list[bytes]:
-        """The subjects that follow one, round a ring whose order only the store key knows."""
-        start = self._codec.id_of(subject)
-        rows = [
-            row
-            for kind, side in itertools.product(kinds, (">", "<="))
-            for row in self._db.execute(
-                f"{_HEADS} WHERE kind=? AND id {side} ? ORDER BY id LIMIT ?", (kind, start, most)
-            )
-            if isinstance(row[1], bytes)
-        ]
-        rows.sort(key=lambda row: (row[1] <= start, row[1]))
-        return [record.subject for record in map(self._codec.open, rows[:most]) if record]
+    def head_keyed_by(self, key_name: str) -> Record | None:
+        return next(map(self._codec.open, self._rows(f"{_HEADS} WHERE key_name=?", key_name)), None)
 
-    def entries(self, *, before: int | None = None, oldest_first: bool = False) -> Iterator[tuple[int, Entry | None]]:
-        """The activity log's lines with their numbers. A damaged line is None."""
+    def keys_version(self) -> bytes:
+        """Changes whenever a key is added or retired."""
+        version: bytes = self._db.execute("SELECT keys_version FROM station").fetchone()[0]
+        return version
+
+    def kinds(self) -> list[str]:
+        """Found by skipping through the index, however many rows there are."""
+        kinds, query = [""], "SELECT min(kind) FROM records WHERE kind > ?"
+        while isinstance(kind := self._db.execute(query, kinds[-1:]).fetchone()[0], str) and kind > kinds[-1]:
+            kinds.append(kind)
+        return kinds[1:]
+
+    def counts(self) -> dict[str, int]:
+        """The number of rows of each kind, damaged or not."""
+        return dict(self._db.execute("SELECT kind, count(*) FROM records GROUP BY kind"))
+
+    def neighbours(self, kind: str, subject: bytes, most: int) -> list[Record]:
+        """The records that follow a subject, round a ring whose order only the store key knows."""
+        start, query = self._codec.id_of(subject), f"{_HEADS} WHERE kind=? AND id %s ? ORDER BY id LIMIT ?"
+        rows = [row for side in (">", "<=") for row in self._rows(query % side, kind, start, most)]
+        return list(filter(None, map(self._codec.open, rows[:most])))
+
+    def lines(self, *, before: int | None = None, oldest_first: bool = False) -> Iterator[LogLine]:
+        """The activity log, less any damaged lines."""
         query = f"SELECT number, sealed FROM activity WHERE number < ? ORDER BY 1 {'' if oldest_first else 'DESC'}"
         for number, sealed in self._db.execute(query, (2**62 if before is None else before,)):
-            yield number, self._codec.open_entry(number, sealed)
+            if line := self._codec.open_line(number, sealed):
+                yield line
+
+    def last_line_number(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(number), 0) FROM activity").fetchone()[0])
 
     def commit(self, *changes: Change) -> None:
         """Make all the changes or none, and delete the keys that they leave unused."""
         records = [change for change in changes if isinstance(change, Record) and change.key]
         with self._new_keys([record.key for record in records if record.key]) as names:
-            key_names = dict(zip(map(id, records), names, strict=True))
-            for change in changes:
-                if isinstance(change, Entry):
-                    self._append(change)
-                    continue
-                self._remove("kind=? AND id=?", (change.kind, self._codec.id_of(change.subject)))
-                if not isinstance(change, Deletion):
-                    self._insert(self._codec.seal(change, key_names.get(id(change))))
+            self.apply(changes, dict(zip(map(id, records), names, strict=True)))
 
-    def forget_entries(self, up_to: int) -> None:
+    def apply(self, changes: Iterable[Change], key_names: dict[int, str]) -> None:
+        """Make changes within the caller's transaction. `key_names` is by the `id` of each record that has a key."""
+        for change in changes:
+            if isinstance(change, LogLine):
+                number = change.number or self.last_line_number() + 1
+                sealed = self._codec.seal_line(number, change)
+                self._db.execute("INSERT OR REPLACE INTO activity VALUES (?, ?)", (number, sealed))
+            elif isinstance(change, Amendment):
+                old = self._row(change.record.kind, change.record.subject, whole=True)
+                key_name, body = (old.key_name, old.body) if old else (None, None)
+                self._write(self._codec.seal(change.record, key_name)._replace(body=body), change.record, self._codec)
+            else:
+                self._remove("kind=? AND id=?", change.kind, self._codec.id_of(change.subject))
+                if isinstance(change, Record):
+                    self._write(self._codec.seal(change, key_names.get(id(change))), change, self._codec)
+        if key_names:
+            self._new_keys_version()
+
+    def forget_lines(self, up_to: int) -> None:
         with self._db:
             self._db.execute("DELETE FROM activity WHERE number <= ?", (up_to,))
 
     def keep_newest(self, kind: str, most: int) -> None:
         with self._db:
             newest = "SELECT rowid FROM records WHERE kind=? ORDER BY rowid DESC LIMIT ?"
-            self._remove(f"kind=? AND rowid NOT IN ({newest})", (kind, kind, most))
+            self._remove(f"kind=? AND rowid NOT IN ({newest})", kind, kind, most)
 
     def replace_store_key(self) -> int:
-        """Encrypt everything under a new store key. Damaged records cannot follow: returns how many were dropped."""
+        """Encrypt everything under a new store key, and return how many records were dropped.
+
+        A damaged record stays, as damaged, since its absence could lift a lockout, a rule or a removal. Only one that
+        is about nobody known is dropped.
+        """
         store_key = secrets.token_bytes(32)
         codec, dropped = Codec(store_key), 0
+        known = [STATION, *(record.subject for kind in self.kinds() for record in self.outlines(kind))]
+        subjects = {self._codec.id_of(subject): subject for subject in known}
         with self._new_keys([store_key]) as (name,):
+            self._db.execute("DELETE FROM labels")
             for (rowid,) in self._db.execute("SELECT rowid FROM records ORDER BY rowid").fetchall():
-                row = self._db.execute(f"{_WHOLE} WHERE rowid=?", (rowid,)).fetchone()
-                if record := self._codec.open(row):
-                    _, row_id, _, head, body = codec.seal(record, row[2])
-                    self._db.execute(
-                        "UPDATE records SET id=?, head=?, body=? WHERE rowid=?", (row_id, head, body, rowid)
-                    )
-                else:
-                    self._remove("rowid=?", (rowid,))
+                (row,) = self._rows(f"{_WHOLE} WHERE rowid=?", rowid)
+                if row.id not in subjects:
+                    self._remove("rowid=?", rowid)
                     dropped += 1
-            resealed = [(codec.seal_entry(number, entry), number) for number, entry in self.entries() if entry]
+                    continue
+                self._db.execute("DELETE FROM records WHERE rowid=?", (rowid,))
+                whole, head = self._codec.open(row), self._codec.open(row._replace(body=None))
+                record = whole or self._codec.open_outline(row) or Record(row.kind, subjects[row.id], {})
+                new = codec.seal(record, row.key_name)
+                self._write(new if whole else new._replace(head=new.head if head else b"", body=b""), record, codec)
+            resealed = [(line.number, codec.seal_line(line.number or 0, line)) for line in self.lines()]
             self._db.execute("DELETE FROM activity")
-            self._db.executemany("INSERT INTO activity (sealed, number) VALUES (?, ?)", resealed)
+            self._db.executemany("INSERT INTO activity VALUES (?, ?)", resealed)
             self._db.execute("INSERT OR IGNORE INTO loose_keys SELECT key_name FROM station WHERE key_name NOT NULL")
             self._db.execute("UPDATE station SET key_name=?", (name,))
         self._codec = codec
@@ -125,7 +182,7 @@ class Session:
 
     def delete_loose_keys(self) -> None:
         names = self.loose_keys()
-        if names:
+        if names and not self.read_only:
             # Only damage can put a needed key in the table, as by copying one row's key name to another.
             needed = "SELECT 1 FROM records WHERE key_name=:n UNION SELECT 1 FROM station WHERE key_name=:n"
             self._vault.delete([name for name in names if not self._db.execute(needed, {"n": name}).fetchone()])
@@ -144,7 +201,7 @@ class Session:
                     self._db.executemany("INSERT INTO loose_keys VALUES (?)", notes)
                 self._vault.put(named)
                 if any(self._vault.get(name) != key for name, key in named.items()):
-                    raise StationError("A new key could not be read back from where keys are kept. Nothing changed.")
+                    raise StationError(KEY_NOT_KEPT)
             with self._db:
                 yield list(named)
                 self._db.executemany("DELETE FROM loose_keys WHERE name=?", notes)
@@ -156,18 +213,27 @@ class Session:
             try:
                 self.delete_loose_keys()
             except ReguiseError as error:
-                raise StationError(
-                    f"The change was saved, but the old key will be deleted only at the next start. {error}"
-                ) from error
+                raise StationError(OLD_KEY_LEFT(why=error)) from error
 
-    def _insert(self, row: Row) -> None:
-        self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", row)
+    def _row(self, kind: str, subject: bytes, whole: bool = False) -> Row | None:
+        query = f"{_WHOLE if whole else _HEADS} WHERE kind=? AND id=?"
+        return next(self._rows(query, kind, self._codec.id_of(subject)), None)
 
-    def _remove(self, where: str, values: tuple[object, ...]) -> None:
+    def _rows(self, query: str, *values: object) -> Iterator[Row]:
+        return map(Row._make, self._db.execute(query, values).fetchall())
+
+    def _write(self, row: Row, record: Record, codec: Codec) -> None:
+        self._db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)", row)
+        if record.rank:
+            self._db.execute("DELETE FROM labels WHERE kind=? AND id=?", (row.kind, row.id))
+            tokens = [(row.kind, row.id, codec.token_of(label)) for label in record.labels]
+            self._db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", tokens)
+
+    def _remove(self, where: str, *values: object) -> None:
         retired = f"SELECT key_name FROM records WHERE {where} AND key_name NOT NULL"
-        self._db.execute(f"INSERT OR IGNORE INTO loose_keys {retired}", values)
+        if self._db.execute(f"INSERT OR IGNORE INTO loose_keys {retired}", values).rowcount:
+            self._new_keys_version()
         self._db.execute(f"DELETE FROM records WHERE {where}", values)
 
-    def _append(self, entry: Entry) -> None:
-        (number,) = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM activity").fetchone()
-        self._db.execute("INSERT INTO activity VALUES (?, ?)", (number, self._codec.seal_entry(number, entry)))
+    def _new_keys_version(self) -> None:
+        self._db.execute("UPDATE station SET keys_version=randomblob(16)")

@@ -1,150 +1,163 @@
 """A station's folder: the encrypted store, the vault that goes with it, and the lock that orders all changes."""
 
+import logging
 import secrets
+import sqlite3
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from enum import StrEnum
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import filelock
 
-from reguise.errors import (
-    KeyringUnavailable,
-    NoStation,
-    PassphraseRequired,
-    ReguiseError,
-    StationError,
-    StoreKeyMissing,
-    UsageError,
-)
-from reguise.files import make_private_folder, writing
+from reguise.errors import CannotWrite, Cause, NoStation, ReguiseError, StationError, StoreKeyMissing, UsageError
+from reguise.files import STORE_FILE, make_private_folder, writing
 from reguise.storage import database
-from reguise.storage.passphrase_vault import PassphraseVault
-from reguise.storage.records import FORMAT, Codec
+from reguise.storage.records import FORMAT, Change, Codec
 from reguise.storage.session import Session
-from reguise.storage.vault import Vault
+from reguise.storage.vault import VAULT_FILE, VAULTS, Vault, VaultKind
 
-STORE_FILE, VAULT_FILE, LOCK_FILE = "store.db", "vault.db", "lock"
+LOCK_FILE = "lock"
 LOCK_SECONDS = 120
 LOCK_POLL_SECONDS = 0.005
-SCHEMA = """
-CREATE TABLE station (keys TEXT NOT NULL, key_name TEXT);
-CREATE TABLE records (kind TEXT NOT NULL, id BLOB NOT NULL, key_name TEXT, head BLOB NOT NULL, body BLOB,
-                      PRIMARY KEY (kind, id));
-CREATE INDEX records_by_key ON records (key_name) WHERE key_name NOT NULL;
-CREATE TABLE activity (number INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
-CREATE TABLE loose_keys (name TEXT PRIMARY KEY) WITHOUT ROWID;
-"""
+SCHEMAS = {
+    1: """
+    CREATE TABLE station (keys TEXT NOT NULL, key_name TEXT);
+    CREATE TABLE records (kind TEXT NOT NULL, id BLOB NOT NULL, key_name TEXT, head BLOB NOT NULL, body BLOB,
+                          PRIMARY KEY (kind, id));
+    CREATE INDEX records_by_key ON records (key_name) WHERE key_name NOT NULL;
+    CREATE TABLE activity (number INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
+    CREATE TABLE loose_keys (name TEXT PRIMARY KEY) WITHOUT ROWID;
+    """,
+    2: """
+    ALTER TABLE station ADD keys_version BLOB;
+    ALTER TABLE records ADD mark BLOB;
+    CREATE TABLE labels (kind TEXT, id BLOB, token BLOB, PRIMARY KEY (kind, id, token)) WITHOUT ROWID;
+    CREATE INDEX labels_by_token ON labels (token);
+    """,
+}
+"""What each format adds to the one before."""
+
+Migrations = Mapping[int, Callable[[Session], Iterable[Change]]]
+"""For each format, the changes that bring the records of the one before it up to date. They touch no key."""
+
+NO_STATION = Cause("no-station", "There is no station in {folder}.")
+STATION_EXISTS = Cause("station-exists", "There is already a station in {folder}.")
+STATION_BUSY = Cause("station-busy", "Another program has kept the station busy. Close it and try again.")
+STORE_KEY_MISSING = Cause(
+    "store-key-missing",
+    "The key of the store in {folder} is missing: this is an old copy, or another account's. "
+    "Use the account that made it.",
+)
+
+_log = logging.getLogger(__name__)
 
 
-class Keys(StrEnum):
-    """Where a station keeps its keys."""
-
-    OS = "os"
-    PASSPHRASE = "passphrase"
-
-
-def keys_of(folder: Path) -> Keys | None:
+def vault_of(folder: Path) -> VaultKind | None:
     """Where the station in a folder keeps its keys, or None if there is no station. Needs no key."""
     path = folder / STORE_FILE
-    if not path.exists():
-        return None
+    with writing(folder):
+        if not path.exists():
+            return None
     with database.connect(path, FORMAT) as db:
         keys, key_name = db.execute("SELECT keys, key_name FROM station").fetchone() or (None, None)
-        if keys not in tuple(Keys) or (not key_name and db.execute("SELECT 1 FROM records").fetchone()):
+        if keys not in VAULTS or (not key_name and db.execute("SELECT 1 FROM records").fetchone()):
             raise database.damaged(path)
-    return Keys(keys) if key_name else None
-
-
-def os_keyring() -> Vault:
-    from reguise.storage.keyring_vault import KeyringVault
-
-    return KeyringVault()
+    return VAULTS[keys] if key_name else None
 
 
 class Store:
     """Safe to share between threads and processes. It holds no file open outside a session."""
 
-    def __init__(self, folder: Path, vault: Vault) -> None:
+    def __init__(self, folder: Path, kind: VaultKind, vault: Vault, migrations: Migrations) -> None:
         self.folder = folder
-        self._vault = vault
+        self.kind = kind
+        self.vault = vault
+        self._migrations = migrations
         self._codecs: dict[str, Codec] = {}
 
     @classmethod
-    def open(cls, folder: Path, passphrase: str | None) -> "Store":
-        """Open a station, and finish any key change that a crash cut short."""
-        keys = keys_of(folder)
-        if keys is None:
-            raise NoStation(f"There is no station in {folder}. Run `reguise init` to make one.")
-        if keys is Keys.OS:
-            vault = os_keyring()
-        elif not (folder / VAULT_FILE).exists():
-            raise StoreKeyMissing(f"{folder / VAULT_FILE} is missing. Put it back, or run `reguise restore FILE`.")
-        elif passphrase is None:
-            raise PassphraseRequired("This station's keys need its vault's passphrase. Set REGUISE_PASSPHRASE_FILE.")
-        else:
-            vault = PassphraseVault.open(folder / VAULT_FILE, passphrase)
-        store = cls(folder, vault)
-        # A key that cannot be deleted yet must not keep people out. `reguise doctor` reports it.
+    def open(cls, folder: Path, passphrase: str | None, migrations: Migrations) -> "Store":
+        """Open a station, bring it to this format, and finish any key change that a crash cut short."""
+        kind = vault_of(folder)
+        if kind is None:
+            raise NoStation(NO_STATION(folder=folder))
+        store = cls(folder, kind, kind.load().open(folder, passphrase), migrations)
+        # A key that cannot be deleted yet must not keep people out. The doctor reports it.
         with store.session() as session, suppress(ReguiseError):
             session.delete_loose_keys()
         return store
 
     @classmethod
-    def create(cls, folder: Path, passphrase: str | None, *, set_aside: bool = False) -> "Store":
-        """Make a station, in the OS keyring unless a passphrase is given.
-
-        With `set_aside`, the files of a station that can no longer be opened move to a subfolder first.
-        """
-        try:
-            keyring = os_keyring() if passphrase is None else None
-            make_private_folder(folder)
-            with _locked(folder):
-                if set_aside:
-                    _set_aside(folder, STORE_FILE)
-                if keys_of(folder):
-                    raise UsageError(f"There is already a station in {folder}.")
-                _set_aside(folder, VAULT_FILE)
-                vault = keyring or PassphraseVault.create(folder / VAULT_FILE, passphrase or "")
-                _start(folder / STORE_FILE, Keys.OS if keyring else Keys.PASSPHRASE, vault)
-        except KeyringUnavailable as error:
-            raise KeyringUnavailable(
-                f"{error} To keep the keys in a passphrase vault instead, run `reguise init --keys passphrase`."
-            ) from error
-        return cls(folder, vault)
+    def create(
+        cls, folder: Path, kind: VaultKind, passphrase: str | None, migrations: Migrations, *, set_aside: bool = False
+    ) -> "Store":
+        """Make a station. With `set_aside`, the files of one that no longer opens move to a subfolder first."""
+        kind.load().require_available()
+        make_private_folder(folder)
+        with _locked(folder):
+            if set_aside:
+                _set_aside(folder, STORE_FILE)
+            if vault_of(folder):
+                raise UsageError(STATION_EXISTS(folder=folder))
+            _set_aside(folder, VAULT_FILE)
+            store = cls(folder, kind, kind.load().create(folder, passphrase), migrations)
+            store._start()
+        return store
 
     @contextmanager
     def session(self) -> Iterator[Session]:
-        """Sole use of the store, as it is now. Sessions do not nest."""
-        if not (self.folder / STORE_FILE).exists():
-            raise NoStation(f"The station in {self.folder} is gone.")
-        with _locked(self.folder), database.connect(self.folder / STORE_FILE, FORMAT) as db:
-            (key_name,) = db.execute("SELECT key_name FROM station").fetchone()
-            if key_name not in self._codecs:
-                self._codecs = {key_name: Codec(self._store_key(key_name))}
-            yield Session(db, self._vault, self._codecs[key_name])
+        """Sole use of the store, as it is now. Sessions do not nest.
+
+        Where the folder cannot be written, the session reads a copy, so that the station can still be backed up.
+        """
+        path = self.folder / STORE_FILE
+        if not path.exists():
+            raise NoStation(NO_STATION(folder=self.folder))
+        with ExitStack() as held:
+            try:
+                held.enter_context(_locked(self.folder))
+                db = held.enter_context(database.connect(path, FORMAT))
+                session = self._migrated(db, read_only=False)
+            except (CannotWrite, sqlite3.OperationalError):
+                _log.warning("The store cannot be written, so a copy is read.", exc_info=True)
+                db = held.enter_context(database.connect(path, FORMAT, copy=True))
+                session = self._migrated(db, read_only=True)
+                db.execute("PRAGMA query_only = ON")
+            yield session
+
+    def _migrated(self, db: sqlite3.Connection, *, read_only: bool) -> Session:
+        """Each step is one transaction, so a crash leaves the store whole in one format or the next."""
+        (key_name,) = db.execute("SELECT key_name FROM station").fetchone()
+        if key_name not in self._codecs:
+            self._codecs = {key_name: Codec(self._store_key(key_name))}
+        session = Session(db, self.vault, self._codecs[key_name], read_only=read_only)
+        for number in range(database.format_of(db) + 1, FORMAT + 1):
+            with db:
+                db.executescript(f"BEGIN; {SCHEMAS[number]} PRAGMA user_version = {number};")
+                session.apply(list(self._migrations[number](session)), {})
+            _log.info("The store now has format %d.", number)
+        return session
 
     def _store_key(self, name: str) -> bytes:
-        key = self._vault.get(name)
+        key = self.vault.get(name)
         if key is None:
-            raise StoreKeyMissing(
-                f"The key of the store in {self.folder} is missing: this is an old copy, or another account's. "
-                "Use the account that made it, or run `reguise restore FILE`."
-            )
+            raise StoreKeyMissing(STORE_KEY_MISSING(folder=self.folder))
         return key
 
-
-def _start(path: Path, keys: Keys, vault: Vault) -> None:
-    """A store is a station only once it has a key, so one whose making was cut short is taken up again."""
-    if not path.exists():
-        database.create(path, SCHEMA, FORMAT, {"station": {"keys": keys.value}})
-    with database.connect(path, FORMAT) as db:
-        with db:
-            db.execute("UPDATE station SET keys=?", (keys.value,))
-        session = Session(db, vault, Codec(secrets.token_bytes(32)))
-        session.delete_loose_keys()
-        session.replace_store_key()
+    def _start(self) -> None:
+        """A store is a station only once it has a key, so one whose making was cut short is taken up again."""
+        path = self.folder / STORE_FILE
+        if not path.exists():
+            database.create(path, "".join(SCHEMAS.values()), FORMAT, {"station": {"keys": self.kind.name}})
+        with database.connect(path, FORMAT) as db:
+            with db:
+                steps = "".join(SCHEMAS[number] for number in range(database.format_of(db) + 1, FORMAT + 1))
+                db.executescript(f"BEGIN; {steps} PRAGMA user_version = {FORMAT};")
+                db.execute("UPDATE station SET keys=?", (self.kind.name,))
+            session = Session(db, self.vault, Codec(secrets.token_bytes(32)))
+            session.delete_loose_keys()
+            session.replace_store_key()
 
 
 def _set_aside(folder: Path, file: str) -> None:
@@ -162,7 +175,7 @@ def _locked(folder: Path) -> Iterator[None]:
         try:
             lock.acquire(LOCK_SECONDS, LOCK_POLL_SECONDS)
         except filelock.Timeout as error:
-            raise StationError("Another program has kept the station busy. Close it and try again.") from error
+            raise StationError(STATION_BUSY) from error
     try:
         yield
     finally:

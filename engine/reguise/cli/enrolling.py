@@ -1,0 +1,184 @@
+"""`reguise enroll`, `reguise import` and `reguise pin`."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reguise.cli.capturing import (
+    chosen_modality,
+    current_pin,
+    files_argument,
+    modality_options,
+    pin_option,
+    required_factor,
+    sources_of,
+)
+from reguise.cli.common import Reply, ask_secret, confirm, csv_option, on_terminal, progress, replies, table, yes_option
+from reguise.cli.opening import open_or_make_station, open_station
+from reguise.cli.people import enrolment_data
+from reguise.cli.wording import worded
+from reguise.engines.catalogue import ENGINES, choices
+from reguise.errors import NotAcquired, UsageError
+
+if TYPE_CHECKING:
+    from reguise import Enrolment, Imported
+
+ASKED_AT_THE_TERMINAL = "In person, at the terminal"
+
+
+@click.command()
+@click.argument("who")
+@files_argument
+@modality_options
+@pin_option
+@click.option("--number", help="Their member or badge number. A new number makes a new person.")
+@click.option("--until", metavar="DATE", help="The last day on which they are admitted.")
+@click.option("--consent", metavar="TEXT", help="How they agreed to be enrolled.")
+@click.option("--engine", type=click.Choice(list(ENGINES)), help="By default, neural if its models are installed.")
+@click.option("--replace", is_flag=True, help="Replace the enrolment, under a whole new key.")
+@click.option("--add", is_flag=True, help="Add a second look, such as glasses, to the enrolment.")
+@click.option("--upgrade", is_flag=True, help="Move the enrolment to its engine's newest version.")
+@click.option("--no-pin", "drop_pin", is_flag=True, help="Go without a PIN, even if the enrolment had one.")
+@click.option("--no-prompts", is_flag=True, help="With --pin, for someone who cannot turn their head or speak English.")
+@yes_option
+@replies
+def enroll(
+    who: str, files: tuple[str, ...], face: bool, voice: bool, with_pin: bool, no_prompts: bool, yes: bool, **more: Any
+) -> Reply:
+    """Enrol a face or a voice, from files or else live. With --pin and --number only, enrol a PIN alone."""
+    factor, joins = required_factor(face, voice, with_pin, files), more["add"] or more["upgrade"]
+    if with_pin and more["drop_pin"]:
+        raise UsageError("Give --pin or --no-pin, not both.")
+    station = open_station() if joins else open_or_make_station()
+    known = station.knows(who)
+    if not known and _is_a_file(who):
+        raise UsageError(f"{who} looks like a file, and not a name. Give the person's name first.")
+    if more["replace"] and not joins and known:
+        confirm(f"Replace the {factor} enrolment of {who}?", yes)
+    if not (files or joins or more["consent"] or yes) and factor != "pin" and on_terminal():
+        confirm(f"Does {who} agree that a protected template of their {factor} is kept here?", yes)
+        more["consent"] = ASKED_AT_THE_TERMINAL
+    pin = current_pin(lambda: station.person(who), factor, with_pin) if joins else _new_pin(with_pin)
+    ask_pin = _offer_pin if on_terminal() and not yes else None
+    sources = sources_of(files, factor)
+    made = station.enroll(who, factor, sources, pin=pin, prompts=not no_prompts, ask_pin=ask_pin, **more)
+    done = "Added a look to" if more["add"] else "Upgraded" if joins else "Enrolled"
+    text = f"{done} the {factor} of {made.name}, with {made.engine}{' and a PIN' if made.pin else ''}."
+    hint = None if joins else _advice(made)
+    lines = [text if made.engine else f"Enrolled a PIN for {made.name}.", hint, *map(worded, made.warnings)]
+    return Reply({**enrolment_data(made), "advice": hint, "warnings": made.warnings}, "\n".join(filter(None, lines)))
+
+
+@click.command("import")
+@click.argument("source", metavar="(FOLDER | ROSTER.csv)", type=click.Path(path_type=Path))
+@click.option("--consent", metavar="TEXT", required=True, help="How these people agreed. It goes in each record.")
+@click.option("--dry-run", is_flag=True, help="Show what would be done, and change nothing.")
+@csv_option
+@replies
+def import_people(source: Path, consent: str, dry_run: bool, csv_file: Path | None) -> Reply:
+    """Add the people of a folder or a roster. It can be stopped, and run again."""
+    from reguise import Station
+
+    station = open_station() if dry_run and Station.keys_in() else None if dry_run else open_or_make_station()
+    with progress("Importing") as advance:
+        done = (
+            station.import_people(source, consent, dry_run=dry_run, progress=advance)
+            if station
+            else _try(source, consent)
+        )
+    if csv_file:
+        done.export(csv_file)
+    return _imported(done, dry_run)
+
+
+@click.command()
+@click.argument("who")
+@files_argument
+@modality_options
+@click.option("--forgotten", is_flag=True, help="Enrol them again with a new PIN, without the old one.")
+@replies
+def pin(who: str, files: tuple[str, ...], face: bool, voice: bool, forgotten: bool) -> Reply:
+    """Change or add a PIN, with the person present. The old PIN, if any, is asked for first."""
+    station = open_station()
+    person = station.show(who).person
+    active = sorted((e for e in person.enrolments if e.active), key=lambda enrolment: not enrolment.pin)
+    factor = chosen_modality(face, voice) or next((enrolment.modality for enrolment in active), "face")
+    old = None if forgotten or not any(e.pin and e.modality == factor for e in active) else ask_secret("The old PIN")
+    new, sources = ask_secret("The new PIN", new=True), sources_of(files, factor)
+    if forgotten:
+        made = station.reset_pin(person, factor, sources, new_pin=new)
+    else:
+        made = station.change_pin(person, factor, sources, pin=old, new_pin=new)
+    return Reply(enrolment_data(made), f"{made.name} has a new PIN" + (f" for their {factor}." if made.engine else "."))
+
+
+def _is_a_file(who: str) -> bool:
+    """A person's name may well be a folder's too, but it has no file's ending and no path."""
+    from reguise.station.roster import ENDINGS
+
+    if any(ending.search(who) for ending in ENDINGS.values()):
+        return True
+    with suppress(OSError, ValueError):
+        return Path(who).is_file() or (Path(who).is_dir() and os.sep in who)
+    return False
+
+
+def _new_pin(wanted: bool) -> str | None:
+    return ask_secret("A PIN", new=True) if wanted else None
+
+
+def _offer_pin() -> str | None:
+    return _new_pin(click.confirm("The kiosk needs a PIN with this enrolment. Add one?", default=True, err=True))
+
+
+def _advice(made: Enrolment) -> str | None:
+    """What a PIN or a better engine would gain."""
+    from reguise import miss_rate
+
+    listing = made.listing
+    if listing is None or listing is (best := choices(listing.modality)[0]):
+        return None
+    pin = "" if made.pin or not listing.relaxes_with_pin else f"with a PIN, {miss_rate(listing, with_pin=True)}; "
+    how = f"--engine {best.name}" if best.installed else "`reguise models download`"
+    chosen = f"{listing.name} with a PIN" if made.pin else listing.name
+    return (
+        f"On our test sets, {chosen} turns away {miss_rate(listing, made.pin)} of real attempts; "
+        f"{pin}{best.name} ({how}), {miss_rate(best)}."
+    )
+
+
+def _try(source: Path, consent: str) -> Imported:
+    """A preview where there is no station yet, which makes none."""
+    from reguise.station.demo import scratch_station
+
+    with scratch_station() as (station, _):
+        return station.import_people(source, consent, dry_run=True)
+
+
+def _imported(done: Imported, dry_run: bool) -> Reply:
+    from reguise import ImportStep
+
+    counts = {step: done.count(step) for step in ImportStep}
+    summary = " ".join(f"{step.capitalize()}: {count:,}." for step, count in counts.items())
+    rows = [
+        (row.place, row.name, row.number, row.files, row.step, worded(*filter(None, (row.cause, *row.warnings))))
+        for row in done.rows
+        if dry_run or row.note
+    ]
+    lines = [table(("Where", "Name", "Number", "Files", "Result", "Note"), rows) if rows else "", summary]
+    lines += ["This was a dry run. No photo or recording was read, and nothing was changed." if dry_run else ""]
+    data = {
+        **{step.replace(" ", "_"): count for step, count in counts.items()},
+        "dry_run": dry_run,
+        "people": [
+            {**vars(row), "cause": row.cause and row.cause.code, "reason": row.cause and worded(row.cause)}
+            for row in done.rows
+        ],
+    }
+    nobody = done.left_out and len(done.left_out) == len(done.rows)
+    return Reply(data, "\n".join(filter(None, lines)), NotAcquired.exit_code if nobody else 0)

@@ -1,0 +1,74 @@
+"""Causes, worded for someone at a terminal: the cause's own sentence, and then the command that would mend it."""
+
+from collections.abc import Iterable
+
+from reguise.errors import Cause
+
+_MODELS = "Run `reguise models download`, or `reguise models import DIR`."
+_NO_KEYRING = "`reguise init --keys passphrase` needs no keyring."
+_RESTORE = "Bring the station back with `reguise restore FILE`."
+_MEND = "Restore a backup, or enrol again with `reguise enroll --replace`."
+_CAMERA = "Choose another with `reguise config camera NAME`."
+_MANY_FILES = "To compare many files, use `reguise lab evaluate`."
+
+ADVICE = {
+    "already-enrolled": "Use --replace to start again, or --add for a second look.",
+    "ambiguous-name": "`reguise list` shows who is who.",
+    "bad-passphrase-file": "REGUISE_PASSPHRASE_FILE names that file.",
+    "better-with-pin": "Add one with `reguise pin`.",
+    "camera-unplugged": _CAMERA,
+    "camera-unsupported": _CAMERA,
+    "clash": "`reguise edit ID` does that.",
+    "command-not-found": "Run `reguise config kiosk-command CMD`.",
+    "damaged-enrolment": _MEND,
+    "damaged-operator": "Run `reguise passphrase`.",
+    "damaged-person": "Restore a backup, or `reguise remove` them and enrol them again.",
+    "damaged-rows": "Run `reguise restore FILE`.",
+    "damaged-settings": "Restore a backup, or run `reguise config --reset`.",
+    "damaged-store": _RESTORE,
+    "download-failed": "Fetch the files that `reguise models list` names on another machine, "
+    "and run `reguise models import DIR`.",
+    "engine-unusable": _MODELS,
+    "enrolment-key-missing": _MEND,
+    "has-no-pin": "Leave out --pin.",
+    "keychain-denied": _NO_KEYRING,
+    "keyring-full": _NO_KEYRING,
+    "keyring-unavailable": _NO_KEYRING,
+    "keyring-unsafe": f"Unset PYTHON_KEYRING_BACKEND, or remove it from keyringrc.cfg. {_NO_KEYRING}",
+    "locked": _MANY_FILES,
+    "locked-out": f"Run `reguise unlock`. {_MANY_FILES}",
+    "model-damaged": _MODELS,
+    "model-missing": _MODELS,
+    "model-unloadable": _MODELS,
+    "models-not-installed": _MODELS,
+    "namesake": "Give numbers with `reguise edit --number` and `reguise enroll --number`.",
+    "no-models-found": "`reguise models list` names their files.",
+    "no-operator-passphrase": "Set one with `reguise passphrase`.",
+    "no-station": "Run `reguise init` to make one.",
+    "not-enrolled": "Make one with `reguise enroll`.",
+    "number-needed": "Add --number.",
+    "passphrase-required": "Set REGUISE_PASSPHRASE_FILE.",
+    "pin-instead": "Add --pin.",
+    "pin-required": "Add --pin.",
+    "revoked": "Make a new one with `reguise enroll`.",
+    "station-exists": "To make another, set REGUISE_HOME to a new folder.",
+    "store-key-missing": "Or run `reguise restore FILE`.",
+    "unexpected": "Run it again with --verbose for the details.",
+    "unknown-name": "`reguise list` shows who is.",
+    "vault-missing": "Or run `reguise restore FILE`.",
+    "would-drop-pin": "Add --pin, or --no-pin to drop it.",
+}
+
+
+def advised(sentence: str, code: str | None) -> str:
+    return f"{sentence} {ADVICE[code]}" if code in ADVICE else sentence
+
+
+def worded(*causes: Cause) -> str:
+    """Advice that several causes share is given once, after them."""
+    return " ".join([*map(str, causes), *dict.fromkeys(ADVICE[c.code] for c in causes if c.code in ADVICE)])
+
+
+def listed(names: Iterable[str], most: int = 40) -> str:
+    everyone = list(names)
+    return ", ".join(everyone[:most]) + (f" and {len(everyone) - most:,} more" if len(everyone) > most else "")

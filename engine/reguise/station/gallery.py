@@ -1,0 +1,145 @@
+"""Other people's enrolments, held in memory: the cohort for an attempt, and a search among the faces.
+
+Only enrolments without a PIN can be here, since a PIN is part of the key. All is remembered by the name of an
+enrolment's key, which any process changes when it revokes, replaces or reissues the enrolment.
+"""
+
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reguise.arrays import Array
+from reguise.engines.base import Engine, Reference
+from reguise.engines.catalogue import listing_of, load_engine
+from reguise.engines.listing import Listing, Modality
+from reguise.errors import DamagedRecord, KeyMissing, ModelError
+from reguise.protection.keys import Key
+from reguise.protection.translated_rp import ProjectionMatcher
+from reguise.station.records import EnrolmentRecord
+from reguise.station.templates import in_batches, template_of
+from reguise.storage.session import Session
+from reguise.storage.store import Store
+
+SHORTLIST = 3
+"""The nearest faces by a rough score, which are then scored exactly, each under its own key."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Face:
+    subject: bytes
+    listing: Listing
+    template: Array
+    key: Key
+    direction: Array
+
+
+@dataclass(frozen=True)
+class Match:
+    subject: bytes
+    score: float
+
+
+class Faces:
+    """The faces that one version of one engine enrolled."""
+
+    def __init__(self, faces: Sequence[_Face]) -> None:
+        self._faces = faces
+        self._directions = np.concatenate([face.direction for face in faces])
+        self.listing = faces[0].listing
+
+    def __len__(self) -> int:
+        return len(self._faces)
+
+    def nearest(self, features: Array) -> list[Match]:
+        """The best first."""
+        rough = self._directions @ features.ravel()
+        scheme = load_engine(self.listing.name, self.listing.version).scheme
+        faces = [self._faces[place] for place in np.argsort(-rough)[:SHORTLIST]]
+        scores = [float(scheme.under(face.key.present()).scores([face.template], [features])[0, 0]) for face in faces]
+        return sorted(map(Match, (face.subject for face in faces), scores), key=lambda match: -match.score)
+
+
+class Gallery:
+    """One for each open store: see `gallery_of`."""
+
+    def __init__(self) -> None:
+        self._cohorts: dict[Listing, dict[str, tuple[bytes, Reference] | None]] = {}
+        self._faces: dict[str, _Face | None] = {}
+        self._searchable: list[Faces] = []
+        self._state: object = None
+        self._lock = threading.Lock()
+
+    def cohort(self, session: Session, engine: Engine[Any], claimed: bytes) -> list[Reference]:
+        """As many others as the engine can use. Key names are random, so the first ones are a fair draw."""
+        if not engine.cohort_size:
+            return []
+        before, known, cohort = self._cohorts.get(engine.listing, {}), {}, list[Reference]()
+        for name in sorted(session.keyed(engine.modality)):
+            known[name] = before[name] if name in before else _reference(session, name, engine)
+            if (member := known[name]) and member[0] != claimed:
+                cohort.append(member[1])
+            if len(cohort) == engine.cohort_size:
+                break
+        self._cohorts[engine.listing] = known
+        return cohort
+
+    def faces(self, store: Store) -> list[Faces]:
+        """As they are now, the engine with the most people first. Only what has changed is read."""
+        with self._lock:
+            with store.session() as session:
+                if (state := session.keys_version()) == self._state and state:
+                    return self._searchable
+                names = session.keyed(Modality.FACE)
+            faces, records = {name: self._faces[name] for name in names & self._faces.keys()}, {}
+
+            def read(session: Session, batch: Sequence[str]) -> None:
+                records.update({name: _without_pin(session, name) for name in batch})
+
+            in_batches(store, list(names - faces.keys()), read, lambda _: None)
+            faces |= {name: _face(record) if record else None for name, record in records.items()}
+            by_engine: dict[Listing, list[_Face]] = {}
+            for face in filter(None, faces.values()):
+                by_engine.setdefault(face.listing, []).append(face)
+            self._searchable = sorted(map(Faces, by_engine.values()), key=len, reverse=True)
+            self._faces, self._state = faces, state
+            return self._searchable
+
+
+_GALLERIES = weakref.WeakKeyDictionary[Store, Gallery]()
+
+
+def gallery_of(store: Store) -> Gallery:
+    return _GALLERIES.setdefault(store, Gallery())
+
+
+def _without_pin(session: Session, key_name: str, only: Listing | None = None) -> EnrolmentRecord | None:
+    head = session.head_keyed_by(key_name)
+    record = head and EnrolmentRecord.of(head)
+    if record and not record.pin and (only is None or (only.name, only.version) == (record.engine, record.version)):
+        with suppress(DamagedRecord, KeyMissing):
+            whole = session.get(record.factor, record.subject, whole=True)
+            return EnrolmentRecord.of(whole) if whole else None
+    return None
+
+
+def _reference(session: Session, key_name: str, engine: Engine[Any]) -> tuple[bytes, Reference] | None:
+    if record := _without_pin(session, key_name, engine.listing):
+        template, key = template_of(record)
+        return record.subject, Reference(engine.scheme.under(key.present()), template)
+    return None
+
+
+def _face(record: EnrolmentRecord) -> _Face | None:
+    """None for one whose engine is for teaching, or cannot be loaded."""
+    with suppress(ModelError):
+        if not (listing := listing_of(record.engine, record.version)).teaching:
+            template, key = template_of(record)
+            matcher = load_engine(listing.name, listing.version).scheme.under(key.present())
+            assert isinstance(matcher, ProjectionMatcher)
+            return _Face(record.subject, listing, template, key, matcher.direction(template))
+    return None

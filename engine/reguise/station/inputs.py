@@ -1,0 +1,110 @@
+"""What people type: names, member numbers, dates, PINs and passphrases, and when two spellings are the same."""
+
+import itertools
+import re
+import unicodedata
+from datetime import date, datetime
+
+from reguise.errors import Cause, UsageError
+
+LONGEST_NAME = 200
+SHORTEST_PIN = 6
+SHORTEST_PASSPHRASE = 8
+
+NOT_TEXT = Cause("not-text", "The {what} must be text; got {got}.")
+BAD_ENCODING = Cause("bad-encoding", "The {what} holds bytes that are not text. Check its encoding.")
+TOO_LONG = Cause("too-long", "A {what} can have at most {most} characters; got {got:,}.")
+TOO_SHORT = Cause("too-short", "A {what} needs at least {least} characters; got {got}.")
+EMPTY = Cause("empty", "The {what} is empty.")
+BAD_DATE = Cause("bad-date", "{text!r} is not a whole date. Write it as year-month-day, such as 2027-03-31.")
+AMBIGUOUS_DATE = Cause("ambiguous-date", "{text!r} could be {one} or {other}. Write it as year-month-day.")
+
+_INVISIBLE = re.compile(
+    "[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u2800\u3164"
+    "\ufe00-\ufe0f\uffa0\ufff0-\ufff8\U000e0000-\U000e0fff]"
+)
+"""Controls, the blank Braille cell, and those of Unicode's default ignorable code points that are not in class Cf."""
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_PLAIN_LETTERS = str.maketrans(
+    {"\xf8": "o", "\u0142": "l", "\u0111": "d", "\xf0": "d", "\u0127": "h", "\u0131": "i", "\xe6": "ae"}
+    | {"\u0153": "oe", "\xfe": "th", "\u2019": "'", "\u02bb": "'", "\u02bc": "'", "\u2010": "-", "_": " "}
+)
+"""Letters that Unicode does not split into a base and an accent, and marks that keyboards and file names vary."""
+
+
+def cleaned(typed: object, what: str = "name") -> str:
+    """A name, number or note as it is kept and shown."""
+    text = " ".join(unicodedata.normalize("NFC", as_text(typed, what)).split())
+    if len(text) > LONGEST_NAME:
+        raise UsageError(TOO_LONG(what=what, most=LONGEST_NAME, got=len(text)))
+    if "\0" in text or any(unicodedata.category(letter) == "Cs" for letter in text):
+        raise UsageError(BAD_ENCODING(what=what))
+    if not any(unicodedata.category(letter)[0] in "LNPS" for letter in folded(text)):
+        raise UsageError(EMPTY(what=what))
+    return text
+
+
+def as_text(typed: object, what: str) -> str:
+    """A whole number counts as its digits."""
+    if isinstance(typed, bool) or not isinstance(typed, str | int):
+        raise UsageError(NOT_TEXT(what=what, got="None" if typed is None else type(typed).__name__))
+    return str(typed)
+
+
+def folded(text: str) -> str:
+    """Text without what a reader would not tell apart: case, spacing, composition and invisible marks."""
+    text = _INVISIBLE.sub("", text)
+    if not text.isascii():
+        visible = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")
+        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
+    return " ".join(text.lower().split())
+
+
+def unaccented(text: str) -> str:
+    """Folded text, as someone might type it on a plain keyboard."""
+    return " ".join(_ACCENTS.sub("", unicodedata.normalize("NFD", folded(text))).translate(_PLAIN_LETTERS).split())
+
+
+def day_of(typed: date | str) -> date:
+    """A date in any usual spelling, unless it can be read in two ways."""
+    if isinstance(typed, date):
+        return typed.date() if isinstance(typed, datetime) else typed
+    from dateutil import parser
+
+    text = cleaned(typed, "date")
+    year_first = re.match(r"\d{4}\D|\d{8}$", text)
+    try:
+        # A part that is left out shows as a difference between the two defaults.
+        whole = {
+            parser.parse(text, default=datetime(year, year % 10, year % 10), ignoretz=True).date()
+            for year in (2001, 2003)
+        }
+        orders = (
+            [(False, True)]
+            if year_first
+            else itertools.product((True, False), (False, bool(re.match(r"\d\d-\d", text))))
+        )
+        days = sorted({parser.parse(text, dayfirst=d, yearfirst=y, ignoretz=True).date() for d, y in orders})
+    except (ValueError, OverflowError) as error:
+        raise UsageError(BAD_DATE(text=text)) from error
+    if len(whole) > 1 or re.fullmatch(r"\d{1,7}", text):
+        raise UsageError(BAD_DATE(text=text))
+    if len(days) > 1:
+        raise UsageError(AMBIGUOUS_DATE(text=text, one=days[0], other=days[1]))
+    day: date = days[0]
+    return day
+
+
+def check_pin(pin: object) -> str:
+    return _secret("PIN", pin, SHORTEST_PIN)
+
+
+def check_passphrase(passphrase: object) -> str:
+    return _secret("passphrase", passphrase, SHORTEST_PASSPHRASE)
+
+
+def _secret(what: str, typed: object, shortest: int) -> str:
+    secret = as_text(typed, what)
+    if len(secret.strip()) < shortest:
+        raise UsageError(TOO_SHORT(what=what, least=shortest, got=len(secret.strip())))
+    return secret
