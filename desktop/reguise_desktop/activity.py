@@ -8,8 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QTableView
 
-from reguise.plurals import counted
-from reguise.station.activity import Action, Event, export_events
+from reguise import Action, Event, counted, export_events
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone, colour

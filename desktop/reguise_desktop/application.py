@@ -7,19 +7,19 @@ import platform
 import signal
 import socket
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from PySide6.QtCore import QSocketNotifier
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from reguise.settings import station_folder
+from reguise import station_folder
+from reguise.errors import ReguiseError, unexpected
 from reguise_desktop import jobs
 from reguise_desktop.theme import ICONS, theme
 
 if TYPE_CHECKING:
-    from reguise import Attempt, Station
-    from reguise.station.kiosk import Kiosk
+    from reguise import Attempt, Kiosk, Station
 
 SWITCH_SECONDS = 0.001
 """Painting takes Python's lock many times over, and by default waits 5 ms each time for a busy thread."""
@@ -27,7 +27,13 @@ STOP_SECONDS = 8
 _M_ARENA_MAX = -8
 
 
+@runtime_checkable
+class ShowsBugs(Protocol):
+    def show_bug(self, error: ReguiseError) -> None: ...
+
+
 def prepare() -> None:
+    sys.excepthook = _report_bug
     sys.setswitchinterval(SWITCH_SECONDS)
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         # glibc would keep a heap of freed memory for each thread.
@@ -68,6 +74,15 @@ def run_kiosk(station: Station, kiosk: Kiosk, *, once: bool) -> Attempt | None:
     if window.flow.error:
         raise window.flow.error
     return window.flow.attempt
+
+
+def _report_bug(_kind: type[BaseException], error: BaseException, _traceback: object) -> None:
+    """PySide hands over whatever a slot or an event handler raises. A window that can say so does."""
+    if isinstance(error, Exception):
+        told = unexpected(error)
+        for window in QApplication.topLevelWidgets():
+            if isinstance(window, ShowsBugs):
+                window.show_bug(told)
 
 
 def _run() -> None:

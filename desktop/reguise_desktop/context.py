@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from reguise.engines.catalogue import Modality
+from reguise import Modality
 
 if TYPE_CHECKING:
     from reguise import Station
 
 
 @dataclass(frozen=True)
-class Errand:
+class ScreenRequest:
     """Whom a screen is opened for."""
 
     name: str = ""
@@ -25,7 +25,7 @@ class Errand:
 
 
 class Context(QObject):
-    place_wanted = Signal(str)
+    route_wanted = Signal(str)
     sample_wanted = Signal()
     kiosk_wanted = Signal(object)
     guard_changed = Signal()
@@ -38,7 +38,7 @@ class Context(QObject):
         self.guarded = guarded
         """Whether there is an operator passphrase."""
         self._unlocked = unlocked
-        self._errand: Errand | None = None
+        self._request: ScreenRequest | None = None
 
     @property
     def operator(self) -> bool:
@@ -49,10 +49,10 @@ class Context(QObject):
         self.guarded, self._unlocked = True, unlocked
         self.guard_changed.emit()
 
-    def go(self, place: str, errand: Errand | None = None) -> None:
-        self._errand = errand
-        self.place_wanted.emit(place)
+    def go(self, place: str, request: ScreenRequest | None = None) -> None:
+        self._request = request
+        self.route_wanted.emit(place)
 
-    def take_errand(self) -> Errand | None:
-        errand, self._errand = self._errand, None
-        return errand
+    def take_request(self) -> ScreenRequest | None:
+        request, self._request = self._request, None
+        return request

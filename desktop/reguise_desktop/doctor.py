@@ -1,11 +1,8 @@
 """Doctor: what works, what does not, and the command that would mend it."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
 
-from reguise import Station
-from reguise.plurals import counted
-from reguise.station.doctor import Check, Health, examine
+from reguise import Check, Health, Station, counted, examine
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
@@ -13,8 +10,8 @@ from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.icons import Icon
 from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, clear, column, row, rule, scrolling
 from reguise_desktop.widgets.notices import TONE_ICONS, Banner, Progress
-from reguise_desktop.widgets.text import Label, tooltip
-from reguise_desktop.wording import COMMAND, readable
+from reguise_desktop.widgets.text import Label
+from reguise_desktop.wording import worded
 
 _TONES = {Health.OK: Tone.GOOD, Health.MISSING: Tone.WARNING, Health.BROKEN: Tone.BAD}
 _WORDS = {Health.OK: "works", Health.MISSING: "is missing", Health.BROKEN: "is broken"}
@@ -52,15 +49,14 @@ class DoctorScreen(Screen):
 
     def _add(self, check: Check) -> None:
         tone = _TONES[check.health]
-        subject, detail = Label(check.subject, "strong"), Label(readable(check.detail), "muted", wrap=True)
+        subject, detail = (
+            Label(check.subject, "strong"),
+            Label(worded(*check.causes) or check.detail, "muted", wrap=True),
+        )
         subject.setAccessibleName(f"{check.subject} {_WORDS[check.health]}")
         subject.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 20)
         detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         line = row(Icon(TONE_ICONS[tone], tone), subject, (detail, 1), gap=10)
-        if command := COMMAND.search(check.detail):
-            copy = Button("Copy command", lambda: QApplication.clipboard().setText(command[1]), "link")
-            copy.setToolTip(tooltip(command[1]))
-            line.addWidget(copy)
         add(self._list, *[rule() for _ in self.checks[:1]], line)
         self.checks.append(check)
 

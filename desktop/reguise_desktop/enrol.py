@@ -4,14 +4,21 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox
 
-from reguise import SHORTEST_PIN, Attempt, check_pin, miss_rate
-from reguise.engines.catalogue import ENGINES, Modality, default_engine
+from reguise import (
+    ENGINES,
+    SHORTEST_PIN,
+    Attempt,
+    Enrolment,
+    Modality,
+    check_pin,
+    default_engine,
+    miss_rate,
+    sample_people,
+)
 from reguise.errors import AlreadyEnrolled, ReguiseError, UsageError
-from reguise.station.people import Enrolment
-from reguise.station.samples import sample_people
 from reguise_desktop.capture.form import CaptureScreen
 from reguise_desktop.capture.stage import Chosen
-from reguise_desktop.context import Context, Errand
+from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Choice
 from reguise_desktop.widgets.dialogs import confirm
@@ -28,7 +35,7 @@ _CONSENT = (
 class EnrolScreen(CaptureScreen):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Enrol", "")
-        self._errand = Errand()
+        self._request = ScreenRequest()
         self._files: Chosen = None
         self._made: Enrolment | None = None
         self.consent, self._terms = QCheckBox("This person agrees"), Label(role="small", wrap=True)
@@ -38,8 +45,8 @@ class EnrolScreen(CaptureScreen):
         self._engines = holder(column(field("Engine", self.engine), self._accuracy, gap=5))
         consent = Card(self.consent, self._terms, gap=5, margin=10, role="well")
         self.put(consent, column(self.with_pin, self.pin, gap=8), self._engines)
-        self._next = Button("Enrol someone else", lambda: self._begin(Errand()), icon="add-person")
-        self._done = Button("Done", lambda: context.go("people", Errand(self.name.text())))
+        self._next = Button("Enrol someone else", lambda: self._begin(ScreenRequest()), icon="add-person")
+        self._done = Button("Done", lambda: context.go("people", ScreenRequest(self.name.text())))
         add(self.header, self._next, self._done)
         self.kind.changed.connect(self._follow_modality)
         self.consent.toggled.connect(self._invite)
@@ -54,35 +61,35 @@ class EnrolScreen(CaptureScreen):
 
     def entered(self) -> None:
         super().entered()
-        self._begin(self.context.take_errand() or Errand())
+        self._begin(self.context.take_request() or ScreenRequest())
 
     def left(self) -> None:
         self.stage.job.abandon()
         self.pin.clear()
 
-    def _begin(self, errand: Errand) -> None:
+    def _begin(self, request: ScreenRequest) -> None:
         self.stage.job.abandon()
-        self._errand, self._made = errand, None
-        self.name.setText(errand.name)
-        self.kind.choose(errand.modality)
+        self._request, self._made = request, None
+        self.name.setText(request.name)
+        self.kind.choose(request.modality)
         self.consent.setChecked(False)
-        self.with_pin.setChecked(errand.with_pin)
+        self.with_pin.setChecked(request.with_pin)
         self.pin.clear()
-        fixed = errand.add or errand.replace
+        fixed = request.add or request.replace
         for control in (self.name, self.kind):
             control.setDisabled(fixed)
-        self.with_pin.setDisabled(errand.add)
-        self._engines.setVisible(not errand.add)
+        self.with_pin.setDisabled(request.add)
+        self._engines.setVisible(not request.add)
         self.subtitle.setText(
             "Add a second look, such as glasses, to the enrolment."
-            if errand.add
+            if request.add
             else "The old enrolment works until the new one is stored."
-            if errand.replace
+            if request.replace
             else "Consent, a capture, and a test."
         )
         self._follow_modality()
         self._follow_state()
-        (self.consent if errand.name else self.name).setFocus()
+        (self.consent if request.name else self.name).setFocus()
 
     def _follow_modality(self) -> None:
         modality, best = self.modality, default_engine(self.modality)
@@ -122,9 +129,9 @@ class EnrolScreen(CaptureScreen):
                 extras["Test with sample media"] = self.sends(person.probes[:1])
             else:
                 extras["Use sample media"] = lambda: self._use_sample(person.name, person.enrolment)
-        if self._made and not (self._errand.add or self._errand.replace or self._errand.name):
+        if self._made and not (self._request.add or self._request.replace or self._request.name):
             other = next(modality for modality in Modality if modality is not self.modality)
-            extras[f"Enrol their {other} too"] = lambda: self._begin(Errand(self.name.text(), other))
+            extras[f"Enrol their {other} too"] = lambda: self._begin(ScreenRequest(self.name.text(), other))
         self.stage.offer(extras)
 
     def _use_sample(self, name: str, files: Chosen) -> None:
@@ -140,15 +147,15 @@ class EnrolScreen(CaptureScreen):
             self.stage.tell("warning", Tone.WARNING, "Check the PIN", str(error))
             self.pin.setFocus()
             return
-        station, name, modality, errand = self.context.station, self.name.text(), self.modality, self._errand
+        station, name, modality, request = self.context.station, self.name.text(), self.modality, self._request
         if self._made:
             self.stage.run(files, lambda sources: station.verify(name, modality, sources, pin=pin))
             return
-        self._files, engine = files, None if errand.add else self.engine.currentData()
+        self._files, engine = files, None if request.add else self.engine.currentData()
         self.stage.run(
             files,
             lambda sources: station.enroll(
-                name, modality, sources, engine=engine, pin=pin, replace=errand.replace, add=errand.add
+                name, modality, sources, engine=engine, pin=pin, replace=request.replace, add=request.add
             ),
             enrolling=True,
         )
@@ -159,7 +166,7 @@ class EnrolScreen(CaptureScreen):
         else:
             self._made = result
             how = f"With {result.engine}{' and a PIN' if result.pin else ''}."
-            title = "The look was added" if self._errand.add else f"{result.name} is enrolled"
+            title = "The look was added" if self._request.add else f"{result.name} is enrolled"
             self.stage.tell("good", Tone.GOOD, title, f"{how} Now test it with a new capture.")
         self._follow_state()
         self._offer()
@@ -177,7 +184,7 @@ class EnrolScreen(CaptureScreen):
 
     def _replace(self) -> None:
         """The answer holds for this capture alone, since the name may be changed after it."""
-        asked = self._errand
-        self._errand = replace(asked, replace=True)
+        asked = self._request
+        self._request = replace(asked, replace=True)
         self._capture(self._files)
-        self._errand = asked
+        self._request = asked

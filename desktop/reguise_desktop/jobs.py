@@ -9,7 +9,7 @@ from collections.abc import Callable
 import shiboken6
 from PySide6.QtCore import QObject, Qt, Signal
 
-from reguise.errors import Cancelled, ReguiseError
+from reguise.errors import Cancelled, ReguiseError, unexpected
 
 _PROGRESS_STEP = 0.005
 _unfinished: set["Task"] = set()
@@ -70,9 +70,7 @@ class Task:
         except ReguiseError as error:
             self._tell(self, "failed", _bare(error))
         except Exception as error:
-            self._tell(
-                self, "failed", ReguiseError(f"Something unexpected went wrong: {type(error).__name__}: {error}")
-            )
+            self._tell(self, "failed", unexpected(error))
         finally:
             _unfinished.discard(self)
             self.ended.set()

@@ -7,11 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtWidgets import QCompleter
 
-from reguise import Attempt, Outcome, Station
-from reguise.engines.catalogue import Modality
+from reguise import Attempt, Modality, Outcome, folded, sample_people
 from reguise.errors import PinRequired, ReguiseError, UsageError
-from reguise.station.inputs import folded
-from reguise.station.samples import sample_people
 from reguise_desktop.capture.form import CaptureScreen
 from reguise_desktop.capture.stage import Chosen
 from reguise_desktop.context import Context
@@ -20,7 +17,7 @@ from reguise_desktop.widgets.controls import Entry
 from reguise_desktop.widgets.layout import field
 
 if TYPE_CHECKING:
-    from reguise import Sources
+    pass
 
 
 class VerifyScreen(CaptureScreen):
@@ -44,14 +41,14 @@ class VerifyScreen(CaptureScreen):
         context.guard_changed.connect(self._follow_guard)
 
     def entered(self) -> None:
-        if errand := self.context.take_errand():
-            self.name.setText(errand.name)
-            self.kind.choose(errand.modality)
+        if request := self.context.take_request():
+            self.name.setText(request.name)
+            self.kind.choose(request.modality)
         elif self.context.sample and not self.name.text():
             self.name.setText(sample_people(self.modality)[0].name)
         super().entered()
         self._follow_guard()
-        (self.stage if errand else self.name).setFocus()
+        (self.stage if request else self.name).setFocus()
 
     def left(self) -> None:
         self.stage.job.abandon()
@@ -81,7 +78,7 @@ class VerifyScreen(CaptureScreen):
     def _verify(self, files: Chosen) -> None:
         if self.has_name():
             name, modality, pin = self.name.text(), self.modality, self.pin.text() or None
-            self.stage.run(files, lambda sources: _verify(self.context.station, name, modality, sources, pin))
+            self.stage.run(files, lambda sources: self.context.station.verify(name, modality, sources, pin=pin))
 
     def _decided(self, attempt: Attempt) -> None:
         if attempt.outcome is not Outcome.NOT_ACQUIRED:
@@ -94,18 +91,3 @@ class VerifyScreen(CaptureScreen):
         self._offer_samples()
         if isinstance(error, UsageError):
             (self.pin if isinstance(error, PinRequired) else self.name).setFocus()
-
-
-def _verify(station: Station, name: str, modality: Modality, sources: Sources, pin: str | None) -> Attempt:
-    """The station would refuse these too, but in the command line's words."""
-    person = station.person(name)
-    if person is None:
-        raise UsageError(f"Nobody named {name.strip()} is enrolled. Check the spelling.")
-    enrolment = person.face if modality is Modality.FACE else person.voice
-    if enrolment is None or not enrolment.active:
-        raise UsageError(f"{person.name} has no {modality} enrolment{', since it was revoked' if enrolment else ''}.")
-    if enrolment.pin != (pin is not None):
-        raise PinRequired(
-            "This enrolment needs its PIN." if enrolment.pin else "This enrolment has no PIN. Leave it empty."
-        )
-    return station.verify(name, modality, sources, pin=pin)

@@ -10,6 +10,7 @@ from .engines.catalogue import ENGINES as ENGINES
 from .engines.catalogue import choices as choices
 from .engines.catalogue import default_engine as default_engine
 from .engines.catalogue import listing_of as listing_of
+from .engines.catalogue import load_engine as load_engine
 from .engines.listing import Listing as Listing
 from .engines.listing import Modality as Modality
 from .engines.live import Live as Live
@@ -22,12 +23,14 @@ from .logs import start_logging as start_logging
 from .models.catalogue import MODELS as MODELS
 from .models.catalogue import Model as Model
 from .models.catalogue import ModelState as ModelState
+from .models.install import Installed as Installed
 from .models.install import download_missing as download_missing
 from .models.install import import_folder as import_folder
 from .plurals import counted as counted
 from .settings import SETTINGS as SETTINGS
 from .settings import Settings as Settings
 from .settings import station_folder as station_folder
+from .spreadsheet import write_csv as write_csv
 from .station.activity import Action as Action
 from .station.activity import Event as Event
 from .station.activity import export_events as export_events
@@ -47,7 +50,10 @@ from .station.inputs import check_passphrase as check_passphrase
 from .station.inputs import check_pin as check_pin
 from .station.inputs import cleaned as cleaned
 from .station.inputs import day_of as day_of
+from .station.inputs import folded as folded
 from .station.inputs import unaccented as unaccented
+from .station.kiosk import Kiosk as Kiosk
+from .station.kiosk import KioskPlan as KioskPlan
 from .station.people import Enrolment as Enrolment
 from .station.people import Person as Person
 from .station.policy import REISSUE_LIMITS as REISSUE_LIMITS
@@ -58,8 +64,10 @@ from .station.policy import obstacle as obstacle
 from .station.policy import ways_in as ways_in
 from .station.records import PIN_ONLY as PIN_ONLY
 from .station.records import Factor as Factor
+from .station.reports import NOT_HELD as NOT_HELD
 from .station.reports import Dossier as Dossier
 from .station.reports import Report as Report
+from .station.reports import Use as Use
 from .station.samples import sample_people as sample_people
 from .station.sources import Files as Files
 from .station.sources import Sources as Sources

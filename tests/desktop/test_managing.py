@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QScrollArea, QSpi
 from reguise.models.catalogue import CAMPLUS
 from reguise_desktop import activity
 from reguise_desktop.people.picture import TemplatePicture
-from reguise_desktop.shell.places import PLACES
+from reguise_desktop.shell.routes import ROUTES
 from reguise_desktop.theme import DARK, LIGHT
 from support.cameras import Webcam, connect
 from support.faces import room, scene
@@ -256,7 +256,7 @@ def test_every_screen_fits_the_smallest_display_and_names_its_controls(start, st
             assert not area.isVisible() or area.widget().width() <= area.viewport().width()
 
     user.sees("voice-lpcc")
-    for place in [place for place in PLACES if place != "lab"]:
+    for place in [place for place in ROUTES if place != "lab"]:
         user.goes_to(place)
         check()
     for tab in ("Devices", "Models", "Kiosk"):

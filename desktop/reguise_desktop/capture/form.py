@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from reguise import LONGEST_NAME, cleaned
-from reguise.engines.catalogue import Modality
+from reguise import LONGEST_NAME, Modality, cleaned
 from reguise.errors import UsageError
 from reguise_desktop.capture.stage import Stage
 from reguise_desktop.context import Context

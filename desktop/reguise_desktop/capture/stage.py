@@ -10,11 +10,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QHideEvent, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
-from reguise import Attempt
-from reguise.engines.catalogue import ENGINES, Modality, default_engine, load_engine
-from reguise.engines.thresholds import Thresholds
+from reguise import ENGINES, Attempt, Modality, Thresholds, counted, default_engine, load_engine
 from reguise.errors import Cancelled, NotAcquired, ReguiseError
-from reguise.plurals import counted
 from reguise_desktop.capture.gauge import Gauge
 from reguise_desktop.capture.live import LiveView
 from reguise_desktop.capture.verdict import verdict
@@ -25,7 +22,7 @@ from reguise_desktop.widgets.dialogs import choose_files, explain
 from reguise_desktop.widgets.layout import STRETCH, Card, add, clear, column, holder, row
 from reguise_desktop.widgets.notices import Bar, Placeholder
 from reguise_desktop.widgets.text import Label, restyle
-from reguise_desktop.wording import readable
+from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
     from reguise import Sources
@@ -97,9 +94,9 @@ class Stage(QStackedWidget):
         if isinstance(error, Cancelled):
             self.tell(self.modality, Tone.MUTED, "Cancelled", "Nothing was changed or counted.")
         elif isinstance(error, NotAcquired):
-            self.tell("warning", Tone.WARNING, "That could not be used", readable(error))
+            self.tell("warning", Tone.WARNING, "That could not be used", worded(error.cause))
         else:
-            self.tell("bad", Tone.BAD, "That did not work", readable(error))
+            self.tell("bad", Tone.BAD, "That did not work", worded(error.cause))
 
     def offer(self, extras: Mapping[str, Callable[[], object]]) -> None:
         """Further buttons, under the sources."""
@@ -110,8 +107,7 @@ class Stage(QStackedWidget):
         """`work` runs as `job`, and hands the sources to the station."""
 
         def capture(task: Task) -> object:
-            from reguise import Files
-            from reguise.engines.live import Live
+            from reguise import Files, Live
 
             if files is None:
                 return work(Live(self.view.preview.show_frame, task.report, task.cancel))

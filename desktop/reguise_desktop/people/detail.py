@@ -5,13 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from reguise import REISSUE_LIMITS
-from reguise.engines.catalogue import ENGINES, Modality
-from reguise.plurals import counted
-from reguise.station.people import Enrolment
-from reguise_desktop.context import Errand
+from reguise import ENGINES, REISSUE_LIMITS, Enrolment, Modality, counted
+from reguise_desktop.context import ScreenRequest
+from reguise_desktop.people.people_list import Row
 from reguise_desktop.people.picture import TemplatePicture
-from reguise_desktop.people.roll import Row
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, Card, Item, add, clear, column, row, rule, scrolling
@@ -26,8 +23,8 @@ def better_engine(enrolment: Enrolment) -> str | None:
 
 
 class Detail(Card):
-    errand = Signal(str, object)
-    """With a place, and the `Errand` there."""
+    request = Signal(str, object)
+    """With a place, and the `ScreenRequest` there."""
     revoke_wanted = Signal(object)
 
     def __init__(self) -> None:
@@ -52,16 +49,16 @@ class Detail(Card):
         if shown.locked:
             self.lockout.tell(Tone.BAD, "Locked out", "Too many failed attempts.", "lock")
         if shown.obstacle:
-            self.kiosk.tell(Tone.MUTED, "Cannot use the kiosk", shown.obstacle, "kiosk")
+            self.kiosk.tell(Tone.MUTED, "Cannot use the kiosk", str(shown.obstacle), "kiosk")
         elif not shown.locked:
             asked = " and ".join(f"their {each.modality}{' with its PIN' * each.pin}" for each in shown.needs)
             self.kiosk.tell(Tone.MUTED, "Can use the kiosk", f"It asks for {asked}.", "kiosk")
         clear(self._enrolments)
         for modality, enrolment in ((Modality.FACE, person.face), (Modality.VOICE, person.voice)):
-            self._enrolments.addWidget(self._card(Errand(person.name, modality), enrolment))
+            self._enrolments.addWidget(self._card(ScreenRequest(person.name, modality), enrolment))
 
-    def _card(self, errand: Errand, enrolment: Enrolment | None) -> QWidget:
-        modality = errand.modality
+    def _card(self, request: ScreenRequest, enrolment: Enrolment | None) -> QWidget:
+        modality = request.modality
         heading = row(Label(modality.capitalize(), "strong"), gap=6)
         offer: list[Item] = []
         if enrolment and enrolment.active:
@@ -72,7 +69,7 @@ class Detail(Card):
             ]
             add(heading, Label(" · ".join(facts), "small"))
             lines = [f"Key issued {ago(enrolment.key_issued_at)}", _last_attempt(enrolment)]
-            buttons = [self._button("Verify", errand, "verify"), self._more(enrolment)]
+            buttons = [self._button("Verify", request, "verify"), self._more(enrolment)]
             if better := better_engine(enrolment):
                 again = self._button("Enrol again", _again(enrolment), "enrol")
                 offer = [
@@ -81,24 +78,24 @@ class Detail(Card):
                 ]
         else:
             lines = [f"Revoked {ago(enrolment.revoked_at)}" if enrolment and enrolment.revoked_at else "Not enrolled"]
-            buttons = [self._button("Enrol", errand, "enrol")]
+            buttons = [self._button("Enrol", request, "enrol")]
         heading.addStretch()
         words = column(STRETCH, heading, *(Label(line, "small", wrap=True) for line in lines), STRETCH, gap=3)
         picture = TemplatePicture(enrolment.picture if enrolment else b"", modality)
         return Card(row(picture, 4, (words, 1), *buttons, gap=6), *offer, gap=8, margin=12, role="well")
 
-    def _button(self, text: str, errand: Errand, place: str) -> Button:
-        button = Button(text, self._sends(place, errand))
-        button.setAccessibleName(f"{text}: {errand.modality}")
+    def _button(self, text: str, request: ScreenRequest, place: str) -> Button:
+        button = Button(text, self._sends(place, request))
+        button.setAccessibleName(f"{text}: {request.modality}")
         return button
 
-    def _sends(self, place: str, errand: Errand) -> Callable[[], None]:
-        return lambda: self.errand.emit(place, errand)
+    def _sends(self, place: str, request: ScreenRequest) -> Callable[[], None]:
+        return lambda: self.request.emit(place, request)
 
     def _more(self, enrolment: Enrolment) -> Button:
         button = Button(f"More for the {enrolment.modality}", None, "quiet", "more", bare=True)
         menu = QMenu(button)
-        look = Errand(enrolment.name, enrolment.modality, add=True, with_pin=enrolment.pin)
+        look = ScreenRequest(enrolment.name, enrolment.modality, add=True, with_pin=enrolment.pin)
         menu.addAction("Add a second look", self._sends("enrol", look))
         menu.addAction("Enrol again", self._sends("enrol", _again(enrolment)))
         menu.addSeparator()
@@ -107,8 +104,8 @@ class Detail(Card):
         return button
 
 
-def _again(enrolment: Enrolment) -> Errand:
-    return Errand(enrolment.name, enrolment.modality, replace=True, with_pin=enrolment.pin)
+def _again(enrolment: Enrolment) -> ScreenRequest:
+    return ScreenRequest(enrolment.name, enrolment.modality, replace=True, with_pin=enrolment.pin)
 
 
 def _last_attempt(enrolment: Enrolment) -> str:

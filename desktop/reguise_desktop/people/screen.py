@@ -10,15 +10,12 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
-from reguise import Station
+from reguise import Enrolment, Station, counted, folded
 from reguise.errors import Cancelled, ReguiseError
-from reguise.plurals import counted
-from reguise.station.inputs import folded
-from reguise.station.people import Enrolment
-from reguise_desktop.context import Context, Errand
+from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.people.detail import Detail
-from reguise_desktop.people.roll import Roll, Row
+from reguise_desktop.people.people_list import PeopleList, Row
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Choice, Search
 from reguise_desktop.widgets.dialogs import confirm
@@ -52,7 +49,7 @@ class PeopleScreen(Screen):
         self._rows: list[Row] = []
         self._wanted = ""
         self.search, self.filter = Search("Search by name"), Choice("Show", {title: title for title in _FILTERS})
-        self.roll, self.detail, self.banner = Roll(), Detail(), Banner()
+        self.roll, self.detail, self.banner = PeopleList(), Detail(), Banner()
         self.loading = Job(self, self._loaded, self.banner.fail)
         self._change = Job(self, self._changed, self.detail.outcome.fail)
         self._everybody = Job(self, self._all_reissued, self._all_failed)
@@ -75,7 +72,7 @@ class PeopleScreen(Screen):
         self.search.returnPressed.connect(self.roll.setFocus)
         self.filter.currentIndexChanged.connect(self._show_rows)
         self.roll.chosen.connect(self._show_person)
-        self.detail.errand.connect(self._context.go)
+        self.detail.request.connect(self._context.go)
         self.detail.reissue.clicked.connect(self._reissue)
         self.detail.unlock.clicked.connect(self._unlock)
         self.detail.remove.clicked.connect(self._remove)
@@ -95,10 +92,10 @@ class PeopleScreen(Screen):
         return card
 
     def entered(self) -> None:
-        if errand := self._context.take_errand():
+        if request := self._context.take_request():
             self.search.clear()
             self.filter.setCurrentIndex(0)
-            self._wanted = folded(errand.name)
+            self._wanted = request.name
         self.banner.hide()
         self.detail.outcome.hide()
         self.reload()
@@ -137,7 +134,7 @@ class PeopleScreen(Screen):
             self.detail.show_row(shown)
 
     def _enrol(self) -> None:
-        self._context.go("enrol", Errand())
+        self._context.go("enrol", ScreenRequest())
 
     def _name(self) -> str:
         return self.detail.name.text()

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from reguise import Station, check_passphrase
-from reguise.plurals import counted
+from reguise import Station, check_passphrase, counted
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.rows import described
 from reguise_desktop.theme import Tone
@@ -23,7 +22,7 @@ from reguise_desktop.widgets.secrets import Secret, SecretQuestion
 from reguise_desktop.widgets.text import Label
 
 if TYPE_CHECKING:
-    from reguise.station.backup import BackedUp, Restored
+    from reguise import BackedUp, Restored
 from reguise import Backup
 
 

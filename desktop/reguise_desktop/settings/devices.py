@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from reguise import Station
-from reguise.engines.catalogue import load_engine
+from reguise import Station, load_engine
 from reguise.errors import DeviceError, ReguiseError
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.settings.rows import Saver
@@ -22,11 +21,10 @@ from reguise_desktop.widgets.layout import STRETCH, Card, column, row
 from reguise_desktop.widgets.meter import LevelMeter
 from reguise_desktop.widgets.preview import Preview
 from reguise_desktop.widgets.text import Label, announce, restyle
-from reguise_desktop.wording import readable
+from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
-    from reguise.engines.base import Guidance, Terms
-    from reguise.engines.live import collector_for
+    from reguise import Guidance
 
 _TRIAL_BLOCKS = 300
 _VIEW_HEIGHT = 200
@@ -98,7 +96,7 @@ class Device(Card):
 
     def _failed(self, error: ReguiseError) -> None:
         self.stop()
-        self.say(Tone.WARNING if isinstance(error, DeviceError) else Tone.BAD, readable(error))
+        self.say(Tone.WARNING if isinstance(error, DeviceError) else Tone.BAD, worded(error.cause))
 
 
 class CameraCard(Device):
@@ -111,7 +109,7 @@ class CameraCard(Device):
         name = self.choice.currentData()
 
         def film(task: Task) -> None:
-            from reguise.capture.camera import Camera
+            from reguise import Camera
 
             with Camera(name, self.preview.show_frame) as camera:
                 for _ in camera.frames(task.cancel):
@@ -162,13 +160,13 @@ class Devices(QWidget):
 
 
 def _camera_names() -> list[str]:
-    from reguise.capture.camera import camera_names
+    from reguise import camera_names
 
     return camera_names()
 
 
 def _microphone_names() -> list[str]:
-    from reguise.capture.microphone import microphone_names
+    from reguise import microphone_names
 
     return microphone_names()
 
@@ -176,7 +174,8 @@ def _microphone_names() -> list[str]:
 def _listen(name: str, task: Task) -> None:
     """An engine judges the sound, so that the trial warns of what an enrolment would."""
     from reguise.capture.microphone import BLOCK_SECONDS, listen
-    from reguise.engines.base import Purpose
+    from reguise.engines.base import Purpose, Terms
+    from reguise.engines.live import collector_for
 
     collector = collector_for(load_engine("voice-builtin"), Terms(Purpose.ENROLL, challenge=False))
     with closing(listen(name, task.cancel)) as blocks:

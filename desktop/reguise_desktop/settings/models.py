@@ -5,10 +5,8 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from reguise import ENGINES, miss_rate
-from reguise.engines.catalogue import Modality
+from reguise import ENGINES, MODELS, Modality, Model, miss_rate
 from reguise.errors import Cancelled, ReguiseError
-from reguise.models.catalogue import MODELS, Model
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
@@ -119,7 +117,7 @@ def _missing() -> list[Model]:
 
 
 def _download(task: Task) -> list[str]:
-    from reguise.models.install import download
+    from reguise import download
 
     missing, done = _missing(), 0
     total = sum(model.size for model in missing)
@@ -134,6 +132,6 @@ def _download(task: Task) -> list[str]:
 
 
 def _import(folder: Path) -> list[str]:
-    from reguise.models.install import import_folder
+    from reguise import import_folder
 
     return import_folder(folder).refusals

@@ -4,9 +4,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QBoxLayout, QSpinBox, QWidget
 
-from reguise import Station
+from reguise import SETTINGS, Settings, Station
 from reguise.errors import ReguiseError
-from reguise.settings import SETTINGS, Settings
 from reguise_desktop.jobs import Job
 from reguise_desktop.widgets.controls import Entry, Switch
 from reguise_desktop.widgets.layout import Item, column, row

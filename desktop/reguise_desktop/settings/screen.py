@@ -3,8 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
-from reguise import check_passphrase
-from reguise.settings import SETTINGS, Settings
+from reguise import SETTINGS, Settings, check_passphrase
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.backups import Backups

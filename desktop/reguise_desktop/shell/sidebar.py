@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from reguise_desktop.context import Context
-from reguise_desktop.shell.places import PLACES, START
+from reguise_desktop.shell.routes import ROUTES, START
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.icons import Icon
 from reguise_desktop.widgets.layout import STRETCH, Card, column, row
@@ -19,7 +19,7 @@ class Sidebar(QFrame):
         self.setProperty("role", "sidebar")
         self.setAccessibleName("Places")
         self.buttons = {START: self._button(START, "Start", "play")}
-        for number, (name, place) in enumerate(PLACES.items(), 1):
+        for number, (name, place) in enumerate(ROUTES.items(), 1):
             self.buttons[name] = button = self._button(name, place.title, place.icon)
             button.setShortcut(f"Ctrl+{number}")
             button.setToolTip(tooltip(f"Ctrl+{number}"))
@@ -38,7 +38,7 @@ class Sidebar(QFrame):
 
     def follow(self, context: Context | None) -> None:
         self.buttons[START].setVisible(context is None)
-        for name, place in PLACES.items():
+        for name, place in ROUTES.items():
             self.buttons[name].setVisible(context is not None or not place.needs_station)
         self.lock.setVisible(bool(context and context.guarded and context.operator))
         self._sample.setVisible(bool(context and context.sample))

@@ -9,11 +9,11 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QMenu, QStackedWidget, QWidget
 
+from reguise import Settings
 from reguise.errors import ReguiseError
-from reguise.settings import Settings
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
-from reguise_desktop.shell.places import PLACES, START
+from reguise_desktop.shell.routes import ROUTES, START
 from reguise_desktop.shell.sidebar import Sidebar
 from reguise_desktop.start.entrance import Entrance
 from reguise_desktop.start.sample import SampleStation
@@ -23,7 +23,7 @@ from reguise_desktop.widgets.notices import Placeholder
 from reguise_desktop.widgets.secrets import Gate
 
 if TYPE_CHECKING:
-    from reguise.station.kiosk import Kiosk
+    from reguise import Kiosk
     from reguise_desktop.kiosk.window import KioskWindow
 
 IDLE_MINUTES = 10
@@ -85,7 +85,7 @@ class Window(QWidget):
         self.sample.abandon()
         if name == START:
             self._show(self.entrance)
-        elif PLACES[name].guarded and self.context and not self.context.operator:
+        elif ROUTES[name].guarded and self.context and not self.context.operator:
             self._show(self.gate)
         elif name in self._screens:
             self._show(self._screens[name])
@@ -93,7 +93,7 @@ class Window(QWidget):
             self._waiting.icon.hide()
             self._waiting.tell("activity", Tone.MUTED, "", "Opening the lab…" if name == "lab" else "")
             self._show(self._waiting)
-            self._import.start(lambda _: PLACES[name].load())
+            self._import.start(lambda _: ROUTES[name].load())
 
     def lock(self) -> None:
         """Whatever the operator left open goes too: a question that awaits its answer, a typed PIN, a score."""
@@ -167,7 +167,7 @@ class Window(QWidget):
         self._switch(sample)
 
     def _wire(self, context: Context) -> None:
-        context.place_wanted.connect(self.go)
+        context.route_wanted.connect(self.go)
         context.sample_wanted.connect(self._try_sample)
         context.kiosk_wanted.connect(self._start_kiosk)
         context.guard_changed.connect(self._guard_changed)

@@ -16,7 +16,7 @@ from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, row
 from reguise_desktop.widgets.notices import Placeholder
 from reguise_desktop.widgets.secrets import Gate
-from reguise_desktop.wording import readable
+from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
     from reguise import Backup, Station
@@ -85,7 +85,7 @@ class Entrance(QStackedWidget):
         elif isinstance(error, PassphraseRequired | WrongPassphrase):
             self._show(self.gate)
         else:
-            self.trouble.tell("warning", Tone.WARNING, "The station cannot be opened", readable(error))
+            self.trouble.tell("warning", Tone.WARNING, "The station cannot be opened", worded(error.cause))
             self._show(self.trouble)
             self._restore.setVisible(isinstance(error, StoreKeyMissing | DamagedStore))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 
-from reguise.engines.catalogue import Modality
+from reguise import Modality
 from reguise.errors import Cancelled, ReguiseError
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
@@ -57,8 +57,7 @@ class SampleStation(Placeholder):
 
 def _populate(folder: str, task: Task) -> Station:
     """The last person of each modality is left for the Enrol screen."""
-    from reguise import Station
-    from reguise.station.samples import sample_people
+    from reguise import Station, sample_people
 
     station = Station.init(folder, passphrase=secrets.token_hex(16))
     people = [(person, modality) for modality in Modality for person in sample_people(modality)[:-1]]

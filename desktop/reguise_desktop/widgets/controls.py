@@ -81,7 +81,7 @@ class Segments(QFrame):
         self.setProperty("role", "segments")
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.buttons = {value: Button(text, None, "segment", value * icons) for value, text in choices.items()}
+        self.buttons = {value: Button(text, None, "segment", value if icons else "") for value, text in choices.items()}
         self._group = QButtonGroup(self)
         for button in self.buttons.values():
             button.setCheckable(True)

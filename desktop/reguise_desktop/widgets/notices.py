@@ -10,7 +10,7 @@ from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.icons import Icon
 from reguise_desktop.widgets.layout import STRETCH, Item, centred, column, row
 from reguise_desktop.widgets.text import Label, announce, restyle
-from reguise_desktop.wording import readable
+from reguise_desktop.wording import worded
 
 TONE_ICONS = {Tone.GOOD: "good", Tone.WARNING: "warning", Tone.BAD: "bad", Tone.ACCENT: "info", Tone.MUTED: "info"}
 _STEPS = 1000
@@ -46,7 +46,7 @@ class Banner(QFrame):
 
     def fail(self, error: ReguiseError) -> None:
         """For `Job.failed`."""
-        self.tell(Tone.MUTED if isinstance(error, Cancelled) else Tone.BAD, "", readable(error))
+        self.tell(Tone.MUTED if isinstance(error, Cancelled) else Tone.BAD, "", worded(error.cause))
 
 
 class Bar(QProgressBar):

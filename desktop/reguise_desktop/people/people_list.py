@@ -6,10 +6,7 @@ from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from reguise import obstacle, ways_in
-from reguise.settings import Settings
-from reguise.station.inputs import folded
-from reguise.station.people import Enrolment, Person
+from reguise import Enrolment, Person, Settings, folded, obstacle, ways_in
 from reguise_desktop.theme import Tone, colour, font
 from reguise_desktop.widgets.icons import draw_icon
 from reguise_desktop.widgets.lists import Index
@@ -47,7 +44,7 @@ class Row:
         return "Revoked", Tone.MUTED
 
 
-class Roll(QListView):
+class PeopleList(QListView):
     chosen = Signal()
 
     def __init__(self) -> None:
@@ -78,7 +75,7 @@ class Roll(QListView):
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, roll: Roll) -> None:
+    def __init__(self, roll: PeopleList) -> None:
         super().__init__(roll)
         self._roll = roll
 

@@ -8,7 +8,7 @@ from reguise_desktop.widgets.layout import Screen
 
 
 @dataclass(frozen=True)
-class Place:
+class Route:
     title: str
     icon: str
     home: str
@@ -22,14 +22,14 @@ class Place:
         return screen
 
 
-PLACES = {
-    "people": Place("People", "people", "people.screen.PeopleScreen"),
-    "enrol": Place("Enrol", "add-person", "enrol.EnrolScreen"),
-    "verify": Place("Verify", "verify", "verify.VerifyScreen", guarded=False),
-    "activity": Place("Activity", "activity", "activity.ActivityScreen"),
-    "lab": Place("Lab", "lab", "lab.LabScreen", guarded=False, needs_station=False),
-    "doctor": Place("Doctor", "doctor", "doctor.DoctorScreen", needs_station=False),
-    "settings": Place("Settings", "settings", "settings.screen.SettingsScreen"),
+ROUTES = {
+    "people": Route("People", "people", "people.screen.PeopleScreen"),
+    "enrol": Route("Enrol", "add-person", "enrol.EnrolScreen"),
+    "verify": Route("Verify", "verify", "verify.VerifyScreen", guarded=False),
+    "activity": Route("Activity", "activity", "activity.ActivityScreen"),
+    "lab": Route("Lab", "lab", "lab.LabScreen", guarded=False, needs_station=False),
+    "doctor": Route("Doctor", "doctor", "doctor.DoctorScreen", needs_station=False),
+    "settings": Route("Settings", "settings", "settings.screen.SettingsScreen"),
 }
 START = "start"
 """Stands in for the places that need a station, until one is open."""
