@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -14,9 +15,13 @@ from reguise import Outcome, Recording
 from reguise.capture import microphone
 from reguise.capture.microphone import listen, microphone_names
 from reguise.engines.live import Live
-from reguise.errors import Cancelled, DeviceError
+from reguise.engines.voice_collector import microphone_test
+from reguise.errors import Cancelled, DeviceError, UnreadableInput
 from support.faces import photos
-from support.stations import VOICES, enroll
+from support.sounds import write_sound
+from support.speakers import answering
+from support.stations import enroll
+from support.voices import RATE, said
 
 WITHOUT_PORTAUDIO = """
 import ctypes.util, sys
@@ -40,6 +45,48 @@ def test_a_tone_on_one_channel_arrives_at_the_microphones_own_rate_and_resamples
     assert np.argmax(np.abs(np.fft.rfft(block.at(16_000), 16_000))) == pytest.approx(1000, abs=5)
 
 
+def test_speech_on_one_channel_is_taken_over_louder_noise_on_the_other(room):
+    speech = np.tile(said("john", 1).samples, 12)
+    noise = np.random.default_rng(0).normal(0, 0.2, len(speech))
+    with room.plays(np.column_stack([noise, 0.3 * speech]), RATE), blocks() as heard:
+        sounding = itertools.dropwhile(lambda block: not block.samples.any(), heard)
+        levels = [block.samples.std() for block in itertools.islice(sounding, 15, 30)]
+    assert 0.005 < max(levels) < 0.1
+
+
+def test_a_sound_file_plays_as_the_microphone_no_faster_than_life_and_then_falls_silent(tmp_path, monkeypatch):
+    sound, cancel = said("john", 1).samples[4_000:8_000], threading.Event()
+    monkeypatch.setenv("REGUISE_MICROPHONE", str(write_sound(tmp_path / "said.wav", sound, RATE)))
+    start, heard = time.monotonic(), listen("Headset", cancel)
+    played = np.concatenate([block.samples for block in itertools.islice(heard, 5)])
+    assert time.monotonic() - start > 0.45
+    assert played == pytest.approx(np.pad(sound, (0, 4_000)), abs=1e-4)
+    cancel.set()
+    with pytest.raises(Cancelled):
+        next(heard)
+
+
+def test_a_file_that_is_not_sound_is_refused_by_name(tmp_path, monkeypatch):
+    (notes := tmp_path / "notes.wav").write_text("not sound")
+    monkeypatch.setenv("REGUISE_MICROPHONE", str(notes))
+    with pytest.raises(UnreadableInput, match="notes"), blocks() as heard:
+        next(heard)
+
+
+def test_the_environment_names_a_microphone_over_the_setting(room, monkeypatch):
+    monkeypatch.setenv("REGUISE_MICROPHONE", "default")
+    with blocks("Headset") as heard:
+        assert next(heard).rate == 44_100
+
+
+def test_the_microphone_test_shows_a_level_and_speech(tmp_path):
+    file = write_sound(tmp_path / "said.wav", said("john", 1).samples, RATE)
+    with closing(microphone_test(str(file), threading.Event())) as test:
+        shown = list(itertools.islice(test, 13))
+    assert max(step.level for step in shown) > 0.5
+    assert shown[-1].speech_seconds > 0.5
+
+
 def test_resampling_leaves_no_thread_behind():
     block, threads = Recording(np.zeros(4410), 44_100), Path("/proc/self/task")
     gc.disable()
@@ -57,7 +104,7 @@ def test_pure_silence_gives_a_hint_about_permission(station, room):
     cancel, hints = threading.Event(), []
 
     def hear(guidance):
-        if guidance.hint:
+        if "silence" in guidance.hint:
             hints.append(guidance.hint)
             cancel.set()
 
@@ -86,7 +133,7 @@ def test_an_unplugged_microphone_meets_a_deadline_and_a_rescan_finds_it_again(st
     assert microphone_names() == []
     room.plug_in()
     assert microphone_names() == ["default"]
-    with room.speaks(VOICES[0].probes):
+    with answering("cori", room):
         assert station.verify("Ada", "voice")
 
 

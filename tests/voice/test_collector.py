@@ -4,8 +4,9 @@ import pytest
 from reguise.capture.recordings import Recording
 from reguise.engines.base import Purpose, Terms
 from reguise.engines.live import collector_for
-from reguise.errors import NotAcquired
+from reguise.errors import Cause, NotAcquired, Spoof
 from reguise.voice.listening import NO_SIGNAL, NO_SPEECH, TOO_LOUD
+from support.speakers import Air, converse, digit, digits_in, pause, reading
 from support.voices import RATE, joined, not_speech, said
 
 
@@ -74,3 +75,151 @@ def test_clipping_brings_a_hint(builtin):
 def test_a_capture_that_heard_nothing_is_not_acquired(builtin):
     with pytest.raises(NotAcquired, match="permission"):
         collector_for(builtin, Terms(Purpose.VERIFY, challenge=False)).samples()
+
+
+def attempt(engine, answer, air=None, **terms):
+    """The collector after a whole attempt, and the prompts that it showed."""
+    collector = collector_for(engine, Terms(Purpose.VERIFY, **terms))
+    guidance = converse(collector, answer, air)
+    assert guidance[-1].progress == 1
+    return collector, list(dict.fromkeys(step.digits for step in guidance if step.digits))
+
+
+def in_turn(*answers):
+    answers = iter(answers)
+    return lambda digits: next(answers)(digits)
+
+
+def right(digits):
+    return reading("john", digits)
+
+
+def wrong(digits):
+    return reading("john", "1212121212"[: len(digits)])
+
+
+def silent(_):
+    return pause(0)
+
+
+def test_the_digits_are_shown_at_once_and_reading_them_ends_the_attempt_promptly(engine):
+    collector = collector_for(engine, Terms(Purpose.VERIFY))
+    guidance = converse(collector, right)
+    first = guidance[0]
+    assert first.hint == "Say these digits: " + " ".join(first.digits)
+    assert {digits_in(step.hint) for step in guidance[:-1]} == {first.digits}
+    assert -0.3 < len(guidance) / 10 - len(right(first.digits)) / RATE < 0.5
+    (sample,) = collector.samples()
+    assert sample.weight > 2
+    assert sample.media is None
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda digits: np.concatenate([right(digits[:4]), pause(2.5), right(digits[4:])]),
+        lambda digits: np.concatenate([right(digits[:3]), pause(1), right(digits)]),
+        lambda digits: np.concatenate([pause(7), reading("john", digits, gap=0.8)]),
+        lambda digits: reading("john", digits, gap=0),
+    ],
+    ids=["in groups", "a false start", "late and slow", "without a break"],
+)
+def test_people_may_read_in_their_own_way(builtin, answer):
+    collector, prompts = attempt(builtin, answer)
+    assert (len(prompts), len(collector.samples())) == (1, 1)
+
+
+def test_a_misread_string_is_retried_once_with_new_digits(builtin):
+    collector, prompts = attempt(builtin, in_turn(wrong, right))
+    assert (len(prompts), len(collector.samples())) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "played",
+    [
+        lambda: joined(*(said("john", number) for number in range(1, 3))).samples,
+        lambda: reading("john", "0123456789" * 6, gap=0),
+        lambda: reading("john", "40291785"),
+    ],
+    ids=["other words", "counting", "an earlier answer"],
+)
+def test_a_recording_is_a_spoof(builtin, played):
+    air = Air()
+    air.say(played())
+    collector, prompts = attempt(builtin, silent, air)
+    assert len(prompts) == 2
+    with pytest.raises(Spoof, match="digits"):
+        collector.samples()
+
+
+@pytest.mark.parametrize(("noise", "code"), [(None, "no-speech"), (pause(1), "no-signal")])
+def test_silence_is_not_a_spoof_and_is_not_asked_twice(builtin, noise, code):
+    collector, prompts = attempt(builtin, silent, Air(noise))
+    assert len(prompts) == 1
+    with pytest.raises(NotAcquired) as refusal:
+        collector.samples()
+    assert refusal.value.cause.code == code
+
+
+@pytest.mark.parametrize("order", ["before", "after", "between"])
+def test_a_recording_of_the_owner_is_left_out_of_a_strangers_answer(builtin, order):
+    owner = said("cori", 1).samples[: 3 * RATE]
+
+    def answer(digits):
+        parts = {
+            "before": [owner, right(digits)],
+            "after": [right(digits), owner],
+            "between": [right(digits[:4]), owner[: 2 * RATE], right(digits[4:])],
+        }
+        return np.concatenate(parts[order])
+
+    def likeness(speaker):
+        enrolled = [builtin.sample(Recording(reading(speaker, "0123456789" * 2), RATE), Purpose.ENROLL)]
+        matcher = builtin.scheme.unprotected()
+        template = matcher.protect(builtin.features(enrolled, Purpose.ENROLL))
+        return matcher.scores([template], [builtin.features(samples, Purpose.VERIFY)])[0, 0]
+
+    collector, prompts = attempt(builtin, answer)
+    samples = collector.samples()
+    assert samples[-1].weight < sum(len(digit("john", value)) / RATE + 0.2 for value in prompts[-1])
+    assert likeness("cori") < likeness("john") / 2
+
+
+def test_an_unsure_attempt_goes_on_for_three_rounds_at_most(builtin):
+    collector, prompts = attempt(builtin, right, unsure=lambda _: True)
+    assert (len(prompts), len(collector.samples())) == (3, 3)
+    collector, prompts = attempt(builtin, right, unsure=lambda samples: len(samples) < 2)
+    assert (len(prompts), len(collector.samples())) == (2, 2)
+
+
+def test_a_later_round_adds_nothing_unless_it_too_is_answered(builtin):
+    collector, prompts = attempt(builtin, in_turn(right, wrong, silent), unsure=lambda _: True)
+    assert (len(prompts), len(collector.samples())) == (3, 1)
+
+
+def test_the_right_digits_in_a_voice_that_cannot_be_used_give_that_cause(builtin, monkeypatch):
+    def refuse(*_):
+        raise NotAcquired(Cause("whisper", "Speak up."))
+
+    monkeypatch.setattr(builtin, "sample", refuse)
+    collector = collector_for(builtin, Terms(Purpose.VERIFY))
+    assert converse(collector, right)[-2].hint.startswith("Speak up. Say these digits")
+    with pytest.raises(NotAcquired, match="Speak up"):
+        collector.samples()
+
+
+def test_without_the_challenge_any_speech_will_do_and_an_unsure_attempt_listens_on(builtin):
+    collector = collector_for(builtin, Terms(Purpose.VERIFY, challenge=False, unsure=lambda _: True))
+    guidance = listen(collector, joined(*(said("john", number) for number in range(1, 9))))
+    assert {step.digits for step in guidance} == {""}
+    assert len(collector.samples()) == 3
+
+
+@pytest.mark.parametrize("answer", [right, wrong])
+def test_an_enrolment_reads_every_digit_forgives_mistakes_and_keeps_the_recording(builtin, answer):
+    collector = collector_for(builtin, Terms(Purpose.ENROLL))
+    guidance = converse(collector, answer)
+    assert guidance[-1].progress == 1
+    assert set("".join(step.digits for step in guidance)) == set("0123456789")
+    (sample,) = collector.samples()
+    assert sample.media.seconds > sample.weight >= builtin.needs(Purpose.ENROLL).live

@@ -1,22 +1,44 @@
-"""The microphone, through PortAudio."""
+"""The microphone, through PortAudio, or a sound file played as one."""
 
+import itertools
+import os
 import queue
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reguise.arrays import Sound
-from reguise.capture.recordings import Recording
-from reguise.errors import Cancelled, DeviceError
+from reguise.capture.channels import speech_channel
+from reguise.capture.recordings import Recording, read_recording
+from reguise.errors import Cancelled, Cause, DeviceError
 
 BLOCK_SECONDS = 0.1
 STALL_SECONDS = 3.0
 
+NO_MICROPHONE = Cause("no-microphone", "No microphone was found. Plug it in, choose another, or use a recording.")
+MICROPHONE_UNPLUGGED = Cause(
+    "microphone-unplugged", "The microphone {name!r} is not connected. Plug it in, choose another, or use a recording."
+)
+MICROPHONE_BUSY = Cause("microphone-busy", "The microphone is busy with another recording. Try again.")
+MICROPHONE_STOPPED = Cause(
+    "microphone-stopped", "The microphone stopped sending sound. Plug it in again, then try again."
+)
+MICROPHONE_INVALID = Cause("microphone-invalid", "The microphone sends invalid samples. Check it, and its permission.")
+MICROPHONE_FAILED = Cause(
+    "microphone-failed", "The microphone cannot be used: {why}. Close other programs that use it."
+)
+NO_PORTAUDIO = Cause("no-portaudio", "Recording needs PortAudio. Install it: on Debian its package is libportaudio2.")
+NO_SOUND_SYSTEM = Cause("no-sound-system", "The sound system cannot be started: {why}.")
+
+_CHANNEL_BLOCKS = 50
+"""The blocks from which the channel that holds the speech is chosen."""
 _WINDOWS = sys.platform == "win32"
 _portaudio = threading.Lock()
 """PortAudio is not thread-safe, and a rescan would close another thread's stream."""
@@ -32,8 +54,28 @@ def microphone_names() -> list[str]:
         return list(_known_names)
 
 
+def chosen_microphone(setting: str) -> str:
+    return os.environ.get("REGUISE_MICROPHONE") or setting
+
+
 def listen(name: str, cancel: threading.Event) -> Generator[Recording, None, None]:
     """Blocks of sound at the microphone's own rate. Closing the iterator releases the microphone."""
+    name = chosen_microphone(name)
+    return _play(Path(name), cancel) if os.path.isfile(name) else _record(name, cancel)
+
+
+def _play(path: Path, cancel: threading.Event) -> Generator[Recording, None, None]:
+    """A sound file at its own speed, and then silence."""
+    recording = read_recording(path)
+    length, start = round(recording.rate * BLOCK_SECONDS), time.monotonic()
+    for played in itertools.count(1):
+        if cancel.wait(start + played * length / recording.rate - time.monotonic()):
+            raise Cancelled
+        block = recording.samples[(played - 1) * length : played * length]
+        yield Recording(np.pad(block, (0, length - len(block))), recording.rate)
+
+
+def _record(name: str, cancel: threading.Event) -> Generator[Recording, None, None]:
     with _rescanned() as sounddevice:
         device = _find(sounddevice, name)
         rate, blocks = int(device["default_samplerate"]), queue.SimpleQueue[Sound]()
@@ -48,14 +90,15 @@ def listen(name: str, cancel: threading.Event) -> Generator[Recording, None, Non
         try:
             _recording.set()
             stream.start()
-            energy = np.zeros(stream.channels)
-            while True:
+            recent, channel = deque[Sound](maxlen=_CHANNEL_BLOCKS), 0
+            for number in itertools.count():
                 block = _next_block(blocks, cancel)
                 if not np.isfinite(block).all():
-                    raise DeviceError("The microphone sends invalid samples. Check it, and its permission.")
-                # The loudest channel so far: choosing anew for each block would put clicks between them.
-                energy += np.sum(np.square(block), axis=0)
-                yield Recording(block[:, np.argmax(energy)], rate)
+                    raise DeviceError(MICROPHONE_INVALID)
+                recent.append(block)
+                if number % 2 == 0 and not np.array_equal(block[:, 0], block[:, -1]):
+                    channel = speech_channel(np.concatenate(recent), rate)
+                yield Recording(block[:, channel], rate)
         finally:
             _recording.clear()
             stream.close(ignore_errors=True)
@@ -69,7 +112,7 @@ def _next_block(blocks: queue.SimpleQueue[Sound], cancel: threading.Event) -> So
             return blocks.get(timeout=0.05)
         except queue.Empty:
             if time.monotonic() > deadline:
-                raise DeviceError("The microphone stopped sending sound. Plug it in again, then try again.") from None
+                raise DeviceError(MICROPHONE_STOPPED) from None
     raise Cancelled
 
 
@@ -77,8 +120,7 @@ def _find(sounddevice: Any, name: str) -> Any:
     for device in _inputs(sounddevice):
         if _lasting_name(device) == name if name else device["index"] == sounddevice.default.device[0]:
             return device
-    missing = f"The microphone {name!r} is not connected" if name else "No microphone was found"
-    raise DeviceError(f"{missing}. Plug it in, choose another, or use a recording.")
+    raise DeviceError(MICROPHONE_UNPLUGGED(name=name) if name else NO_MICROPHONE)
 
 
 def _inputs(sounddevice: Any) -> list[Any]:
@@ -97,14 +139,14 @@ def _lasting_name(device: Any) -> str:
 def _rescanned() -> Iterator[Any]:
     """Sole use of sounddevice, with the devices that are there now."""
     if not _portaudio.acquire(timeout=STALL_SECONDS):
-        raise DeviceError("The microphone is busy with another recording. Try again.")
+        raise DeviceError(MICROPHONE_BUSY)
     try:
         try:
             import sounddevice
         except OSError as error:
-            raise DeviceError("Recording needs PortAudio. Run `sudo apt-get install libportaudio2`.") from error
+            raise DeviceError(NO_PORTAUDIO) from error
         except Exception as error:  # The import starts PortAudio, whose error class it has yet to export.
-            raise DeviceError(f"The sound system cannot be started: {error}.") from error
+            raise DeviceError(NO_SOUND_SYSTEM(why=str(error))) from error
         try:
             # PortAudio lists devices only when it starts, and sounddevice has no public way to restart it.
             if sounddevice._initialized:
@@ -113,7 +155,7 @@ def _rescanned() -> Iterator[Any]:
             _known_names[:] = dict.fromkeys(map(_lasting_name, _inputs(sounddevice)))
             yield sounddevice
         except sounddevice.PortAudioError as error:
-            raise DeviceError(f"The microphone cannot be used: {error}. Close other programs that use it.") from error
+            raise DeviceError(MICROPHONE_FAILED(why=str(error))) from error
         finally:
             if _WINDOWS and sounddevice._initialized:  # Its COM objects belong to this thread, which may soon end.
                 sounddevice._terminate()
