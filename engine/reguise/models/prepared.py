@@ -80,4 +80,5 @@ def _is_private(status: os.stat_result) -> bool:
 def _rewritten(model: Model, content: bytes) -> bytes:
     from reguise.models import rewriting, speaker_rewriting
 
-    return (speaker_rewriting if model.rewrite is Rewrite.SPEAKER else rewriting).rewritten(model, content)
+    rewritten = speaker_rewriting.rewritten if model.rewrite is Rewrite.SPEAKER else rewriting.rewritten
+    return rewritten(model, content)
