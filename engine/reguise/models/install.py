@@ -110,10 +110,6 @@ def import_folder(folder: Path) -> Installed:
     return result
 
 
-def require_genuine(model: Model, path: Path) -> None:
-    model.read_from(path)
-
-
 def _install(model: Model, content: bytes) -> None:
     make_private_folder(model.path.parent)
     with replacing(model.path) as draft:
