@@ -1,207 +1,211 @@
-import shutil
+"""Whole live attempts, on pictures."""
+
+import functools
+import itertools
 
 import cv2
 import numpy as np
 import pytest
 
 from reguise.engines.base import Purpose, Terms
-from reguise.engines.catalogue import load_engine
-from reguise.engines.face_liveness import OTHER_FACE, SAME_FACE, SURELY_FAKE, LivenessCollector
-from reguise.engines.live import collector_for
-from reguise.errors import NotAcquired, Spoof
+from reguise.engines.face_liveness import PROMPTS, SURELY_FAKE
+from reguise.engines.live import collect, collector_for
+from reguise.errors import Spoof
 from reguise.face.antispoof import is_monochrome
-from reguise.face.challenge import LEFT, RIGHT, Challenge
-from reguise.models.catalogue import SFACE, YUNET
+from reguise.face.challenge import Move
+from reguise.face.head_pose import HeadTracker
+from reguise.face.parallax import DepthCheck
+from reguise.settings import Settings
 from support.faces import PEOPLE, room
-from support.heads import Visitor, attend, head, printed, texture
-from support.liveness_trials import (
-    FACES_THE_CAMERA,
-    head_outcome,
-    outcome,
-    passive_outcomes,
-    photo_frames,
-    turns_seen,
-    video_frames,
-)
+from support.heads import Neck, Visitor, attend
+from support.liveness_trials import Sitting, dimmed, held_photo, trial, video_frames
+from support.surfaces import BENDS, head, printed, texture
+
+NO_WAITS = 2
+"""A seed that draws four movements, the first of them a turn."""
+EXCUSED = Terms(Purpose.VERIFY, challenge=False)
 
 
-def colourful(level=110):
-    wall = room(level).copy()
-    wall[:, :100], wall[:, -100:] = (40, 160, 40), (160, 60, 30)
-    return wall
+@pytest.fixture
+def builtin(engine_named):
+    return engine_named("face-builtin")
 
 
-def judging(neural, *odds, challenge=False):
-    """A collector whose passive check gives these log odds, to reach each of its rules."""
-    verdicts = iter(odds)
-    return LivenessCollector(neural, lambda frame, face: next(verdicts), challenge)
+@functools.lru_cache(32)
+def _view(person, yaw, pitch):
+    return head(texture(person), yaw, pitch)
 
 
-def in_colour(picture, yaw):
-    return head(picture, yaw, behind=colourful())
+def live(person):
+    return lambda yaw, pitch, _at: _view(person, round(yaw), round(pitch))
 
 
-def visit(collector, visitor, rate=15):
-    return attend(collector, lambda _: visitor.frame(), visitor.hear, rate)
+def in_colour(frame):
+    frame = frame.copy()
+    frame[:, :100], frame[:, -100:] = (40, 160, 40), (160, 60, 30)
+    return frame
 
 
-def prompts(shown):
-    return list(dict.fromkeys(guidance.turn for guidance in shown if guidance.turn))
+def quick(engine, scene, neck=None, **options):
+    return trial(engine, scene, neck or Neck(), **{"seed": NO_WAITS, "rate": 8} | options)
+
+
+def depth_shown(engine, frames):
+    sightings = [engine.sight(frame) for frame in frames]
+    tracker, check = HeadTracker(sightings[0]), DepthCheck()
+    for view in filter(None, map(tracker.view, sightings)):
+        check.watch(view, recognised=True)
+    return check.shown
+
+
+SWEEP = np.array([0, 0, 0.3, 0.7, 1, 1, 0.7, 0.3, 0, 0, 0, 0])
+
+
+def test_a_visitor_who_answers_is_let_through_on_every_engine(engine):
+    samples = collect(engine, Terms(Purpose.VERIFY), Visitor("s10").live(), Settings())
+    assert [sample.media.shape for sample in samples] == [room().shape] * 4
+
+
+def test_the_hint_says_what_the_guide_shows(builtin):
+    shown = quick(builtin, live("s12"), seed=0).shown
+    prompts = {(guidance.turn, guidance.nod): guidance.hint for guidance in shown if guidance.turn or guidance.nod}
+    assert len(prompts) >= 3
+    assert all(PROMPTS[Move(move)] == hint for move, hint in prompts.items())
+    assert all(guidance.hold == (guidance.turn == guidance.nod == 0) for guidance in shown[3:-1])
+    assert [guidance.progress for guidance in shown] == sorted(guidance.progress for guidance in shown)
 
 
 @pytest.mark.parametrize("person", PEOPLE)
-def test_a_head_with_depth_passes_the_challenge(neural, person):
-    assert head_outcome(neural, texture(person), seed=PEOPLE.index(person)) == "live"
+def test_a_head_shows_depth(builtin, person):
+    assert depth_shown(builtin, [_view(person, yaw, 0) for yaw in 18 * SWEEP])
 
 
-@pytest.mark.parametrize("person", PEOPLE)
-def test_no_photo_makes_a_turn_however_it_is_tilted_bent_and_moved(neural, person):
-    seeds = range(PEOPLE.index(person), 200, len(PEOPLE))
-    assert {turns_seen(neural, photo_frames(texture(person), seed, 8)) for seed in seeds} == {0}
+@pytest.mark.parametrize(("shape", "slant"), [*itertools.product(BENDS, [0]), ("fold", 25)])
+def test_a_bent_photo_shows_no_depth(builtin, shape, slant):
+    frames = [printed(texture("s12"), yaw, bend=70, shape=shape, slant=slant) for yaw in 30 * SWEEP]
+    assert not depth_shown(builtin, frames)
 
 
-def test_a_photo_that_follows_the_prompts_is_a_spoof(neural):
-    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
-    visit(collector, Visitor("s12", printed, degrees=45, step=6), rate=3)
-    with pytest.raises(Spoof, match="turns were not seen"):
+def test_a_bent_photo_that_follows_the_prompts_is_refused(builtin):
+    result = quick(builtin, held_photo(texture("s10"), 1), rate=6)
+    assert result.counted
+
+
+def test_swapping_between_photos_of_each_pose_is_refused(builtin):
+    result = quick(
+        builtin, lambda yaw, pitch, _: _view("s10", round(yaw / 12) * 12, round(pitch / 12) * 12), Neck(travel=0.01)
+    )
+    assert (result.outcome, result.counted) == ("no-depth", True)
+
+
+@pytest.mark.parametrize("swapped_at", [0.4, 1.5])
+def test_a_stranger_cannot_answer_for_the_owners_photo(strong, swapped_at):
+    photo, stranger = printed(texture("s10")), live("s12")
+    result = quick(strong, lambda yaw, pitch, at: photo if at < swapped_at else stranger(yaw, pitch, at))
+    assert result.counted
+
+
+def test_a_glimpse_of_the_owners_photo_is_not_among_the_frames_matched(builtin):
+    photo, stranger = printed(texture("s10")), live("s12")
+    result = quick(builtin, lambda yaw, pitch, at: photo if at < 0.3 else stranger(yaw, pitch, at))
+    assert result.outcome == "live"
+    assert not any(sample.media is photo for sample in result.samples)
+
+
+def test_a_clip_that_never_answers_is_a_counted_refusal(builtin):
+    result = quick(builtin, live("s10"), Neck(obeys=0), rate=3)
+    assert (result.outcome, result.counted) == ("no-movement", True)
+
+
+@pytest.mark.parametrize("nobody", [room(), room(0)], ids=["walks away", "covers the camera"])
+@pytest.mark.parametrize(("leaves_at", "counted"), [(0.6, False), (1.6, True)])
+def test_leaving_counts_once_a_prompt_was_shown(builtin, nobody, leaves_at, counted):
+    result = quick(builtin, lambda *pose: nobody if pose[2] >= leaves_at else _view("s10", 0, 0), rate=6)
+    assert any(guidance.turn or guidance.nod for guidance in result.shown) == counted
+    assert (result.counted, result.samples) == (counted, [])
+
+
+def test_nothing_is_given_up_during_a_challenge(builtin):
+    collector = collector_for(builtin, Terms(Purpose.VERIFY))
+    for number in range(8):
+        collector.feed(_view("s10", 0, 0), number / 4)
+    with pytest.raises(Spoof):
         collector.samples()
 
 
-def test_a_real_head_is_seen_to_turn_both_ways(neural, data):
-    frames = video_frames(data / "face/clips/head-turn.gif")
-    assert turns_seen(neural, frames[FACES_THE_CAMERA:]) == 2
+def test_an_infrared_camera_that_blinks_passes(builtin):
+    def blinking(yaw, pitch, at):
+        return room(0) if round(at * 30) % 2 == 0 else live("s22")(yaw, pitch, at)
+
+    result = quick(builtin, blinking, rate=30)
+    assert (result.outcome, result.retried) == ("live", False)
 
 
-def test_talking_is_not_turning(neural, data):
-    for clip in (data / "face/clips").glob("talking-*"):
-        assert turns_seen(neural, video_frames(clip)[::5]) == 0
+def test_a_narrow_miss_gathers_two_more_rounds_at_most(builtin):
+    asked = []
+    terms = Terms(Purpose.VERIFY, unsure=lambda samples: not asked.append(len(samples)))
+    result = quick(builtin, live("s10"), terms=terms)
+    assert (asked, len(result.samples)) == ([4, 8], 12)
 
 
-def test_the_turns_come_in_either_order(neural):
-    front = neural.sight(head(texture("s10")))
-    assert {tuple(Challenge(front).turns) for _ in range(60)} == {(LEFT, RIGHT), (RIGHT, LEFT)}
+def test_further_rounds_take_no_other_face(builtin):
+    terms, photo = Terms(Purpose.VERIFY, challenge=False, unsure=lambda _: True), printed(texture("s10"))
+    result = quick(builtin, lambda *pose: photo if pose[2] > 0.8 else _view("s12", 0, 0), terms=terms, rate=4)
+    assert (len(result.samples), result.seconds < 6) == (4, True)
 
 
-def test_turning_the_wrong_way_fails(neural):
-    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
-    visit(collector, Visitor("s10", obeys=-1))
-    with pytest.raises(Spoof, match="wrong way"):
-        collector.samples()
+def test_someone_who_is_excused_gets_no_prompts(builtin):
+    result = quick(builtin, live("s10"), terms=EXCUSED)
+    assert (result.outcome, len(result.shown)) == ("live", 4)
 
 
-def test_cutting_between_three_views_of_one_person_fails(neural):
-    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
-    shown = visit(collector, Visitor("s10", step=90), rate=2)
-    assert outcome(collector) == "spoof"
-    assert any("more slowly" in guidance.hint for guidance in shown)
+@pytest.mark.parametrize("terms", [Terms(Purpose.VERIFY), EXCUSED])
+def test_the_passive_check_refuses_before_any_prompt(builtin, terms):
+    result = quick(builtin, lambda *_: in_colour(_view("s10", 0, 0)), antispoof=lambda *_: SURELY_FAKE - 1, terms=terms)
+    assert (result.outcome, result.counted, len(result.shown)) == ("not-live", True, 4)
 
 
-@pytest.mark.parametrize("swapped_at", [2, 4, 9])
-def test_a_photo_cannot_be_matched_while_another_head_turns(neural, swapped_at):
-    collector, thief = collector_for(neural, Terms(Purpose.VERIFY, challenge=False)), Visitor("s12")
-    attend(collector, lambda n: printed(texture("s10")) if n < swapped_at else thief.frame(), thief.hear)
-    with pytest.raises(Spoof, match="face changed"):
-        collector.samples()
-
-
-def test_a_photo_that_is_swapped_in_after_a_turn_fails(neural):
-    collector, thief = collector_for(neural, Terms(Purpose.VERIFY, challenge=False)), Visitor("s12")
-    attend(collector, lambda n: thief.frame() if n < 10 else printed(texture("s10")), thief.hear)
-    with pytest.raises(Spoof, match="face changed"):
-        collector.samples()
-
-
-def test_a_look_alikes_frames_are_never_matched_together_with_a_photos(neural, monkeypatch):
-    cosine = (SAME_FACE + OTHER_FACE) / 2
-    victim, thief = np.array([[1.0, 0.0]]), np.array([[cosine, np.sqrt(1 - cosine**2)]])
-    described = iter([victim] * 3 + [thief] * 4)
-    monkeypatch.setattr(neural, "describe", lambda _: next(described))
-    collector = judging(neural, -1, -1, -1, 9, 9, 9, 9)
-    visit(collector, Visitor("s10", in_colour))
-    np.testing.assert_allclose(neural.features(collector.samples(), Purpose.VERIFY), thief)
-
-
-def test_a_lit_face_on_black_is_challenged_and_passes(neural):
-    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
-    shown = visit(collector, Visitor("s22", lambda picture, yaw: head(picture, yaw, behind=room(0))))
-    assert (len(prompts(shown)), outcome(collector)) == (2, "live")
-
-
-def test_nothing_is_given_up_during_a_challenge(neural):
-    collector, visitor = collector_for(neural, Terms(Purpose.VERIFY, challenge=False)), Visitor("s10")
-    for number in range(6):
-        guidance = collector.feed(visitor.frame(), number / 15)
-    assert guidance.turn
-    assert outcome(collector) != "live"
-
-
-def test_walking_away_from_a_challenge_is_not_a_spoof(neural):
-    collector = collector_for(neural, Terms(Purpose.VERIFY, challenge=False))
-    attend(collector, lambda n: head(texture("s10")) if n < 6 else room(), rate=5)
-    with pytest.raises(NotAcquired, match="out of view"):
-        collector.samples()
-
-
-def test_a_sure_passive_check_needs_four_frames_and_no_turn(neural):
-    collector = judging(neural, 5, 5, 5, 5)
-    shown = visit(collector, Visitor("s10", in_colour))
-    assert (len(shown), prompts(shown), len(collector.samples())) == (4, [], 4)
+def test_the_passive_check_admits_nobody(builtin):
+    assert quick(builtin, lambda *_: in_colour(_view("s10", 0, 0)), antispoof=lambda *_: 99, rate=2).counted
 
 
 @pytest.mark.parametrize(
-    ("odds", "asked"),
-    [((-1, -1, -1, -1), False), ((9, 9, 9, SURELY_FAKE - 1), False), ((5, 5, 5, 5), True), ((np.nan,) * 4, False)],
-    ids=["unsure", "one frame of a photo", "the operator asks", "not a number"],
+    "camera",
+    [
+        lambda frame: frame,
+        lambda frame: cv2.multiply(frame, (1.0, 0.6, 0.9, 0)),
+        lambda frame: dimmed(in_colour(frame), 0),
+        lambda frame: in_colour(np.where(frame == room(), 250, frame // 3)),
+    ],
+    ids=["grey", "infrared", "dim", "backlit"],
 )
-def test_the_challenge_settles_any_doubt(neural, odds, asked):
-    collector = judging(neural, *odds, challenge=asked)
-    assert len(prompts(visit(collector, Visitor("s10", in_colour)))) == 2
-    assert outcome(collector) == "live"
-
-
-def test_a_plain_fake_gets_no_challenge_to_replay(neural):
-    collector = judging(neural, -9, -9, -9, -9, challenge=True)
-    assert prompts(visit(collector, Visitor("s10", in_colour))) == []
-    assert outcome(collector) == "spoof"
-
-
-def test_a_bright_window_gives_a_hint_and_not_a_spoof(neural):
-    collector = judging(neural, -9, -9, -9, -9)
-    attend(collector, lambda _: head(texture("s10") // 3, behind=colourful(255)))
-    with pytest.raises(NotAcquired, match="light behind"):
-        collector.samples()
-
-
-def test_without_the_passive_model_everyone_is_challenged(neural, tmp_path, monkeypatch):
-    for model in (YUNET, SFACE):
-        shutil.copy(model.path, tmp_path)
-    monkeypatch.setenv("REGUISE_MODELS", str(tmp_path))
-    collector = collector_for(load_engine("face-neural"), Terms(Purpose.VERIFY, challenge=False))
-    assert len(prompts(visit(collector, Visitor("s10", in_colour)))) == 2
-
-
-def test_an_infrared_camera_that_blinks_is_challenged_and_passes(neural):
-    collector, visitor = collector_for(neural, Terms(Purpose.VERIFY, challenge=False)), Visitor("s12", step=2)
-    black = np.zeros_like(room())
-    shown = attend(collector, lambda n: black if n % 2 else visitor.frame(), visitor.hear, rate=30)
-    assert len(prompts(shown)) == 2
-    assert not any("black" in guidance.hint for guidance in shown)
-    assert outcome(collector) == "live"
+def test_the_passive_check_has_no_say_where_it_misjudges_real_people(builtin, camera):
+    frame = camera(_view("s10", 0, 0))
+    assert quick(builtin, lambda *_: frame, antispoof=lambda *_: -99, terms=EXCUSED).outcome == "live"
 
 
 def test_one_tint_is_as_good_as_grey():
-    frame = head(texture("s10"))
-    assert is_monochrome(frame)
-    assert is_monochrome(cv2.multiply(frame, (1.0, 0.6, 0.9, 0)))
-    assert not is_monochrome(in_colour(texture("s10"), 0))
+    assert is_monochrome(cv2.multiply(_view("s10", 0, 0), (1.0, 0.6, 0.9, 0)))
+    assert not is_monochrome(in_colour(_view("s10", 0, 0)))
 
 
-def test_printed_photos_are_not_admitted(guarded, data):
-    outcomes = passive_outcomes(guarded, sorted(data.glob("face/webcam-photo-attacks/*/*"))[::3])
-    assert outcomes["live"] == 0
-    assert outcomes["spoof"] >= 0.9 * outcomes.total() > 0
+@pytest.mark.parametrize(("folder", "least", "most"), [("webcam", 0, 0), ("webcam-photo-attacks", 0.7, 1)])
+def test_the_passive_model_tells_prints_from_people(guarded, data, folder, least, most):
+    def is_refused(file):
+        collector, frame = collector_for(guarded, EXCUSED), cv2.imread(str(file))
+        attend(collector, lambda _: frame, rate=1)
+        try:
+            return not collector.samples()
+        except Spoof:
+            return True
+
+    assert least <= np.mean([is_refused(file) for file in sorted(data.glob(f"face/{folder}/*/*"))[::30]]) <= most
 
 
-def test_real_people_at_a_webcam_pass_without_a_challenge(guarded, data):
-    outcomes = passive_outcomes(guarded, sorted(data.glob("face/webcam/*/*"))[::5])
-    assert outcomes["live"] >= 0.95 * outcomes.total() > 0
+def test_a_real_head_passes_in_dim_light(builtin, data):
+    sitting = Sitting(data / "face/poses/06", 1)
+    assert quick(builtin, lambda yaw, pitch, at: dimmed(sitting(yaw, pitch), round(at * 8))).outcome == "live"
+
+
+def test_a_filmed_head_turn_shows_depth(builtin, data):
+    assert depth_shown(builtin, video_frames(data / "face/clips/head-turn.gif")[9:24])

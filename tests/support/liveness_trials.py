@@ -1,81 +1,157 @@
 """Single trials of the liveness checks, for the tests and for `benchmarks/liveness.py`."""
 
-from collections import Counter
+import functools
+import itertools
+import random
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from reguise.engines.base import Purpose, Terms
-from reguise.engines.face_liveness import LivenessCollector
-from reguise.engines.live import collector_for
+from reguise.engines.base import Guidance, Purpose, Terms
+from reguise.engines.face_liveness import RETRY, LivenessCollector
 from reguise.errors import NotAcquired, Spoof
-from reguise.face.challenge import Challenge
-from support.heads import Visitor, attend, head, printed
+from reguise.face.challenge import Challenge, Move, Pose
+from reguise.face.geometry import grey
+from support.heads import Neck
+from support.surfaces import BENDS, printed
 
-FACES_THE_CAMERA = 9
-"""The frame of `head-turn.gif` at which the head, which starts in profile, first does so."""
+VIEW_DEGREES = 15
+"""Between the photos of a sitting in `face/poses`."""
 
 
-def outcome(collector):
+@dataclass(frozen=True)
+class Trial:
+    outcome: str
+    """Either "live" or the code of the refusal's cause."""
+    counted: bool
+    """Whether it was refused as a spoof."""
+    seconds: float
+    shown: list[Guidance]
+    samples: list
+
+    @property
+    def retried(self):
+        return any(guidance.hint == RETRY for guidance in self.shown)
+
+
+def trial(engine, scene, neck, seed=0, rate=10, dropped=0.0, antispoof=None, terms=None):
+    """One attempt. `scene` gives the frame for a yaw, a pitch and a time. A share of the frames may be `dropped`."""
+    collector = LivenessCollector(engine, terms or Terms(Purpose.VERIFY), antispoof, random.Random(seed))
+    losses, shown = random.Random(f"losses {seed}"), []
+    for at in (number / rate for number in itertools.count() if losses.random() >= dropped):
+        shown.append(collector.feed(scene(*neck.pose(at), at), at))
+        neck.hear(shown[-1], at)
+        if shown[-1].progress >= 1 or at > collector.patience:
+            break
     try:
-        collector.samples()
-    except Spoof:
-        return "spoof"
-    except NotAcquired:
-        return "not-acquired"
-    return "live"
+        return Trial("live", False, at, shown, collector.samples())
+    except (Spoof, NotAcquired) as refusal:
+        return Trial(refusal.cause.code, isinstance(refusal, Spoof), at, shown, [])
 
 
-def passive_outcome(engine, frame):
-    """What comes of an attempt that shows one frame throughout, up to where a challenge would start."""
-    collector = collector_for(engine, Terms(Purpose.VERIFY, challenge=False))
-    for number in range(5):
-        guidance = collector.feed(frame, number / 30)
-        if guidance.progress >= 1:
-            return outcome(collector)
-    return "challenged" if guidance.progress >= 0.5 else outcome(collector)
+def someone(seed):
+    """A neck with its own reach and speed. Half react alike to each prompt, and half go back by themselves."""
+    draw = random.Random(f"neck {seed}")
+    usual, varies = draw.uniform(0.2, 1.2), draw.random() < 0.5
+    return Neck(
+        degrees=draw.choice([15, 15, 22, 30, 30, 45]),
+        reaction=lambda: draw.uniform(0.2, 1.2) if varies else usual,
+        travel=draw.uniform(0.3, 0.6),
+        dwell=draw.choice([None, draw.uniform(0.1, 0.5)]),
+    )
 
 
-def passive_outcomes(engine, files):
-    return Counter(passive_outcome(engine, cv2.imread(str(file))) for file in files)
+def dimmed(frame, seed):
+    """A quarter of the light, with a sensor's noise."""
+    start = seed * 7919 % 100_000
+    return cv2.addWeighted(frame, 0.25, _noise()[start : start + frame.size].reshape(frame.shape), 1, -128)
 
 
-def photo_frames(picture, seed, count):
-    """A photo that is turned to both sides while it is tilted, moved, and in one run of three bent."""
+@functools.cache
+def _noise():
+    return np.random.default_rng(0).normal(128, 3, 1_100_000).round().astype(np.uint8)
+
+
+class Sitting:
+    """One sitting of a person in `face/poses`, as a head that moves. It morphs between photos along their flow."""
+
+    def __init__(self, folder, number):
+        self._name = f"{folder}/s{number}_pan{{:+03}}_tilt{{:+03}}.jpg"
+        self._flow, self._morph = functools.cache(self._flow), functools.cache(self._morph)
+
+    def photo(self, yaw, pitch):
+        """In steps of `VIEW_DEGREES`, towards the picture's right and downwards."""
+        return cv2.imread(self._name.format(-yaw * VIEW_DEGREES, -pitch * VIEW_DEGREES))
+
+    def __call__(self, yaw, pitch, _at=0.0):
+        """There are no photos between a turn and a nod, so that path leads through the front."""
+        size = round(abs(abs(yaw) - abs(pitch)))
+        if abs(yaw) >= abs(pitch):
+            return self._morph(int(np.sign(yaw)), 0, min(size, 45))
+        return self._morph(0, int(np.sign(pitch)), min(size, 30))
+
+    def _morph(self, yaw, pitch, degrees):
+        steps, share = divmod(degrees / VIEW_DEGREES, 1)
+        near, far = ((yaw * step, pitch * step) for step in (int(steps), int(steps) + 1))
+        if not share:
+            return self.photo(*near)
+        return cv2.addWeighted(self._moved(near, far, share), 1 - share, self._moved(far, near, 1 - share), share, 0)
+
+    def _moved(self, view, towards, share):
+        flow = share * self._flow(view, towards)
+        sources = grid = np.dstack(np.indices(flow.shape[:2], np.float32)[::-1])
+        for _ in range(3):
+            sources = grid - cv2.remap(flow, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(self.photo(*view), sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def _flow(self, view, towards):
+        tracker = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        return tracker.calc(grey(self.photo(*view)), grey(self.photo(*towards)), None)
+
+
+def held_photo(picture, seed):
+    """A scene of a photo that trembles in the hand and is tilted as far as a neck says. Four in five are bent."""
     rng = np.random.default_rng(seed)
-    bend, reach = rng.uniform(20, 80) * (seed % 3 == 0), rng.choice([-1, 1]) * rng.uniform(25, 60)
-    swings, phases = rng.uniform(0, [35, 25, 130, 0.18, 0.12]), rng.uniform(1, 3, 5) * rng.choice([-1, 1], 5)
-    for time in np.linspace(0, 1, count):
-        pitch, roll, nearer, across, down = swings * np.sin(np.pi * phases * time)
-        yaw = reach * np.sin(1.5 * np.pi * time)
-        frame = printed(picture, yaw, pitch, roll, bend, 520 - nearer, (0.5 + across, 0.5 + down))
-        yield cv2.add(frame, cv2.resize(rng.integers(0, 8, (120, 160, 3), np.uint8), frame.shape[1::-1]))
+    shape, bend = list(BENDS)[seed % 4], rng.uniform(25, 110) * bool(seed % 5)
+    slant, distance = rng.choice([0, 0, rng.uniform(-40, 40)]), rng.uniform(400, 650)
+    swings, speeds = rng.uniform(0, [3, 0.02, 0.02]), rng.uniform(1, 4, 3)
+
+    def scene(yaw, pitch, at):
+        roll, across, down = swings * np.sin(speeds * at)
+        placing = {"roll": roll, "distance": distance, "at": (0.5 + across, 0.5 + down)}
+        return printed(picture, yaw, pitch, bend=bend, shape=shape, slant=slant, **placing)
+
+    return scene
 
 
-def turns_seen(engine, frames):
-    """How many turns a challenge counts, when it happens to ask for them in the order that suits the frames best."""
-    sightings = []
-    for frame in frames:
-        try:
-            sightings.append(engine.sight(frame, thorough=False))
-        except NotAcquired:
-            continue
-    challenges = [Challenge(sightings[0]), Challenge(sightings[0])]
-    challenges[1].turns = challenges[0].turns[::-1]
-    for challenge in challenges:
-        for sighting in sightings[1:]:
-            if challenge.turns:
-                challenge.watch(sighting)
-    return max(2 - len(challenge.turns) for challenge in challenges)
+def answers(pose_at, draw, hear=None, rate=15):
+    """Whether poses alone answer a challenge. No picture is made, so thousands of these take seconds."""
+    challenge = Challenge(0.0, draw)
+    for number in range(60 * rate):
+        challenge.watch(Pose(*pose_at(number / rate)), number / rate)
+        if challenge.answered or challenge.failed:
+            break
+        if hear:
+            turn, nod = challenge.asked.value if challenge.asked else (0, 0)
+            hear(Guidance("", 0.0, turn=turn, nod=nod), number / rate)
+    return challenge.answered
 
 
-def head_outcome(engine, picture, seed):
-    """A head with its own nose, distance, tilt and way of turning answers a whole challenge."""
-    nose, distance, roll, degrees, step = np.random.default_rng(seed).uniform([14, 420, -8, 22, 2], [26, 750, 8, 40, 8])
-    visitor = Visitor(picture, lambda skin, yaw: head(skin, yaw, roll, nose, distance), degrees=degrees, step=step)
-    collector = LivenessCollector(engine, None, challenge=True)
-    attend(collector, lambda _: visitor.frame(), visitor.hear)
-    return outcome(collector)
+def clip(script, seconds=0.5, lead_in=0.6):
+    """The poses of a looped clip that holds each `Move` of a script for so long. None faces the camera."""
+    poses = [(-20.0 * move.value[0], 15.0 * move.value[1]) if move else (0.0, 0.0) for move in script]
+    return lambda at: poses[int((at - lead_in) / seconds) % len(poses)] if at >= lead_in else (0.0, 0.0)
+
+
+L, R, U, D = Move
+CLIPS = {
+    "shakes its head": clip([L, None, R, None], 0.4),
+    "circles": clip([L, U, R, D]),
+    "turns and waits": clip([L, None, None, R, None, None], 1.0),
+    "guesses, rests, guesses on": clip([L, U, R, D, *[None] * 3, *[L, R] * 6]),
+    "guesses, and rests after each guess": clip([L, R, L, R, *[None] * 3, L, U, R, D, L, U], 0.6),
+}
 
 
 def video_frames(path):

@@ -6,20 +6,23 @@ from dataclasses import dataclass, replace
 from reguise.arrays import Frame
 from reguise.engines.base import Guidance, Purpose, Sample
 from reguise.engines.face import FaceEngine
-from reguise.errors import NotAcquired
+from reguise.errors import Cause, NotAcquired
+from reguise.face.geometry import Face
 from reguise.face.quality import IDEAL, NO_FACE, TWO_FACES, Sighting
 
 BLINK_SECONDS = 0.4
 """A face may vanish this long unremarked. An infrared camera's every other frame is black."""
-NO_LIGHT = "The picture is black. Uncover the camera, or turn on a light."
+NO_LIGHT = Cause("camera-black", "The picture is black. Uncover the camera, or turn on a light.")
 BLACK = 24
 CLOSE_RIVAL = 0.85
 """With another face this near in size, the dominant one could change from frame to frame."""
-TOO_BRIEF = "The face was not in view for long enough. Look at the camera and hold still."
+TOO_BRIEF = Cause("face-too-brief", "The face was not in view for long enough. Look at the camera and hold still.")
+SEARCH_SECONDS = 0.3
+"""A face is followed for this long before the whole frame is searched for others again."""
 
 
 @dataclass(frozen=True)
-class Plan:
+class CapturePlan:
     frames: int
     least: int
     """Fewer frames are not acquired."""
@@ -31,8 +34,8 @@ class Plan:
 
 
 PLANS = {
-    Purpose.ENROLL: Plan(frames=6, least=3, patience=20.0, fussy_seconds=2.5, gap=0.2),
-    Purpose.VERIFY: Plan(frames=4, least=2, patience=8.0, fussy_seconds=0.0, gap=0.0),
+    Purpose.ENROLL: CapturePlan(frames=6, least=3, patience=20.0, fussy_seconds=2.5, gap=0.2),
+    Purpose.VERIFY: CapturePlan(frames=4, least=2, patience=8.0, fussy_seconds=0.0, gap=0.0),
 }
 NOTHING_NEW = 0.97
 """The cosine with the last frame that was taken."""
@@ -45,7 +48,8 @@ class FaceCollector:
         self._samples: list[Sample] = []
         self._shown, self._cause = Guidance("", 0.0), NO_FACE
         self._appeared_at = math.inf
-        self._seen_at = self._usable_at = self._taken_at = -math.inf
+        self._seen_at = self._usable_at = self._taken_at = self._searched_at = -math.inf
+        self._followed: Face | None = None
 
     def feed(self, piece: Frame, at: float) -> Guidance:
         if self._shown.progress >= 1:
@@ -71,7 +75,10 @@ class FaceCollector:
     def _sight(self, frame: Frame, at: float) -> Sighting:
         if frame[::8, ::8].max() < BLACK:
             raise NotAcquired(NO_LIGHT)
-        sighting = self._engine.sight(frame, thorough=False)
+        if at - self._searched_at >= SEARCH_SECONDS:
+            self._followed, self._searched_at = None, at
+        sighting = self._engine.sight(frame, thorough=False, near=self._followed)
+        self._followed = None if sighting.rival > CLOSE_RIVAL else sighting.face
         self._appeared_at, self._seen_at = min(self._appeared_at, at), at
         return sighting
 
@@ -83,8 +90,11 @@ class FaceCollector:
         if advice and at - self._appeared_at < plan.fussy_seconds:
             raise NotAcquired(advice)
         if waited >= plan.gap:
-            sample = self._engine.sample_of(sighting, self._purpose)
+            sample = self._sample_of(sighting)
             if waited >= 2 * plan.gap or (sample.features * self._samples[-1].features).sum() < NOTHING_NEW:
                 self._samples.append(sample)
                 self._taken_at = at
         return Guidance(str(advice or ""), len(self._samples) / plan.frames)
+
+    def _sample_of(self, sighting: Sighting) -> Sample:
+        return replace(self._engine.sample_of(sighting, self._purpose), media=sighting.frame)

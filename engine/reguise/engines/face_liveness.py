@@ -1,137 +1,244 @@
 """A live verification that also decides whether the face is live. `docs/liveness.md` gives the rules."""
 
 import functools
+import math
+import random
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from statistics import fmean
+from typing import cast
 
 import numpy as np
 
+from reguise.arrays import Array, Frame, unit
 from reguise.engines.base import Guidance, Purpose, Sample, Terms
+from reguise.engines.catalogue import default_engine, load_engine
 from reguise.engines.face import FaceEngine
-from reguise.engines.face_collector import FaceCollector
-from reguise.errors import NotAcquired, Spoof
-from reguise.face.antispoof import AntiSpoof, is_monochrome
-from reguise.face.challenge import LEFT, RIGHT, Challenge
-from reguise.face.quality import BACKLIT, TO_ENROLL, TURNED, Sighting
+from reguise.engines.face_collector import BLINK_SECONDS, FaceCollector
+from reguise.errors import Cause, NotAcquired, Spoof
+from reguise.face.antispoof import AntiSpoof, can_judge
+from reguise.face.challenge import MAX_RESTING_YAW, MIN_NOD, Challenge, Move, Pose, Stumble
+from reguise.face.geometry import Face
+from reguise.face.head_pose import DEGREES_PER_YAW_RATIO, HeadTracker, HeadView
+from reguise.face.parallax import DepthCheck
+from reguise.face.quality import IDEAL, TO_VERIFY, TURNED, Sighting
 from reguise.models.catalogue import MINIFASNET
 
-SURELY_LIVE, SURELY_FAKE = 0.0, -4.0
-"""MiniFASNet's log odds. Between them it is unsure."""
-SAME_FACE, OTHER_FACE = 0.45, 0.25
-"""Cosines with the matched frames. A frame between them proves nothing either way."""
-FRONTAL_LEAN, FRONTAL_WAIT = 0.15, 2.0
-RECOGNISABLE_LEAN = 0.3
-CHALLENGE_SECONDS = 10.0
-ABSENT_SECONDS = 1.5
+SURELY_FAKE = -6.0
+"""MiniFASNet's mean log odds under which an attempt is refused."""
+SAME_SITTING = 0.3
+"""Frames that are matched together must be this share of the way from the engine's threshold to a cosine of 1."""
+TURNED_DEGREES, TURNED_SHARES = (12.0, 30.0), (1.0, 0.55)
+"""As a head turns between these angles, the share of the engine's threshold that its likeness must reach falls."""
+OTHER_FACE, OTHER_FACE_FRAMES = 0.6, 3
+"""So many frontal views in a row under this share of the threshold are of someone else."""
+FRONTAL_SECONDS = 1.5
+"""For this long a face that is turned away is asked to look at the camera before any frame is taken."""
+FRAME_SECONDS = 0.06
+"""A challenge looks at frames no closer together than this."""
+ABSENT_SECONDS = 1.0
+MAX_CHALLENGE_SECONDS = 40.0
+MORE_ROUNDS, ROUND_SECONDS, ROUND_GAP = 2, 2.0, 0.12
+GATHERED, ANSWERED = 0.1, 0.95
+"""The progress shown at these points."""
 
-NOT_LIVE = "The camera seems to see a photo or a screen, and not a live face."
-SWAPPED = "The face changed during the attempt."
-WRONG_WAY = "The head turned the wrong way. Follow the prompts, and try again."
-NO_TURN = "The head turns were not seen. Turn slowly to each side when asked."
-LEFT_VIEW = "The face went out of view. Keep it in view while you turn."
-PROMPTS = {LEFT: "Turn your head slowly to your left.", RIGHT: "Turn your head slowly to your right."}
-TOO_SUDDEN = "Face the camera again, then turn more slowly."
+NOT_LIVE = Cause("not-live", "The camera seems to see a photo or a screen, and not a live face.")
+SWAPPED = Cause("face-changed", "The face changed during the attempt.")
+LEFT_VIEW = Cause("left-view", "The face went out of view. Keep it in view until the prompts end.")
+NO_DEPTH = Cause("no-depth", "The face looked flat as it moved. Turn your head smoothly, and a little further.")
+STUMBLES = {
+    Stumble.EARLY: Cause("moved-early", "The head moved before it was asked to. Wait for each prompt."),
+    Stumble.WRONG_WAY: Cause("wrong-way", "The head moved the wrong way. Follow the prompts, and try again."),
+    Stumble.UNANSWERED: Cause("no-movement", "The head movements were not seen. Move your head as each prompt asks."),
+}
+PROMPTS = {
+    Move.LEFT: "Turn your head to your left.",
+    Move.RIGHT: "Turn your head to your right.",
+    Move.UP: "Tilt your head up.",
+    Move.DOWN: "Tilt your head down.",
+}
+WAIT = "Face the camera and hold still."
+RETRY = "Once more. Face the camera and hold still."
 
 
 class LivenessCollector(FaceCollector):
-    """It gives up its samples only once they are shown to be of one live face."""
+    """Takes the frames to match, has that face answer a challenge, and takes more if the match would be narrow."""
 
-    def __init__(self, engine: FaceEngine, antispoof: AntiSpoof | None, challenge: bool) -> None:
+    def __init__(
+        self,
+        engine: FaceEngine,
+        terms: Terms,
+        antispoof: Callable[[Frame, Face], float] | None,
+        draw: random.Random | None = None,
+    ) -> None:
         super().__init__(engine, Purpose.VERIFY)
-        self._antispoof, self._must_turn = antispoof, challenge
-        self._odds: list[float] = []
-        self._backlit = self._live = False
-        self._refusal: Spoof | NotAcquired | None = None
-        self._step: Callable[[Sighting, float], Guidance] = self._gather
+        self._terms, self._antispoof, self._draw = terms, antispoof, draw
+        # A paper's method cannot tell a turned face from a stranger's.
+        self._judge = (
+            cast(FaceEngine, load_engine(default_engine(engine.modality))) if engine.listing.teaching else engine
+        )
+        self._descriptions: list[Array] = []
+        self._log_odds: list[float] = []
+        self._examination: _Examination | None = None
+        self._live = self._unsure = False
+        self._refusal: Cause | None = None
+        self._watched_at = self._round_at = -math.inf
+        self._rounds = self._wanted = 0
+
+    def feed(self, piece: Frame, at: float) -> Guidance:
+        if self._shown.progress >= 1 or not (self._examination or self._live):
+            return super().feed(piece, at)
+        if at - self._watched_at >= FRAME_SECONDS:
+            sighting = None
+            with suppress(NotAcquired):
+                sighting, self._watched_at = self._sight(piece, at), at
+            if self._examination and not self._live:
+                guidance = self._examine(self._examination, sighting, at)
+            else:
+                guidance = self._gather_more(sighting, at)
+            last_box = self._shown.box if at - self._seen_at < BLINK_SECONDS else None
+            self._shown = replace(guidance, box=sighting.box if sighting else last_box)
+        return self._shown
 
     def samples(self) -> list[Sample]:
+        """Once a prompt has been shown every failure is a spoof, or leaving would draw new prompts for free."""
         if self._live:
             return super().samples()
         if self._refusal:
-            raise self._refusal
-        if len(self._samples) < self._plan.frames:
-            raise NotAcquired(self._cause)
-        if self._seen_at < self.patience - ABSENT_SECONDS:
-            raise NotAcquired(LEFT_VIEW)
-        raise self._doubt(NO_TURN)
+            raise Spoof(self._refusal)
+        if self._examination and self._examination.challenge.begun:
+            raise Spoof(STUMBLES[Stumble.UNANSWERED])
+        raise NotAcquired(self._cause)
 
     def _consider(self, sighting: Sighting, at: float) -> Guidance:
-        return self._step(sighting, at)
-
-    def _gather(self, sighting: Sighting, at: float) -> Guidance:
-        """Each frame that will be matched goes through the passive check."""
+        turned = abs(sighting.face.lean) * DEGREES_PER_YAW_RATIO > MAX_RESTING_YAW
+        if turned and at - self._appeared_at < FRONTAL_SECONDS:
+            raise NotAcquired(TURNED)
         guidance = super()._consider(sighting, at)
-        self._backlit |= sighting.backlit
-        if self._antispoof and not is_monochrome(sighting.frame):
-            self._odds.append(self._antispoof(sighting.frame, sighting.face))
-        else:
-            self._must_turn = True
-        least = min(self._likenesses(self._samples[-1]))
-        if least < OTHER_FACE:
-            return self._end(Spoof(SWAPPED))
-        if least < SAME_FACE:
-            # A look-alike's live frames must not vouch for a photo's, so the gathering starts again.
-            del self._samples[:-1], self._odds[:-1]
-            return Guidance(guidance.hint, 0.0)
-        if guidance.progress < 1:
-            return Guidance(guidance.hint, guidance.progress / 2)
-        if self._odds and fmean(self._odds) < SURELY_FAKE:
-            return self._end(self._doubt(NOT_LIVE))
-        if not self._must_turn and fmean(self._odds) >= SURELY_LIVE and min(self._odds) >= SURELY_FAKE:
-            return self._end(None)
-        self._step, self.patience = self._await_front, at + CHALLENGE_SECONDS
-        return self._await_front(sighting, at)
+        description = self._description(sighting, self._samples[-1])
+        if not self._of_one_sitting(description):
+            # One face's frames must not vouch for another's, so the gathering starts again.
+            del self._samples[:-1], self._descriptions[:], self._log_odds[:]
+        self._descriptions.append(description)
+        if self._antispoof and can_judge(sighting):
+            self._log_odds.append(self._antispoof(sighting.frame, sighting.face))
+        if len(self._samples) < self._plan.frames:
+            return Guidance(guidance.hint, GATHERED * len(self._samples) / self._plan.frames)
+        if 2 * len(self._log_odds) >= len(self._samples) and fmean(self._log_odds) < SURELY_FAKE:
+            return self._refuse(NOT_LIVE)
+        # Asked now, so that nothing is left to do after the last prompt.
+        self._unsure = self._terms.unsure(self._samples)
+        if not self._terms.challenge:
+            return self._admit(at)
+        matched = unit(np.sum(self._descriptions, axis=0))
+        self._examination = _Examination(self._judge, matched, sighting, Challenge(at, self._draw))
+        self.patience = at + self._plan.patience
+        return Guidance(WAIT, GATHERED, hold=True)
 
-    def _await_front(self, sighting: Sighting, at: float) -> Guidance:
-        """A head that starts at one side has no room to turn to it. Some cameras never see a front."""
-        likeness = self._likeness(sighting)
-        if self._is_another(sighting, likeness):
-            return self._end(Spoof(SWAPPED))
-        if likeness < SAME_FACE or (abs(sighting.face.lean) > FRONTAL_LEAN and at - self._taken_at < FRONTAL_WAIT):
-            return Guidance(str(TURNED), 0.5)
-        challenge = Challenge(sighting)
-        self._step = lambda sighting, _: self._follow(challenge, sighting)
-        return _prompt(challenge)
+    def _examine(self, examination: "_Examination", sighting: Sighting | None, at: float) -> Guidance:
+        challenge, begun = examination.challenge, examination.challenge.begun
+        examination.watch(sighting, at)
+        if challenge.begun and not begun:
+            self.patience = at + MAX_CHALLENGE_SECONDS
+        if examination.swapped:
+            return self._refuse(SWAPPED)
+        if challenge.answered and examination.depth.shown:
+            return self._admit(at)
+        absent = at - self._seen_at > ABSENT_SECONDS
+        if challenge.failed:
+            stumbled = len(challenge.stumbles) > 1 or challenge.progress < 1
+            return self._refuse(LEFT_VIEW if absent else STUMBLES[challenge.stumbles[-1]] if stumbled else NO_DEPTH)
+        progress = GATHERED + (ANSWERED - GATHERED) * challenge.progress
+        if challenge.asked:
+            turn, nod = challenge.asked.value
+            return Guidance(PROMPTS[challenge.asked], progress, turn=turn, nod=nod)
+        return Guidance(RETRY if challenge.settling and challenge.begun else WAIT, progress, hold=True)
 
-    def _follow(self, challenge: Challenge, sighting: Sighting) -> Guidance:
-        """Only the face that was matched can make the turns."""
-        likeness = self._likeness(sighting)
-        if self._is_another(sighting, likeness):
-            return self._end(Spoof(SWAPPED))
-        if likeness >= SAME_FACE:
-            challenge.watch(sighting)
-        if challenge.disobeyed:
-            return self._end(Spoof(WRONG_WAY))
-        return _prompt(challenge) if challenge.turns else self._end(None)
+    def _admit(self, at: float) -> Guidance:
+        """Finish, or begin another round of frames."""
+        self._live = True
+        if not self._unsure:
+            return Guidance("", 1.0)
+        self._rounds, self._round_at, self._wanted = self._rounds + 1, at, len(self._samples) + self._plan.frames
+        self.patience = at + 2 * ROUND_SECONDS
+        return Guidance(WAIT, ANSWERED, hold=True)
 
-    def _likenesses(self, sample: Sample) -> list[float]:
-        return [float(np.vdot(sample.features, matched.features)) for matched in self._samples]
+    def _gather_more(self, sighting: Sighting | None, at: float) -> Guidance:
+        """For the first half of a round, only a view without faults is taken."""
+        waited = at - self._round_at
+        limits = IDEAL if waited < ROUND_SECONDS / 2 else TO_VERIFY
+        if sighting and at - self._taken_at >= ROUND_GAP and not sighting.fault(replace(limits, lean=IDEAL.lean)):
+            with suppress(NotAcquired):
+                sample = self._sample_of(sighting)
+                if self._of_one_sitting(self._description(sighting, sample)):
+                    self._samples.append(sample)
+                    self._taken_at = at
+        if len(self._samples) < self._wanted and waited < ROUND_SECONDS:
+            return Guidance(WAIT, ANSWERED, hold=True)
+        self._unsure = self._rounds < MORE_ROUNDS and self._terms.unsure(self._samples)
+        return self._admit(at)
 
-    def _likeness(self, sighting: Sighting) -> float:
-        return fmean(self._likenesses(Sample(self._engine.describe(sighting))))
+    def _description(self, sighting: Sighting, sample: Sample) -> Array:
+        return sample.features if self._judge is self._engine else self._judge.describe(sighting)
 
-    def _is_another(self, sighting: Sighting, likeness: float) -> bool:
-        """A profile, a blur or an unlit infrared frame may be unlike its own owner."""
-        return likeness < OTHER_FACE and abs(sighting.face.lean) < RECOGNISABLE_LEAN and not sighting.fault(TO_ENROLL)
+    def _of_one_sitting(self, description: Array) -> bool:
+        threshold = self._judge.thresholds.strict
+        return all(
+            np.vdot(description, other) >= threshold + SAME_SITTING * (1 - threshold) for other in self._descriptions
+        )
 
-    def _doubt(self, reason: str) -> Spoof | NotAcquired:
-        """Against a bright window the checks fail for honest people, so that is not held against them."""
-        return NotAcquired(BACKLIT) if self._backlit else Spoof(reason)
-
-    def _end(self, refusal: Spoof | NotAcquired | None) -> Guidance:
-        self._live, self._refusal = refusal is None, refusal
+    def _refuse(self, cause: Cause) -> Guidance:
+        self._refusal = cause
         return Guidance("", 1.0)
 
 
-def _prompt(challenge: Challenge) -> Guidance:
-    turn = challenge.turns[0]
-    return Guidance(TOO_SUDDEN if challenge.too_sudden else PROMPTS[turn], 1 - len(challenge.turns) / 4, turn=turn)
+class _Examination:
+    """Shows the challenge and the depth check only those frames that are of the face that will be matched."""
+
+    def __init__(self, engine: FaceEngine, matched: Array, first: Sighting, challenge: Challenge) -> None:
+        self._engine, self._matched = engine, matched
+        self._tracker, self.challenge, self.depth = HeadTracker(first), challenge, DepthCheck()
+        self._rest: HeadView | None = None
+        self._strange_frames = 0
+
+    @property
+    def swapped(self) -> bool:
+        return self._strange_frames >= OTHER_FACE_FRAMES
+
+    def watch(self, sighting: Sighting | None, at: float) -> None:
+        view = self._own_view(sighting) if sighting else None
+        settling = self.challenge.settling and not self.challenge.begun
+        self.challenge.watch(Pose(view.yaw, view.pitch) if view else None, at)
+        if view and settling and (not self._rest or _degrees_between(view, self._rest) > MIN_NOD / 2):
+            self._rest = view
+            self._tracker.refer_to(view)
+
+    def _own_view(self, sighting: Sighting) -> HeadView | None:
+        view = self._tracker.view(sighting)
+        if view is None:
+            return None
+        likeness = float(np.vdot(self._engine.describe(sighting), self._matched)) / self._engine.thresholds.strict
+        degrees = _degrees_between(view, self._rest or view)
+        if likeness >= np.interp(degrees, TURNED_DEGREES, TURNED_SHARES):
+            self._strange_frames = 0
+            self.depth.watch(view, recognised=likeness >= 1)
+            return view
+        # A profile, a blur or an unlit frame may be unlike its own owner.
+        if likeness < OTHER_FACE and abs(view.yaw) < TURNED_DEGREES[0] and not sighting.fault(IDEAL):
+            self._strange_frames += 1
+        return None
+
+
+def _degrees_between(view: HeadView, other: HeadView) -> float:
+    """The tracker sees about two thirds of a nod."""
+    return math.hypot(view.yaw - other.yaw, 1.5 * (view.pitch - other.pitch))
 
 
 def face_collector(engine: FaceEngine, terms: Terms) -> FaceCollector:
-    if terms.purpose is Purpose.ENROLL or not engine.listing.models:
+    if terms.purpose is Purpose.ENROLL:
         return FaceCollector(engine, terms.purpose)
-    return LivenessCollector(engine, _antispoof() if MINIFASNET.installed else None, terms.challenge)
+    return LivenessCollector(engine, terms, _antispoof() if MINIFASNET.installed else None)
 
 
 _antispoof = functools.cache(AntiSpoof)

@@ -5,6 +5,7 @@ import numpy as np
 
 from reguise.arrays import Frame
 from reguise.face.geometry import Face
+from reguise.face.quality import Sighting
 from reguise.models.catalogue import MINIFASNET
 from reguise.models.prepared import prepared
 
@@ -12,7 +13,7 @@ SIDE, CONTEXT = 80, 2.7
 """The network sees this many times the face's box, so that it sees a photo's edges and the hands that hold it."""
 LIVE = 1
 """The place of "live" among its three outputs."""
-LEAST_COLOUR = 1.5
+LEAST_COLOUR, LEAST_BRIGHTNESS = 1.5, 100
 
 
 class AntiSpoof:
@@ -30,6 +31,11 @@ class AntiSpoof:
         view = cv2.resize(frame[top:bottom, left:right], (SIDE, SIDE))
         logits = self._network(view[None].transpose(0, 3, 1, 2).astype(np.float32, order="C"))[0]
         return float(logits[LIVE] - np.logaddexp.reduce(np.delete(logits, LIVE)))
+
+
+def can_judge(sighting: Sighting) -> bool:
+    """Whether the light and the camera are such that MiniFASNet's doubts mean anything."""
+    return sighting.brightness >= LEAST_BRIGHTNESS and not sighting.backlit and not is_monochrome(sighting.frame)
 
 
 def is_monochrome(frame: Frame) -> bool:

@@ -1,48 +1,180 @@
-"""The active check: turn to one side and then to the other, in an order that cannot be known beforehand."""
+"""The prompts of a live attempt, and the odds that a recording answers them by luck.
 
-import secrets
+Each prompt is drawn evenly from a menu of movements, and of waiting. The answer is the first movement that the head
+makes, or none, and is read without regard to what was drawn. So whatever a fixed clip shows, it is right about one
+prompt of the menu at most, and passes with one chance in the product of the menus' sizes.
+"""
 
-from reguise.face.geometry import grey
-from reguise.face.parallax import parallax
-from reguise.face.quality import Sighting
+import math
+import random
+from collections import deque
+from enum import Enum, auto
+from statistics import fmean
+from typing import NamedTuple
 
-LEFT, RIGHT = -1, 1
-"""The person's own. The camera faces them, so their left is the picture's right."""
-TURNED_LEAN, TURNED_PARALLAX = 0.085, 1.2
-"""A turn must show in both. Heads reach these at about 15 degrees, and a photo's parallax stays near 0.2."""
-PARTWAY = 0.75
-"""A head must be seen under this share of its final lean on the way there. A change of photos gives no such view."""
-WRONG_WAY_LEAN = 0.11
-FRAMES_TO_BELIEVE = 2
+
+class Move(Enum):
+    """The values are `Guidance.turn` and `Guidance.nod`. A person's own left is the picture's right."""
+
+    LEFT, RIGHT, UP, DOWN = (-1, 0), (1, 0), (0, -1), (0, 1)
+
+
+class Stumble(Enum):
+    EARLY = auto()
+    WRONG_WAY = auto()
+    UNANSWERED = auto()
+
+
+class Pose(NamedTuple):
+    """Degrees towards the picture's right, and downwards."""
+
+    yaw: float
+    pitch: float
+
+
+TURNS = (Move.LEFT, Move.RIGHT)
+ODDS = 250
+"""Four menus of four reach this."""
+RETRY_ODDS = 8 * ODDS
+"""Needed in all after a stumble. A clip can stumble at any of the prompts, and so has a few chances at these."""
+SPARE_TURNS = 4
+"""Asked for after the odds are reached, while the caller goes on watching."""
+
+MIN_TURN, MIN_NOD = 5.8, 4.0
+"""The degrees that count as a movement."""
+SHARE_OF_REACH, MAX_RAISE = 0.3, 2.0
+"""Wide movements end less exactly, so the degrees rise to this share of the widest, but at most by this factor."""
+CONVINCING = 2.0
+"""The sum of a movement's size over successive frames, in those degrees. A slight one must be seen twice."""
+TAKEOVER = 1.3
+"""A new movement must be this many times what is left of the last."""
+
+MIN_REACTION = 0.1
+ANSWER_SECONDS = 3.5
+MIN_WAIT, MAX_WAIT, WAIT_MARGIN = 1.8, 3.0, (0.7, 1.0)
+"""A wait is longer than the person's slowest answer by a random margin, and within these limits."""
+STEADY_SECONDS, STEADY = (0.2, 0.5), 0.6
+"""Before the first prompt, the head stays within this share of a movement for a random time."""
+MAX_RESTING_YAW = 22.0
+RETURN_SECONDS, SETTLE_SECONDS = 1.4, 3.0
+"""The least time to face the camera after a stumble, and the most that a head is given to come to rest."""
 
 
 class Challenge:
-    """Follows one face from a view of its front."""
+    """Give `watch` every frame's pose, show `asked`, and stop when it has `failed` or is `answered`."""
 
-    def __init__(self, front: Sighting) -> None:
-        first = secrets.choice((LEFT, RIGHT))
-        self.turns = [first, -first]
-        """Those still to be made."""
-        self.disobeyed = False
-        self.too_sudden = False
-        self._front, self._front_lean = grey(front.crop), front.face.lean
-        self._begun = False
-        self._least_lean = 1.0
-        self._right_way = self._wrong_way = 0
+    def __init__(self, at: float, draw: random.Random | None = None) -> None:
+        self._draw = draw or random.SystemRandom()
+        self.asked: Move | None = None
+        """None asks the person to face the camera and wait."""
+        self.begun = False
+        """Whether any prompt has been shown."""
+        self.settling = True
+        self.stumbles: list[Stumble] = []
+        self.failed = False
+        self._odds, self._spare_turns = 1, SPARE_TURNS
+        self._moves = list(Move)
+        self._rest = Pose(0.0, 0.0)
+        self._reach = {True: 0.0, False: 0.0}
+        """The widest movement so far, by whether it was a turn."""
+        self._recent: deque[tuple[float, Pose]] = deque()
+        self._steady_seconds = self._draw.uniform(*STEADY_SECONDS)
+        self._asked_at, self._seconds, self._slowest = at, 0.0, 0.0
+        self._choices = 1
+        self._held: Move | None = None
+        """The movement that the head was in when the prompt was drawn. It is neither asked for nor counted."""
+        self._glimpsed: tuple[Move | None, float] = None, 0.0
 
-    def watch(self, sighting: Sighting) -> None:
-        towards = -self.turns[0]
-        lean = towards * (sighting.face.lean - self._front_lean)
-        # Once the first turn is made, the head is rightly on the wrong side for the second.
-        telling = lean > 0.02 or (lean < -WRONG_WAY_LEAN and not self._begun)
-        depth = towards * parallax(self._front, grey(sighting.crop)) if telling else 0.0
-        if lean > 0.02 and depth > TURNED_PARALLAX / 3:
-            self._least_lean = min(self._least_lean, lean)
-        turned = lean >= TURNED_LEAN and depth >= TURNED_PARALLAX
-        self.too_sudden = turned and self._least_lean > PARTWAY * lean
-        self._right_way = self._right_way + 1 if turned and not self.too_sudden else 0
-        self._wrong_way = self._wrong_way + 1 if lean < 0 and depth <= -TURNED_PARALLAX else 0
-        self.disobeyed |= self._wrong_way >= FRAMES_TO_BELIEVE
-        if self._right_way >= FRAMES_TO_BELIEVE:
-            self.turns.pop(0)
-            self._begun, self._least_lean, self._right_way = True, 1.0, 0
+    @property
+    def progress(self) -> float:
+        return min(1.0, math.log(self._odds, RETRY_ODDS if self.stumbles else ODDS))
+
+    @property
+    def answered(self) -> bool:
+        return self.progress >= 1 and not self.failed
+
+    def watch(self, pose: Pose | None, at: float) -> None:
+        """`pose` is None for a frame that does not show the right face."""
+        if self.failed:
+            return
+        if self.settling:
+            self._settle(pose, at)
+        elif at - self._asked_at <= self._seconds:
+            if pose and (move := self._movement(pose)):
+                self._judge(move, at)
+        elif self.asked:
+            self._slowest = MAX_WAIT
+            self._stumble(Stumble.UNANSWERED, at)
+        else:
+            self._odds *= self._choices
+            self._ask(self._held if not pose or self._size(self._held, pose) >= 1 else None, at, may_wait=False)
+
+    def _settle(self, pose: Pose | None, at: float) -> None:
+        """Learn the head's resting pose, and then begin. Nothing is at stake here, since no prompt is showing."""
+        waited, recent = at - self._asked_at, self._recent
+        if pose is None:
+            self.failed = self.begun and waited > SETTLE_SECONDS + RETURN_SECONDS
+            return
+        recent.append((at, pose))
+        while len(recent) > 2 and at - recent[1][0] >= self._steady_seconds:
+            recent.popleft()
+        mean = Pose(fmean(each.yaw for _, each in recent), fmean(each.pitch for _, each in recent))
+        sway = max(
+            max(abs(each.yaw - pose.yaw) / MIN_TURN, abs(each.pitch - pose.pitch) / MIN_NOD) for _, each in recent
+        )
+        steady = sway < STEADY and at - recent[0][0] >= self._steady_seconds
+        if self.begun:
+            ready = waited >= RETURN_SECONDS and all(self._size(move, pose) < 1 for move in Move)
+        else:
+            ready = abs(pose.yaw) < MAX_RESTING_YAW
+        if (steady and ready) or waited >= SETTLE_SECONDS:
+            self._rest, self.settling, self.begun = mean, False, True
+            self._ask(None, at, may_wait=False)
+
+    def _ask(self, held: Move | None, at: float, *, may_wait: bool) -> None:
+        menu: list[Move | None] = [move for move in (TURNS if self.answered else self._moves) if move is not held]
+        self._seconds = ANSWER_SECONDS
+        if self.answered:
+            self.failed, self._spare_turns = not self._spare_turns, self._spare_turns - 1
+        elif may_wait:
+            # A movement gets exactly as long as a wait. Otherwise a late one would answer both.
+            menu.append(None)
+            self._seconds = min(MAX_WAIT, max(MIN_WAIT, self._slowest + self._draw.uniform(*WAIT_MARGIN)))
+        self.asked, self._choices = self._draw.choice(menu), len(menu)
+        self._asked_at, self._held, self._glimpsed = at, held, (None, 0.0)
+
+    def _size(self, move: Move | None, pose: Pose) -> float:
+        """How far the head has gone that way, in the least degrees that count."""
+        turn, nod = move.value if move else (0, 0)
+        return turn * (self._rest.yaw - pose.yaw) / MIN_TURN + nod * (pose.pitch - self._rest.pitch) / MIN_NOD
+
+    def _movement(self, pose: Pose) -> Move | None:
+        move = max(self._moves, key=lambda move: self._size(move, pose))
+        size = self._size(move, pose)
+        reach = self._reach[move in TURNS] = max(size, self._reach[move in TURNS])
+        needed = min(MAX_RAISE, max(1.0, SHARE_OF_REACH * reach))
+        if move is self._held or size < max(needed, TAKEOVER * self._size(self._held, pose)):
+            self._glimpsed = None, 0.0
+            return None
+        total = size / needed + (self._glimpsed[1] if self._glimpsed[0] is move else 0.0)
+        self._glimpsed = move, total
+        return move if total >= CONVINCING else None
+
+    def _judge(self, move: Move, at: float) -> None:
+        taken = at - self._asked_at
+        if self.asked is None or taken < MIN_REACTION:
+            self._stumble(Stumble.EARLY, at, move)
+        elif move is not self.asked:
+            self._stumble(Stumble.WRONG_WAY, at, move)
+        else:
+            self._odds *= self._choices
+            self._slowest = max(self._slowest, taken)
+            self._ask(move, at, may_wait=True)
+
+    def _stumble(self, stumble: Stumble, at: float, seen: Move | None = None) -> None:
+        """Some people's nods are too slight to see, or look like turns. One that went amiss is not asked for again."""
+        self.stumbles.append(stumble)
+        self.failed = len(self.stumbles) > 1
+        self._moves = [move for move in self._moves if move in TURNS or move not in (self.asked, seen)]
+        self.asked, self.settling, self._asked_at = None, True, at
+        self._recent.clear()

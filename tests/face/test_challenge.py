@@ -1,0 +1,120 @@
+"""The challenge's logic, on poses alone."""
+
+import random
+
+import pytest
+
+from reguise.engines.base import Guidance
+from reguise.face.challenge import Challenge, Move, Pose, Stumble
+from support.heads import Neck
+from support.liveness_trials import CLIPS, answers, someone
+
+RATE = 20
+
+
+def play(pose_of, seed):
+    """`pose_of` gets the challenge and the time. Returns the challenge at its end, and each prompt with its time."""
+    challenge, prompts = Challenge(0.0, random.Random(seed)), []
+    for at in (number / RATE for number in range(60 * RATE)):
+        challenge.watch(Pose(*pose_of(challenge, at)), at)
+        if challenge.answered or challenge.failed:
+            return challenge, prompts
+        if challenge.begun and (not prompts or prompts[-1][1] is not challenge.asked):
+            prompts.append((at, challenge.asked))
+    raise AssertionError("It never ended.")
+
+
+def following(neck, understands=lambda challenge: challenge.asked):
+    def pose_of(challenge, at):
+        turn, nod = move.value if (move := understands(challenge)) else (0, 0)
+        neck.hear(Guidance("", 0.0, turn=turn, nod=nod), at)
+        return neck.pose(at)
+
+    return pose_of
+
+
+def opposite(move):
+    return move and Move((-move.value[0], -move.value[1]))
+
+
+@pytest.mark.parametrize("rate", [5, 10, 15])
+def test_people_of_every_speed_and_habit_answer_it(rate):
+    necks = [someone(seed) for seed in range(60)]
+    assert all(answers(neck.pose, random.Random(seed), neck.hear, rate) for seed, neck in enumerate(necks))
+
+
+def test_it_is_four_prompts_in_a_random_order_with_random_waits():
+    runs = [play(following(Neck()), seed)[1] for seed in range(60)]
+    assert {len(prompts) for prompts in runs} == {4}
+    assert {move for prompts in runs for _, move in prompts} == {*Move, None}
+    assert len({tuple(move for _, move in prompts) for prompts in runs}) > 45
+    assert len({prompts[0][0] for prompts in runs}) > 3
+
+
+def test_the_prompts_cannot_be_foretold_from_a_seed():
+    def first_prompt():
+        random.seed(0)
+        challenge = Challenge(0.0)
+        for at in (0.1, 0.4, 0.7):
+            challenge.watch(Pose(0, 0), at)
+        return challenge.asked
+
+    assert {first_prompt() for _ in range(120)} == set(Move)
+
+
+@pytest.mark.parametrize("name", CLIPS)
+def test_no_designed_clip_passes_once_in_a_hundred(name):
+    assert sum(answers(CLIPS[name], random.Random(seed), rate=8) for seed in range(1500)) <= 15
+
+
+def test_a_recording_of_a_successful_attempt_does_no_better():
+    neck = Neck()
+    assert answers(neck.pose, random.Random(-1), neck.hear)
+    poses = [tuple(neck.pose(number / 8)) for number in range(480)]
+    assert sum(answers(lambda at: poses[round(at * 8)], random.Random(seed), rate=8) for seed in range(1500)) <= 15
+
+
+def test_a_head_that_never_moves_is_refused_after_one_retry():
+    challenge, prompts = play(lambda *_: (0, 0), 0)
+    assert (challenge.failed, challenge.stumbles) == (True, [Stumble.UNANSWERED] * 2)
+    assert prompts[-1][0] < 6
+
+
+def test_one_wrong_way_is_retried_at_longer_odds():
+    once = following(Neck(), lambda challenge: challenge.asked if challenge.stumbles else opposite(challenge.asked))
+    challenge, prompts = play(once, 0)
+    assert (challenge.answered, challenge.stumbles) == (True, [Stumble.WRONG_WAY])
+    assert len(prompts) >= 8
+
+
+def test_two_wrong_ways_fail():
+    challenge, _ = play(following(Neck(obeys=-1)), 0)
+    assert (challenge.failed, challenge.stumbles) == (True, [Stumble.WRONG_WAY] * 2)
+
+
+def test_moving_during_a_wait_is_a_stumble():
+    def restless():
+        last = Move.LEFT
+
+        def understands(challenge):
+            nonlocal last
+            last = challenge.asked or last
+            return None if challenge.settling else challenge.asked or opposite(last)
+
+        return following(Neck(), understands)
+
+    stumbles = [stumble for seed in range(20) for stumble in play(restless(), seed)[0].stumbles]
+    assert set(stumbles) == {Stumble.EARLY}
+
+
+def test_a_head_that_was_turned_before_the_prompt_has_not_answered():
+    assert {play(lambda *_: (15, 0), seed)[0].progress for seed in range(12)} == {0}
+
+
+def test_a_nod_that_cannot_be_seen_is_not_asked_for_again():
+    def understands(challenge):
+        return None if challenge.asked is Move.DOWN else challenge.asked
+
+    runs = [play(following(Neck(), understands), seed) for seed in range(20)]
+    assert all(challenge.answered for challenge, _ in runs)
+    assert {[move for _, move in prompts].count(Move.DOWN) for _, prompts in runs} == {0, 1}
