@@ -17,7 +17,7 @@ from reguise_resources import SAMPLE_FACES
 from support import scripted
 from support.stations import FACES, SAMPLES
 
-CACHES = (".cache/reguise", ".cache/matplotlib", ".cache/fontconfig", ".config/pulse")
+CACHES = (".cache/reguise", ".cache/matplotlib", ".cache/fontconfig", ".config/pulse", ".local/state/reguise")
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def traced(station, tmp_path):
         environment = {key: value for key, value in os.environ.items() if key == "PATH" or key.startswith("REGUISE")}
         environment |= {"HOME": str(home), "TMPDIR": str(home), "QT_QPA_PLATFORM": "offscreen"}
         watch = ["unshare", "--map-root-user", "--net", "strace", "-f", "--seccomp-bpf", "-e", "socket", "-o", trace]
-        secrets = "open sesame\n" * 3
+        secrets = "open sesame\n" * 4
         done = subprocess.run([*watch, *command], env=environment, input=secrets, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         left = {str(path.relative_to(home)) for path in home.rglob("*") if path.is_file()}
@@ -62,6 +62,8 @@ def test_every_command_on_every_engine_that_is_installed(use_models, traced, tmp
         files = [f"--{engine.modality}", *SAMPLES[engine.modality][0].enrolment]
         commands += [["enroll", engine.name, "--engine", engine.name, *files], ["verify", engine.name, *files]]
     commands += [[verb, "face-pixels"] for verb in ("reissue", "unlock", "revoke", "remove")]
+    commands += [["import", SAMPLE_FACES, "--consent", "Samples"], ["identify", "--face", FACES[1].probes[0]]]
+    commands += [["edit", "s12", "--number", "7"], ["show", "7"], ["report"], ["pin", "7", FACES[1].probes[0]]]
     commands += [["list"], ["log"], ["config"], ["passphrase"]]
     commands += [["backup", tmp_path / "backup"], ["restore", tmp_path / "backup"]]
     commands += [["lab", "evaluate", SAMPLE_FACES, "--engine", "face-neural"]]

@@ -36,3 +36,14 @@ def test_a_restore_over_a_station_in_use_asks_first(station, tmp_path):
     station.backup(tmp_path / "backup", "open sesame")
     code, shown = talk(["restore", tmp_path / "backup"], ("passphrase: ", "open sesame"), ("in use? [y/N]", "n"))
     assert (code, "Nothing was changed" in shown) == (3, True)
+
+
+def test_a_live_enrolment_asks_for_consent_before_the_camera_opens(station):
+    code, shown = talk(["enroll", "Ada", "--face"], ("Does Ada agree", "n"))
+    assert (code, "camera" in shown, station.people()) == (3, False, [])
+
+
+def test_an_engine_that_is_weak_alone_leads_to_a_pin(station):
+    command = ["enroll", "Ada", "--voice", "--engine", "voice-lpcc", *VOICES[0].enrolment]
+    assert talk(command, ("Add one? [Y/n]", ""), ("A PIN: ", PIN), ("confirmation: ", PIN))[0] == 0
+    assert station.person("Ada").voice.pin

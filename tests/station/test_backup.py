@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from reguise import Station
-from reguise.errors import UnreadableInput, UsageError, WrongPassphrase
-from support import gnome_keyring
+from reguise.errors import CannotWrite, UnreadableInput, UsageError, WrongPassphrase
+from reguise.storage.records import Record
+from support import faults, gnome_keyring
 from support.stations import PIN, damage, enroll, flipped, folder_bytes, needed_keys, verify
 
 SECRET = "the backup's passphrase"
@@ -71,7 +72,7 @@ def test_a_restore_keeps_newer_enrolments_settings_and_lockouts(station, backup)
     station.config("kiosk-require-pin", "off")
     for _ in range(5):
         verify(station, "Bo")
-    assert len(station.restore(Station.read_backup(backup, SECRET)).kept) == 2
+    assert len(station.restore(backup, passphrase=SECRET).kept) == 2
     assert verify(station, "Ada Lovelace", person=2)
     assert verify(station, "Di")
     assert (verify(station, "Bo", person=1).outcome, station.settings().kiosk_require_pin) == ("locked", False)
@@ -85,11 +86,53 @@ def test_a_restore_mends_a_damaged_record_without_reviving_its_old_template(stat
     assert restored.picture != old
 
 
-@pytest.mark.parametrize("column", ["head", "body"])
-def test_a_backup_leaves_out_only_what_is_damaged_and_says_so(station, backup, cli, column):
-    damage(station.folder, "voice", column)
+@pytest.mark.parametrize(
+    ("kind", "column", "left"),
+    [("voice", "head", 1), ("voice", "body", 1), ("settings", "head", 2), ("person", "head", 2)],
+)
+def test_an_incomplete_backup_says_so_and_never_replaces_a_whole_one(station, backup, cli, kind, column, left):
+    whole = backup.read_bytes()
+    damage(station.folder, kind, column)
     done = cli("backup", backup, "--json", lines=[SECRET])
-    assert (done.code, done.json["enrolments"], len(done.json["problems"])) == (5, 1, 1)
+    assert (done.code, done.json["enrolments"], len(done.json["problems"])) == (5, left, 1)
+    assert (backup.read_bytes(), done.json["file"]) == (whole, f"{backup}.incomplete")
+
+
+@pytest.mark.parametrize(("passphrase", "people"), [(SECRET, []), ("another passphrase", []), (SECRET, ["Di"])])
+def test_an_empty_or_another_station_never_replaces_a_backup(backup, tmp_path, passphrase, people):
+    whole, other = backup.read_bytes(), Station.init(tmp_path / "other", passphrase=SECRET)
+    for name in people:
+        enroll(other, name)
+    with pytest.raises(UsageError, match="this station lacks"):
+        other.backup(backup, passphrase)
+    assert backup.read_bytes() == whole
+
+
+def test_a_station_replaces_its_own_backup_even_once_everyone_is_removed(station, backup):
+    station.remove("Ada Lovelace", "Bo", "Cy")
+    assert station.backup(backup, SECRET).enrolments == 0
+
+
+def test_a_station_that_cannot_be_written_is_backed_up_and_admits_nobody(station, tmp_path, monkeypatch):
+    enroll(station, "Ada")
+    before = folder_bytes(station.folder)
+    faults.refuse_the_lock(monkeypatch)
+    assert Station().backup(tmp_path / "backup", SECRET).enrolments == 1
+    with pytest.raises(CannotWrite):
+        verify(Station(), "Ada")
+    assert folder_bytes(station.folder) == before
+
+
+def test_a_new_kind_of_record_reaches_a_backup_by_itself(station, tmp_path):
+    enroll(station, "Ada")
+    note = Record("note", bytes.fromhex(station.person("Ada").id), {"text": "hello"}, rank=(1,))
+    with station.store.session() as session:
+        session.commit(note)
+    station.backup(tmp_path / "backup", SECRET)
+    other = Station.init(tmp_path / "other", passphrase=SECRET)
+    other.restore(tmp_path / "backup", passphrase=SECRET)
+    with other.store.session() as session:
+        assert session.get("note", note.subject) == note
 
 
 def test_a_backup_shows_nothing_and_opens_only_whole_and_with_its_passphrase(backup):
@@ -106,6 +149,6 @@ def test_a_backup_shows_nothing_and_opens_only_whole_and_with_its_passphrase(bac
 
 def test_a_backup_never_takes_the_place_of_another_kind_of_file(station):
     before = folder_bytes(station.folder)
-    with pytest.raises(UsageError, match="not a Reguise backup"):
+    with pytest.raises(UsageError, match="own files"):
         station.backup(station.folder / "store.db", SECRET)
     assert folder_bytes(station.folder) == before

@@ -9,7 +9,7 @@ from reguise.errors import DamagedRecord, DeviceError, Locked, Rejected, UsageEr
 from reguise.models.catalogue import MINIFASNET
 from reguise.station import attempts
 from reguise.station import kiosk as kiosk_module
-from reguise.station.admission import obstacle
+from reguise.station.policy import obstacle
 from support.faces import photos
 from support.heads import Visitor, printed
 from support.stations import PIN, damage, enroll, media
@@ -31,10 +31,10 @@ def visit(kiosk, monkeypatch):
     gather = attempts.gather
 
     def visit(name, pin=PIN, face=0, voice=0, meanwhile=lambda: None):
-        def capture(store, engine, _live, purpose):
+        def capture(store, engine, _live, terms):
             meanwhile()
             return gather(
-                store, engine, media(engine.modality, face if engine.modality == "face" else voice)[1], purpose
+                store, engine, [media(engine.modality, face if engine.modality == "face" else voice)[1]], terms
             )
 
         monkeypatch.setattr(attempts, "gather", capture)
@@ -53,7 +53,7 @@ def told(attempt):
 
 
 def test_the_kiosk_needs_a_way_out(station):
-    with pytest.raises(UsageError, match="reguise passphrase"):
+    with pytest.raises(UsageError, match="way out"):
         station.kiosk()
 
 
@@ -86,7 +86,7 @@ def test_the_operator_can_require_a_pin_of_everyone(neural, station, visit):
     assert visit("Ada")
     station.config("kiosk-require-pin", "on")
     assert not visit("Ada")
-    assert "needs a PIN" in obstacle(station.person("Ada"), station.settings())
+    assert obstacle(station.person("Ada"), station.settings()).code == "pin-required-by-rule"
 
 
 def test_the_operator_can_require_both_and_a_refusal_does_not_say_which_failed(station, visit):
@@ -98,6 +98,7 @@ def test_the_operator_can_require_both_and_a_refusal_does_not_say_which_failed(s
     wrong_face, wrong_voice = visit("Ada", face=1), visit("Ada", voice=1)
     assert not wrong_face
     assert wrong_face == wrong_voice
+    assert [event.outcome for event in station.log(action="kiosk", limit=3)] == ["rejected", "rejected", "accepted"]
 
 
 def test_an_unknown_name_a_wrong_pin_and_a_wrong_person_look_the_same(station, kiosk, visit):
@@ -150,4 +151,4 @@ def test_tiles_show_only_those_who_can_get_in_and_only_if_allowed(station, kiosk
     enroll(station, "Bo")
     assert kiosk.tiles() == []
     station.config("kiosk-tiles", "on")
-    assert kiosk.tiles() == ["Ada"]
+    assert [person.name for person in kiosk.tiles()] == ["Ada"]

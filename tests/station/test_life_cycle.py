@@ -2,11 +2,14 @@
 
 import secrets
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from reguise import Recording, Station
+from reguise import Recording, ReguiseError, Station
+from reguise.arrays import unit
 from reguise.engines.base import Purpose
 from reguise.engines.catalogue import ENGINES
 from reguise.errors import (
@@ -21,15 +24,15 @@ from reguise.errors import (
     UsageError,
 )
 from reguise.protection.keys import Key, PresentedKey
-from reguise.station.names import name_of
+from reguise.protection.translated_rp import TranslatedRP
 from reguise.station.templates import template_of
 from support import gnome_keyring
-from support.stations import FACES, PIN, enroll, media, needed_keys, verify
+from support.heads import Visitor
+from support.stations import FACES, PIN, damage, enroll, media, needed_keys, verify, whole_record
 
 
 def stored(station, name, modality):
-    with station.store.session() as session:
-        return template_of(session.get(modality, name_of(name).subject, whole=True))
+    return template_of(whole_record(station, name, modality))
 
 
 def features_of(engine, pieces, purpose=Purpose.VERIFY):
@@ -154,7 +157,9 @@ def test_a_second_look_raises_its_own_score_and_a_strangers_is_refused(station):
 def test_a_look_that_is_only_near_needs_a_fresh_verification(station, engine_named, monkeypatch, clock):
     enroll(station, "Ada")
     assert verify(station, "Ada")
-    monkeypatch.setattr(engine_named("voice-lpcc"), "threshold", lambda with_pin: np.inf)
+    engine = engine_named("voice-lpcc")
+    compare = engine.compare
+    monkeypatch.setattr(engine, "compare", lambda *given: replace(compare(*given), threshold=np.inf))
     assert enroll(station, "Ada", add=True).looks == 2
     clock(301)
     with pytest.raises(Rejected, match="five minutes"):
@@ -167,7 +172,7 @@ def test_an_enrolment_keeps_its_engine_when_the_models_come_or_go(station, use_m
     assert enroll(station, "Bo", "face", person=1).engine == "face-neural"
     assert verify(station, "Ada", "face").engine == "face-builtin"
     monkeypatch.setenv("REGUISE_MODELS", str(tmp_path / "none"))
-    with pytest.raises(ModelError, match="reguise models download"):
+    with pytest.raises(ModelError, match="not installed"):
         verify(station, "Bo", "face", person=1)
     assert station.reissue("Bo").enrolments
 
@@ -176,3 +181,82 @@ def test_an_enrolment_keeps_its_engine_when_the_models_come_or_go(station, use_m
 def test_no_files_or_too_many_are_refused_before_any_is_read(station, count):
     with pytest.raises(UsageError, match="from 1 to 100"):
         station.enroll("Ada", "face", ["missing.jpg"] * count)
+
+
+@pytest.mark.parametrize("nothing", [None, [None], 7, b"photo", object()])
+def test_what_is_no_picture_is_an_error_and_never_opens_the_camera(station, nothing, monkeypatch):
+    monkeypatch.setattr("reguise.capture.camera.Camera", None)
+    enroll(station, "Bo", "face")
+    for call in (lambda: station.enroll("Ada", "face", nothing), lambda: station.verify("Bo", "face", nothing)):
+        with pytest.raises(ReguiseError):
+            call()
+    with pytest.raises(ReguiseError):
+        station.identify(nothing)
+
+
+def test_what_a_script_would_naturally_pass_works(station):
+    station.enroll("Ada", "face", map(Image.open, FACES[0].enrolment), pin=482913, number=42)
+    assert station.verify(42, "face", Image.open(FACES[0].probes[0]), pin="482913")
+    assert station.config("activity-days", 30).activity_days == 30
+    assert station.config("kiosk-tiles", True).kiosk_tiles
+    with pytest.raises(UsageError, match="passphrase"):
+        station.restore("station.backup")
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_replacing_an_enrolment_drops_its_pin_only_on_request(station, damaged):
+    enroll(station, "Ada", pin=PIN)
+    if damaged:
+        damage(station.folder, "voice")
+    with pytest.raises(PinRequired):
+        enroll(station, "Ada", replace=True)
+    assert not enroll(station, "Ada", replace=True, drop_pin=True).pin
+
+
+def test_several_looks_count_equally():
+    looks = unit(np.random.default_rng(0).normal(size=(4, 1, 128)) + 1.5)
+    matcher = TranslatedRP(128, 112).under(Key.generate().present())
+    template, weight = matcher.protect(looks[0]), 1.0
+    for look in looks[1:]:
+        template, weight = matcher.add_look(template, weight, look)
+    shares = np.linalg.lstsq(matcher.project(looks[:, 0]).T, matcher.layers.reveal(template)[0])[0]
+    assert shares / shares.sum() == pytest.approx([0.25] * 4)
+
+
+@pytest.mark.parametrize("old", [PIN, None])
+def test_a_member_changes_or_adds_a_pin_and_keeps_their_score(station, old):
+    enroll(station, "Ada", pin=old)
+    before, (_, own), (_, strangers) = verify(station, "Ada", pin=old), media("voice", 0), media("voice", 1)
+    for probe, pin in [(strangers, old), *([(own, "000000")] if old else [])]:
+        with pytest.raises(Rejected):
+            station.change_pin("Ada", "voice", probe, pin=pin, new_pin="135790")
+    station.change_pin("Ada", "voice", own, pin=old, new_pin="135790")
+    station.reissue("Ada")
+    assert verify(station, "Ada", pin="135790").score == pytest.approx(before.score, abs=1e-5)
+    assert not verify(station, "Ada", pin=PIN)
+
+
+def test_a_forgotten_pin_is_replaced_by_enrolling_again(station):
+    enroll(station, "Ada", pin=PIN, number="7")
+    made = station.reset_pin("7", "voice", media("voice", 0)[0], new_pin="135790")
+    assert (made.engine, made.number) == ("voice-lpcc", "7")
+    assert (bool(verify(station, "Ada", pin="135790")), bool(verify(station, "Ada", pin=PIN))) == (True, False)
+
+
+def test_a_pin_alone_needs_a_number_and_is_locked_out_like_a_face(station):
+    with pytest.raises(UsageError, match="number"):
+        station.enroll("Ada", "pin", pin=PIN)
+    station.enroll("Ada", "pin", pin=PIN, number="7")
+    station.reissue("7")
+    assert station.verify("7", "pin", pin=PIN)
+    assert [station.verify("7", "pin", pin="000000").outcome for _ in range(6)] == ["rejected"] * 5 + ["locked"]
+
+
+def test_only_a_pin_excuses_someone_from_the_prompts(station):
+    with pytest.raises(PinRequired):
+        enroll(station, "Ada", "face", prompts=False)
+    enroll(station, "Ada", "face", prompts=False, pin=PIN)
+    enroll(station, "Bo", "face")
+    station.config("always-challenge", "off")
+    assert station.verify("Ada", "face", Visitor("s10", obeys=0).live(), pin=PIN)
+    assert not station.verify("Bo", "face", Visitor("s10", obeys=0).live())

@@ -5,8 +5,11 @@ the first sample person with a PIN and reissued once, and a revoked, a removed a
 """
 
 import hashlib
+import itertools
 import json
+import os
 import shutil
+import signal
 import time
 from pathlib import Path
 
@@ -14,7 +17,10 @@ import pytest
 
 from reguise import Station
 from reguise.engines.catalogue import ENGINES
+from reguise.station.migrations import MIGRATIONS
+from reguise.storage.store import Store
 from reguise_resources import PARAMETERS
+from support import faults
 from support.stations import PASSPHRASE, PIN, verify
 
 FIXTURE = Path(__file__).with_name("format-1")
@@ -57,3 +63,53 @@ def test_every_enrolment_scores_as_it_did(opened, use_models):
 def test_released_parameters_never_change():
     found = {name: hashlib.sha256((PARAMETERS / name).read_bytes()).hexdigest() for name in EXPECTED["parameters"]}
     assert found == EXPECTED["parameters"]
+
+
+def copy(tmp_path, name="copy"):
+    return shutil.copytree(FIXTURE / "station", tmp_path / name)
+
+
+def states(station):
+    return [(p.id, p.name, [(e.engine, e.active, e.pin, e.locked) for e in p.enrolments]) for p in station.people()]
+
+
+def test_a_kill_at_any_step_of_the_migration_loses_nothing(tmp_path, clock):
+    clock(EXPECTED["written_at"] - time.time())
+    whole = Station(copy(tmp_path), PASSPHRASE)
+    for step in itertools.chain(range(1, 6), itertools.count(6, 9)):
+        folder = copy(tmp_path, str(step))
+
+        def work(folder=folder, step=step):
+            store = Store(folder, whole.vault, whole.store.vault, MIGRATIONS)
+
+            def migrate():
+                with store.session():
+                    pass
+
+            return faults.with_fault(migrate, step, lambda _: os.kill(os.getpid(), signal.SIGKILL))
+
+        ending = faults.ending(faults.start_apart(work))
+        again = Station.__new__(Station)
+        again.store = Store(folder, whole.vault, whole.store.vault, MIGRATIONS)
+        assert (states(again), again.log(), again.settings()) == (states(whole), whole.log(), whole.settings()), step
+        if ending == faults.FINISHED_UNTOUCHED:
+            break
+        assert ending == -signal.SIGKILL
+    assert step > 20
+
+
+def test_an_old_backup_changes_nobody_in_the_migrated_store_and_removal_then_holds(tmp_path, clock):
+    clock(EXPECTED["written_at"] - time.time())
+    station = Station(copy(tmp_path), PASSPHRASE)
+    station.remove("face-pixels")
+    before = states(station)
+    done = station.restore(FIXTURE / "station.backup", passphrase=PASSPHRASE)
+    assert (states(station), [enrolment.name for enrolment in done.withheld]) == (before, ["face-pixels"])
+    assert "face-pixels" not in [event.name for event in station.log()]
+
+
+def test_an_old_store_that_cannot_be_written_is_still_backed_up(tmp_path, monkeypatch):
+    folder = copy(tmp_path)
+    faults.refuse_the_lock(monkeypatch)
+    assert Station(folder, PASSPHRASE).backup(tmp_path / "backup", PASSPHRASE).enrolments == 7
+    assert (folder / "store.db").read_bytes() == (FIXTURE / "station" / "store.db").read_bytes()

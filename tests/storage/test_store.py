@@ -1,6 +1,7 @@
 """What the station's folder shows to a reader, and what a writer can do with it."""
 
 import stat
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -9,8 +10,8 @@ from reguise import Station
 from reguise.engines.base import Purpose
 from reguise.engines.catalogue import load_engine
 from reguise.errors import DamagedRecord, DamagedStore, ReguiseError, StationError
-from reguise.station.names import name_of
-from support.stations import PASSPHRASE, PIN, damage, enroll, flipped, folder_bytes, media, sql, verify
+from reguise.storage.database import uri_of
+from support.stations import PASSPHRASE, PIN, damage, enroll, flipped, folder_bytes, media, sql, verify, whole_record
 
 
 def test_no_name_feature_or_key_is_in_the_folders_bytes(station):
@@ -18,15 +19,14 @@ def test_no_name_feature_or_key_is_in_the_folders_bytes(station):
     enroll(station, name, "face", pin=PIN)
     assert verify(station, name, "face", pin=PIN)
     station.config("kiosk-command", "open-the-door")
-    with station.store.session() as session:
-        record = session.get("face", name_of(name).subject, whole=True)
-    engine = load_engine(record.head["engine"])
+    record = whole_record(station, name, "face")
+    engine = load_engine(record.engine)
     features = engine.features([engine.sample(m, Purpose.ENROLL) for m in media("face", 0)[0]], Purpose.ENROLL)
     secrets = [
         *(text.encode(coding) for text in ("Wintersmith", "wintersmith", PIN) for coding in ("utf-8", "utf-16-le")),
         *(part for key in (record.key[:16], record.key[-16:], record.subject) for part in (key, key.hex().encode())),
         *(features.ravel()[:2].astype(kind).tobytes() for kind in (np.float32, np.float64)),
-        record.body[:16],
+        record.template[:16],
         PASSPHRASE.encode(),
         b"open-the-door",
     ]
@@ -94,12 +94,19 @@ def test_no_flipped_bit_in_the_file_admits_a_stranger_or_ends_in_a_traceback(sta
 def test_a_store_that_is_no_database_is_reported_and_left_alone(station, contents):
     (station.folder / "store.db").write_bytes(contents)
     for attempt in (Station, lambda: Station.init(keys="passphrase")):
-        with pytest.raises(DamagedStore, match="reguise restore"):
+        with pytest.raises(DamagedStore, match="is damaged"):
             attempt()
     assert (station.folder / "store.db").read_bytes() == contents
 
 
 def test_a_store_from_a_newer_version_asks_for_an_upgrade(station):
-    sql(station.folder, "PRAGMA user_version = 2")
+    sql(station.folder, "PRAGMA user_version = 3")
     with pytest.raises(StationError, match="Upgrade"):
         Station()
+
+
+def test_a_path_on_a_server_is_not_taken_for_a_host(tmp_path):
+    assert (
+        urlsplit(uri_of(r"\\server\share\store.db")).netloc == urlsplit(uri_of("//server/share/store.db")).netloc == ""
+    )
+    assert Station.init(f"/{tmp_path}/a ?#%20 é", passphrase=PASSPHRASE).people() == []

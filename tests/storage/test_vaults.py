@@ -7,6 +7,7 @@ from reguise import Station
 from reguise.errors import KeyringUnavailable, StationError, StoreKeyMissing, UsageError, WrongPassphrase
 from reguise.storage.keyring_vault import KeyringVault
 from reguise.storage.passphrase_vault import PassphraseVault
+from reguise.storage.vault import VAULTS
 from support import gnome_keyring
 from support.stations import PASSPHRASE, enroll, folder_bytes, needed_keys, verify
 
@@ -16,7 +17,7 @@ SECRET_SERVICE = keyring.backends.SecretService.Keyring
 @pytest.fixture(params=["keyring", "passphrase"])
 def vault(request, tmp_path):
     if request.param == "passphrase":
-        return PassphraseVault.create(tmp_path / "vault.db", PASSPHRASE)
+        return PassphraseVault.create(tmp_path, PASSPHRASE)
     request.getfixturevalue("keyring")
     return KeyringVault()
 
@@ -41,16 +42,16 @@ def test_a_wrong_passphrase_opens_nothing(station):
         Station(passphrase=PASSPHRASE + "!")
 
 
-def test_with_no_keyring_the_vault_is_offered_and_nothing_is_stored(tmp_path):
-    with pytest.raises(KeyringUnavailable, match="reguise init --keys passphrase"):
-        Station.init()
+def test_with_no_keyring_the_vault_is_offered_and_nothing_is_stored(tmp_path, cli):
+    assert "reguise init --keys passphrase" in cli("init").err
+    assert (VAULTS["os"].obstacle().code, VAULTS["passphrase"].obstacle()) == ("keyring-unavailable", None)
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("backend", ["null.Keyring", "fail.Keyring", "chainer.ChainerBackend"])
 def test_a_backend_that_could_lose_or_expose_keys_is_refused(keyring, monkeypatch, backend):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", f"keyring.backends.{backend}")
-    with pytest.raises(KeyringUnavailable, match="--keys passphrase"):
+    with pytest.raises(KeyringUnavailable, match="not a safe place"):
         Station.init()
     assert Station.keys_in() is None
 

@@ -1,5 +1,6 @@
 """A crash or an error at any chosen step of a change, and a process of its own to have it in."""
 
+import errno
 import gc
 import os
 import sqlite3
@@ -83,3 +84,12 @@ def with_fault(work, at_step, fault):
     ):
         work()
     return FINISHED if steps >= at_step else FINISHED_UNTOUCHED
+
+
+def refuse_the_lock(monkeypatch):
+    """As a read-only disk does. Permissions would not stop a test that runs as root."""
+
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, os.strerror(errno.EROFS))
+
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)

@@ -7,6 +7,7 @@ from contextlib import closing
 from reguise.capture.pictures import read_frames
 from reguise.capture.recordings import read_recording
 from reguise.engines.catalogue import Modality
+from reguise.station import people
 from reguise.station.samples import sample_people
 
 PASSPHRASE = "the vault's passphrase"
@@ -34,6 +35,11 @@ def verify(station, name, modality="voice", person=0, **options):
     return station.verify(name, modality, media(modality, person)[1], **options)
 
 
+def whole_record(station, name, modality):
+    with station.store.session() as session:
+        return people.active_record(session, people.find(session, name), modality, whole=True)
+
+
 def sql(folder, statement, *values, file="store.db"):
     with closing(sqlite3.connect(folder / file)) as db, db:
         return db.execute(statement, values).fetchall()
@@ -58,7 +64,7 @@ def flipped(data, at=-1):
     return bytes(changed)
 
 
-def damage(folder, kind, column="head"):
-    """Flip one bit of the oldest record of a kind."""
-    rowid, sealed = sql(folder, f"SELECT rowid, {column} FROM records WHERE kind=? ORDER BY rowid", kind)[0]
+def damage(folder, kind, column="head", which=0):
+    """Flip one bit of a record of a kind, by default the oldest."""
+    rowid, sealed = sql(folder, f"SELECT rowid, {column} FROM records WHERE kind=? ORDER BY rowid", kind)[which]
     sql(folder, f"UPDATE records SET {column}=? WHERE rowid=?", flipped(sealed), rowid)
