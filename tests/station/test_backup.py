@@ -11,6 +11,7 @@ from support import faults, gnome_keyring
 from support.stations import PIN, damage, enroll, flipped, folder_bytes, needed_keys, verify
 
 SECRET = "the backup's passphrase"
+pytestmark = pytest.mark.usefixtures("quick_argon2")
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_a_restore_does_not_quietly_bring_back_the_removed_or_the_revoked(statio
 
 
 def test_a_restore_keeps_newer_enrolments_settings_and_lockouts(station, backup):
-    enroll(station, "Ada Lovelace", person=2, replace=True)
+    enroll(station, "Ada Lovelace", person=2, replace=True, drop_pin=True)
     enroll(station, "Di")
     station.config("kiosk-require-pin", "off")
     for _ in range(5):
@@ -81,9 +82,9 @@ def test_a_restore_keeps_newer_enrolments_settings_and_lockouts(station, backup)
 def test_a_restore_mends_a_damaged_record_without_reviving_its_old_template(station, backup):
     old = station.person("Ada Lovelace").voice.picture
     damage(station.folder, "voice", "body")
-    (restored,) = station.restore(Station.read_backup(backup, SECRET)).restored
+    assert len(station.restore(Station.read_backup(backup, SECRET)).restored) == 1
     assert verify(station, "Ada Lovelace", pin=PIN)
-    assert restored.picture != old
+    assert station.person("Ada Lovelace").voice.picture != old
 
 
 @pytest.mark.parametrize(

@@ -99,8 +99,20 @@ def test_a_decision(scores, needed, person, cause, proved):
 
 @pytest.mark.parametrize(
     "text",
-    ["2027-03-31", "2027/3/31", "31/03/2027", "3/31/2027", "31.03.2027", "31 Mar 2027", "March 31, 2027", "3/31/27"]
-    + ["2027-03-31 00:00:00", "2027-03-31T00:00:00Z", "20270331", "Wednesday, 31 March 2027"],
+    [
+        "2027-03-31",
+        "2027/3/31",
+        "31/03/2027",
+        "3/31/2027",
+        "31.03.2027",
+        "31 Mar 2027",
+        "March 31, 2027",
+        "3/31/27",
+        "2027-03-31 00:00:00",
+        "2027-03-31T00:00:00Z",
+        "20270331",
+        "Wednesday, 31 March 2027",
+    ],
 )
 def test_a_date_in_any_plain_spelling(text):
     assert day_of(text) == date(2027, 3, 31)

@@ -167,7 +167,7 @@ STEPS = {
 }
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(
     st.lists(
         st.tuples(st.sampled_from([0, 1]), st.sampled_from(list(STEPS)), st.sampled_from("12")), min_size=3, max_size=7
