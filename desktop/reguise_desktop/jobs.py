@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from reguise.errors import Cancelled, ReguiseError, unexpected
 
 _PROGRESS_STEP = 0.005
+_ANSWER_POLL_SECONDS = 0.05
 _unfinished: set["Task"] = set()
 _waiting = queue.SimpleQueue[Callable[[], None]]()
 _idle_workers = threading.Semaphore(0)
@@ -64,6 +65,15 @@ class Task:
         """Send anything else to `Job.reported`."""
         self._tell(self, "reported", news)
 
+    def ask(self) -> object:
+        """Wait for an answer from the GUI thread, to which `Job.asked` gives a function that takes it."""
+        answers = queue.SimpleQueue[object]()
+        self._tell(self, "asked", answers.put)
+        while answers.empty():
+            self.cancel.wait(_ANSWER_POLL_SECONDS)
+            self.stop_if_cancelled()
+        return answers.get()
+
     def run(self, work: Callable[["Task"], object]) -> None:
         try:
             self._tell(self, "succeeded", work(self))
@@ -84,6 +94,7 @@ class Job(QObject):
     """With a `ReguiseError`, which is `Cancelled` if the work stopped because it was asked to."""
     progressed = Signal(float)
     reported = Signal(object)
+    asked = Signal(object)
     busy = Signal(bool)
 
     def __init__(
@@ -94,6 +105,7 @@ class Job(QObject):
     ) -> None:
         super().__init__(owner)
         self._tasks: list[Task] = []
+        self._next: Callable[[Task], object] | None = None
         self._post = poster(self)
         self.destroyed.connect(functools.partial(_cancel, self._tasks))
         if succeeded:
@@ -107,6 +119,7 @@ class Job(QObject):
 
     def start(self, work: Callable[[Task], object]) -> None:
         """Abandon any earlier run. `work` must not touch a widget."""
+        self._next = None
         _cancel(self._tasks)
         task = Task(lambda *news: self._post(lambda: self._hear(*news)))
         self._tasks[:] = [task]
@@ -114,12 +127,20 @@ class Job(QObject):
         _hand_over(lambda: task.run(work))
         self.busy.emit(True)
 
+    def start_in_turn(self, work: Callable[[Task], object]) -> None:
+        """Start once any earlier run has ended. Of the work that waits for that, only the latest is done."""
+        if self.running:
+            self._next = work
+        else:
+            self.start(work)
+
     def cancel(self) -> None:
         """Ask the work to stop. Work that finishes all the same still succeeds."""
         _cancel(self._tasks)
 
     def abandon(self) -> None:
         """Ask the work to stop, and hear no more of it."""
+        self._next = None
         if self._tasks:
             self._tasks.pop().cancel.set()
             self.busy.emit(False)
@@ -130,6 +151,8 @@ class Job(QObject):
                 self._tasks.clear()
                 self.busy.emit(False)
             getattr(self, signal).emit(news)
+            if self._next and not self.running:
+                self.start(self._next)
 
 
 def stop_all(seconds: float) -> bool:

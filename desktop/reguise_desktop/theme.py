@@ -118,7 +118,8 @@ class Theme(QObject):
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         sizes = {name: f"{font(name).pointSizeF():.1f}pt" for name in _SCALES}
-        sheet = Template(Path(__file__).with_name("theme.qss").read_text(encoding="utf-8"))
+        files = sorted(Path(__file__).parent.rglob("*.qss"), key=lambda path: (len(path.parts), path))
+        sheet = Template("".join(path.read_text(encoding="utf-8") for path in files))
         application.setPalette(_palette(self.colours))
         application.setStyleSheet(sheet.substitute(asdict(self.colours), icons=ICONS.as_posix(), **sizes))
         self.changed.emit()

@@ -66,10 +66,6 @@ def worded(*causes: Cause) -> str:
     return " ".join([*map(str, causes), *dict.fromkeys(ADVICE[c.code] for c in causes if c.code in ADVICE)])
 
 
-def remedy_for(*causes: Cause) -> Remedy | None:
-    return next((REMEDIES[cause.code] for cause in causes if cause.code in REMEDIES), None)
-
-
 def listed(names: Iterable[str], most: int = 12) -> str:
     everyone = list(names)
     return ", ".join(everyone[:most]) + (f" and {len(everyone) - most:,} more" if len(everyone) > most else "")
@@ -77,6 +73,11 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 
 def people_count(count: int) -> str:
     return counted(count, "person", "people")
+
+
+def factor_text(factor: str) -> str:
+    """In the middle of a sentence."""
+    return "PIN" if factor == "pin" else factor
 
 
 def day_text(day: date) -> str:

@@ -1,16 +1,28 @@
 """Buttons and fields, each with an accessible name and each usable from the keyboard."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPaintEvent, QPen, QWheelEvent
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QFrame, QLineEdit, QListView, QPushButton, QSizePolicy
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QLineEdit,
+    QListView,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+)
 
 from reguise_desktop.theme import colour, theme
 from reguise_desktop.widgets.icons import icon, smooth_painter
 from reguise_desktop.widgets.layout import row
 from reguise_desktop.widgets.text import literal, tooltip
 
+TYPING_MILLISECONDS = 200
+"""A pause this long in typing is the moment to look something up."""
 _ICON_SIZE = 18
 _ICON_TINTS = {"primary": "white", "danger": "white", "": "text", "key": "text"}
 
@@ -68,6 +80,28 @@ class Button(QPushButton):
         self.setIcon(
             icon(self._icon, "accent" if self.isChecked() else _ICON_TINTS.get(role, "muted"), _ICON_SIZE, gap)
         )
+
+
+MenuItems = Sequence[tuple[str, Callable[[], object]] | None]
+"""Each item's text and action. None is a dividing line."""
+
+
+class MenuButton(Button):
+    """Three dots that open a menu, whose items are asked for each time."""
+
+    def __init__(self, name: str, items: Callable[[], MenuItems]) -> None:
+        super().__init__(name, self._open, "quiet", "more", bare=True)
+        self._items = items
+
+    def _open(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for item in self._items():
+            if item:
+                menu.addAction(literal(item[0]), item[1])
+            else:
+                menu.addSeparator()
+        menu.popup(self.mapToGlobal(QPoint(self.width() - menu.sizeHint().width(), self.height())))
 
 
 class Segments(QFrame):

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
+from reguise.errors import UsageError
+from reguise_desktop.jobs import Job
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.layout import STRETCH, column, row
+from reguise_desktop.widgets.layout import STRETCH, Item, add, column, row
+from reguise_desktop.widgets.notices import Banner
 from reguise_desktop.widgets.text import Label
 
 _WIDTH = 460
@@ -22,19 +25,57 @@ class Question(QDialog):
         self.setWindowTitle("Reguise")
         self.setAccessibleName(title)
         self.cancel, self.go = Button("Cancel", self.reject), Button(verb, None, role)
-        self._body = column(Label(title, "heading", wrap=True), Label(detail, "muted", wrap=True))
+        words = Label(role="muted", wrap=True)
+        self._body = column(Label(title, "heading", wrap=True), words)
+        words.say(detail)
         self.setLayout(column(self._body, STRETCH, row(STRETCH, self.cancel, self.go), gap=18, margin=24))
         self.setFixedWidth(_WIDTH)
 
-    def put(self, widget: QWidget) -> None:
+    def put(self, *items: Item) -> None:
         """Add something between the words and the buttons."""
-        self._body.addWidget(widget)
+        add(self._body, *items)
 
     def event(self, event: QEvent) -> bool:
         """Qt does not grow a window to fit wrapped text."""
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
             self.setFixedHeight(self.heightForWidth(_WIDTH))
         return super().event(event)
+
+
+class FormQuestion(Question):
+    """A question whose answer the station may refuse, in which case it says why and stays open.
+
+    `read` takes the answer from the fields, and gives the work that acts on it. It may raise `UsageError`.
+    """
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        detail: str,
+        verb: str,
+        *fields: Item,
+        read: Callable[[], Callable[[], object]],
+    ) -> None:
+        super().__init__(parent, title, detail, verb, role="primary")
+        self._read, self._banner = read, Banner()
+        self.job = Job(self, self.accept, self._banner.fail)
+        self.put(*fields, self._banner)
+        self.job.busy.connect(self.go.setDisabled)
+        self.go.clicked.connect(self.submit)
+        self.go.setDefault(True)
+        order = self.findChildren(QLineEdit)
+        (order[0] if order else self.go).setFocus()
+
+    def submit(self) -> None:
+        if self.job.running:
+            return
+        try:
+            work = self._read()
+        except UsageError as error:
+            self._banner.fail(error)
+        else:
+            self.job.start(lambda _: work())
 
 
 def confirm(parent: QWidget, title: str, detail: str, verb: str, then: Callable[[], object]) -> None:

@@ -19,7 +19,7 @@ def draw_icon(painter: QPainter, name: str, tint: str, box: QRectF) -> None:
 def icon(name: str, tint: str, size: int = 18, gap: int = 0) -> QIcon:
     """`gap` is clear space on the right, since Qt leaves none between a button's icon and its text."""
     made = QIcon()
-    for scale in {1.0, 2.0, *(screen.devicePixelRatio() for screen in QApplication.screens())}:
+    for scale in {screen.devicePixelRatio() for screen in QApplication.screens()} | {2.0}:
         for mode, shade in ((QIcon.Mode.Normal, tint), (QIcon.Mode.Disabled, "faint")):
             pixmap = QPixmap(round((size + gap) * scale), round(size * scale))
             pixmap.setDevicePixelRatio(scale)

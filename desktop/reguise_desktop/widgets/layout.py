@@ -1,10 +1,11 @@
 """Rows, columns, cards and screens."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QGridLayout, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
 from reguise_desktop.widgets.text import Label
 
@@ -114,20 +115,72 @@ def rule() -> QFrame:
     return Card(margin=0, role="rule")
 
 
-class Screen(QWidget):
-    """One place in the window. Put controls at the right of the title in `header`, and the rest in `body`.
+class Facts(QWidget):
+    """Captions, each beside its value."""
 
-    In the smallest window, `body` has about 780 by 480 pixels.
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: list[tuple[Label, Label]] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setHorizontalSpacing(16)
+        self._grid.setVerticalSpacing(7)
+        self._grid.setColumnStretch(1, 1)
+
+    def show_facts(self, facts: Sequence[tuple[str, str]]) -> None:
+        for number in range(len(self._lines), len(facts)):
+            self._lines.append((caption := Label(role="muted"), value := Label(wrap=True)))
+            self._grid.addWidget(caption, number, 0, Qt.AlignmentFlag.AlignTop)
+            self._grid.addWidget(value, number, 1)
+        for line, fact in itertools.zip_longest(self._lines, facts, fillvalue=("", "")):
+            for label, text in zip(line, fact, strict=True):
+                label.say(text)
+
+
+class Columns(QWidget):
+    """Side by side when there are `least` pixels for that, and otherwise one under the other."""
+
+    def __init__(self, *items: Item, least: int, gap: int = 12) -> None:
+        super().__init__()
+        self._least = least
+        self._box = fill(QBoxLayout(QBoxLayout.Direction.TopToBottom, self), *items, gap=gap)
+        self._shares = list(map(self._box.stretch, range(self._box.count())))
+        self._arrange(beside=False)
+
+    def minimumSizeHint(self) -> QSize:
+        """Side by side, its parts would keep it from ever becoming narrow enough to stack them."""
+        return QSize(1, super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange(beside=self.width() >= self._least)
+
+    def _arrange(self, *, beside: bool) -> None:
+        self._box.setDirection(QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.TopToBottom)
+        for number, share in enumerate(self._shares):
+            self._box.setStretch(number, share if beside else 0)
+
+
+def at_most(width: int, layout: QLayout) -> QBoxLayout:
+    """At the left, and no wider than `width`, so that lines stay short enough to read."""
+    inner = holder(layout)
+    inner.setMaximumWidth(width)
+    return row((inner, 1000), STRETCH, gap=0)
+
+
+class Screen(QWidget):
+    """One screen of the window. Put controls at the right of the title in `header`, and the rest in `body`.
+
+    In the smallest window, `body` has about 780 by 440 pixels.
     """
 
     def __init__(self, title: str, subtitle: str = "") -> None:
         super().__init__()
         self.setAccessibleName(title)
-        self.subtitle = Label(subtitle, "muted", wrap=True)
-        self.header = row((column(Label(title, "title"), self.subtitle, gap=2), 1))
+        self.title, self.subtitle = Label(title, "title"), Label(subtitle, "muted", wrap=True)
+        self.header = row((column(self.title, self.subtitle, gap=2), 1))
         self.body = column()
-        self.setLayout(page := column(self.header, (self.body, 1), gap=14))
-        page.setContentsMargins(24, 18, 24, 20)
+        self.setLayout(page := column(self.header, (self.body, 1), gap=12))
+        page.setContentsMargins(22, 14, 22, 16)
 
     def entered(self) -> None:
         """Called each time the screen comes to the front."""

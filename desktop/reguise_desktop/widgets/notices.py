@@ -1,19 +1,51 @@
-"""Telling how things stand: a banner, the progress of a job, and a place with nothing in it."""
+"""Telling how things stand: a banner, the progress of a job, a figure, and a place with nothing in it."""
+
+from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
-from reguise.errors import Cancelled, ReguiseError
+from reguise.errors import Cancelled, Cause, ReguiseError
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.icons import Icon
-from reguise_desktop.widgets.layout import STRETCH, Item, centred, column, row
+from reguise_desktop.widgets.layout import STRETCH, Card, Item, centred, column, row
 from reguise_desktop.widgets.text import Label, announce, restyle
-from reguise_desktop.wording import worded
+from reguise_desktop.wording import REMEDIES, Remedy, worded
 
 TONE_ICONS = {Tone.GOOD: "good", Tone.WARNING: "warning", Tone.BAD: "bad", Tone.ACCENT: "info", Tone.MUTED: "info"}
 _STEPS = 1000
+
+
+@runtime_checkable
+class Navigator(Protocol):
+    """A window that has the screens to which remedies lead."""
+
+    def can_open(self, remedy: Remedy) -> bool: ...
+
+    def open_remedy(self, remedy: Remedy) -> None: ...
+
+
+class RemedyButton(Button):
+    """Opens the screen on which a fault is mended. Hidden unless its window has such a screen."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.remedy: Remedy | None = None
+        self.clicked.connect(self._open)
+        self.hide()
+
+    def offer(self, *codes: str | None) -> None:
+        window = self.window()
+        known = (REMEDIES[code] for code in codes if code in REMEDIES)
+        self.remedy = next((each for each in known if isinstance(window, Navigator) and window.can_open(each)), None)
+        self.relabel(self.remedy.button if self.remedy else "")
+        self.setVisible(self.remedy is not None)
+
+    def _open(self) -> None:
+        if self.remedy and isinstance(window := self.window(), Navigator):
+            window.open_remedy(self.remedy)
 
 
 class Banner(QFrame):
@@ -25,8 +57,9 @@ class Banner(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.title, self.detail = Label(role="strong", wrap=True), Label(wrap=True)
         self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._icon = Icon("info")
-        self.setLayout(layout := row(self._icon, (column(self.title, self.detail, gap=2), 1), *buttons, gap=10))
+        self._icon, self._remedy = Icon("info"), RemedyButton()
+        words = column(self.title, self.detail, gap=2)
+        self.setLayout(layout := row(self._icon, (words, 1), self._remedy, *buttons, gap=10))
         layout.setContentsMargins(12, 10, 12, 10)
         self.hide()
 
@@ -39,14 +72,20 @@ class Banner(QFrame):
         self._icon.change(icon or TONE_ICONS[tone], tone)
         self.title.say(title)
         self.detail.say(detail)
+        self._remedy.offer()
         restyle(self, tone=tone)
         restyle(self.title, tone=tone)
         self.show()
         announce(self, self.text)
 
+    def tell_causes(self, tone: Tone, title: str, *causes: Cause) -> None:
+        """With their advice, and a button where one helps."""
+        self.tell(tone, title, worded(*causes))
+        self._remedy.offer(*(cause.code for cause in causes))
+
     def fail(self, error: ReguiseError) -> None:
         """For `Job.failed`."""
-        self.tell(Tone.MUTED if isinstance(error, Cancelled) else Tone.BAD, "", worded(error.cause))
+        self.tell_causes(Tone.MUTED if isinstance(error, Cancelled) else Tone.BAD, "", error.cause)
 
 
 class Bar(QProgressBar):
@@ -77,6 +116,18 @@ class Progress(QWidget):
     def _follow(self, busy: bool) -> None:
         self.bar.advance(None if busy else 0)
         self.setVisible(busy)
+
+
+class Figure(Card):
+    """A large number over its caption."""
+
+    def __init__(self, caption: str, role: str = "card") -> None:
+        self.value, self.caption = Label("0", "large"), Label(caption, "small")
+        super().__init__(self.value, self.caption, gap=0, margin=12, role=role)
+
+    def show_value(self, value: str, tone: Tone | None = None) -> None:
+        self.value.setText(value)
+        restyle(self.value, tone=tone or "")
 
 
 class Placeholder(QWidget):

@@ -54,10 +54,12 @@ def literal(text: str) -> str:
 
 def restyle(widget: QWidget, **properties: str) -> None:
     """Change a widget's `role` or `tone`."""
-    for name, value in properties.items():
-        widget.setProperty(name, str(value))
-    widget.style().unpolish(widget)
-    widget.style().polish(widget)
+    changed = {name: str(value) for name, value in properties.items() if (widget.property(name) or "") != value}
+    for name, value in changed.items():
+        widget.setProperty(name, value)
+    if changed:
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
 
 
 def announce(widget: QWidget, text: str) -> None:
