@@ -15,6 +15,7 @@ from .engines.listing import Listing as Listing
 from .engines.listing import Modality as Modality
 from .engines.live import Live as Live
 from .engines.thresholds import Thresholds as Thresholds
+from .engines.voice_collector import microphone_test as microphone_test
 from .errors import Cancelled as Cancelled
 from .errors import Cause as Cause
 from .errors import ReguiseError as ReguiseError

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from reguise_desktop.jobs import poster
 from reguise_desktop.theme import DARK, font
+from reguise_desktop.widgets.head_guide import draw_prompt
 from reguise_desktop.widgets.icons import draw_icon, smooth_painter
 from reguise_desktop.widgets.text import announce
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from reguise.engines.base import Guidance
 
 _CORNER = 12
+_LINES_HIGH = 18
+"""The hint's type grows with the picture, so that about this many lines would fill it."""
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
 
@@ -45,6 +49,7 @@ class Preview(QWidget):
         self._newest: Frame | None = None
         self._image: QImage | None = None
         self._live, self._hint = False, ""
+        self._asked_at = 0.0
 
     @property
     def showing(self) -> bool:
@@ -66,6 +71,9 @@ class Preview(QWidget):
     def guide(self, guidance: Guidance) -> None:
         if guidance.hint != self._hint:
             announce(self, guidance.hint)
+        if _way(guidance) != _way(self.guidance):
+            self._asked_at = time.monotonic()
+            self.update()  # The time to answer is running, so a prompt does not wait for the next frame.
         self.guidance, self._hint = guidance, guidance.hint
 
     def _reset(self, live: bool, hint: str) -> None:
@@ -90,10 +98,16 @@ class Preview(QWidget):
                 return
             if self._with_guide:
                 _draw_guide(painter, stage, self.guidance)
-            if self.guidance and self.guidance.turn:
-                _draw_arrow(painter, stage, self.guidance.turn)
+            if (way := _way(self.guidance)) is not None:
+                draw_prompt(painter, _oval(stage), QPointF(*way), time.monotonic() - self._asked_at)
             if self._hint:
                 _draw_hint(painter, stage, self._hint)
+
+
+def _way(guidance: Guidance | None) -> tuple[int, int] | None:
+    """Across and down the screen, if a prompt is showing. In a mirror, a person's own left is on the left."""
+    prompting = guidance and (guidance.turn or guidance.nod or guidance.hold)
+    return (guidance.turn, guidance.nod) if guidance and prompting else None
 
 
 def _covering(image: QImage, stage: QRectF) -> QBrush:
@@ -114,10 +128,14 @@ def _draw_idle(painter: QPainter, stage: QRectF, message: str) -> None:
     painter.drawText(_around(stage.center() + QPointF(0, 32), stage.width() - 48, 56), _CENTRED, message)
 
 
+def _oval(stage: QRectF) -> QRectF:
+    """It leaves room at its sides for a prompt."""
+    height = min(stage.height() * 0.78, stage.width() * 0.72)
+    return _around(stage.center() - QPointF(0, stage.height() * 0.05), height * 0.76, height)
+
+
 def _draw_guide(painter: QPainter, stage: QRectF, guidance: Guidance | None) -> None:
-    height = min(stage.height() * 0.74, stage.width())
-    oval = _around(stage.center() - QPointF(0, stage.height() * 0.03), height * 0.76, height)
-    outside = QPainterPath()
+    oval, outside = _oval(stage), QPainterPath()
     outside.addRoundedRect(stage, _CORNER, _CORNER)
     outside.addEllipse(oval)
     painter.fillPath(outside, QColor(10, 11, 16, 120))
@@ -125,22 +143,16 @@ def _draw_guide(painter: QPainter, stage: QRectF, guidance: Guidance | None) -> 
     painter.setPen(QPen(QColor(255, 255, 255, 230 if guidance and guidance.box else 120), 2))
     painter.drawEllipse(oval)
     if guidance and guidance.progress > 0:
-        painter.setPen(QPen(QColor(DARK.accent), 6, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+        width = max(6.0, oval.height() / 45)
+        painter.setPen(QPen(QColor(DARK.good), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
         painter.drawArc(oval, 90 * 16, round(-360 * 16 * min(guidance.progress, 1)))
 
 
-def _draw_arrow(painter: QPainter, stage: QRectF, turn: int) -> None:
-    """In a mirror, a person's own left is on the left."""
-    size = min(stage.width(), stage.height()) * 0.2
-    centre = stage.center() + QPointF(turn * (stage.width() / 2 - size * 0.75), 0)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(DARK.fill))
-    painter.drawEllipse(_around(centre, size, size))
-    draw_icon(painter, "left" if turn < 0 else "right", "white", _around(centre, size * 0.6, size * 0.6))
-
-
 def _draw_hint(painter: QPainter, stage: QRectF, hint: str) -> None:
-    painter.setFont(font("heading"))
+    type_ = font("heading", strong=True)
+    growth = min(stage.height(), stage.width()) / _LINES_HIGH / QFontMetricsF(type_).height()
+    type_.setPointSizeF(type_.pointSizeF() * max(1.0, growth))
+    painter.setFont(type_)
     words = QFontMetricsF(painter.font()).boundingRect(stage.adjusted(36, 0, -36, 0), _CENTRED, hint)
     words.moveBottom(stage.bottom() - 22)
     painter.setPen(Qt.PenStyle.NoPen)

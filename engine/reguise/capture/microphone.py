@@ -61,7 +61,7 @@ def chosen_microphone(setting: str) -> str:
 def listen(name: str, cancel: threading.Event) -> Generator[Recording, None, None]:
     """Blocks of sound at the microphone's own rate. Closing the iterator releases the microphone."""
     name = chosen_microphone(name)
-    return _play(Path(name), cancel) if os.path.isfile(name) else _record(name, cancel)
+    return _play(Path(name), cancel) if Path(name).is_file() else _record(name, cancel)
 
 
 def _play(path: Path, cancel: threading.Event) -> Generator[Recording, None, None]:

@@ -55,6 +55,8 @@ class Guidance:
     """Whether a challenge asks for the head to face the camera and wait."""
     digits: str = ""
     """The digits that a challenge asks to hear, such as "402917"."""
+    advice: str = ""
+    """What the hint says besides those digits, for a view that shows them apart."""
     level: float = 0.0
     """The microphone's level, from 0 to 1."""
     speech_seconds: float = 0.0

@@ -128,9 +128,9 @@ class Round:
         return stopped or heard > 3 * challenge.LENGTH or seconds > ROUND_SECONDS
 
     def guidance(self, progress: float, speech_seconds: float) -> Guidance:
-        prompt = self.answer.prompt
-        hint = f"{self.listener.hint or self._preface} Say these digits: {' '.join(prompt)}".lstrip()
-        return Guidance(hint, progress, digits=prompt, level=self.listener.level, speech_seconds=speech_seconds)
+        prompt, advice, level = self.answer.prompt, self.listener.hint or self._preface, self.listener.level
+        hint = f"{advice} Say these digits: {' '.join(prompt)}".lstrip()
+        return Guidance(hint, progress, digits=prompt, advice=advice, level=level, speech_seconds=speech_seconds)
 
 
 class DigitEnrolment:

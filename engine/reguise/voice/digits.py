@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from reguise.arrays import Array
 from reguise.capture.recordings import Recording
+from reguise.models import parameters
 from reguise.models.runtime import Network
 from reguise.voice import spectrum
 from reguise.voice.spectrum import Bands
-from reguise_resources import PARAMETERS
 
-RECOGNISER = PARAMETERS / "voice-digits.onnx"
+RECOGNISER = "voice-digits.onnx"
 STEP = 4
 """The frames that share one of the network's outputs."""
 PLACES = "-ab"
@@ -99,4 +99,4 @@ def _softmax(scores: NDArray[np.float32]) -> Array:
 
 @functools.cache
 def _network() -> Network:
-    return Network(RECOGNISER, threads=1)
+    return parameters.network(RECOGNISER)

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from PySide6.QtGui import QColor, QFontMetrics, QImage
+
+from reguise import Guidance, Modality
+from reguise_desktop.capture.live import LiveView
+from reguise_desktop.theme import DARK
+from support.windows import until
+
+SIZES = [(700, 420), (1500, 900)]
+
+
+def started(qtbot, modality, size=SIZES[0]):
+    qtbot.addWidget(view := LiveView())
+    view.resize(*size)
+    view.show()
+    view.start(modality)
+    if modality is Modality.FACE:
+        view.preview.show_frame(np.full((480, 640, 3), 90, np.uint8))
+        until(lambda: view.preview.showing)
+    return view
+
+
+def places_of(colour, widget):
+    """The pixels of that colour, across and down from the middle, in shares of the height."""
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+    pixels = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), image.width())
+    return (np.argwhere(pixels == QColor(colour).rgb()) - np.array(pixels.shape) / 2)[:, ::-1] / image.height()
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("way", [(-1, 0), (1, 0), (0, -1), (0, 1)])
+def test_the_guide_goes_the_way_that_the_reflection_must(qtbot, size, way):
+    view = started(qtbot, Modality.FACE, size)
+    view.guide(Guidance("", 0.0, turn=way[0], nod=way[1]))
+    until(lambda: places_of(DARK.fill, view).mean(axis=0) @ way > 0.1)
+
+
+def test_waiting_has_a_sign_of_its_own_and_progress_fills_the_ring(qtbot):
+    view = started(qtbot, Modality.FACE)
+    view.guide(Guidance("", 0.25, hold=True))
+    assert len(places_of(DARK.warning, view)) > 100
+    assert not len(places_of(DARK.fill, view))
+    quarter = len(places_of(DARK.good, view))
+    view.guide(Guidance("", 0.75))
+    assert len(places_of(DARK.good, view)) > 2.5 * quarter > 0
+    assert not len(places_of(DARK.warning, view))
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_the_digits_asked_for_are_shown_once_in_large_type(qtbot, size):
+    view = started(qtbot, Modality.VOICE, size)
+    hint = "Too loud. Say these digits: 4 0 2 9 1 7 3 5"
+    view.guide(Guidance(hint, 0.0, digits="40291735", advice="Too loud."))
+    digits = view.voice.digits
+    drawn = QFontMetrics(digits.fitted_font()).size(0, digits.text())
+    assert digits.isVisible()
+    assert "".join(digits.text().split()) == "40291735"
+    assert drawn.width() <= digits.width()
+    assert size[1] / 7 < drawn.height() <= digits.height() + 1
+    assert view.voice.hint.text() == "Too loud."
+    assert view.voice.accessibleDescription() == hint
+
+
+def test_without_the_check_any_language_is_invited(qtbot):
+    view = started(qtbot, Modality.VOICE)
+    view.guide(Guidance("", 0.1))
+    assert "any language" in view.voice.ask.text()
