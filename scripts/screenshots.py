@@ -1,72 +1,97 @@
-"""Take the pictures in docs/images by using the real app, on a throwaway station.
+"""Take the window's pictures in docs/images by using the real app, on a throwaway station of made-up members.
 
     python scripts/screenshots.py
-    python scripts/screenshots.py --all FOLDER [--size 1024x600] [--scale 2] [--font FAMILY]
+    python scripts/screenshots.py --all FOLDER [--size 1920x1080] [--font FAMILY]
 
-`--all` takes every screen and state in both themes, for review. It needs the models in REGUISE_MODELS, and what
-`./test` installs. The docs use the font Inter (Debian's fonts-inter).
+`--all` takes every screen and state in both themes, for review: the whole of an X display, under openbox. Both need the
+models in REGUISE_MODELS, and what `./test` installs. The docs use the font Inter (Debian's fonts-inter).
 """
 
 import argparse
+import csv
 import os
+import random
+import shutil
 import sys
 import tempfile
+import time
+from contextlib import ExitStack
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFont, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
 
-from reguise import Station  # noqa: E402
+from reguise import Action, Station  # noqa: E402
+from reguise.station import activity, people, policy  # noqa: E402
 from reguise_desktop import application, jobs  # noqa: E402
-from reguise_desktop.kiosk.window import KioskWindow  # noqa: E402
 from reguise_desktop.shell.window import Window  # noqa: E402
 from reguise_desktop.theme import theme  # noqa: E402
 from support.faces import face_video  # noqa: E402
-from support.heads import Visitor  # noqa: E402
-from support.servers import sound_server  # noqa: E402
+from support.servers import SILENT, running, sound_server, x_server  # noqa: E402
 from support.stations import FACES, PASSPHRASE, PIN, VOICES  # noqa: E402
 from support.windows import OPERATOR, User, pause, until  # noqa: E402
 
-FOR_DOCS = {"people": "light", "kiosk-name": "dark"}
+FOR_DOCS = {"people": "light", "start-purpose": "light", "enrol": "light", "import-preview": "light", "report": "dark"}
 SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
-ADA, LOCKED_OUT = "Ada Okafor", "Tomás Rivera"
+ADA, TOMAS = "Ada Okafor", "Tomás Rivera"
+MEMBERS = ("Bjørn Halvorsen", "Wei Chen", "Wei Chen", TOMAS, "José García", "Mira Haddad", "Priya Nair", "Sam Reid")
 
 
 class Photographer(User):
-    def __init__(self, window: QWidget, options: argparse.Namespace) -> None:
+    def __init__(self, window: QWidget, options: argparse.Namespace, for_docs: dict[str, str] = FOR_DOCS) -> None:
         super().__init__(window)
-        self._options = options
-        window.setFixedSize(*map(int, options.size.split("x")))
-        window.show()
+        self._options, self._for_docs = options, for_docs
+        self._scheme = "light"
+        if options.all:
+            window.showMaximized()
+        else:
+            window.setFixedSize(*map(int, options.size.split("x")))
+            window.show()
 
     def shoots(self, name: str) -> None:
-        for scheme in SCHEMES:
+        for scheme in sorted(SCHEMES, key=lambda scheme: scheme != self._scheme):
             if self._options.all:
-                self._save(scheme, self._options.all / f"{name}-{scheme}.png")
-            elif FOR_DOCS.get(name) == scheme:
-                self._save(scheme, ROOT / "docs" / "images" / f"{name}.png")
+                self._options.all.mkdir(parents=True, exist_ok=True)
+                self._settle(scheme)
+                self.window.screen().grabWindow(0).save(str(self._options.all / f"{name}-{scheme}.png"), quality=80)
+            elif self._for_docs.get(name) == scheme:
+                self._settle(scheme)
+                self._with_dialog().save(path := str(ROOT / "docs" / "images" / f"{name}.png"))
+                Image.open(path).convert("RGB").quantize(dither=Image.Dither.NONE).save(path, optimize=True)
 
-    def _save(self, scheme: str, path: Path) -> None:
-        theme().apply(SCHEMES[scheme])
-        pause(30)
+    def _settle(self, scheme: str) -> None:
+        if scheme != self._scheme:
+            self._scheme = scheme
+            theme().apply(SCHEMES[scheme])
+        until(lambda: not any(job.running for job in self.window.findChildren(jobs.Job) if not _is_live(job)))
+        pause(250)
+
+    def _with_dialog(self) -> QPixmap:
         picture = self.window.grab()
         if self.top is not self.window:
             with QPainter(picture) as painter:
                 painter.fillRect(self.window.rect(), QColor(0, 0, 0, 90))
                 painter.drawPixmap(self.window.rect().center() - self.top.rect().center(), self.top.grab())
-        path.parent.mkdir(parents=True, exist_ok=True)
-        picture.save(str(path))
+        return picture
+
+
+def _is_live(job: jobs.Job) -> bool:
+    return job is getattr(job.parent(), "trial", None)
 
 
 def first_start(user: Photographer, patch: pytest.MonkeyPatch, scratch: Path) -> None:
     user.sees("Welcome to Reguise")
     user.shoots("start-welcome")
     user.clicks("Set up this station")
+    user.shoots("start-purpose")
+    user.clicks("Continue")
     user.types_twice("Vault passphrase", PASSPHRASE)
     user.shoots("start-keys")
     with patch.context() as without:
@@ -75,145 +100,181 @@ def first_start(user: Photographer, patch: pytest.MonkeyPatch, scratch: Path) ->
         user.types_twice("Operator passphrase", OPERATOR)
         user.shoots("start-operator")
         user.clicks("Continue")
-        user.sees("Get the recommended models")
         user.shoots("start-models")
         user.clicks("Go on with the built-in engines")
-    user.sees("The camera works")
-    user.shoots("start-devices")
-    user.clicks("Finish")
-    user.sees("Nobody is enrolled yet")
-    user.shoots("people-nobody")
+        user.sees("The camera works")
+        user.shoots("start-devices")
+        user.clicks("Finish")
+        user.sees("Nobody is enrolled yet")
+        user.shoots("people-nobody")
+        user.goes_to("doctor")
+        user.shoots("doctor")
 
 
-def enrolling(user: Photographer, room) -> None:
+def enrolling(user: Photographer) -> None:
     screen = user.goes_to("enrol")
     user.shoots("enrol-consent")
     user.types("Name", ADA)
-    user.clicks("This person agrees", "Use the camera")
-    preview = screen.stage.view.preview
-    until(lambda: preview.guidance and preview.guidance.progress)
-    user.shoots("enrol-face")
+    user.types("Member number", "0100")
+    user.clicks("This person agrees")
+    user.shoots("enrol")
+    user.drops(screen.stage, FACES[0].enrolment)
     user.sees("is enrolled")
     user.shoots("enrol-done")
-    user.clicks("Enrol their voice too", "This person agrees", "Protect with a PIN")
+    user.clicks("Enrol their voice too", "This person agrees")
     user.types_twice("PIN", PIN)
     user.shoots("enrol-pin")
-    with room.speaks(VOICES[0].enrolment):
-        user.clicks("Use the microphone")
-        until(lambda: screen.stage.view.voice.bar.value() > 250)
-        user.shoots("enrol-voice")
-        user.sees("is enrolled")
+    user.clicks("More options")
+    user.shoots("enrol-options")
+    user.drops(screen.stage, VOICES[0].enrolment)
+    user.sees("is enrolled")
+    user.clicks("Enrol someone else", "This person agrees")
+    user.types("Name", "A. Okafor")
+    user.drops(screen.stage, FACES[0].probes[:2])
+    user.sees("enrolled already")
+    user.shoots("enrol-duplicate")
+    user.window.context.station.remove("A. Okafor")
 
 
-def populate(station: Station) -> None:
-    station.enroll("Bjørn Halvorsen", "face", FACES[1].enrolment)
-    station.enroll("Chen Wei", "voice", VOICES[1].enrolment, engine="voice-lpcc")
-    station.enroll("Mira Haddad", "face", FACES[2].enrolment)
-    station.enroll("Mira Haddad", "voice", VOICES[2].enrolment)
-    station.enroll("Priya Nair", "face", FACES[3].enrolment)
-    station.revoke("Priya Nair")
-    station.enroll(LOCKED_OUT, "face", FACES[3].enrolment)
+def importing(user: Photographer, scratch: Path) -> None:
+    for number, sample in enumerate(FACES[1:4]):
+        shutil.copytree(sample.enrolment[0].parent, scratch / f"photos/{number}")
+    ends = {4: date.today() - timedelta(days=3), 5: date.today() + timedelta(days=5), 7: "03/04/2031"}
+    with (scratch / "members.csv").open("w", encoding="utf-8", newline="") as file:
+        rows = [
+            (name, f"0{101 + n}", ends.get(n, ""), f"photos/{n % 3}" if n < 7 else "") for n, name in enumerate(MEMBERS)
+        ]
+        csv.writer(file).writerows([("name", "number", "until", "face"), *rows, ("Noor Aziz", "0110", "", "noor.jpg")])
+    user.goes_to("people")
+    user.clicks("Import")
+    user.sees("Many people at once")
+    user.shoots("import")
+    user.clicks("Choose a roster…")
+    user.chooses_path(scratch / "members.csv")
+    user.types("How they agreed", "Signed the membership form")
+    user.shoots("import-preview")
+    user.clicks("Import 7 people")
+    user.sees("Imported")
+    user.shoots("import-done")
+
+
+def make_up_a_month(station: Station, patch: pytest.MonkeyPatch) -> None:
+    draw, now, lines = random.Random(1), time.time(), []
+    with station.store.session() as session:
+        members = people.members(session)
+        for hours_ago in sorted((draw.uniform(1, 30 * 24) for _ in range(260)), reverse=True):
+            member = draw.choice(members)
+            with patch.context() as earlier:
+                earlier.setattr(time, "time", lambda then=now - 3600 * hours_ago: then)
+                if draw.random() < (0.45 if member.name == TOMAS else 0.05):
+                    lines.append(activity.event(Action.KIOSK, member, "face", "rejected", policy.NO_MATCH(what="face")))
+                else:
+                    lines.append(activity.event(Action.KIOSK, member, "face", "accepted"))
+                    lines.append(activity.event(Action.VISIT, member, seconds=draw.uniform(600, 7200)))
+        activity.save(session, *lines)
+    station.edit("Priya Nair", suspended=True)
+    station.enroll("Lena Fischer", "pin", pin=PIN, number="0111", consent="In person, at the station")
     for _ in range(5):
-        station.verify(LOCKED_OUT, "face", FACES[1].probes[0])
-    station.verify(ADA, "voice", VOICES[0].probes[0], pin=PIN)
+        station.verify(TOMAS, "face", FACES[0].probes[0])
 
 
-def operating(user: Photographer) -> None:
+def managing(user: Photographer) -> None:
+    user.goes_to("people")
+    user.sees("9 people")
+    user.types("Search by name or number", "ada ok")
+    user.sees(ADA)
+    user.types("Search by name or number", "")
+    user.shoots("people")
+    user.clicks("Edit…")
+    user.shoots("people-edit")
+    user.clicks("Cancel", "Everything held")
+    user.shoots("dossier")
+    user.clicks("Back")
+    for item, name in (("Change the PIN", "pin-change"), ("Forgotten PIN", "pin-forgotten")):
+        user.picks_from_menu("More for the voice", item)
+        user.sees("New PIN")
+        user.shoots(name)
+        user.clicks("Back")
+    user.clicks("Select all")
+    user.shoots("people-several")
+    user.clicks("Remove…")
+    user.shoots("people-remove")
+    user.clicks("Cancel")
+    user.types("Search by name or number", "tomas")
+    user.shoots("people-locked")
+    user.clicks("Review 1 past their last day")
+    user.shoots("people-expired")
+    for route in ("activity", "report"):
+        user.goes_to(route)
+        user.shoots(route)
+
+
+def verifying(user: Photographer) -> None:
     screen = user.goes_to("verify")
-    user.types("Name", ADA)
-    user.shoots("verify")
+    user.types("Name or number", "0100", enter=True)
     for outcome, person in (("Rejected", FACES[1]), ("Accepted", FACES[0])):
         user.drops(screen.stage, person.probes[:1])
         user.sees(outcome)
         user.shoots(f"verify-{outcome.lower()}")
-    user.drops(screen.stage, [Path(__file__)])
-    user.sees("could not be used")
-    user.shoots("verify-unreadable")
-    user.goes_to("people")
-    user.sees("6 people")
-    user.shoots("people")
-    user.clicks("Revoke & reissue")
-    user.sees("Reissued")
-    user.shoots("people-reissued")
-    user.clicks("Remove this person")
-    user.shoots("people-remove")
-    user.clicks("Cancel")
-    for name in ("Tom", "Chen", "nobody"):
-        user.types("Search by name", name)
-        user.shoots(f"people-search-{name.lower()}")
-    activity = user.goes_to("activity")
-    until(lambda: activity.model.events)
-    user.shoots("activity")
-    doctor = user.goes_to("doctor")
-    until(lambda: doctor.banner.text)
-    user.shoots("doctor")
+
+
+def configuring(user: Photographer, station: Station, scratch: Path) -> None:
+    station.backup(scratch / "all.backup", OPERATOR)
     user.goes_to("settings")
     for tab in ("Devices", "Models", "Kiosk", "Station"):
         user.clicks(tab)
         user.shoots(f"settings-{tab.lower()}")
-    user.clicks("Change…")
-    user.shoots("settings-passphrase")
+    other = Station.init(scratch / "other", passphrase=PASSPHRASE)
+    other.restore(scratch / "all.backup", passphrase=OPERATOR)
+    other.remove("Mira Haddad")
+    other.edit(TOMAS, until="2031-01-31")
+    other.enroll("Omar Said", "face", FACES[1].enrolment)
+    other.backup(scratch / "other.backup", OPERATOR)
+    user.clicks("Restore…")
+    user.chooses_path(scratch / "other.backup")
+    user.types("The backup's passphrase", OPERATOR, enter=True)
+    user.sees("1 to remove")
+    user.shoots("settings-restore")
     user.clicks("Cancel", "Lock")
     user.types("Operator passphrase", "a guess", enter=True)
     user.sees("That is not")
     user.shoots("locked")
 
 
-def visiting(user: Photographer, station: Station) -> None:
-    user.find(QWidget, "Touch keyboard")
-    user.shoots("kiosk-name")
-    user.types("Your name", ADA, enter=True)
-    user.sees("Turn your head")
-    user.shoots("kiosk-challenge")
-    user.sees(f"Welcome, {ADA}")
-    user.shoots("kiosk-welcome")
-    user.types("Your name", "Mira Haddad", enter=True)
-    user.sees("Not recognised")
-    user.shoots("kiosk-refused")
-    station.config("kiosk-tiles", "on")
-    user.clicks("Operator")
-    user.shoots("kiosk-operator")
-    user.clicks("Start again")
-    user.find(QWidget, "Names")
-    user.shoots("kiosk-tiles")
-    station.config("kiosk-require-pin", "on")
-    user.types("Your name", ADA, enter=True)
-    user.types("PIN", PIN)
-    user.shoots("kiosk-pin")
-    user.clicks("Continue")
-    user.sees("Speak now")
-    user.shoots("kiosk-voice")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--all", type=Path, metavar="FOLDER")
-    for name, default in (("--size", "1024x600"), ("--scale", "2"), ("--font", "Inter")):
+    for name, default in (("--size", "1024x600"), ("--font", "Inter")):
         parser.add_argument(name, default=default)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, sound_server() as room, pytest.MonkeyPatch.context() as patch:
-        scratch = Path(folder)
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        patch, room = stack.enter_context(pytest.MonkeyPatch.context()), stack.enter_context(sound_server())
         room.plug_in()
         os.environ.pop("REGUISE_PASSPHRASE_FILE", None)
         os.environ.update(
             room.environment,
             QT_QPA_PLATFORM="offscreen",
-            QT_SCALE_FACTOR=options.scale,
             REGUISE_HOME=str(scratch / "station"),
             REGUISE_CAMERA=str(face_video(scratch / "camera.avi", "s10", range(6))),
+            REGUISE_TPM=f"device:{scratch}/no-tpm",
             DBUS_SESSION_BUS_ADDRESS=f"unix:path={scratch}/no-bus",
         )
-        QApplication(["reguise"]).setFont(QFont(options.font, 10))
+        if options.all:
+            os.environ.update(stack.enter_context(x_server(options.size)).environment)
+            stack.enter_context(running("openbox", "--sm-disable", **SILENT))
+        (app := QApplication(["reguise"])).setFont(QFont(options.font, 10))
+        stack.callback(app.shutdown)
         application.prepare()
         user = Photographer(window := Window(), options)
         first_start(user, patch, scratch)
-        enrolling(user, room)
-        populate(station := window.context.station)
-        operating(user)
+        enrolling(user)
+        importing(user, scratch)
+        make_up_a_month(station := window.context.station, patch)
+        managing(user)
+        verifying(user)
+        configuring(user, station, scratch)
         window.close()
-        del os.environ["REGUISE_CAMERA"]
-        Visitor("s10").sit_at_camera(patch)
-        visiting(Photographer(KioskWindow(station, station.kiosk()), options), station)
         jobs.stop_all(application.STOP_SECONDS)
 
 

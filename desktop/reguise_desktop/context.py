@@ -1,8 +1,9 @@
-"""What the screens of one open station share."""
+"""What the screens of one open station share, and how one opens another."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -10,18 +11,37 @@ from PySide6.QtCore import QObject, Signal
 from reguise import Modality
 
 if TYPE_CHECKING:
-    from reguise import Station
+    from reguise import Factor, Person, Settings, Station
+
+
+class Purpose(StrEnum):
+    """What a station is for: the values of the setting `purpose`."""
+
+    KIOSK = "kiosk"
+    VERIFY = "verify"
+    LAB = "lab"
+
+    @classmethod
+    def of(cls, settings: Settings) -> Purpose:
+        """A station that was never asked is taken for a kiosk, which demands the most of an enrolment."""
+        return next((purpose for purpose in cls if purpose == settings.purpose), cls.KIOSK)
+
+
+class EnrolMode(Enum):
+    NEW = auto()
+    REPLACE = auto()
+    LOOK = auto()
+    UPGRADE = auto()
 
 
 @dataclass(frozen=True)
 class ScreenRequest:
-    """Whom a screen is opened for."""
+    """What a screen is opened for."""
 
-    name: str = ""
-    modality: Modality = Modality.FACE
-    replace: bool = False
-    add: bool = False
-    with_pin: bool = False
+    person: Person | None = None
+    factor: Factor = Modality.FACE
+    mode: EnrolMode = EnrolMode.NEW
+    tab: str = ""
 
 
 class Context(QObject):
@@ -30,15 +50,20 @@ class Context(QObject):
     kiosk_wanted = Signal(object)
     guard_changed = Signal()
 
-    def __init__(self, station: Station, *, guarded: bool, unlocked: bool = False, sample: bool = False) -> None:
+    def __init__(
+        self, station: Station, *, guarded: bool, unlocked: bool = False, sample: bool = False, home: str = "people"
+    ) -> None:
         super().__init__()
         self.station = station
+        self.home = home
+        """The screen on which the operator starts."""
         self.sample = sample
         """Whether this is the throwaway station of sample people."""
         self.guarded = guarded
         """Whether there is an operator passphrase."""
         self._unlocked = unlocked
-        self._request: ScreenRequest | None = None
+        self.request: ScreenRequest | None = None
+        """Waits until the screen that it is for has come to the front."""
 
     @property
     def operator(self) -> bool:
@@ -49,10 +74,10 @@ class Context(QObject):
         self.guarded, self._unlocked = True, unlocked
         self.guard_changed.emit()
 
-    def go(self, place: str, request: ScreenRequest | None = None) -> None:
-        self._request = request
-        self.route_wanted.emit(place)
+    def go(self, route: str, request: ScreenRequest | None = None) -> None:
+        self.request = request
+        self.route_wanted.emit(route)
 
     def take_request(self) -> ScreenRequest | None:
-        request, self._request = self._request, None
+        request, self.request = self.request, None
         return request

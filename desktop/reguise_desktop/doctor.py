@@ -1,17 +1,18 @@
-"""Doctor: what works, what does not, and the command that would mend it."""
+"""Doctor: what works, what does not, and the button that leads to mending it."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 
-from reguise import Check, Health, Station, counted, examine
+from reguise import Check, Health, Station, counted, examine, log_file
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.icons import Icon
 from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, clear, column, row, rule, scrolling
-from reguise_desktop.widgets.notices import TONE_ICONS, Banner, Progress
+from reguise_desktop.widgets.notices import TONE_ICONS, Banner, Progress, RemedyButton
 from reguise_desktop.widgets.text import Label
-from reguise_desktop.wording import worded
+from reguise_desktop.wording import Remedy, worded
 
 _TONES = {Health.OK: Tone.GOOD, Health.MISSING: Tone.WARNING, Health.BROKEN: Tone.BAD}
 _WORDS = {Health.OK: "works", Health.MISSING: "is missing", Health.BROKEN: "is broken"}
@@ -22,10 +23,12 @@ class DoctorScreen(Screen):
         super().__init__("Doctor", "What works on this machine, and how to mend what does not.")
         self._context = context
         self.checks: list[Check] = []
+        self._offered: set[Remedy | None] = set()
         self.banner, self._list = Banner(), column(gap=8)
         self.job = Job(self, self._finished, self.banner.fail)
         self.job.reported.connect(self._add)
-        add(self.header, again := Button("Check again", self.entered, icon="reissue"))
+        log = Button("Show the log", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_file())), "quiet")
+        add(self.header, log, again := Button("Check again", self.entered, icon="reissue"))
         self.setFocusProxy(again)
         area = scrolling(column(self._list, STRETCH, margin=14))
         area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -34,6 +37,7 @@ class DoctorScreen(Screen):
 
     def entered(self) -> None:
         self.checks.clear()
+        self._offered.clear()
         clear(self._list)
         self.banner.hide()
         self.job.start(self._examine)
@@ -56,8 +60,12 @@ class DoctorScreen(Screen):
         subject.setAccessibleName(f"{check.subject} {_WORDS[check.health]}")
         subject.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 20)
         detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        line = row(Icon(TONE_ICONS[tone], tone), subject, (detail, 1), gap=10)
-        add(self._list, *[rule() for _ in self.checks[:1]], line)
+        line = row(Icon(TONE_ICONS[tone], tone), subject, (detail, 1), remedy := RemedyButton(), gap=10)
+        add(self._list, *([rule()] if self.checks else []), line)
+        remedy.offer(*(cause.code for cause in check.causes))
+        if remedy.remedy in self._offered:
+            remedy.hide()
+        self._offered.add(remedy.remedy)
         self.checks.append(check)
 
     def _finished(self, _: None) -> None:

@@ -4,7 +4,7 @@ A cause's own sentence says what happened. Its code finds the advice that follow
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
 from reguise import counted
@@ -29,6 +29,16 @@ _MEND = "Restore a backup, or enrol them again."
 _VAULT = "A vault under a passphrase needs no keyring."
 _UNITS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60))
 
+SENTENCES = {
+    "bad-setting": "It must be {rule}.",
+    "clash": "{name} has the name or the number of someone else here.",
+    "keyring-unavailable": "No keyring answers on this machine, or it is locked.",
+    "keyring-unsafe": "The keyring that is set up on this machine is not a safe place for keys.",
+    "newer-engine": "This enrolment was made by a newer Reguise. Upgrade Reguise to use it.",
+    "tpm-forbidden": "This account may not use the TPM. Add it to the group tss, and log in again.",
+    "tpm-missing": "No TPM 2.0 answers. It may be turned off in the firmware's settings, as PTT or fTPM.",
+}
+"""In the place of a cause's own sentence, where that holds a key or an id that only a script needs."""
 ADVICE = {
     "clash": "Edit their record on People.",
     "damaged-enrolment": _MEND,
@@ -45,11 +55,12 @@ ADVICE = {
     "not-enrolled": "Choose another way, or ask the operator to enrol it.",
     "pin-required": "Type it, and try again.",
     "revoked": "The operator can enrol them again.",
+    "same-face": "If both are one person, remove one of the two on People.",
     "unexpected": "The details are in the log, which Doctor can show.",
     "unknown-name": "Check the spelling, or use the member number.",
 }
 REMEDIES = {
-    **dict.fromkeys(("engine-unusable", "models-needed", "models-not-installed"), _MODELS),
+    **dict.fromkeys(("engine-unusable", "models-needed", "models-not-installed", "weak-without-models"), _MODELS),
     **dict.fromkeys(("model-damaged", "model-missing", "model-unloadable"), _MODELS),
     **dict.fromkeys(("camera-busy", "camera-silent", "camera-unplugged", "camera-unsupported", "no-camera"), _DEVICES),
     **dict.fromkeys(("microphone-unplugged", "no-microphone", "only-silence"), _DEVICES),
@@ -63,7 +74,12 @@ REMEDIES = {
 
 def worded(*causes: Cause) -> str:
     """Advice that several causes share is given once, after them."""
-    return " ".join([*map(str, causes), *dict.fromkeys(ADVICE[c.code] for c in causes if c.code in ADVICE)])
+    advice = dict.fromkeys(ADVICE[cause.code] for cause in causes if cause.code in ADVICE)
+    return " ".join([*map(sentence, causes), *advice])
+
+
+def sentence(cause: Cause) -> str:
+    return str(replace(cause, sentence=SENTENCES.get(cause.code, cause.sentence)))
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
@@ -78,6 +94,10 @@ def people_count(count: int) -> str:
 def factor_text(factor: str) -> str:
     """In the middle of a sentence."""
     return "PIN" if factor == "pin" else factor
+
+
+def factor_title(factor: str) -> str:
+    return "PIN alone" if factor == "pin" else factor.capitalize()
 
 
 def day_text(day: date) -> str:

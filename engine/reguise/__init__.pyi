@@ -19,6 +19,7 @@ from .engines.voice_collector import microphone_test as microphone_test
 from .errors import Cancelled as Cancelled
 from .errors import Cause as Cause
 from .errors import ReguiseError as ReguiseError
+from .files import exporting as exporting
 from .logs import log_file as log_file
 from .logs import start_logging as start_logging
 from .models.catalogue import MODELS as MODELS
@@ -69,6 +70,7 @@ from .station.reports import NOT_HELD as NOT_HELD
 from .station.reports import Dossier as Dossier
 from .station.reports import Report as Report
 from .station.reports import Use as Use
+from .station.reports import report as report
 from .station.samples import sample_people as sample_people
 from .station.sources import Files as Files
 from .station.sources import Sources as Sources

@@ -75,10 +75,10 @@ class User:
             target = until(QApplication.focusWidget)
             (QTest.keyClicks if isinstance(key, str) else QTest.keyClick)(target, key)
 
-    def goes_to(self, place):
-        until(lambda: self.window.sidebar.buttons[place].isVisible())
-        self.window.sidebar.buttons[place].click()
-        return until(lambda: self.window.front.accessibleName().lower() == place and self.window.front)
+    def goes_to(self, route):
+        until(lambda: self.window.sidebar.buttons[route].isVisible())
+        self.window.sidebar.buttons[route].click()
+        return until(lambda: self.window.front.accessibleName().lower() == route and self.window.front)
 
     def picks_from_menu(self, button, item):
         self.clicks(button)

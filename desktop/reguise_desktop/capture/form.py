@@ -1,36 +1,98 @@
-"""What Enrol and Verify have in common: a name and a modality on the left, and the stage on the right."""
+"""What Enrol, Verify and the PIN screens have in common: who and how on the left, and the stage on the right."""
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from reguise import LONGEST_NAME, Modality, cleaned
+from PySide6.QtCore import QStringListModel
+from PySide6.QtWidgets import QCompleter
+
+from reguise import LONGEST_NAME, PIN_ONLY, Attempt, Enrolment, Factor, Modality, Person, Station, cleaned
 from reguise.errors import UsageError
-from reguise_desktop.capture.stage import Stage
+from reguise_desktop.capture.stage import Chosen, Stage
 from reguise_desktop.context import Context
+from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Entry, Segments
 from reguise_desktop.widgets.layout import STRETCH, Card, Item, Screen, add, column, field, row, scrolling
+from reguise_desktop.widgets.secrets import Secret
+from reguise_desktop.wording import factor_title, worded
+
+FACTORS: tuple[Factor, ...] = (*Modality, PIN_ONLY)
+_MOST_SUGGESTIONS = 8
+
+
+class Tested(NamedTuple):
+    attempt: Attempt
+    enrolment: Enrolment | None
+
+
+class WhoEntry(Entry):
+    """A name or a number as it is typed, or a person who was picked, which tells namesakes apart."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.setMaxLength(2 * LONGEST_NAME + 3)
+        self._everyone: list[Person] = []
+        self._offered: dict[str, Person] = {}
+        self._labels = QStringListModel(self)
+        self._completer = QCompleter(self._labels, self)
+        self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
+        self._completer.setWidget(self)
+        self._completer.activated.connect(lambda label: self.pick(self._offered.get(label)))
+        self._listing, self._searching = Job(self, self._listed), Job(self, self._found)
+        self.person: Person | None = None
+        self.textEdited.connect(self._search)
+
+    @property
+    def who(self) -> Person | str:
+        return self.person or self.text()
+
+    def pick(self, person: Person | None) -> None:
+        self.person = person
+        self.setText(person.label if person else "")
+
+    def suggest_from(self, station: Station | None) -> None:
+        """None forgets everybody, and suggests nobody."""
+        self._listing.abandon()
+        self._searching.abandon()
+        self._everyone = []
+        self._found([])
+        if station:
+            self._listing.start(lambda _: station.people())
+        elif self.person:
+            self.pick(None)
+
+    def _listed(self, everyone: list[Person]) -> None:
+        self._everyone = everyone
+
+    def _search(self, text: str) -> None:
+        self.person, everyone = None, self._everyone if text.strip() else []
+        self._searching.start_in_turn(lambda _: [each for each in everyone if each.matches(text)][:_MOST_SUGGESTIONS])
+
+    def _found(self, people: list[Person]) -> None:
+        self._offered = {person.label: person for person in people}
+        self._labels.setStringList(list(self._offered))
+        if self.hasFocus() and self._offered.keys() - {self.text()}:
+            self._completer.complete()
+        elif popup := self._completer.popup():
+            popup.hide()
 
 
 class CaptureScreen(Screen):
-    def __init__(self, context: Context, title: str, subtitle: str) -> None:
+    def __init__(self, context: Context, title: str, subtitle: str, name: str = "Name or number") -> None:
         super().__init__(title, subtitle)
-        self.context, self.stage, self.name = context, Stage(), Entry("Name")
-        self.kind = Segments("Modality", {modality: modality.capitalize() for modality in Modality}, icons=True)
-        self._fields = column(self.kind, field("Name", self.name), gap=12)
-        self.form = Card(scrolling(column(self._fields, STRETCH, margin=15)), margin=0)
-        self.form.setFixedWidth(max(290, self.fontMetrics().horizontalAdvance("n") * 36))
+        self.context, self.stage, self.name = context, Stage(), WhoEntry()
+        self.kind = Segments("Modality", {factor: factor_title(factor) for factor in FACTORS}, icons=True)
+        self._fields = column(self.kind, field(name, self.name), gap=10)
+        self.form = Card(scrolling(column(self._fields, STRETCH, margin=14)), margin=0)
+        self.form.setFixedWidth(max(346, self.fontMetrics().horizontalAdvance("n") * 42))
         add(self.body, (row(self.form, (self.stage, 1), gap=14), 1))
-        self.name.setMaxLength(2 * LONGEST_NAME)
-        self.kind.changed.connect(lambda _: self.stage.use(self.modality))
         self.stage.job.busy.connect(self.form.setDisabled)
 
     @property
-    def modality(self) -> Modality:
-        return Modality(self.kind.value)
-
-    def entered(self) -> None:
-        self.stage.use(self.modality)
+    def factor(self) -> Factor:
+        return FACTORS[FACTORS.index(self.kind.value)]
 
     def put(self, *items: Item) -> None:
         add(self._fields, *items)
@@ -42,9 +104,29 @@ class CaptureScreen(Screen):
     def has_name(self) -> bool:
         """If not, the stage says so."""
         try:
-            cleaned(self.name.text())
+            cleaned(self.name.person.name if self.name.person else self.name.text())
         except UsageError as error:
-            self.stage.tell("warning", Tone.WARNING, "A name comes first", str(error))
+            self.stage.tell("warning", Tone.WARNING, "A name comes first", worded(error.cause))
             self.name.setFocus()
             return False
         return True
+
+    def has_pin(self, pin: Secret) -> bool:
+        """If not, the stage says so."""
+        try:
+            pin.value()
+        except UsageError as error:
+            self.stage.tell("warning", Tone.WARNING, "Check the PIN", worded(error.cause))
+            pin.setFocus()
+            return False
+        return True
+
+    def verify(self, files: Chosen, who: Person | str, pin: str | None) -> None:
+        """The stage's job gives a `Tested`."""
+        station, factor = self.context.station, self.factor
+
+        def tested(attempt: Attempt) -> Tested:
+            person = station.person(attempt.person_id) if attempt.person_id else None
+            return Tested(attempt, person.enrolment(factor) if person else None)
+
+        self.stage.run(files, lambda sources, _: tested(station.verify(who, factor, sources, pin=pin)))

@@ -10,25 +10,39 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QHideEvent, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
-from reguise import ENGINES, Attempt, Modality, Thresholds, counted, default_engine, load_engine
-from reguise.errors import Cancelled, NotAcquired, ReguiseError
+from reguise import (
+    PIN_ONLY,
+    Attempt,
+    Enrolment,
+    Factor,
+    Modality,
+    Outcome,
+    Thresholds,
+    counted,
+    default_engine,
+    load_engine,
+)
+from reguise.errors import Cancelled, Cause, NotAcquired, ReguiseError
 from reguise_desktop.capture.gauge import Gauge
 from reguise_desktop.capture.live import LiveView
-from reguise_desktop.capture.verdict import verdict
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.dialogs import choose_files, explain
 from reguise_desktop.widgets.layout import STRETCH, Card, add, clear, column, holder, row
-from reguise_desktop.widgets.notices import Bar, Placeholder
+from reguise_desktop.widgets.notices import Bar, Placeholder, RemedyButton
 from reguise_desktop.widgets.text import Label, restyle
-from reguise_desktop.wording import worded
+from reguise_desktop.wording import ADVICE, wait_for, worded
 
 if TYPE_CHECKING:
     from reguise import Sources
 
 Chosen = list[Path] | None
-"""None means the camera or the microphone."""
+"""None means the camera or the microphone, or nothing at all for a PIN alone."""
+_VERDICTS = {
+    Outcome.REJECTED: ("bad", Tone.BAD, "Rejected"),
+    Outcome.NOT_ACQUIRED: ("warning", Tone.WARNING, "Nothing to compare"),
+}
 
 
 class Stage(QStackedWidget):
@@ -37,21 +51,23 @@ class Stage(QStackedWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.modality = Modality.FACE
+        self.factor: Factor = Modality.FACE
         self.job, self._warming = Job(self), Job(self)
         self.view, self.gauge = LiveView(), Gauge()
         self._rate, self._basis = Label(role="small"), ""
         why = Button("Why this threshold?", lambda: explain(self, self._rate.text(), self._basis), "link")
         self._scoring = holder(column(self.gauge, row(STRETCH, self._rate, why, STRETCH, gap=0), 8, gap=4))
-        self._live = {
+        self._live: dict[Factor, Button] = {
             Modality.FACE: Button("Use the camera", lambda: self.wanted.emit(None), "primary", "camera"),
             Modality.VOICE: Button("Use the microphone", lambda: self.wanted.emit(None), "primary", "voice"),
+            PIN_ONLY: Button("Continue", lambda: self.wanted.emit(None), "primary"),
         }
-        browse = Button("Choose files…", lambda: choose_files(self, "Choose files", self.wanted.emit), icon="folder")
-        self.sources, self._extras = holder(row(STRETCH, *self._live.values(), browse, STRETCH)), row()
+        self._browse = Button("Choose files…", lambda: choose_files(self, "Choose", self.wanted.emit), icon="folder")
+        self.sources = holder(row(STRETCH, *self._live.values(), self._browse, STRETCH))
+        self._extras, self._remedy = row(gap=2), RemedyButton()
         self._bar = Bar("Working")
         self.cancel, self._cancel_live = Button("Cancel", self.job.cancel), Button("Cancel", self.job.cancel)
-        below = self._scoring, self._bar, self.sources, row(STRETCH, self.cancel, STRETCH), self._extras
+        below = self._scoring, self._bar, self.sources, row(STRETCH, self.cancel, self._remedy, STRETCH), self._extras
         self.notice = Placeholder("face", "", "", *below, widest=460)
         self._card = Card(self.notice)
         self._filming = holder(column((self.view, 1), row(STRETCH, self._cancel_live, STRETCH), gap=10))
@@ -64,69 +80,80 @@ class Stage(QStackedWidget):
         self._escape = QShortcut(Qt.Key.Key_Escape, self, self.job.cancel)
         self._follow(False)
 
-    def use(self, modality: Modality) -> None:
-        """Offer this modality's sources, and load its engine while the form is being filled in."""
-        self.modality = modality
+    def use(self, factor: Factor, *, files: bool = True) -> None:
+        """Offer this factor's sources, and load its engine while the form is being filled in."""
+        self.factor = factor
         for each, button in self._live.items():
-            button.setVisible(each is modality)
-        self.setFocusProxy(self._live[modality])
-        self._warming.start(lambda _: load_engine(default_engine(modality)))
+            button.setVisible(each == factor)
+        self._browse.setVisible(files and factor != PIN_ONLY)
+        self.sources.setVisible(not self.job.running)
+        self.setFocusProxy(self._live[factor])
+        if factor != PIN_ONLY:
+            self._warming.start(lambda _: load_engine(default_engine(Modality(factor))))
 
     def invite(self, title: str, detail: str = "") -> None:
-        files = "photos or a short video" if self.modality is Modality.FACE else "recordings"
-        self.tell(self.modality, Tone.ACCENT, title, detail or f"Capture it live, or drop {files} here.")
+        files = "photos or a short video" if self.factor is Modality.FACE else "recordings"
+        how = "" if self._browse.isHidden() else f"Capture it live, or drop {files} here."
+        self.tell(self.factor, Tone.ACCENT, title, f"{detail} {how}".strip())
 
     def tell(self, icon: str, tone: Tone, title: str, detail: str = "") -> None:
         self._scoring.hide()
+        self._remedy.offer()
         self.notice.tell(icon, tone, title, detail)
 
-    def tell_outcome(self, attempt: Attempt, *, with_score: bool) -> None:
-        self.tell(*verdict(attempt))
-        if with_score and attempt.score is not None and attempt.threshold is not None and attempt.engine:
-            thresholds = Thresholds.shipped(ENGINES[attempt.engine])
-            rate = "10,000" if attempt.threshold == thresholds.strict else "100"
+    def tell_outcome(self, attempt: Attempt, enrolment: Enrolment | None) -> None:
+        """The score is shown only with the enrolment that it is of."""
+        self.tell(*_verdict(attempt))
+        self._remedy.offer(attempt.cause)
+        if enrolment and enrolment.listing and attempt.score is not None and attempt.threshold is not None:
+            rate = "100" if enrolment.pin and enrolment.listing.relaxes_with_pin else "10,000"
             self.gauge.show_score(attempt.score, attempt.threshold)
-            self._rate.setText(f"{attempt.engine}, at 1 false match in {rate}")
-            self._basis = thresholds.basis
+            self._rate.setText(f"Set for 1 false match in {rate}")
+            self._basis = Thresholds.shipped(enrolment.listing).basis
             self._scoring.show()
+
+    def tell_warnings(self, title: str, *causes: Cause) -> None:
+        self.tell("warning", Tone.WARNING, title, worded(*causes))
+        self._remedy.offer(*(cause.code for cause in causes))
 
     def tell_error(self, error: ReguiseError) -> None:
         if isinstance(error, Cancelled):
-            self.tell(self.modality, Tone.MUTED, "Cancelled", "Nothing was changed or counted.")
+            self.tell(self.factor, Tone.MUTED, "Cancelled", "Nothing was changed.")
         elif isinstance(error, NotAcquired):
             self.tell("warning", Tone.WARNING, "That could not be used", worded(error.cause))
         else:
             self.tell("bad", Tone.BAD, "That did not work", worded(error.cause))
+        self._remedy.offer(error.cause.code)
 
     def offer(self, extras: Mapping[str, Callable[[], object]]) -> None:
         """Further buttons, under the sources."""
         clear(self._extras)
         add(self._extras, STRETCH, *(Button(text, action, "link") for text, action in extras.items()), STRETCH)
 
-    def run(self, files: Chosen, work: Callable[[Sources], object], *, enrolling: bool = False) -> None:
+    def run(self, files: Chosen, work: Callable[[Sources, Task], object], *, enrolling: bool = False) -> None:
         """`work` runs as `job`, and hands the sources to the station."""
 
         def capture(task: Task) -> object:
             from reguise import Files, Live
 
             if files is None:
-                return work(Live(self.view.preview.show_frame, task.report, task.cancel))
-            return work(Files(files, task.progress))
+                return work(Live(self.view.preview.show_frame, task.report, task.cancel), task)
+            return work(Files(files, task.progress), task)
 
         self.offer({})
-        if files is None:
-            self.view.start(self.modality, enrolling=enrolling)
+        if live := files is None and self.factor != PIN_ONLY:
+            self.view.start(Modality(self.factor), enrolling=enrolling)
             self.setCurrentWidget(self._filming)
         else:
-            self.tell(self.modality, Tone.ACCENT, f"Reading {counted(len(files), 'file')}…")
+            self.tell(self.factor, Tone.ACCENT, f"Reading {counted(len(files), 'file')}…" if files else "One moment…")
         self.job.start(capture)
-        (self._cancel_live if files is None else self.cancel).setFocus()
+        (self._cancel_live if live else self.cancel).setFocus()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.job.cancel()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped(event) and self.sources.isVisible() and self.sources.isEnabled():
+        if _dropped(event) and self._browse.isVisible() and self._browse.isEnabled():
             event.acceptProposedAction()
             restyle(self._card, tone=Tone.ACCENT)
 
@@ -150,6 +177,20 @@ class Stage(QStackedWidget):
             self.setCurrentWidget(self._card)
             if self.isVisible():
                 self.setFocus()
+
+
+def _verdict(attempt: Attempt) -> tuple[str, Tone, str, str]:
+    """The icon, tone, title and detail."""
+    if attempt.outcome is Outcome.LOCKED:
+        return "lock", Tone.BAD, "Locked", wait_for(attempt.retry_after)
+    if attempt:
+        return (
+            "good",
+            Tone.GOOD,
+            "Accepted",
+            f"This is {attempt.name}{f' ({attempt.number})' if attempt.number else ''}.",
+        )
+    return *_VERDICTS[attempt.outcome], f"{attempt.reason} {ADVICE.get(attempt.cause or '', '')}".strip()
 
 
 def _dropped(event: QDropEvent) -> list[Path]:

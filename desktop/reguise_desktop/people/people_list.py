@@ -1,47 +1,20 @@
 """The list of people. Qt holds one string a person and paints only the rows in sight, so 10,000 cost little."""
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Collection
 
-from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QPainter, QPen
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QRectF, QSize, QStringListModel, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from reguise import Enrolment, Person, Settings, folded, obstacle, ways_in
-from reguise_desktop.theme import Tone, colour, font
+from reguise_desktop.people.standing import Standing
+from reguise_desktop.theme import colour, font
 from reguise_desktop.widgets.icons import draw_icon
 from reguise_desktop.widgets.lists import Index
 
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    person: Person
-    key: str
-    """The name as a search reads it."""
-    obstacle: str | None
-    needs: tuple[Enrolment, ...]
-    """What the kiosk asks of them."""
-    locked: bool
-
-    @classmethod
-    def of(cls, person: Person, settings: Settings) -> "Row":
-        locked = any(enrolment.locked and enrolment.active for enrolment in person.enrolments)
-        return cls(
-            person,
-            folded(person.name),
-            obstacle(person, settings),
-            tuple(next(iter(ways_in(person, settings)), ())),
-            locked,
-        )
-
-    @property
-    def status(self) -> tuple[str, Tone]:
-        if self.locked:
-            return "Locked out", Tone.BAD
-        if not self.obstacle:
-            return "Can use the kiosk", Tone.GOOD
-        if any(enrolment.active for enrolment in self.person.enrolments):
-            return "Cannot use the kiosk", Tone.MUTED
-        return "Revoked", Tone.MUTED
+TICK_WIDTH = 38
+"""A click this near the left of a row adds it to the selection, which a finger can do too."""
+Flag, Align = QItemSelectionModel.SelectionFlag, Qt.AlignmentFlag
 
 
 class PeopleList(QListView):
@@ -49,58 +22,88 @@ class PeopleList(QListView):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: list[Row] = []
+        self.rows: list[Standing] = []
         self._names = QStringListModel(self)
         self.setAccessibleName("People")
         self.setModel(self._names)
         self.setItemDelegate(_Painter(self))
         self.setUniformItemSizes(True)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.selectionModel().currentChanged.connect(self.chosen)
+        self.selectionModel().selectionChanged.connect(self.chosen)
 
     @property
-    def current(self) -> Row | None:
-        return self.rows[self.currentIndex().row()] if self.currentIndex().isValid() else None
+    def selected(self) -> list[Standing]:
+        spans = sorted((span.top(), span.bottom() + 1) for span in self.selectionModel().selection().toList())
+        return [row for start, end in spans for row in self.rows[start:end]]
 
-    def show_rows(self, rows: list[Row], wanted: str) -> None:
-        """Choose the row whose key is `wanted`, or else the first."""
+    def show_rows(self, rows: list[Standing], spoken: list[str], wanted: Collection[str]) -> None:
+        """Select the people whose ids are `wanted`, or else the first. `spoken` is each row for a screen reader."""
+        scrolled, was = self.verticalScrollBar().value(), self.currentIndex().row()
+        self.blockSignals(True)
         self.rows = rows
-        self._names.setStringList([f"{row.person.name}. {row.status[0]}" for row in rows])
-        if rows:
-            self.setCurrentIndex(self._names.index(next((n for n, row in enumerate(rows) if row.key == wanted), 0)))
-        else:
-            self.chosen.emit()
+        self._names.setStringList(spoken)
+        numbers = [number for number, row in enumerate(rows) if row.person.id in wanted] or [0][: len(rows)]
+        selection = QItemSelection()
+        for _, run in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+            span = [number for _, number in run]
+            selection.select(self._names.index(span[0]), self._names.index(span[-1]))
+        if numbers:
+            self.selectionModel().setCurrentIndex(self._names.index(numbers[0]), Flag.NoUpdate)
+            self.selectionModel().select(selection, Flag.ClearAndSelect)
+        if was in numbers:
+            self.verticalScrollBar().setValue(scrolled)
+        self.blockSignals(False)
+        self.chosen.emit()
+
+    def selectionCommand(self, index: Index, event: QEvent | None = None) -> QItemSelectionModel.SelectionFlag:
+        if isinstance(event, QMouseEvent) and event.position().x() < TICK_WIDTH:
+            return Flag.Toggle if event.type() == QEvent.Type.MouseButtonPress else Flag.NoUpdate
+        return super().selectionCommand(index, event)
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, roll: PeopleList) -> None:
-        super().__init__(roll)
-        self._roll = roll
+    def __init__(self, people_list: PeopleList) -> None:
+        super().__init__(people_list)
+        self._list = people_list
+        self._fonts = font(), font("small")
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, 2 * self._roll.fontMetrics().height() + 22)
+        return QSize(100, 2 * self._list.fontMetrics().height() + 14)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row, box = self._roll.rows[index.row()], QRectF(option.rect).adjusted(1, 1, -1, -1)
+        row, box = self._list.rows[index.row()], QRectF(option.rect).adjusted(1, 1, -1, -1)
+        selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        focused = bool(option.state & QStyle.StateFlag.State_HasFocus)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(QPen(colour("accent" if self._roll.hasFocus() else "accent_wash"), 1.5))
-            painter.setBrush(colour("accent_wash"))
+        if selected or focused:
+            painter.setPen(QPen(colour("accent" if focused else "accent_wash"), 1.5))
+            painter.setBrush(colour("accent_wash" if selected else "transparent"))
             painter.drawRoundedRect(box, 8, 8)
+        tick = QRectF(box.left() + 10, box.center().y() - 8, 16, 16)
+        painter.setPen(QPen(colour("fill" if selected else "edge"), 1.5))
+        painter.setBrush(colour("fill" if selected else "transparent"))
+        painter.drawRoundedRect(tick, 4, 4)
+        if selected:
+            draw_icon(painter, "tick", "white", tick)
         active = [enrolment.modality for enrolment in row.person.enrolments if enrolment.active]
-        for number, modality in enumerate(reversed(active), 1):
-            draw_icon(painter, modality, "muted", QRectF(box.right() - 4 - 24 * number, box.center().y() - 9, 18, 18))
-        words = box.adjusted(11, 8, -12 - 24 * len(active), -8)
-        status, tone = row.status
-        for text, shade, size, side in (
-            (row.person.name, "text", "", Qt.AlignmentFlag.AlignTop),
-            (status, tone, "small", Qt.AlignmentFlag.AlignBottom),
-        ):
-            painter.setFont(font(size))
-            painter.setPen(colour(shade))
-            shown = QFontMetrics(painter.font()).elidedText(text, Qt.TextElideMode.ElideRight, int(words.width()))
-            painter.drawText(words, side | Qt.AlignmentFlag.AlignLeft, shown)
+        for number, factor in enumerate(reversed(active), 1):
+            draw_icon(painter, factor, "muted", QRectF(box.right() - 4 - 21 * number, box.center().y() - 8, 16, 16))
+        self._write(painter, row, box.adjusted(TICK_WIDTH - 2, 5, -10 - 21 * len(active), -5))
         painter.restore()
+
+    def _write(self, painter: QPainter, row: Standing, box: QRectF) -> None:
+        status, tone = row.status
+        below = " · ".join(filter(None, (row.person.number, status)))
+        lines = (
+            (row.person.name, "text", Align.AlignTop if below else Align.AlignVCenter),
+            (below, tone, Align.AlignBottom),
+        )
+        for (text, shade, side), chosen in zip(lines, self._fonts, strict=True):
+            painter.setFont(chosen)
+            painter.setPen(colour(shade))
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+            painter.drawText(box, side | Align.AlignLeft, shown)

@@ -7,17 +7,19 @@ from PySide6.QtWidgets import QWidget
 from reguise_desktop.theme import colour
 from reguise_desktop.widgets.icons import draw_icon, smooth_painter
 
-_CELLS, _CELL = 6, 10
+_CELLS, _CELL, _EMPTY_HEIGHT = 6, 9, 36
 
 
 class TemplatePicture(QWidget):
-    def __init__(self, picture: bytes, modality: str) -> None:
+    def __init__(self, factor: str) -> None:
         super().__init__()
-        self.picture, self._modality = picture, modality
-        self.setAccessibleName(
-            f"Picture of the protected {modality} template" if picture else f"No {modality} template"
-        )
-        self.setFixedSize(_CELLS * _CELL, _CELLS * _CELL)
+        self.picture, self._factor = b"", factor
+
+    def show_picture(self, picture: bytes) -> None:
+        self.picture = picture
+        self.setAccessibleName(f"Picture of the protected {self._factor} template" if picture else "No template")
+        self.setFixedSize(_CELLS * _CELL, _CELLS * _CELL if picture else _EMPTY_HEIGHT)
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         outline = QPainterPath()
@@ -25,12 +27,11 @@ class TemplatePicture(QWidget):
         with smooth_painter(self) as painter:
             if not self.picture:
                 painter.fillPath(outline, colour("line"))
-                draw_icon(painter, self._modality, "faint", QRectF(self.rect()).adjusted(16, 16, -16, -16))
+                draw_icon(painter, self._factor, "faint", QRectF(self.rect()).adjusted(17, 8, -17, -8))
                 return
+            painter.setClipPath(outline)
             # One hue for the whole, so that a change shows at a glance.
             hue = sum(self.picture) % 256 / 256
             for number, value in enumerate(self.picture):
-                cell = QPainterPath()
-                cell.addRect(number % _CELLS * _CELL, number // _CELLS * _CELL, _CELL, _CELL)
                 shade = QColor.fromHslF((hue + value % 16 / 110) % 1, 0.62, 0.3 + value // 16 / 28)
-                painter.fillPath(cell.intersected(outline), shade)
+                painter.fillRect(number % _CELLS * _CELL, number // _CELLS * _CELL, _CELL, _CELL, shade)

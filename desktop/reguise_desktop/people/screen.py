@@ -1,194 +1,187 @@
-"""People: search them, and reissue, unlock, revoke or remove."""
+"""People: search the roster, and select one person or many."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QWidget
 
-from reguise import Enrolment, Station, counted, folded
+from reguise import counted
 from reguise.errors import Cancelled, ReguiseError
 from reguise_desktop.context import Context, ScreenRequest
-from reguise_desktop.jobs import Job, Task
-from reguise_desktop.people.detail import Detail
-from reguise_desktop.people.people_list import PeopleList, Row
+from reguise_desktop.jobs import Job
+from reguise_desktop.people.changes import Changes
+from reguise_desktop.people.page import PersonPage, SeveralPage
+from reguise_desktop.people.people_list import PeopleList
+from reguise_desktop.people.standing import Roster, Standing, read_roster
 from reguise_desktop.theme import Tone
-from reguise_desktop.widgets.controls import Button, Choice, Search
-from reguise_desktop.widgets.dialogs import confirm
-from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, column, holder, row
+from reguise_desktop.widgets.controls import Button, Choice, MenuButton, MenuItems, Search
+from reguise_desktop.widgets.layout import STRETCH, Card, LazyStack, Screen, add, column, holder, row
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
+from reguise_desktop.wording import people_count, worded
 
 if TYPE_CHECKING:
     from reguise import Reissued
 
-_FILTERS: dict[str, Callable[[Row], object]] = {
+_EXPIRED = "Past their last day"
+_FILTERS: dict[str, Callable[[Standing], object]] = {
     "Everybody": lambda _: True,
-    "Cannot use the kiosk": lambda row: row.obstacle,
+    "Cannot get in": lambda row: row.obstacle or row.locked,
     "Locked out": lambda row: row.locked,
+    "Suspended": lambda row: row.person.suspended,
+    "With a last day": lambda row: row.person.until,
+    _EXPIRED: lambda row: row.person.expired,
 }
-
-
-@dataclass(frozen=True)
-class _Change:
-    key: str
-    row: Row | None
-    """None once the person is gone."""
-    title: str
-    detail: str
-    problems: str
 
 
 class PeopleScreen(Screen):
     def __init__(self, context: Context) -> None:
         super().__init__("People")
         self._context, self._station = context, context.station
-        self._rows: list[Row] = []
-        self._wanted = ""
-        self.search, self.filter = Search("Search by name"), Choice("Show", {title: title for title in _FILTERS})
-        self.roll, self.detail, self.banner = PeopleList(), Detail(), Banner()
+        self._roster = Roster([], None, None)
+        self._wanted: set[str] = set()
+        """The ids to select, which outlast a search that hides them."""
+        self.search, self.filter = Search("Search by name or number"), Choice("Show", {t: t for t in _FILTERS})
+        self.people_list, self.banner = PeopleList(), Banner(closable=True)
+        self.changes = Changes(self, self._station, self.banner)
         self.loading = Job(self, self._loaded, self.banner.fail)
-        self._change = Job(self, self._changed, self.detail.outcome.fail)
+        self._filtering = Job(self, lambda found: self.people_list.show_rows(*found, self._wanted), self.banner.fail)
         self._everybody = Job(self, self._all_reissued, self._all_failed)
-        self._reissue_all = Button("Reissue everybody", self._start_reissuing, icon="reissue")
-        add(self.header, self._reissue_all, Button("Enrol", self._enrol, "", "add-person"))
-        self._right, self._pages = QStackedWidget(), QStackedWidget()
-        self._right.addWidget(self.detail)
-        self._right.addWidget(Card(Placeholder("search", "Nobody matches", "Try another spelling, or show everybody.")))
-        left = holder(column(self.search, self.filter, (Card(self.roll, margin=5), 1), gap=8))
-        left.setMinimumWidth(240)
-        left.setMaximumWidth(360)
-        self._listing, self._empty = holder(row((left, 1), (self._right, 2), gap=14)), self._nobody_yet()
-        for page in (holder(row()), self._listing, self._empty):
-            self._pages.addWidget(page)
+        self._expired = Button("", self._review_expired, "link")
+        self._right = LazyStack()
+        self._pages = LazyStack()
+        enrol = Button("Enrol", self._enrol, "primary", "add-person")
+        add(
+            self.header,
+            self._expired,
+            Button("Import", self._import, icon="roster"),
+            enrol,
+            MenuButton("More", self._menu),
+        )
+        self._expired.hide()
+        self._listing = self._list_and_page()
+        self._pages.addWidget(self._listing)
         add(self.body, Progress(self._everybody, "Reissuing everybody…"), self.banner, (self._pages, 1))
-        self._connect()
-
-    def _connect(self) -> None:
-        self.search.textChanged.connect(self._show_rows)
-        self.search.returnPressed.connect(self.roll.setFocus)
-        self.filter.currentIndexChanged.connect(self._show_rows)
-        self.roll.chosen.connect(self._show_person)
-        self.detail.request.connect(self._context.go)
-        self.detail.reissue.clicked.connect(self._reissue)
-        self.detail.unlock.clicked.connect(self._unlock)
-        self.detail.remove.clicked.connect(self._remove)
-        self.detail.revoke_wanted.connect(self._revoke)
-        self._everybody.busy.connect(self._reissue_all.setDisabled)
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self.people_list.setFocus)
+        self.filter.currentIndexChanged.connect(self._filter)
+        self.people_list.chosen.connect(self._show_selection)
+        self.changes.made.connect(self.reload)
         QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
         QShortcut(QKeySequence.StandardKey.Refresh, self, self.reload)
 
+    def _list_and_page(self) -> QWidget:
+        everybody = Button("All", self.people_list.selectAll)
+        everybody.setAccessibleName("Select all")
+        left = holder(
+            column(self.search, row((self.filter, 1), everybody), (Card(self.people_list, margin=5), 1), gap=8)
+        )
+        left.setMinimumWidth(250)
+        left.setMaximumWidth(340)
+        return holder(row((left, 1), (self._right, 2), gap=12))
+
     def _nobody_yet(self) -> Card:
         first = Button("Enrol someone", self._enrol, "primary", "add-person")
-        sample = Button("Try with sample media", self._context.sample_wanted.emit, icon="play")
-        buttons = row(STRETCH, first, *[sample] * (not self._context.sample), STRETCH)
+        buttons = [row(STRETCH, first, Button("Import a roster", self._import, icon="roster"), STRETCH)]
+        if not self._context.sample:
+            buttons.append(
+                row(STRETCH, Button("Try with sample media", self._context.sample_wanted.emit, "link"), STRETCH)
+            )
         card = Card(
-            Placeholder("people", "Nobody is enrolled yet", "One good photo or a few seconds will do.", buttons)
+            Placeholder("people", "Nobody is enrolled yet", "One good photo or a few seconds will do.", *buttons)
         )
         card.setFocusProxy(first)
         return card
 
+    def _menu(self) -> MenuItems:
+        return [
+            ("Export the roster…", lambda: self.changes.export(everybody=True)),
+            ("Unlock walk-up recognition", self.changes.unlock_walk_up),
+            ("Reissue everybody", self._start_reissuing),
+        ]
+
     def entered(self) -> None:
-        if request := self._context.take_request():
+        request = self._context.take_request()
+        if request and request.person:
             self.search.clear()
             self.filter.setCurrentIndex(0)
-            self._wanted = request.name
+            self._filtering.abandon()
+            self._wanted = {request.person.id}
         self.banner.hide()
-        self.detail.outcome.hide()
         self.reload()
 
     def event(self, event: QEvent) -> bool:
         """A command or the kiosk may have changed the station while another window was in front."""
-        if event.type() == QEvent.Type.WindowActivate and self.isVisible() and not self._change.running:
+        if event.type() == QEvent.Type.WindowActivate and self.isVisible():
             self.reload()
         return super().event(event)
 
     def reload(self) -> None:
-        self.loading.start(lambda _: _everyone(self._station))
+        self.loading.start_in_turn(lambda _: read_roster(self._station))
 
-    def _loaded(self, rows: list[Row]) -> None:
-        self._rows = rows
-        self.subtitle.setText(f"{counted(len(rows), 'person', 'people') if rows else 'Nobody'} at this station")
-        self._reissue_all.setVisible(bool(rows))
-        page = self._listing if rows else self._empty
-        if page is not self._pages.currentWidget() or self.hasFocus():
-            self._pages.setCurrentWidget(page)
-            if self.isVisible():
-                (self.search if rows else self._empty).setFocus()
-        self._show_rows()
+    def _loaded(self, roster: Roster) -> None:
+        self._roster, everyone = roster, roster.everyone
+        self.subtitle.setText(f"{people_count(len(everyone)) if everyone else 'Nobody'} at this station")
+        if roster.fault:
+            self.banner.tell_causes(Tone.BAD, "", roster.fault)
+        expired = sum(row.person.expired for row in everyone)
+        self._expired.relabel(f"Review {expired:,} past their last day")
+        self._expired.setVisible(bool(expired))
+        before = self._pages.currentWidget()
+        if everyone:
+            self._pages.setCurrentWidget(self._listing)
+        page = self._listing if everyone else self._pages.page(self._nobody_yet)
+        if self.isVisible() and (page is not before or self.hasFocus()):
+            (self.search if everyone else page).setFocus()
+        self._filter()
 
-    def _show_rows(self) -> None:
-        words, passes = folded(self.search.text()), _FILTERS[self.filter.currentData()]
-        self.roll.show_rows([row for row in self._rows if words in row.key and passes(row)], self._wanted)
+    def _filter(self) -> None:
+        everyone, search, passes = self._roster.everyone, self.search.text(), _FILTERS[self.filter.currentData()]
 
-    def _show_person(self) -> None:
-        shown = self.roll.current
-        self._right.setCurrentIndex(0 if shown else 1)
-        if shown:
-            if shown.key != self._wanted:
-                self.detail.outcome.hide()
-            self._wanted = shown.key
-            self.detail.show_row(shown)
+        def work(_: object) -> tuple[list[Standing], list[str]]:
+            rows = [row for row in everyone if passes(row) and (not search or row.person.matches(search))]
+            return rows, [f"{row.person.label}. {row.status[0]}" for row in rows]
+
+        self._filtering.start(work)
+
+    def _review_expired(self) -> None:
+        self._wanted = {row.person.id for row in self._roster.everyone if row.person.expired}
+        self.search.clear()
+        self.filter.setCurrentText(_EXPIRED)
+        self._filter()
+        detail = "Their templates are still held. Remove those who will not be back, and extend the others."
+        self.banner.tell(Tone.ACCENT, "", detail)
+
+    def _show_selection(self) -> None:
+        selected = self.people_list.selected
+        self.changes.people = [row.person for row in selected]
+        self._wanted = {person.id for person in self.changes.people} or self._wanted
+        if len(selected) == 1:
+            self._right.page(self._person_page).show_standing(selected[0], self._roster.kiosk_rules)
+        elif selected:
+            self._right.page(self._several_page).show_people(self.changes.people)
+        elif self._roster.everyone:
+            self._right.page(_nobody_selected if self.people_list.rows else _nobody_matches)
+
+    def _person_page(self) -> PersonPage:
+        return PersonPage(self._context, self.changes)
+
+    def _several_page(self) -> SeveralPage:
+        return SeveralPage(self.changes)
 
     def _enrol(self) -> None:
         self._context.go("enrol", ScreenRequest())
 
-    def _name(self) -> str:
-        return self.detail.name.text()
-
-    def _apply(self, name: str, verb: Callable[[], Reissued | object], title: str, detail: str = "") -> None:
-        def work(_: Task) -> _Change:
-            problems = " ".join(getattr(verb(), "problems", ()))
-            person = self._station.person(name)
-            now = Row.of(person, self._station.settings()) if person else None
-            return _Change(folded(name), now, title, detail, problems)
-
-        self.loading.abandon()
-        self.banner.hide()
-        self._change.start(work)
-
-    def _changed(self, change: _Change) -> None:
-        self._loaded([now for row in self._rows if (now := change.row if row.key == change.key else row)])
-        banner = self.detail.outcome if self.roll.current and self._wanted == change.key else self.banner
-        banner.tell(Tone.WARNING if change.problems else Tone.GOOD, change.title, change.problems or change.detail)
-
-    def _reissue(self) -> None:
-        name = self._name()
-        done = "The old template no longer matches. No new capture is needed."
-        self._apply(name, lambda: self._station.reissue(name), "Reissued under a new key", done)
-
-    def _unlock(self) -> None:
-        name = self._name()
-        self.roll.setFocus()
-        self._apply(name, lambda: self._station.unlock(name), "Unlocked")
-
-    def _revoke(self, enrolment: Enrolment) -> None:
-        name, modality = enrolment.name, enrolment.modality
-        confirm(
-            self,
-            f"Revoke the {modality} of {name}?",
-            "The template and its key are deleted. They stay listed, and must enrol again to use it.",
-            "Revoke",
-            lambda: self._apply(name, lambda: self._station.revoke(name, modality), f"The {modality} was revoked"),
-        )
-
-    def _remove(self) -> None:
-        name = self._name()
-        confirm(
-            self,
-            f"Remove {name}?",
-            "Their templates and keys are deleted. This cannot be undone.",
-            "Remove",
-            lambda: self._apply(name, lambda: self._station.remove(name), f"Removed {name}"),
-        )
+    def _import(self) -> None:
+        self._context.go("import")
 
     def _start_reissuing(self) -> None:
-        self.banner.hide()
-        self.detail.outcome.hide()
-        self._everybody.start(lambda task: self._station.reissue_all(task.progress))
+        if not self._everybody.running:
+            self.banner.hide()
+            self._everybody.start(lambda task: self._station.reissue_all(task.progress))
 
     def _all_reissued(self, done: Reissued) -> None:
         title = f"Reissued {counted(len(done.enrolments), 'enrolment')}, and replaced the store's key"
@@ -196,11 +189,14 @@ class PeopleScreen(Screen):
         self.reload()
 
     def _all_failed(self, error: ReguiseError) -> None:
-        cause = "" if isinstance(error, Cancelled) else f"{error} "
+        cause = "" if isinstance(error, Cancelled) else f"{worded(error.cause)} "
         self.banner.tell(Tone.WARNING, "Not everybody was reissued", f"{cause}Start again to finish.")
         self.reload()
 
 
-def _everyone(station: Station) -> list[Row]:
-    settings = station.settings()
-    return [Row.of(person, settings) for person in station.people()]
+def _nobody_matches() -> Card:
+    return Card(Placeholder("search", "Nobody matches", "Try another spelling, or show everybody."))
+
+
+def _nobody_selected() -> Card:
+    return Card(Placeholder("people", "Nobody is selected", "Click a name, or tick several."))

@@ -1,4 +1,4 @@
-"""Writing a backup, and merging one in."""
+"""Writing a backup, and merging one in once the operator has seen what that would do."""
 
 from __future__ import annotations
 
@@ -15,15 +15,22 @@ from reguise_desktop.jobs import Job
 from reguise_desktop.settings.rows import described
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.dialogs import Question, choose_file, choose_new_file, confirm
-from reguise_desktop.widgets.layout import column
+from reguise_desktop.widgets.dialogs import Question, choose_file, choose_new_file
+from reguise_desktop.widgets.layout import Card, column
 from reguise_desktop.widgets.notices import Banner, Progress
 from reguise_desktop.widgets.secrets import Secret, SecretQuestion
+from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label
+from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
-    from reguise import BackedUp, Restored
-from reguise import Backup
+    from reguise import BackedUp, Backup, Restored
+
+_TONES = {"Remove": Tone.BAD, "Change": Tone.ACCENT, "Add": Tone.GOOD}
+_PLAN = (
+    Column("What", lambda each: each[0], "Remove", lambda each: _TONES[each[0]]),
+    Column("Who", lambda each: each[1]),
+)
 
 
 def ask_for_backup(parent: QWidget, then: Callable[[Backup], None]) -> None:
@@ -43,30 +50,48 @@ def ask_for_backup(parent: QWidget, then: Callable[[Backup], None]) -> None:
     choose_file(parent, "Restore a backup", unlock)
 
 
+class RestorePlan(QWidget):
+    """Whom a restore would add, change and remove, and its warnings."""
+
+    def __init__(self, plan: Restored) -> None:
+        super().__init__()
+        groups = {"Remove": plan.removed, "Change": plan.changed, "Add": plan.added}
+        self.table, warnings = Table("What the restore would do", _PLAN, "Nobody would change."), Banner()
+        self.table.show_rows([(verb, name) for verb, names in groups.items() for name in names])
+        self.table.horizontalHeader().hide()
+        self.table.setFixedHeight(132)
+        counts = f"{len(plan.added):,} to add, {len(plan.changed):,} to change, {len(plan.removed):,} to remove"
+        self.setLayout(column(Label(counts, "strong"), Card(self.table, margin=4), warnings, gap=8))
+        if plan.warnings:
+            warnings.tell(Tone.WARNING, "", worded(*plan.warnings))
+
+
 class Backups(QWidget):
     restored = Signal()
 
     def __init__(self, station: Station) -> None:
         super().__init__()
         self._station, self.banner = station, Banner()
-        self._contents: Backup | None = None
-        self._job = Job(self, self._restored, self.banner.fail)
+        self._planning = Job(self, lambda planned: self._confirm(*planned), self.banner.fail)
+        self._job = Job(self, lambda done: self._restored(*done), self.banner.fail)
         progress = Progress(self._job, "Restoring…")
         progress.cancel.hide()  # It is one transaction.
-        name = f"reguise-{date.today()}.backup"
         buttons = (
-            Button("Restore…", lambda: ask_for_backup(self, self._confirm)),
-            Button("Back up…", lambda: choose_new_file(self, "Back up", name, self._back_up)),
+            Button("Restore…", lambda: ask_for_backup(self, self._plan)),
+            Button(
+                "Back up…", lambda: choose_new_file(self, "Back up", f"reguise-{date.today()}.backup", self._back_up)
+            ),
         )
-        about = Label("One encrypted file with every enrolment, key and setting.", "small", wrap=True)
+        about = Label("One encrypted file with every person, key and setting.", "small", wrap=True)
         self.setLayout(column(described("Backup", about, *buttons), progress, self.banner))
 
     def _back_up(self, path: Path) -> None:
         def tell(done: BackedUp) -> None:
-            title = f"Backed up {counted(done.enrolments, 'enrolment')}"
-            self.banner.tell(
-                Tone.WARNING if done.problems else Tone.GOOD, title, " ".join(done.problems[:3]) or str(path)
+            title = (
+                f"Backed up {counted(done.enrolments, 'enrolment')}{', but not everything' if done.problems else ''}"
             )
+            detail = " ".join([*done.problems[:3], f"The file is {done.path}"])
+            self.banner.tell(Tone.WARNING if done.problems else Tone.GOOD, title, detail)
 
         SecretQuestion(
             self,
@@ -78,36 +103,51 @@ class Backups(QWidget):
             tell,
         ).open()
 
-    def _confirm(self, contents: Backup) -> None:
-        detail = "Enrolments that this station lacks are added. People who were removed or revoked here stay so."
-        confirm(self, "Restore into this station?", detail, "Restore", lambda: self._restore(contents, []))
+    def _plan(self, contents: Backup) -> None:
+        self.banner.hide()
+        self._planning.start(lambda _: (contents, self._station.restore(contents, dry_run=True)))
+
+    def _confirm(self, contents: Backup, plan: Restored) -> None:
+        if not self.isVisible():  # The window was locked meanwhile.
+            return
+        detail = "People who were removed or revoked here stay so, and so do settings that were chosen here."
+        question = Question(
+            self, "Restore into this station?", detail, "Restore", role="danger" if plan.removed else "primary"
+        )
+        question.put(RestorePlan(plan))
+        question.go.clicked.connect(question.accept)
+        question.accepted.connect(lambda: self._restore(contents, []))
+        question.cancel.setFocus()
+        question.open()
 
     def _restore(self, contents: Backup, bring_back: list[str]) -> None:
-        self._contents = None if bring_back else contents
         self.banner.hide()
-        self._job.start(lambda _: self._station.restore(contents, bring_back))
+        self._job.start(lambda _: (self._station.restore(contents, bring_back), None if bring_back else contents))
 
-    def _restored(self, done: Restored) -> None:
-        detail = f"Already here, and kept: {len(done.kept):,}. Withheld as removed or revoked: {len(done.withheld):,}."
-        self.banner.tell(Tone.GOOD, f"Restored {counted(len(done.restored), 'enrolment')}", detail)
+    def _restored(self, done: Restored, contents: Backup | None) -> None:
+        title = f"Restored: {len(done.added):,} added, {len(done.changed):,} changed, {len(done.removed):,} removed"
+        self.banner.tell_causes(Tone.WARNING if done.warnings else Tone.GOOD, title, *done.warnings)
         self.restored.emit()
-        contents, self._contents = self._contents, None
-        if done.withheld and contents and self.isVisible():  # Not if the window was locked meanwhile.
-            self._offer_withheld(contents, sorted({enrolment.name for enrolment in done.withheld}))
+        if done.withheld and contents and self.isVisible():
+            names = {e.person_id: f"{e.name} ({e.number})" if e.number else e.name for e in done.withheld}
+            self._offer_withheld(contents, names)
 
-    def _offer_withheld(self, contents: Backup, names: list[str]) -> None:
-        detail = "These were removed or revoked here, so they were not restored. Tick any who should be."
+    def _offer_withheld(self, contents: Backup, names: dict[str, str]) -> None:
+        detail = (
+            "These were removed, revoked or enrolled anew here, so the backup's enrolment was not restored. "
+            "Tick any who should have it back."
+        )
         question = Question(self, "Bring anyone back?", detail, "Bring back", role="primary")
         question.cancel.relabel("Leave them out")
         listed = QListWidget()
         listed.setAccessibleName("People who were withheld")
         listed.setFixedHeight(140)
-        items = [QListWidgetItem(name, listed) for name in names]
-        for item in items:
+        items = {who: QListWidgetItem(name, listed) for who, name in sorted(names.items(), key=lambda pair: pair[1])}
+        for item in items.values():
             item.setCheckState(Qt.CheckState.Unchecked)
 
         def bring_back() -> None:
-            if ticked := [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]:
+            if ticked := [who for who, item in items.items() if item.checkState() == Qt.CheckState.Checked]:
                 self._restore(contents, ticked)
 
         question.put(listed)

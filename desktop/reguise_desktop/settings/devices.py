@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from reguise import Station, load_engine
+import reguise
 from reguise.errors import DeviceError, ReguiseError
 from reguise_desktop.jobs import Job, Task
-from reguise_desktop.settings.rows import Saver
+from reguise_desktop.settings.rows import Configurable, Saver
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Choice
 from reguise_desktop.widgets.icons import Icon
@@ -33,7 +33,9 @@ _VIEW_HEIGHT = 200
 class Device(Card):
     """`key` is the setting's. The device is open only while a trial runs and the card can be seen."""
 
-    def __init__(self, station: Station, key: str, default: str, view: QWidget, names: Callable[[], list[str]]) -> None:
+    def __init__(
+        self, station: Configurable, key: str, default: str, view: QWidget, names: Callable[[], list[str]]
+    ) -> None:
         super().__init__(gap=10, margin=14)
         self._station, self._key, self._default, self._names = station, key, default, names
         self._try_when_listed = False
@@ -100,18 +102,16 @@ class Device(Card):
 
 
 class CameraCard(Device):
-    def __init__(self, station: Station) -> None:
+    def __init__(self, station: Configurable) -> None:
         self.preview = Preview(guide=False)
-        super().__init__(station, "camera", "The first camera", self.preview, _camera_names)
+        super().__init__(station, "camera", "The first camera", self.preview, lambda: reguise.camera_names())
         self.preview.painted.connect(lambda: self.say(Tone.GOOD, "The camera works."))
 
     def start(self) -> None:
         name = self.choice.currentData()
 
         def film(task: Task) -> None:
-            from reguise import Camera
-
-            with Camera(name, self.preview.show_frame) as camera:
+            with reguise.Camera(name, self.preview.show_frame) as camera:
                 for _ in camera.frames(task.cancel):
                     pass
 
@@ -125,10 +125,10 @@ class CameraCard(Device):
 
 
 class MicrophoneCard(Device):
-    def __init__(self, station: Station) -> None:
+    def __init__(self, station: Configurable) -> None:
         self.meter = LevelMeter()
         view = Card(self.meter, role="well")
-        super().__init__(station, "microphone", "System default", view, _microphone_names)
+        super().__init__(station, "microphone", "System default", view, lambda: reguise.microphone_names())
         self.trial.reported.connect(self._heard)
 
     def start(self) -> None:
@@ -149,7 +149,7 @@ class MicrophoneCard(Device):
 
 
 class Devices(QWidget):
-    def __init__(self, station: Station) -> None:
+    def __init__(self, station: Configurable) -> None:
         super().__init__()
         self.camera, self.microphone = CameraCard(station), MicrophoneCard(station)
         self.setLayout(row((self.camera, 1), (self.microphone, 1), gap=12))
@@ -159,25 +159,7 @@ class Devices(QWidget):
             device.rescan(then_try=True)
 
 
-def _camera_names() -> list[str]:
-    from reguise import camera_names
-
-    return camera_names()
-
-
-def _microphone_names() -> list[str]:
-    from reguise import microphone_names
-
-    return microphone_names()
-
-
 def _listen(name: str, task: Task) -> None:
-    """An engine judges the sound, so that the trial warns of what an enrolment would."""
-    from reguise.capture.microphone import BLOCK_SECONDS, listen
-    from reguise.engines.base import Purpose, Terms
-    from reguise.engines.live import collector_for
-
-    collector = collector_for(load_engine("voice-builtin"), Terms(Purpose.ENROLL, challenge=False))
-    with closing(listen(name, task.cancel)) as blocks:
-        for number, block in enumerate(itertools.islice(blocks, _TRIAL_BLOCKS)):
-            task.report(collector.feed(block, number * BLOCK_SECONDS))
+    with closing(reguise.microphone_test(name, task.cancel)) as heard:
+        for guidance in itertools.islice(heard, _TRIAL_BLOCKS):
+            task.report(guidance)

@@ -1,26 +1,31 @@
 """A row for a setting. Each saves as soon as it is changed."""
 
+from typing import Protocol
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QBoxLayout, QSpinBox, QWidget
 
-from reguise import SETTINGS, Settings, Station
+from reguise import SETTINGS, Settings
 from reguise.errors import ReguiseError
 from reguise_desktop.jobs import Job
-from reguise_desktop.widgets.controls import Entry, Switch
-from reguise_desktop.widgets.layout import Item, column, row
+from reguise_desktop.settings.titles import CHOICES, MEANINGS, title_of
+from reguise_desktop.widgets.controls import Choice, Entry, Switch
+from reguise_desktop.widgets.layout import Card, Item, column, row, rule
 from reguise_desktop.widgets.text import Label, announce, restyle
+from reguise_desktop.wording import worded
 
-TITLES = {
-    "activity-days": "Keep activity for",
-    "always-challenge": "Always ask for head turns",
-    "kiosk-require-pin": "Require a PIN",
-    "kiosk-require-both": "Require face and voice",
-    "kiosk-tiles": "Show name tiles",
-    "kiosk-keyboard": "Show a touch keyboard",
-    "kiosk-command": "Command to run",
-    "kiosk-session-seconds": "Lock again after",
-}
+
+class Configurable(Protocol):
+    """A station, or the first start's draft of one."""
+
+    def settings(self) -> Settings: ...
+
+    def config(self, key: str, value: object) -> Settings: ...
+
+
+def rows_card(first: Item, *others: Item) -> Card:
+    return Card(first, *(part for item in others for part in (rule(), item)), gap=11)
 
 
 def described(title: str, detail: Label, *controls: Item) -> QBoxLayout:
@@ -37,35 +42,27 @@ class _Number(QSpinBox):
 class Saver(Job):
     """Saves one setting's values in the order that they were chosen."""
 
-    def __init__(self, owner: QWidget, station: Station, key: str) -> None:
+    def __init__(self, owner: QWidget, station: Configurable, key: str) -> None:
         super().__init__(owner)
         self._station, self._key = station, key
-        self._next: str | None = None
-        self.busy.connect(self._save_next, Qt.ConnectionType.QueuedConnection)
 
     def save(self, text: str) -> None:
-        self._next = text
-        self._save_next()
-
-    def _save_next(self) -> None:
-        if self._next is not None and not self.running:
-            text, self._next = self._next, None
-            self.start(lambda _: self._station.config(self._key, text))
+        self.start_in_turn(lambda _: self._station.config(self._key, text))
 
 
 class SettingRow(QWidget):
     saved = Signal()
 
-    def __init__(self, station: Station, key: str) -> None:
+    def __init__(self, station: Configurable, key: str) -> None:
         super().__init__()
         self._key, self._stored = key, Settings()
         self._saver = Saver(self, station, key)
         self._saver.succeeded.connect(self._succeeded)
         self._saver.failed.connect(self._failed)
         self.note = Label(role="small", wrap=True)
-        title = TITLES.get(key, key.replace("-", " ").capitalize())
+        title = title_of(key)
         self.control = self._control(title)
-        meaning = Label(SETTINGS[key].metadata["meaning"], "small", wrap=True)
+        meaning = Label(MEANINGS.get(key, SETTINGS[key].metadata["meaning"]), "small", wrap=True)
         self.setLayout(column(described(title, meaning, self.control), self.note, gap=4))
         self.note.hide()
 
@@ -76,12 +73,19 @@ class SettingRow(QWidget):
             self.control.setChecked(text == "on")
         elif isinstance(self.control, QSpinBox):
             self.control.setValue(int(text))
+        elif isinstance(self.control, Choice):
+            self.control.offer(CHOICES[self._key], text)
         else:
             self.control.setText(text)
         self.control.blockSignals(False)
 
-    def _control(self, title: str) -> Switch | QSpinBox | Entry:
+    def _control(self, title: str) -> Switch | QSpinBox | Choice | Entry:
         setting = SETTINGS[self._key]
+        if self._key in CHOICES:
+            choice = Choice(title, CHOICES[self._key])
+            choice.setMinimumContentsLength(18)
+            choice.currentIndexChanged.connect(lambda _: self._saver.save(choice.currentData()))
+            return choice
         if setting.type is bool:
             switch = Switch(title)
             switch.toggled.connect(lambda on: self._saver.save("on" if on else "off"))
@@ -110,7 +114,7 @@ class SettingRow(QWidget):
 
     def _failed(self, error: ReguiseError) -> None:
         restyle(self.note, tone="bad")
-        self.note.say(f"Not saved. {error}")
+        self.note.say(f"Not saved. {worded(error.cause)}")
         announce(self, self.note.text())
         if not isinstance(self.control, Entry):
             self.show_value(self._stored)

@@ -15,6 +15,8 @@ class Route:
     """Its module and class."""
     guarded: bool = True
     needs_station: bool = True
+    under: str = ""
+    """For a screen that is not in the sidebar, the one from which it is opened."""
 
     def load(self) -> Callable[..., Screen]:
         module, _, name = self.home.rpartition(".")
@@ -24,12 +26,17 @@ class Route:
 
 ROUTES = {
     "people": Route("People", "people", "people.screen.PeopleScreen"),
-    "enrol": Route("Enrol", "add-person", "enrol.EnrolScreen"),
+    "enrol": Route("Enrol", "add-person", "enrol.screen.EnrolScreen"),
     "verify": Route("Verify", "verify", "verify.VerifyScreen", guarded=False),
-    "activity": Route("Activity", "activity", "activity.ActivityScreen"),
+    "activity": Route("Activity", "activity", "activity.screen.ActivityScreen"),
+    "report": Route("Report", "report", "activity.report.ReportScreen"),
     "lab": Route("Lab", "lab", "lab.LabScreen", guarded=False, needs_station=False),
     "doctor": Route("Doctor", "doctor", "doctor.DoctorScreen", needs_station=False),
     "settings": Route("Settings", "settings", "settings.screen.SettingsScreen"),
+    "import": Route("Import people", "roster", "people.importing.ImportScreen", under="people"),
+    "dossier": Route("Everything held", "people", "people.dossier.DossierScreen", under="people"),
+    "forgotten-pin": Route("Forgotten PIN", "pin", "pins.ForgottenPinScreen", under="people"),
+    "pin": Route("Change a PIN", "pin", "pins.ChangePinScreen", guarded=False, under="verify"),
 }
 START = "start"
-"""Stands in for the places that need a station, until one is open."""
+"""Stands in for the screens that need a station, until one is open."""

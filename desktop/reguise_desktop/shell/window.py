@@ -11,22 +11,26 @@ from PySide6.QtWidgets import QDialog, QMenu, QStackedWidget, QWidget
 
 from reguise import Settings
 from reguise.errors import ReguiseError
-from reguise_desktop.context import Context
+from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job
 from reguise_desktop.shell.routes import ROUTES, START
 from reguise_desktop.shell.sidebar import Sidebar
 from reguise_desktop.start.entrance import Entrance
 from reguise_desktop.start.sample import SampleStation
 from reguise_desktop.theme import Tone
-from reguise_desktop.widgets.layout import Screen, order_tabs, row
-from reguise_desktop.widgets.notices import Placeholder
+from reguise_desktop.widgets.layout import Screen, column, order_tabs, row
+from reguise_desktop.widgets.notices import Banner, Placeholder
 from reguise_desktop.widgets.secrets import Gate
+from reguise_desktop.wording import Remedy, worded
 
 if TYPE_CHECKING:
     from reguise import Kiosk
     from reguise_desktop.kiosk.window import KioskWindow
 
 IDLE_MINUTES = 10
+SMALLEST = QSize(960, 520)
+"""What is left of a 1024x600 display by a title bar and a panel."""
+_USUAL, _FRAME = QSize(1200, 760), QSize(16, 48)
 _INPUT = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel, QEvent.Type.TouchBegin)
 
 
@@ -37,7 +41,7 @@ class Window(QWidget):
         super().__init__()
         self.context: Context | None = None
         self.kiosk: KioskWindow | None = None
-        self.place = START
+        self.route = START
         self._own: Context | None = None
         """The real station, also while the sample one is in front."""
         self._screens: dict[str, Screen] = {}
@@ -50,6 +54,7 @@ class Window(QWidget):
             lambda typed, _: self._station_context().station.require_operator(typed, "To manage the station."),
         )
         self._waiting = Placeholder("activity", "")
+        self._bug = Banner(closable=True)
         self._stack = QStackedWidget()
         for page in (self.entrance, self.gate, self.sample, self._waiting):
             self._stack.addWidget(page)
@@ -57,14 +62,17 @@ class Window(QWidget):
         self._guard_check = Job(self, self._guard_checked, lambda _: self.lock())
         self.idle = QTimer(self, interval=IDLE_MINUTES * 60_000, timerType=Qt.TimerType.VeryCoarseTimer)
         self._connect()
-        self.setLayout(row(self.sidebar, (self._stack, 1), gap=0))
+        self.setLayout(row(self.sidebar, (column(self._bug, (self._stack, 1), gap=0), 1), gap=0))
         self.setWindowTitle("Reguise")
-        self.setMinimumSize(960, 540)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1160, 720)))
+        self.setMinimumSize(SMALLEST)
+        room = self.screen().availableSize()
+        self.resize(_USUAL.boundedTo(room - _FRAME))
+        if self.height() < _USUAL.height():  # Only the window manager knows how much its frame takes.
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.sidebar.mark(START)
 
     def _connect(self) -> None:
-        self.sidebar.chosen.connect(self.go)
+        self.sidebar.chosen.connect(lambda name: self.context.go(name) if self.context else self.go(name))
         self.sidebar.lock.clicked.connect(self.lock)
         self.sidebar.leave_sample.clicked.connect(self._leave_sample)
         self.entrance.opened.connect(self._opened)
@@ -79,7 +87,7 @@ class Window(QWidget):
         return self._stack.currentWidget()
 
     def go(self, name: str) -> None:
-        self.place = name
+        self.route = name
         self.sidebar.mark(name)
         self._import.abandon()
         self.sample.abandon()
@@ -94,6 +102,16 @@ class Window(QWidget):
             self._waiting.tell("activity", Tone.MUTED, "", "Opening the lab…" if name == "lab" else "")
             self._show(self._waiting)
             self._import.start(lambda _: ROUTES[name].load())
+
+    def can_open(self, remedy: Remedy) -> bool:
+        there = isinstance(self.front, Screen) and (self.route, self.front.tab) == (remedy.route, remedy.tab)
+        return self.context is not None and not there
+
+    def open_remedy(self, remedy: Remedy) -> None:
+        self._station_context().go(remedy.route, ScreenRequest(tab=remedy.tab))
+
+    def show_bug(self, error: ReguiseError) -> None:
+        self._bug.fail(error)
 
     def lock(self) -> None:
         """Whatever the operator left open goes too: a question that awaits its answer, a typed PIN, a score."""
@@ -144,23 +162,23 @@ class Window(QWidget):
         self._stack.setCurrentWidget(page)
         if page is not before:
             page.setFocus()
-            if isinstance(page, Screen):
-                page.entered()
+        if isinstance(page, Screen) and (page is not before or (self.context and self.context.request)):
+            page.entered()
 
     def _build(self, make: Callable[..., Screen]) -> None:
-        self._screens[self.place] = screen = make(self._settings if self.place == "lab" else self.context)
+        self._screens[self.route] = screen = make(self._settings if self.route == "lab" else self.context)
         self._stack.addWidget(screen)
         self._show(screen)
 
     def _cannot_build(self, error: ReguiseError) -> None:
         self._waiting.icon.show()
-        self._waiting.tell("bad", Tone.BAD, "This screen cannot be opened", str(error))
+        self._waiting.tell("bad", Tone.BAD, "This screen cannot be opened", worded(error.cause))
 
     def _opened(self, context: Context) -> None:
         self._own = context
         self._wire(context)
         if self.context is None and self.front is not self.sample:
-            self._switch(context, stay=self.place != START)
+            self._switch(context, stay=self.route != START)
 
     def _use(self, sample: Context) -> None:
         self._wire(sample)
@@ -173,17 +191,17 @@ class Window(QWidget):
         context.guard_changed.connect(self._guard_changed)
 
     def _switch(self, context: Context | None, *, stay: bool = False) -> None:
-        if not (stay and self.place == "lab"):
+        if not (stay and self.route == "lab"):
             self._show(self._waiting)
         for name in self._screens.keys() - {"lab"}:
             self._screens.pop(name).deleteLater()
         self.context = context
         self.sidebar.follow(context)
-        self.go(self.place if stay else START if context is None else "people" if context.operator else "verify")
+        self.go(self.route if stay else START if context is None else context.home if context.operator else "verify")
 
     def _guard_changed(self) -> None:
         self.sidebar.follow(self.context)
-        self.go(self.place)
+        self.go(self.route)
 
     def _lock_if_guarded(self) -> None:
         """The station is asked, since the command line may have set a passphrase meanwhile."""
@@ -217,4 +235,5 @@ class Window(QWidget):
         assert self.kiosk
         self.kiosk.deleteLater()
         self.kiosk = None
+        self._station_context().guard(unlocked=True)  # The way out of the kiosk is the operator passphrase.
         self.come_forward()

@@ -8,7 +8,15 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from reguise.errors import DamagedStore, NoStation, PassphraseRequired, ReguiseError, StoreKeyMissing, WrongPassphrase
+import reguise
+from reguise.errors import (
+    DamagedStore,
+    NoStation,
+    PassphraseRequired,
+    ReguiseError,
+    StoreKeyMissing,
+    WrongPassphrase,
+)
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
@@ -34,6 +42,7 @@ class Entrance(QStackedWidget):
         super().__init__()
         self._painted = False
         self._job = Job(self, self._succeeded, self._failed)
+        self._first_start = Job(self, lambda loaded: self._begin(*loaded), self._failed)
         self._slow = QTimer(self, singleShot=True, interval=_SLOW_MILLISECONDS)
         self._slow.timeout.connect(self._explain_wait)
         self._opening = Placeholder("key", "Opening the station", "If the keyring asks for its password, answer there.")
@@ -47,7 +56,8 @@ class Entrance(QStackedWidget):
         self.gate.form.job.succeeded.connect(self._succeeded)
         self.gate.form.job.failed.connect(self._gate_failed)
         self._restore, again = Button("Restore a backup…", self._start_anew), Button("Try again", self.open, "primary")
-        self.trouble = Placeholder("warning", "", "", row(STRETCH, self._restore, again, STRETCH), widest=520)
+        buttons = row(STRETCH, self._restore, again, STRETCH)
+        self.trouble = Placeholder("warning", "", "", buttons, widest=560)
         self.trouble.setFocusProxy(again)
         self.addWidget(QWidget())
 
@@ -81,7 +91,7 @@ class Entrance(QStackedWidget):
 
     def _failed(self, error: ReguiseError) -> None:
         if isinstance(error, NoStation):
-            self._show(self._first_start(set_aside=False))
+            self._first_start.start(lambda _: (_first_start(), None))
         elif isinstance(error, PassphraseRequired | WrongPassphrase):
             self._show(self.gate)
         else:
@@ -92,23 +102,28 @@ class Entrance(QStackedWidget):
     def _start_anew(self) -> None:
         from reguise_desktop.settings.backups import ask_for_backup
 
-        def proceed(contents: Backup) -> None:
-            self._show(first := self._first_start(set_aside=True))
-            first.restore(contents)
+        ask_for_backup(self, lambda backup: self._first_start.start(lambda _: (_first_start(), backup)))
 
-        ask_for_backup(self, proceed)
-
-    def _first_start(self, *, set_aside: bool) -> FirstStart:
-        from reguise_desktop.start.first import FirstStart
-
-        first = FirstStart(set_aside=set_aside)
+    def _begin(self, kind: type[FirstStart], backup: Backup | None) -> None:
+        """A backup is brought only to a station that no longer opens."""
+        first = kind(set_aside=backup is not None)
         first.finished.connect(self.opened)
         first.sample_wanted.connect(self.sample_wanted)
-        return first
+        self._show(first)
+        if backup:
+            first.begin(backup)
+
+
+def _first_start() -> type[FirstStart]:
+    """Importing it takes too long for the GUI thread."""
+    from reguise_desktop.start.first import FirstStart
+
+    return FirstStart
 
 
 def _open(passphrase: str | None) -> tuple[Station, bool]:
-    from reguise import Station
+    return _with_guard(reguise.Station(passphrase=passphrase))
 
-    station = Station(passphrase=passphrase)
+
+def _with_guard(station: Station) -> tuple[Station, bool]:
     return station, station.has_operator_passphrase()

@@ -1,100 +1,84 @@
-"""The step that makes the station, with its keys in the OS keyring or in a passphrase vault."""
+"""The step that chooses where the keys go, among the vaults that this machine has."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from typing import TYPE_CHECKING
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QButtonGroup
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup, QRadioButton
-
-from reguise import SHORTEST_PASSPHRASE, VAULTS, Station, check_passphrase
-from reguise.errors import KeyringUnavailable, ReguiseError, UsageError
+from reguise import SHORTEST_PASSPHRASE, VAULTS, Cause, check_passphrase
 from reguise_desktop.jobs import Job
-from reguise_desktop.start.step import Step
-from reguise_desktop.widgets.layout import STRETCH, Card, column, row
-from reguise_desktop.widgets.notices import Banner, Bar
+from reguise_desktop.start.step import Option, Step
+from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.secrets import Secret
-from reguise_desktop.widgets.text import Label, restyle, tooltip
+from reguise_desktop.widgets.text import restyle, tooltip
+from reguise_desktop.wording import sentence
 
-if TYPE_CHECKING:
-    from reguise import VAULTS, Backup
-
-_INDENT = 29
+_WORDS = {
+    "os": ("In the system's keyring", "It opens when you log in, so there is nothing more to type."),
+    "passphrase": (
+        "In a vault, under a passphrase",
+        f"At least {SHORTEST_PASSPHRASE} characters, asked at each start. If it is lost, so are the enrolments.",
+    ),
+    "tpm": ("In this machine's TPM chip", "It opens by itself, and a stolen disk opens nowhere else."),
+}
+_UNATTENDED = "tpm"
 
 
 class KeysStep(Step):
-    made = Signal(object)
-    """With the station, and whether a backup gave it an operator passphrase."""
-
-    def __init__(self, backup: Backup | None, *, set_aside: bool) -> None:
+    def __init__(self, names: Sequence[str], *, set_aside: bool) -> None:
         detail = "Every template is useless without its key, so the keys are kept apart from the templates."
-        aside = " The files of the station that no longer opens will move to a subfolder."
-        super().__init__(1, "Where should the keys go?", detail + aside * set_aside, "Back")
-        self._backup, self._set_aside = backup, set_aside
-        self.keyring, self.vault = (
-            QRadioButton("In the system's keyring"),
-            QRadioButton("In a vault, under a passphrase"),
-        )
-        self._found = Label("Looking…", "chip")
-        self._about = Label("It opens when you log in, so there is nothing more to type.", "muted", wrap=True)
-        self.secret = Secret("Vault passphrase", check_passphrase, beside=True)
-        self.banner, self._bar = Banner(), Bar("Making the station")
-        about_vault = Label(
-            f"At least {SHORTEST_PASSPHRASE} characters, asked at each start. If it is lost, so are the enrolments.",
-            "muted",
-            wrap=True,
-        )
-        self.put(
-            Card(row(self.keyring, STRETCH, self._found), row(_INDENT, self._about, gap=0), gap=4),
-            Card(self.vault, row(_INDENT, column(about_vault, self.secret), gap=0), gap=4),
-            self._bar,
-            self.banner,
-        )
-        group = QButtonGroup(self)
-        for button in (self.keyring, self.vault):
-            group.addButton(button)
-        self.keyring.setChecked(True)
+        aside = " The files of the station that no longer opens will move to a subfolder." if set_aside else ""
+        super().__init__(names, "Keys", "Where should the keys go?", detail + aside)
+        self.unattended = False
+        """Whether the station must open with nobody there, as a kiosk must."""
+        self.secret, self._group = Secret("Vault passphrase", check_passphrase, beside=True), QButtonGroup(self)
+        self._chosen = False
+        self._words = {name: _WORDS.get(name, (f"In {kind.place}", "")) for name, kind in VAULTS.items()}
+        self._options = {
+            name: Option(self._group, *self._words[name], *([self.secret] if kind.needs_passphrase else []))
+            for name, kind in VAULTS.items()
+        }
+        self.put(*self._options.values())
         self.secret.hide()
-        self._bar.hide()
-        self.vault.toggled.connect(self.secret.setVisible)
-        self.secret.entered.connect(self._make)
-        self.forward.clicked.connect(self._make)
-        self._job = Job(self, self.made.emit, self.banner.fail)
-        self._job.busy.connect(self._follow)
-        Job(self, self._keyring_found, self._keyring_missing).start(lambda _: VAULTS["os"].load().require_available())
+        self.forward.setEnabled(False)
+        self.secret.entered.connect(self.forward.click)
+        self._group.buttonToggled.connect(self._follow)
+        self._group.buttonClicked.connect(self._remember)
+        self.forward.clicked.connect(self._remember)
+        self._looking = Job(self, self._looked, self.banner.fail)
 
-    def _keyring_found(self, _: None) -> None:
-        self._found.setText("Recommended")
-        restyle(self._found, tone="good")
+    @property
+    def choice(self) -> tuple[str, str | None]:
+        """The vault's name, and its passphrase if it takes one. Raises `UsageError`."""
+        name = self._name()
+        return name, self.secret.value() if VAULTS[name].needs_passphrase else None
 
-    def _keyring_missing(self, error: ReguiseError) -> None:
-        self._found.setText("Not available")
-        self._about.setText("No keyring answers on this machine, or it is locked.")
-        self._about.setToolTip(tooltip(str(error)))
-        self.vault.setChecked(True)
-        self.secret.setFocus()
+    def showEvent(self, event: QShowEvent) -> None:
+        self._looking.start(lambda _: {name: kind.obstacle() for name, kind in VAULTS.items()})
 
-    def _follow(self, busy: bool) -> None:
-        self._bar.advance(None if busy else 0)
-        self._bar.setVisible(busy)
-        self.back.setDisabled(busy)
+    def _name(self) -> str:
+        return next((name for name, option in self._options.items() if option.button.isChecked()), "")
 
-    def _make(self) -> None:
-        self.banner.hide()
-        try:
-            passphrase = self.secret.value() if self.vault.isChecked() else None
-        except UsageError as error:
-            self.banner.fail(error)
-            return
-        if not self._job.running:
-            self._job.start(lambda _: _make(passphrase, self._backup, self._set_aside))
+    def _remember(self) -> None:
+        self._chosen = True
 
+    def _follow(self) -> None:
+        if name := self._name():
+            self.secret.setVisible(VAULTS[name].needs_passphrase)
+            self.forward.setEnabled(True)
 
-def _make(passphrase: str | None, backup: Backup | None, set_aside: bool) -> tuple[Station, bool]:
-    try:
-        station = Station.init(passphrase=passphrase, set_aside=set_aside)
-    except KeyringUnavailable as error:
-        raise KeyringUnavailable(f"{error.__cause__} Choose the vault instead.") from error
-    if backup:
-        station.restore(backup)
-    return station, station.has_operator_passphrase()
+    def _looked(self, obstacles: dict[str, Cause | None]) -> None:
+        usable = [name for name, obstacle in obstacles.items() if obstacle is None]
+        best = min(
+            usable, key=lambda name: (not (self.unattended and name == _UNATTENDED), VAULTS[name].needs_passphrase)
+        )
+        for name, option in self._options.items():
+            obstacle = obstacles[name]
+            option.button.setEnabled(obstacle is None)
+            option.about.setText(sentence(obstacle) if obstacle else self._words[name][1])
+            option.about.setToolTip(tooltip(str(obstacle or "")))
+            option.chip.say("Not available" if obstacle else "Recommended" if name == best else "")
+            restyle(option.chip, tone="" if obstacle else Tone.GOOD)
+        if not self._chosen or self._name() not in usable:
+            self._options[best].button.setChecked(True)
+            (self.secret if VAULTS[best].needs_passphrase else self.forward).setFocus()

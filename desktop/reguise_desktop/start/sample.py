@@ -10,12 +10,13 @@ from PySide6.QtCore import Signal
 
 from reguise import Modality
 from reguise.errors import Cancelled, ReguiseError
-from reguise_desktop.context import Context
+from reguise_desktop.context import Context, Purpose
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, row
 from reguise_desktop.widgets.notices import Bar, Placeholder
+from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
     from reguise import Station
@@ -52,7 +53,7 @@ class SampleStation(Placeholder):
 
     def _failed(self, error: ReguiseError) -> None:
         if not isinstance(error, Cancelled):
-            self.tell("bad", Tone.BAD, "The sample station cannot be made", str(error))
+            self.tell("bad", Tone.BAD, "The sample station cannot be made", worded(error.cause))
 
 
 def _populate(folder: str, task: Task) -> Station:
@@ -60,8 +61,9 @@ def _populate(folder: str, task: Task) -> Station:
     from reguise import Station, sample_people
 
     station = Station.init(folder, passphrase=secrets.token_hex(16))
+    station.config("purpose", Purpose.LAB)
     people = [(person, modality) for modality in Modality for person in sample_people(modality)[:-1]]
     for number, (person, modality) in enumerate(people, 1):
         task.progress(number / (len(people) + 1))
-        station.enroll(person.name, modality, person.enrolment)
+        station.enroll(person.name, modality, person.enrolment, consent="A sample that comes with Reguise")
     return station

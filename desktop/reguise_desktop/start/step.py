@@ -1,32 +1,59 @@
-"""One page of the first start."""
+"""One page of the first start, and a choice that such a page offers."""
 
-from PySide6.QtWidgets import QWidget
+from collections.abc import Sequence
+
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.layout import STRETCH, Item, add, column, holder, row, scrolling
-from reguise_desktop.widgets.notices import Bar
+from reguise_desktop.widgets.layout import STRETCH, Card, Item, add, column, holder, row, scrolling
+from reguise_desktop.widgets.notices import Banner, Bar
 from reguise_desktop.widgets.text import Label
 
-STEPS = ("Keys", "Operator", "Models", "Devices")
+_INDENT = 29
 
 
 class Step(QWidget):
-    def __init__(self, number: int, title: str, detail: str, back: str = "") -> None:
+    def __init__(self, names: Sequence[str], name: str, title: str, detail: str) -> None:
+        """`name` is this step's, among the `names` of all."""
         super().__init__()
-        self.setAccessibleName(f"Step {number} of {len(STEPS)}: {title}")
-        self.back, self.forward = Button(back, None, "quiet"), Button("Continue", None, "primary")
-        self._body = column()
-        marks = row(*((column(*_mark(name, each, number), gap=5), 1) for each, name in enumerate(STEPS, 1)), gap=6)
+        current = names.index(name) + 1
+        self.setAccessibleName(f"Step {current} of {len(names)}: {title}")
+        self.back, self.skip = Button("Back", icon="left"), Button("Not now", None, "quiet")
+        self.forward, self.banner, self._bar = Button("Continue", None, "primary"), Banner(), Bar("Working")
+        self._body = column(gap=8)
+        marks = row(*((column(*_mark(each, n, current), gap=5), 1) for n, each in enumerate(names, 1)), gap=6)
         words = column(Label(title, "title", wrap=True), Label(detail, "muted", wrap=True), gap=4)
-        buttons = row(self.back, STRETCH, self.forward)
-        page = holder(column(marks, words, (scrolling(column(self._body, STRETCH)), 1), buttons, gap=18, margin=20))
-        page.setMaximumSize(760, 600)
+        buttons = row(self.back, STRETCH, self.skip, self.forward)
+        middle = scrolling(column(self._body, STRETCH))
+        page = holder(column(marks, words, self.banner, (middle, 1), self._bar, buttons, gap=12, margin=18))
+        page.setMaximumSize(760, 620)
         self.setLayout(row(STRETCH, (page, 1000), STRETCH, gap=0))
-        self.back.setVisible(bool(back))
+        self.skip.hide()
+        self._bar.hide()
         self.setFocusProxy(self.forward)
 
     def put(self, *items: Item) -> None:
         add(self._body, *items)
+
+    def show_busy(self, busy: bool) -> None:
+        self._bar.advance(None if busy else 0)
+        self._bar.setVisible(busy)
+        self.setDisabled(busy)
+
+
+class Option(Card):
+    """A radio button with its explanation, on a card that can be clicked anywhere."""
+
+    def __init__(self, group: QButtonGroup, title: str, about: str, *below: Item) -> None:
+        self.button, self.chip, self.about = QRadioButton(title), Label(role="chip"), Label(about, "muted", wrap=True)
+        indented = row(_INDENT, column(self.about, *below, gap=8), gap=0)
+        super().__init__(row(self.button, STRETCH, self.chip), indented, gap=3, margin=12)
+        self.chip.hide()
+        group.addButton(self.button)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.button.click()
 
 
 def _mark(name: str, number: int, current: int) -> tuple[Bar, Label]:

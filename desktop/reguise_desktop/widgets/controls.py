@@ -75,7 +75,7 @@ class Button(QPushButton):
 
     def _tint(self) -> None:
         role = self.property("role")
-        gap = 0 if self._bare else 8 if role == "place" else 4
+        gap = 0 if self._bare else 8 if role == "route" else 4
         self.setIconSize(QSize(_ICON_SIZE + gap, _ICON_SIZE))
         self.setIcon(
             icon(self._icon, "accent" if self.isChecked() else _ICON_TINTS.get(role, "muted"), _ICON_SIZE, gap)

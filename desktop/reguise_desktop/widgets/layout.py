@@ -1,17 +1,29 @@
 """Rows, columns, cards and screens."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar, cast
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QGridLayout, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from reguise_desktop.widgets.text import Label
 
 Item = QWidget | QLayout | int | tuple[QWidget | QLayout, int] | None
 """A number is a gap in pixels, `STRETCH` takes up spare room, and a pair gives something a share of that room."""
 STRETCH = None
+Page = TypeVar("Page", bound=QWidget)
 
 
 def row(*items: Item, gap: int = 8, margin: int = 0) -> QBoxLayout:
@@ -160,6 +172,22 @@ class Columns(QWidget):
             self._box.setStretch(number, share if beside else 0)
 
 
+class LazyStack(QStackedWidget):
+    """Pages that are built when they are first shown, so that opening a screen pays for one alone."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._built: dict[object, QWidget] = {}
+
+    def page(self, build: Callable[[], Page]) -> Page:
+        """Bring to the front the page that `build` makes."""
+        if build not in self._built:
+            self._built[build] = build()
+            self.addWidget(self._built[build])
+        self.setCurrentWidget(self._built[build])
+        return cast(Page, self._built[build])
+
+
 def at_most(width: int, layout: QLayout) -> QBoxLayout:
     """At the left, and no wider than `width`, so that lines stay short enough to read."""
     inner = holder(layout)
@@ -176,6 +204,8 @@ class Screen(QWidget):
     def __init__(self, title: str, subtitle: str = "") -> None:
         super().__init__()
         self.setAccessibleName(title)
+        self.tab = ""
+        """The one that is in front, if it has tabs."""
         self.title, self.subtitle = Label(title, "title"), Label(subtitle, "muted", wrap=True)
         self.header = row((column(self.title, self.subtitle, gap=2), 1))
         self.body = column()

@@ -51,8 +51,9 @@ class RemedyButton(Button):
 class Banner(QFrame):
     """An outcome in words, colour and icon. Hidden until it has one."""
 
-    def __init__(self, *buttons: Button) -> None:
+    def __init__(self, *buttons: Button, closable: bool = False) -> None:
         super().__init__()
+        buttons += (Button("Close", self.hide, "link"),) if closable else ()
         self.setProperty("role", "banner")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.title, self.detail = Label(role="strong", wrap=True), Label(wrap=True)

@@ -44,6 +44,14 @@ class Secret(QWidget):
         self.again.take()
 
 
+def new_pin(name: str) -> Secret:
+    from reguise import SHORTEST_PIN, check_pin
+
+    pin = Secret(name, check_pin, beside=True)
+    pin.first.setPlaceholderText(f"{SHORTEST_PIN}+ characters")
+    return pin
+
+
 class SecretForm(QWidget):
     """A secret, the job that uses it, and what went wrong."""
 

@@ -1,0 +1,47 @@
+"""Events as the columns of a table, in the window's words."""
+
+from reguise import ENGINES, PIN_ONLY, Action, Event
+from reguise_desktop.settings.titles import title_of
+from reguise_desktop.theme import Tone
+from reguise_desktop.widgets.table import Column
+from reguise_desktop.wording import day_text
+
+_TITLES: dict[str, str] = {Action.ENROLL: "Enrol", Action.PIN: "PIN"}
+_TONES = {"accepted": Tone.GOOD, "rejected": Tone.BAD, "locked": Tone.BAD, "error": Tone.BAD, "done": Tone.MUTED}
+
+
+def action_title(action: str) -> str:
+    return _TITLES.get(action, action.capitalize())
+
+
+def _action(event: Event) -> str:
+    factors = event.modality.replace(PIN_ONLY, "PIN alone").replace(" and ", ", ")
+    return f"{action_title(event.action)}: {factors}" if factors else action_title(event.action)
+
+
+def _detail(event: Event) -> str:
+    """The log names engines and settings by their ids, which are for scripts."""
+    if event.action == Action.ENROLL:
+        return ", ".join(ENGINES[part].title if part in ENGINES else part for part in event.detail.split(", "))
+    if event.action == Action.SETTING and " = " in event.detail:
+        key, _, value = event.detail.partition(" = ")
+        return f"{title_of(key)}: {value or 'nothing'}"
+    if event.seconds:
+        hours, minutes = divmod(round(event.seconds / 60), 60)
+        lasted = f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else "Under a minute"
+        return f"{lasted}. {event.detail}".strip()
+    return event.detail
+
+
+TIME = Column(
+    "Time", lambda e: f"{day_text(e.time)}, {e.time.astimezone():%H:%M}", "00 May 0000, 00:00", lambda _: "muted"
+)
+ACTION = Column("Action", _action, "Reissue: voice")
+NAME = Column("Name", lambda e: f"{e.name} ({e.member})" if e.member else e.name, "n" * 19)
+OUTCOME = Column(
+    "Outcome",
+    lambda e: "No sample" if e.outcome == "not-acquired" else e.outcome.replace("-", " ").capitalize(),
+    "No sample",
+    lambda e: _TONES.get(e.outcome, Tone.WARNING),
+)
+DETAIL = Column("Detail", _detail, shade=lambda _: "muted")

@@ -1,0 +1,69 @@
+"""How each person stands today, worked out off the GUI thread."""
+
+from dataclasses import dataclass
+
+from reguise import Person, Settings, Station, obstacle
+from reguise.errors import Cause, DamagedRecord
+from reguise_desktop.context import Purpose
+from reguise_desktop.theme import Tone
+from reguise_desktop.wording import day_text
+
+_ANYWHERE = {
+    "suspended": ("Suspended", Tone.WARNING),
+    "expired": ("Past their last day", Tone.WARNING),
+    "no-enrolment": ("Not enrolled", Tone.MUTED),
+    "all-revoked": ("Revoked", Tone.MUTED),
+    "unreadable-enrolment": ("Damaged", Tone.BAD),
+    "models-needed": ("Needs the models", Tone.WARNING),
+}
+"""Obstacles that matter whatever the station is for."""
+_AT_THE_KIOSK = {
+    "needs-both": "Needs face and voice",
+    "pin-required-by-rule": "Needs a PIN",
+    "too-weak-alone": "Needs a PIN",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    person: Person
+    obstacle: Cause | None
+    locked: bool
+
+    @property
+    def status(self) -> tuple[str, Tone]:
+        """Nothing, for the many of whom there is nothing to say."""
+        if self.locked:
+            return "Locked out", Tone.BAD
+        if cause := self.obstacle:
+            return _ANYWHERE.get(cause.code) or (_AT_THE_KIOSK.get(cause.code, "Cannot use the kiosk"), Tone.WARNING)
+        if self.person.damaged:
+            return "Damaged", Tone.BAD
+        return f"Until {day_text(self.person.until)}" if self.person.until else "", Tone.MUTED
+
+    @property
+    def only_at_kiosk(self) -> bool:
+        return self.obstacle is not None and self.obstacle.code not in _ANYWHERE
+
+
+@dataclass(frozen=True)
+class Roster:
+    everyone: list[Standing]
+    kiosk_rules: Settings | None
+    """None where the station is not for a kiosk, or its settings cannot be read."""
+    fault: Cause | None
+
+
+def read_roster(station: Station) -> Roster:
+    try:
+        settings, fault = station.settings(), None
+    except DamagedRecord as error:
+        settings, fault = Settings(purpose=Purpose.VERIFY), error.cause
+    kiosk = Purpose.of(settings) is Purpose.KIOSK
+
+    def standing(person: Person) -> Standing:
+        cause = obstacle(person, settings)
+        locked = any(enrolment.locked and enrolment.active for enrolment in person.enrolments)
+        return Standing(person, cause if cause and (kiosk or cause.code in _ANYWHERE) else None, locked)
+
+    return Roster(list(map(standing, station.people())), settings if kiosk else None, fault)
