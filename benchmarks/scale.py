@@ -1,58 +1,104 @@
-"""Times verify, reissue and list with 10 people and with many: 10,000 on the vault and 1,000 on gnome-keyring.
+"""Times a station of 10 people and one of many: 10,000 on the vault and 1,000 on gnome-keyring. Then an import.
 
-python benchmarks/scale.py
+python benchmarks/scale.py DATA
 """
 
+import itertools
 import os
+import resource
+import shutil
+import sys
+import time
 from collections.abc import Iterator
-from dataclasses import replace
+from pathlib import Path
 
 from common import REGUISE, milliseconds, print_table, process, scratch_home
 
-from reguise import Station
-from reguise.station.activity import Action, event
-from reguise.station.inputs import name_of
-from reguise.station.templates import reissued
+import numpy as np
+
+from reguise import Modality, Station, default_engine, load_engine
+from reguise.arrays import unit
+from reguise.engines.acquire import acquire
+from reguise.engines.base import Purpose
+from reguise.station import enrolling, members
+from reguise.station.gallery import gallery_of
 from support.stations import FACES, PASSPHRASE
 
 FEW = 10
 MANY = {"passphrase": 10_000, "os": 1_000}
+IMPORTED = 1_000
+PHOTO = FACES[0].enrolment[0]
+
+
+def new_station(folder: Path, keys: str) -> Station:
+    (folder / "passphrase").write_text(PASSPHRASE)
+    os.environ["REGUISE_PASSPHRASE_FILE"] = str(folder / "passphrase")
+    return Station.init(keys=keys)
 
 
 def grow(station: Station, numbers: range) -> None:
-    """Add copies of the first person's enrolment, each under a key of its own and with a line in the log."""
+    """Add people with random features, each under a key of their own and with a line in the log."""
+    engine, rng = load_engine(default_engine(Modality.FACE)), np.random.default_rng(numbers.start)
+    samples = acquire(engine, [PHOTO], Purpose.ENROLL)
+    shape = engine.features(samples, Purpose.ENROLL).shape
     with station.store.session() as session:
-        first = session.get("face", cleaned("Person 0").subject, whole=True)
-        for name in (f"Person {number}" for number in numbers):
-            copy = replace(first, subject=cleaned(name).subject, head={**first.head, "name": name})
-            session.commit(reissued(copy), event(Action.ENROLL, name, "face"))
+        changes = []
+        for number in numbers:
+            person = members.newcomer(f"Person {number}")
+            record = enrolling.enrolment_from(engine, samples, unit(rng.normal(size=shape)), None)
+            changes += [*members.stored(session, person, person), *enrolling.storing(session, person, record)]
+        session.commit(*changes)
 
 
 def timings(station: Station) -> dict[str, float]:
-    photo = FACES[0].enrolment[0]
+    engine = load_engine(default_engine(Modality.FACE))
+    features = engine.features(acquire(engine, [PHOTO], Purpose.VERIFY), Purpose.VERIFY)
+    assert station.identify(PHOTO).name == "Ada"
     return {
-        "verify, library": milliseconds(lambda: station.verify("Person 7", "face", photo), 21),
-        "reissue, library": milliseconds(lambda: station.reissue("Person 7"), 21),
-        "verify, command": milliseconds(lambda: process(REGUISE, "verify", "Person 7", "--face", photo), 9),
-        "reissue, command": milliseconds(lambda: process(REGUISE, "reissue", "Person 7"), 9),
+        "verify, library": milliseconds(lambda: station.verify("Ada", "face", PHOTO), 21),
+        "identify, library": milliseconds(lambda: station.identify(PHOTO), 21),
+        "its search alone": milliseconds(
+            lambda: gallery_of(station.store).faces(station.store)[0].nearest(features), 21
+        ),
+        "reissue, library": milliseconds(lambda: station.reissue("Ada"), 21),
         "list, library": milliseconds(station.people, 3),
+        "report, library": milliseconds(station.report, 3),
+        "verify, command": milliseconds(lambda: process(REGUISE, "verify", "Ada", "--face", PHOTO), 5),
+        "reissue, command": milliseconds(lambda: process(REGUISE, "reissue", "Ada"), 5),
+        "identify, command": milliseconds(lambda: process(REGUISE, "identify", PHOTO)),
+        "enroll, command": milliseconds(lambda: process(REGUISE, "enroll", "Ada", "--face", PHOTO, "--replace")),
     }
 
 
 def rows(keys: str) -> Iterator[tuple[object, ...]]:
     with scratch_home() as folder:
-        (folder / "passphrase").write_text(PASSPHRASE)
-        os.environ["REGUISE_PASSPHRASE_FILE"] = str(folder / "passphrase")
-        station = Station.init(keys=keys)
-        station.enroll("Person 0", "face", FACES[0].enrolment)
+        station = new_station(folder, keys)
+        station.enroll("Ada", "face", FACES[0].enrolment)
         grow(station, range(1, FEW))
         few = timings(station)
         grow(station, range(FEW, MANY[keys]))
         many = timings(station)
     for work in few:
-        yield keys, f"{MANY[keys]:,}", work, few[work], many[work], f"{many[work] / few[work]:.2f}"
+        yield keys, f"{MANY[keys]:,}", work, few[work], many[work]
+
+
+def import_row(data: Path) -> tuple[object, ...]:
+    """The two sets have fewer than 1,000 people with three photos, so some come twice, with other photos."""
+    photos = [
+        sorted(person.iterdir()) for name in ("lfw", "cfp") for person in sorted((data / "face" / name).iterdir())
+    ]
+    threes = (files[start : start + 3] for start in (0, 3) for files in photos if len(files) >= start + 3)
+    with scratch_home() as folder:
+        for number, files in enumerate(itertools.islice(threes, IMPORTED)):
+            (person := folder / "people" / f"Person {number}").mkdir(parents=True)
+            for file in files:
+                shutil.copy(file, person)
+        station, start = new_station(folder, "passphrase"), time.perf_counter()
+        process(REGUISE, "import", folder / "people", "--consent", "A benchmark")
+        seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+        return default_engine(Modality.FACE), len(station.people()), seconds, peak
 
 
 if __name__ == "__main__":
-    header = ("Keys", "People", "Work", f"ms with {FEW}", "ms with many", "Ratio")
-    print_table(header, [row for keys in MANY for row in rows(keys)])
+    print_table(("Engine", f"Imported, of {IMPORTED:,}", "Seconds", "Peak, MB"), [import_row(Path(sys.argv[1]))])
+    print_table(("Keys", "People", "Work", f"ms with {FEW}", "ms with many"), [r for keys in MANY for r in rows(keys)])

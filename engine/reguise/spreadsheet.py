@@ -4,7 +4,20 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from reguise.errors import Cause, UnreadableInput
 from reguise.files import exporting
+
+UNKNOWN_ENCODING = Cause("unknown-encoding", "The text of {path} cannot be read. Save it as CSV UTF-8.")
+
+
+def read_text(path: Path) -> str:
+    """In the encodings that spreadsheets save: UTF-8, "Unicode text", and Excel's plain CSV in the West."""
+    from charset_normalizer import from_path
+
+    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None:
+        raise UnreadableInput(UNKNOWN_ENCODING(path=path))
+    return str(text)
 
 
 def as_text(cell: str) -> str:

@@ -92,20 +92,27 @@ def test_a_roster_names_files_and_each_bad_row_is_left_out_with_its_cause(statio
 @pytest.mark.parametrize(
     "saved",
     [
-        "\ufeff" + ROSTER.replace("\n", "\r\n"),
+        ROSTER.replace("\n", "\r\n"),
         ROSTER.replace("\n", "\r"),
         "sep=;\nName;Number;Until\nGarcía, José;007;31.03.2027\nWei Chen;7;\n;;\n",
         "Members, spring term\n\n name \tnumber\tuntil\t\nGarcía, José\t'007\t31 Mar 2027\t\n\nWei Chen\t7\n",
         'until, name, number\n3/31/2027, "García,\u00a0José ", "=""007"""\n, Wei Chen, 7',
     ],
 )
-def test_a_roster_reads_the_same_however_it_was_saved(station, tmp_path, saved):
-    (tmp_path / "roster.csv").write_bytes(saved.encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_roster_reads_the_same_however_it_was_saved(station, tmp_path, saved, encoding):
+    (tmp_path / "roster.csv").write_bytes(saved.encode(encoding))
     station.import_people(tmp_path / "roster.csv", "Forms")
     assert [(p.name, p.number, str(p.until)) for p in station.people()] == [
         ("García, José", "007", "2027-03-31"),
         ("Wei Chen", "7", "None"),
     ]
+
+
+def test_a_roster_in_another_code_page_is_refused_and_not_misread(station, cli, tmp_path):
+    (tmp_path / "roster.csv").write_bytes("name;number\nИван Петров;1\nОльга Смирнова;2\n".encode("cp1251"))
+    assert cli("import", tmp_path / "roster.csv", "--consent", "Forms", "--json").json["cause"] == "unknown-encoding"
+    assert station.people() == []
 
 
 def test_an_exported_roster_imports_as_it_was(station, cli, tmp_path):

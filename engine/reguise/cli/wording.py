@@ -37,6 +37,7 @@ ADVICE = {
     "keyring-unsafe": f"Unset PYTHON_KEYRING_BACKEND, or remove it from keyringrc.cfg. {_NO_KEYRING}",
     "locked": _MANY_FILES,
     "locked-out": f"Run `reguise unlock`. {_MANY_FILES}",
+    "microphone-unplugged": "Choose another with `reguise config microphone NAME`.",
     "model-damaged": _MODELS,
     "model-missing": _MODELS,
     "model-unloadable": _MODELS,

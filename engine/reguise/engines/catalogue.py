@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import pkgutil
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,7 @@ LISTINGS = (
 """The better engine first, and each engine's versions in rising order."""
 ENGINES = {listing.name: listing for listing in LISTINGS}
 """The newest version of each engine, which new enrolments use."""
+_loading = threading.RLock()
 
 
 def listing_of(name: str, version: int | None = None) -> Listing:
@@ -54,7 +56,8 @@ def default_engine(modality: Modality) -> str:
 
 def load_engine(name: str, version: int | None = None) -> Engine[Any]:
     """Load an engine, once in a process."""
-    return _load(listing_of(name, version), models_folder())
+    with _loading:
+        return _load(listing_of(name, version), models_folder())
 
 
 @functools.cache

@@ -4,9 +4,11 @@ Only enrolments without a PIN can be here, since a PIN is part of the key. All i
 enrolment's key, which any process changes when it revokes, replaces or reissues the enrolment.
 """
 
+import os
 import threading
 import weakref
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -101,7 +103,8 @@ class Gallery:
                 records.update({name: _without_pin(session, name) for name in batch})
 
             in_batches(store, list(names - faces.keys()), read, lambda _: None)
-            faces |= {name: _face(record) if record else None for name, record in records.items()}
+            with ThreadPoolExecutor(os.cpu_count()) as pool:  # Each key takes milliseconds to expand.
+                faces |= zip(records, pool.map(_face, records.values()), strict=True)
             by_engine: dict[Listing, list[_Face]] = {}
             for face in filter(None, faces.values()):
                 by_engine.setdefault(face.listing, []).append(face)
@@ -134,10 +137,10 @@ def _reference(session: Session, key_name: str, engine: Engine[Any]) -> tuple[by
     return None
 
 
-def _face(record: EnrolmentRecord) -> _Face | None:
+def _face(record: EnrolmentRecord | None) -> _Face | None:
     """None for one whose engine is for teaching, or cannot be loaded."""
     with suppress(ModelError):
-        if not (listing := listing_of(record.engine, record.version)).teaching:
+        if record and not (listing := listing_of(record.engine, record.version)).teaching:
             template, key = template_of(record)
             matcher = load_engine(listing.name, listing.version).scheme.under(key.present())
             assert isinstance(matcher, ProjectionMatcher)

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from reguise.engines.listing import Modality
 from reguise.errors import Cause, UnreadableInput
-from reguise.spreadsheet import from_text, write_csv
+from reguise.spreadsheet import from_text, read_text, write_csv
 from reguise.station.inputs import folded
 from reguise.station.people import Person
 
@@ -23,7 +23,6 @@ ENDINGS = {
 """In a folder, only files whose names end so are taken."""
 
 CANNOT_READ_ROSTER = Cause("cannot-read-roster", "Cannot read {path}: {why}.")
-NOT_UTF_8 = Cause("not-utf-8", "{path} is not UTF-8 text. In the spreadsheet, save it as CSV UTF-8.")
 NO_NAME_COLUMN = Cause("no-name-column", "{path} has no column headed name.")
 TWO_COLUMNS = Cause("two-columns", "{path} has two columns headed {column}.")
 NOBODY_THERE = Cause("nobody-there", "{path} holds no photos or recordings, and no folders of them.")
@@ -54,8 +53,6 @@ def read_roster(path: Path) -> list[Row]:
         return _from_folder(path) if path.is_dir() else _from_csv(path)
     except OSError as error:
         raise UnreadableInput(CANNOT_READ_ROSTER(path=error.filename or path, why=error.strerror)) from error
-    except UnicodeError as error:
-        raise UnreadableInput(NOT_UTF_8(path=path)) from error
     except csv.Error as error:
         raise UnreadableInput(CANNOT_READ_ROSTER(path=path, why=error)) from error
 
@@ -107,8 +104,8 @@ def _by_modality(paths: Iterable[Path], root: Path) -> dict[Modality, list[Path]
 
 def _from_csv(path: Path) -> list[Row]:
     """The heading is the first row that has a cell "name", under whichever separator makes that the widest row."""
-    text = path.read_text(encoding="utf-8-sig")
-    tables = [list(csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)) for mark in ",;\t|"]
+    text = read_text(path)
+    tables = [list(csv.reader(io.StringIO(text, None), delimiter=mark, skipinitialspace=True)) for mark in ",;\t|"]
     headings = [
         (sum(folded(cell) in COLUMNS for cell in row), len(row), -place, table)
         for table in tables
