@@ -18,7 +18,7 @@ from hypothesis import settings
 from reguise import Station
 from reguise.cli.main import run
 from reguise.engines.catalogue import ENGINES, load_engine
-from support import gnome_keyring, servers
+from support import gnome_keyring, servers, swtpm
 from support.stations import PASSPHRASE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
@@ -40,12 +40,12 @@ def _isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("REGUISE_HOME", str(tmp_path / "station"))
     monkeypatch.setenv("REGUISE_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path}/no-bus")
+    monkeypatch.setenv("REGUISE_TPM", f"device:{tmp_path}/no-tpm")
     for name in (
         "REGUISE_PASSPHRASE_FILE",
         "REGUISE_CAMERA",
         "REGUISE_MICROPHONE",
         "REGUISE_CACHE",
-        "REGUISE_TPM",
         "PYTHON_KEYRING_BACKEND",
     ):
         monkeypatch.delenv(name, raising=False)
@@ -96,6 +96,14 @@ def keyring(_keyring_daemon, monkeypatch):
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", _keyring_daemon)
     gnome_keyring.empty(_keyring_daemon)
     return _keyring_daemon
+
+
+@pytest.fixture
+def tpm(monkeypatch):
+    """Makes a new swtpm the machine's TPM."""
+    with swtpm.running_tpm() as chip:
+        monkeypatch.setenv("REGUISE_TPM", chip.tcti)
+        yield chip
 
 
 @pytest.fixture

@@ -66,6 +66,8 @@ from .station.policy import obstacle as obstacle
 from .station.policy import ways_in as ways_in
 from .station.records import PIN_ONLY as PIN_ONLY
 from .station.records import Factor as Factor
+from .station.recovery import new_recovery_passphrase as new_recovery_passphrase
+from .station.recovery import recover as recover
 from .station.reports import NOT_HELD as NOT_HELD
 from .station.reports import Dossier as Dossier
 from .station.reports import Report as Report

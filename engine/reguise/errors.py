@@ -144,6 +144,16 @@ class StoreKeyMissing(KeyMissing):
     """Nothing in the store can be read."""
 
 
+class RecoveryNeeded(StationError):
+    """The TPM answers, but does not open this folder."""
+
+    code = "recovery-needed"
+
+
+class TpmUnavailable(StationError):
+    code = "tpm-unavailable"
+
+
 class PassphraseRequired(StationError):
     code = "passphrase-required"
 

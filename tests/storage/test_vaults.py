@@ -1,12 +1,10 @@
-"""One contract that both vaults keep, and the keyrings that are refused."""
+"""One contract that every vault keeps, and the keyrings that are refused."""
 
 import keyring.backends.SecretService
 import pytest
 
 from reguise import Station
 from reguise.errors import KeyringUnavailable, StationError, StoreKeyMissing, UsageError, WrongPassphrase
-from reguise.storage.keyring_vault import KeyringVault
-from reguise.storage.passphrase_vault import PassphraseVault
 from reguise.storage.vault import VAULTS
 from support import gnome_keyring
 from support.stations import PASSPHRASE, enroll, folder_bytes, needed_keys, verify
@@ -14,27 +12,40 @@ from support.stations import PASSPHRASE, enroll, folder_bytes, needed_keys, veri
 SECRET_SERVICE = keyring.backends.SecretService.Keyring
 
 
-@pytest.fixture(params=["keyring", "passphrase"])
-def vault(request, tmp_path):
-    if request.param == "passphrase":
-        return PassphraseVault.create(tmp_path, PASSPHRASE)
-    request.getfixturevalue("keyring")
-    return KeyringVault()
+@pytest.fixture(params=VAULTS)
+def kind(request):
+    if request.param != "passphrase":
+        request.getfixturevalue("keyring" if request.param == "os" else "tpm")
+    return VAULTS[request.param]
 
 
-def test_a_vault_gives_back_what_it_was_given_until_that_is_deleted(vault):
+@pytest.fixture
+def passphrase(kind):
+    return PASSPHRASE if kind.needs_passphrase else None
+
+
+def test_a_vault_gives_back_what_it_was_given_until_that_is_deleted(kind, passphrase, tmp_path):
     keys = {"one": bytes(range(64)), "two": bytes(32)}
-    vault.put(keys)
+    kind.load().create(tmp_path, passphrase).put(keys)
+    vault = kind.load().open(tmp_path, passphrase)
     assert {name: vault.get(name) for name in keys} == keys
     vault.delete(["one", "never-there"])
     assert (vault.get("one"), vault.get("two")) == (None, keys["two"])
 
 
-def test_a_deleted_key_leaves_nothing_in_the_vaults_file(station):
+def test_a_deleted_key_leaves_nothing_in_the_vaults_file(kind, passphrase):
+    station = Station.init(keys=kind.name, passphrase=passphrase)
     enroll(station, "Ada")
     old = needed_keys(station.folder)
     station.reissue_all()
     assert not any(name.encode() in b"".join(folder_bytes(station.folder).values()) for name in old)
+
+
+def test_a_change_made_by_one_program_holds_at_once_in_another(kind, passphrase):
+    one, other = Station.init(keys=kind.name, passphrase=passphrase), Station(passphrase=passphrase)
+    enroll(one, "Ada")
+    other.reissue("Ada")
+    assert verify(one, "Ada")
 
 
 def test_a_wrong_passphrase_opens_nothing(station):

@@ -50,8 +50,8 @@ def needed_keys(folder):
     return {name for (name,) in sql(folder, query)}
 
 
-def vault_keys(folder):
-    return {name for (name,) in sql(folder, "SELECT name FROM keys", file="vault.db")}
+def vault_keys(folder, file="vault.db"):
+    return {name for (name,) in sql(folder, "SELECT name FROM keys", file=file)}
 
 
 def folder_bytes(folder):

@@ -12,7 +12,7 @@ from reguise.cli.common import Reply, ask_secret, confirm, on_terminal, progress
 from reguise.cli.opening import keys_option, made, make_station, open_station
 from reguise.cli.people import enrolment_data
 from reguise.cli.wording import worded
-from reguise.errors import DamagedStore, NoStation, StationError, StoreKeyMissing, UsageError
+from reguise.errors import DamagedStore, NoStation, RecoveryNeeded, StationError, StoreKeyMissing, UsageError
 from reguise.settings import station_folder
 
 if TYPE_CHECKING:
@@ -21,11 +21,14 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--recovery", is_flag=True, help="Open the station with its recovery passphrase, in place of the TPM.")
 @yes_option
 @replies
-def backup(file: Path, yes: bool) -> Reply:
+def backup(file: Path, recovery: bool, yes: bool) -> Reply:
     """Write the whole station to one encrypted file. It holds the keys too."""
-    station = open_station()
+    from reguise import Station
+
+    station = Station(passphrase=ask_secret("The recovery passphrase")) if recovery else open_station()
     if file.exists():
         confirm(f"Replace {file}?", yes)
     passphrase = ask_secret("A passphrase for the backup", new=True)
@@ -52,7 +55,7 @@ def restore(file: Path, keys: str | None, bring_back: tuple[str, ...], dry_run: 
     try:
         with suppress(NoStation):
             station = open_station()
-    except (StoreKeyMissing, DamagedStore) as error:
+    except (StoreKeyMissing, RecoveryNeeded, DamagedStore) as error:
         trouble = error
     contents = Station.read_backup(file, ask_secret("The backup's passphrase"))
     if station is None and dry_run:

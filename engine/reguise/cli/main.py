@@ -34,6 +34,7 @@ COMMANDS = {
     "doctor": "station",
     "backup": "backup",
     "restore": "backup",
+    "recover": "station",
     "lab": "lab",
 }
 """Each command's module, in the order that the help lists them."""

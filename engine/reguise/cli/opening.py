@@ -53,7 +53,16 @@ def open_or_make_station(keys: str | None = None) -> Station:
 
 
 def made(station: Station) -> str:
-    return f"Made a station in {station.folder}, with its keys in {station.vault.place}."
+    text = f"Made a station in {station.folder}, with its keys in {station.vault.place}."
+    return f"{text}\n{shown_once(station.recovery_passphrase)}\n" if station.recovery_passphrase else text
+
+
+def shown_once(recovery_passphrase: str) -> str:
+    return (
+        f"Its recovery passphrase is shown only now:\n\n    {recovery_passphrase}\n\n"
+        "Write it down, and keep it away from this machine. `reguise recover` needs it on another machine, "
+        "or after a firmware update."
+    )
 
 
 def _asks(keys: str | None) -> bool:

@@ -1,11 +1,11 @@
-"""`reguise init`, `config`, `passphrase`, `doctor` and `demo`."""
+"""`reguise init`, `recover`, `config`, `passphrase`, `doctor` and `demo`."""
 
 import dataclasses
 
 import click
 
 from reguise.cli.common import Reply, ask_secret, replies, table, tell
-from reguise.cli.opening import keys_option, made, make_station, open_station
+from reguise.cli.opening import keys_option, made, make_station, open_station, shown_once
 from reguise.cli.wording import worded
 from reguise.errors import StationError, UsageError
 from reguise.logs import log_file
@@ -18,7 +18,25 @@ from reguise.settings import SETTINGS
 def init(keys: str | None) -> Reply:
     """Make a station, in REGUISE_HOME or your user folder."""
     station = make_station(keys)
-    return Reply({"folder": str(station.folder), "keys": station.vault.name}, made(station))
+    recovery = {"recovery_passphrase": station.recovery_passphrase} if station.recovery_passphrase else {}
+    return Reply({"folder": str(station.folder), "keys": station.vault.name, **recovery}, made(station))
+
+
+@click.command()
+@click.option(
+    "--bring-back", is_flag=True, help="Accept an earlier copy of the folder, with whoever was revoked since."
+)
+@click.option("--new-passphrase", is_flag=True, help="Replace the recovery passphrase of a station that opens.")
+@replies
+def recover(bring_back: bool, new_passphrase: bool) -> Reply:
+    """Seal the keys to this machine's TPM, with the recovery passphrase."""
+    from reguise.station import recovery
+
+    if new_passphrase:
+        new = recovery.new_recovery_passphrase(open_station())
+        return Reply({"recovery_passphrase": new}, f"The old passphrase no longer opens the station. {shown_once(new)}")
+    station = recovery.recover(ask_secret("The recovery passphrase"), bring_back=bring_back)
+    return Reply({"folder": str(station.folder)}, "The keys are sealed to this TPM, and the station opens again.")
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

@@ -9,6 +9,7 @@ _NO_KEYRING = "`reguise init --keys passphrase` needs no keyring."
 _RESTORE = "Bring the station back with `reguise restore FILE`."
 _MEND = "Restore a backup, or enrol again with `reguise enroll --replace`."
 _CAMERA = "Choose another with `reguise config camera NAME`."
+_RECOVER = "Run `reguise recover`."
 _MANY_FILES = "To compare many files, use `reguise lab evaluate`."
 
 ADVICE = {
@@ -16,6 +17,7 @@ ADVICE = {
     "ambiguous-name": "`reguise list` shows who is who.",
     "bad-passphrase-file": "REGUISE_PASSPHRASE_FILE names that file.",
     "better-with-pin": "Add one with `reguise pin`.",
+    "boot-state-changed": _RECOVER,
     "camera-unplugged": _CAMERA,
     "camera-unsupported": _CAMERA,
     "clash": "`reguise edit ID` does that.",
@@ -28,6 +30,7 @@ ADVICE = {
     "damaged-store": _RESTORE,
     "download-failed": "Fetch the files that `reguise models list` names on another machine, "
     "and run `reguise models import DIR`.",
+    "earlier-copy": "If that is lost, run `reguise restore FILE`, or `reguise recover --bring-back`.",
     "engine-unusable": _MODELS,
     "enrolment-key-missing": _MEND,
     "has-no-pin": "Leave out --pin.",
@@ -52,8 +55,11 @@ ADVICE = {
     "pin-instead": "Add --pin.",
     "pin-required": "Add --pin.",
     "revoked": "Make a new one with `reguise enroll`.",
+    "seal-damaged": _RECOVER,
     "station-exists": "To make another, set REGUISE_HOME to a new folder.",
     "store-key-missing": "Or run `reguise restore FILE`.",
+    "tpm-cleared": _RECOVER,
+    "tpm-missing": "To move a station off a TPM that is gone, run `reguise backup FILE --recovery`.",
     "unexpected": "Run it again with --verbose for the details.",
     "unknown-name": "`reguise list` shows who is.",
     "vault-missing": "Or run `reguise restore FILE`.",

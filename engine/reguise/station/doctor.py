@@ -24,7 +24,8 @@ from reguise.station.operator import NO_OPERATOR
 from reguise.station.people import enrolment_of
 from reguise.station.records import FACTORS, LOCAL_PREFIX
 from reguise.station.templates import every_active
-from reguise.storage.vault import OS_KEYRING
+from reguise.storage.tpm_vault import TpmVault
+from reguise.storage.vault import OS_KEYRING, TPM_VAULT
 
 _SILENT_BLOCKS = 5
 _MOST_PROBLEMS = 5
@@ -32,7 +33,7 @@ _ROOM_NEEDED = 1 << 18
 """Bytes that must be free on the station's disk: a few enrolments, and the journal of their commit."""
 
 DAMAGED_ROWS = Cause("damaged-rows", "Other records that are damaged: {count:,}.")
-OLD_KEYS = Cause("old-keys", "Old keys not yet deleted: {count:,}. Unlock the keyring, and check again.")
+OLD_KEYS = Cause("old-keys", "Old keys not yet deleted: {count:,}. Mend the keyring or the TPM, and check again.")
 ENGINE_UNUSABLE = Cause("engine-unusable", "{people} cannot be verified until the models are installed.")
 MORE_PROBLEMS = Cause("more-problems", "Further problems: {count:,}.")
 ONLY_SILENCE = Cause(
@@ -63,10 +64,13 @@ def examine(open_station: Callable[[], Station] = Station) -> Iterator[Check]:
         station = open_station()
     except ReguiseError as error:
         yield _failed("Station", Health.MISSING if isinstance(error, NoStation) else Health.BROKEN, error.cause)
-        obstacle = OS_KEYRING.obstacle()
-        yield _failed("Keyring", Health.MISSING, obstacle) if obstacle else Check("Keyring", Health.OK, "It answers.")
+        for subject, kind in (("Keyring", OS_KEYRING), ("TPM", TPM_VAULT)):
+            obstacle = kind.obstacle()
+            yield _failed(subject, Health.MISSING, obstacle) if obstacle else Check(subject, Health.OK, "It answers.")
     else:
         yield Check("Station", Health.OK, f"In {station.folder}, with its keys in {station.vault.place}.")
+        if isinstance(vault := station.store.vault, TpmVault):
+            yield _check("TPM", lambda: _tpm(station, vault))
         yield _check("Disk", lambda: _disk(station.folder))
         yield _check("Enrolments", lambda: _enrolments(station))
         yield _check("Settings", lambda: _settings(station))
@@ -96,6 +100,12 @@ def _failed(subject: str, health: Health, *causes: Cause) -> Check:
     if len(causes) > _MOST_PROBLEMS:
         causes = (*causes[:_MOST_PROBLEMS], MORE_PROBLEMS(count=len(causes) - _MOST_PROBLEMS))
     return Check(subject, health, " ".join(map(str, causes)), causes)
+
+
+def _tpm(station: Station, vault: TpmVault) -> str:
+    vault.require_available()
+    with station.store.session():
+        return f"It answers. The station's counter is at its NV index {vault.counter():#x}."
 
 
 def _disk(folder: Path) -> str:

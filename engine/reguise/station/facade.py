@@ -24,7 +24,7 @@ from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, r
 from reguise.storage.backup_file import Backup
 from reguise.storage.records import STATION
 from reguise.storage.store import Store, vault_of
-from reguise.storage.vault import OS_KEYRING, PASSPHRASE_VAULT, VAULT_FILE, VAULTS, VaultKind
+from reguise.storage.vault import OS_KEYRING, PASSPHRASE_VAULT, VAULTS, VaultKind
 
 if TYPE_CHECKING:
     from reguise.station.backup import BackedUp, Restored
@@ -40,7 +40,7 @@ Secret = str | int
 Progress = Callable[[float], None]
 """Gets the fraction that is done, and may raise `Cancelled`."""
 
-UNKNOWN_VAULT = Cause("unknown-vault", "Keys go in {known}, and only the second takes a passphrase; got {keys!r}.")
+UNKNOWN_VAULT = Cause("unknown-vault", "Keys go in {known}, and only 'passphrase' takes one; got {keys!r}.")
 UNKNOWN_MODALITY = Cause("unknown-modality", "A modality is 'face' or 'voice', or 'pin' for a PIN alone; got {got}.")
 NOT_A_PATH = Cause("not-a-path", "A path is needed; got {got}.")
 JOINS_AS_IT_IS = Cause("joins-as-it-is", "A second look or an upgrade keeps the enrolment's engine, PIN and details.")
@@ -73,12 +73,12 @@ class Station:
         *,
         set_aside: bool = False,
     ) -> Self:
-        """Make a station, with its keys in the "os" keyring or, if given a passphrase, in a "passphrase" vault.
+        """Make a station, with its keys in the "os" keyring, in the "tpm" or, if given one, under a "passphrase".
 
         With `set_aside`, the files of a station that no longer opens move to a subfolder first.
         """
         kind = VAULTS.get(keys) if keys else OS_KEYRING if passphrase is None else PASSPHRASE_VAULT
-        if kind is None or (kind is OS_KEYRING and passphrase is not None):
+        if kind is None or (passphrase is not None and not kind.needs_passphrase):
             raise UsageError(UNKNOWN_VAULT(known=" or ".join(map(repr, VAULTS)), keys=keys))
         if kind.needs_passphrase and passphrase is None:
             passphrase = passphrase_from_file()
@@ -99,7 +99,7 @@ class Station:
         with suppress(DamagedStore):
             if kind := vault_of(_folder(folder)):
                 return kind.name
-        return (PASSPHRASE_VAULT if (_folder(folder) / VAULT_FILE).exists() else OS_KEYRING).name
+        return next((k for k in VAULTS.values() if k.file and (_folder(folder) / k.file).exists()), OS_KEYRING).name
 
     @property
     def folder(self) -> Path:
@@ -108,6 +108,11 @@ class Station:
     @property
     def vault(self) -> VaultKind:
         return self.store.kind
+
+    @property
+    def recovery_passphrase(self) -> str | None:
+        """Of a station that `init` has just made with its keys in the TPM. Show it once: it is kept nowhere."""
+        return self.store.vault.recovery_passphrase
 
     def enroll(
         self,

@@ -12,6 +12,7 @@ import keyring.errors
 from keyring.backend import KeyringBackend
 
 from reguise.errors import Cause, KeyringUnavailable
+from reguise.storage.vault import Vault
 
 NATIVE = {
     "darwin": "keyring.backends.macOS.Keyring",
@@ -39,7 +40,7 @@ KEYCHAIN_DENIED = Cause(
 KEYRING_FAILED = Cause("keyring-unavailable", "The OS keyring is not available ({why}).")
 
 
-class KeyringVault:
+class KeyringVault(Vault):
     """Each key has a service name of its own: Windows shuffles, and keeps copies of, secrets that share one."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from reguise.errors import Cause, PassphraseRequired, StoreKeyMissing, WrongPass
 from reguise.protection.keys import stretch
 from reguise.storage import database
 from reguise.storage.sealing import SALT_BYTES, Sealer
-from reguise.storage.vault import VAULT_FILE
+from reguise.storage.vault import VAULT_FILE, Vault
 
 FORMAT = 1
 SCHEMA = """
@@ -21,7 +21,7 @@ PASSPHRASE_REQUIRED = Cause("passphrase-required", "This station's keys need its
 WRONG_PASSPHRASE = Cause("wrong-passphrase", "That is not the vault's passphrase.")
 
 
-class PassphraseVault:
+class PassphraseVault(Vault):
     def __init__(self, path: Path, sealer: Sealer) -> None:
         self._path = path
         self._sealer = sealer

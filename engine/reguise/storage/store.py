@@ -15,7 +15,7 @@ from reguise.files import STORE_FILE, make_private_folder, writing
 from reguise.storage import database
 from reguise.storage.records import FORMAT, Change, Codec
 from reguise.storage.session import Session
-from reguise.storage.vault import VAULT_FILE, VAULTS, Vault, VaultKind
+from reguise.storage.vault import VAULTS, Vault, VaultKind
 
 LOCK_FILE = "lock"
 LOCK_SECONDS = 120
@@ -95,12 +95,13 @@ class Store:
         """Make a station. With `set_aside`, the files of one that no longer opens move to a subfolder first."""
         kind.load().require_available()
         make_private_folder(folder)
-        with _locked(folder):
+        with locked(folder):
             if set_aside:
                 _set_aside(folder, STORE_FILE)
             if vault_of(folder):
                 raise UsageError(STATION_EXISTS(folder=folder))
-            _set_aside(folder, VAULT_FILE)
+            for file in filter(None, (other.file for other in VAULTS.values())):
+                _set_aside(folder, file)
             store = cls(folder, kind, kind.load().create(folder, passphrase), migrations)
             store._start()
         return store
@@ -116,7 +117,7 @@ class Store:
             raise NoStation(NO_STATION(folder=self.folder))
         with ExitStack() as held:
             try:
-                held.enter_context(_locked(self.folder))
+                held.enter_context(locked(self.folder))
                 db = held.enter_context(database.connect(path, FORMAT))
                 session = self._migrated(db, read_only=False)
             except (CannotWrite, sqlite3.OperationalError):
@@ -169,7 +170,7 @@ def _set_aside(folder: Path, file: str) -> None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     lock = filelock.FileLock(folder / LOCK_FILE, mode=0o600)
     with writing(folder):
         try:

@@ -7,11 +7,14 @@ from typing import Protocol, Self
 
 from reguise.errors import Cause, ReguiseError
 
-VAULT_FILE = "vault.db"
+VAULT_FILE, TPM_FILE = "vault.db", "tpm.db"
 
 
 class Vault(Protocol):
     """Keys under opaque names. A name is written once, and the store keeps the index: keyrings cannot be listed."""
+
+    recovery_passphrase: str | None = None
+    """Only a vault that was just made knows it."""
 
     @classmethod
     def require_available(cls) -> None:
@@ -39,6 +42,8 @@ class VaultKind:
     """Follows "with its keys in"."""
     implementation: str
     """The `module:class` in `reguise.storage`, which is imported only when it is needed."""
+    file: str | None = None
+    """What it keeps in the station's folder."""
     needs_passphrase: bool = False
 
     def load(self) -> type[Vault]:
@@ -55,5 +60,6 @@ class VaultKind:
 
 
 OS_KEYRING = VaultKind("os", "the OS keyring", "keyring_vault:KeyringVault")
-PASSPHRASE_VAULT = VaultKind("passphrase", "a passphrase vault", "passphrase_vault:PassphraseVault", True)
-VAULTS = {kind.name: kind for kind in (OS_KEYRING, PASSPHRASE_VAULT)}
+PASSPHRASE_VAULT = VaultKind("passphrase", "a passphrase vault", "passphrase_vault:PassphraseVault", VAULT_FILE, True)
+TPM_VAULT = VaultKind("tpm", "the TPM", "tpm_vault:TpmVault", TPM_FILE)
+VAULTS = {kind.name: kind for kind in (OS_KEYRING, PASSPHRASE_VAULT, TPM_VAULT)}
