@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 SWITCH_SECONDS = 0.001
 """Painting takes Python's lock many times over, and by default waits 5 ms each time for a busy thread."""
-STOP_SECONDS = 8
+STOP_SECONDS = 12
+"""Long enough for a visitor's program to be asked to close, and then killed."""
 _M_ARENA_MAX = -8
 
 
@@ -93,7 +94,7 @@ def _run() -> None:
         signal.set_wakeup_fd(told.fileno())
         notifier = QSocketNotifier(heard.fileno(), QSocketNotifier.Type.Read)
         notifier.activated.connect(lambda: heard.recv(1))
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
             signal.signal(number, lambda *_: QApplication.exit())
         QApplication.exec()
         notifier.setEnabled(False)

@@ -34,6 +34,9 @@ def kiosk(once: bool) -> Reply:
 
     station = open_station()
     admissions = station.kiosk()
+    settings = station.settings()
+    for warning in filter(None, (None if once else settings.command_obstacle(), settings.logo_obstacle())):
+        tell(str(warning))
     start_qt()
     from reguise_desktop.application import run_kiosk
 

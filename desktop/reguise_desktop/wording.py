@@ -117,6 +117,3 @@ def wait_for(retry_after: int | None) -> str:
         return "Too many failed attempts. The operator must unlock this."
     wait = counted(retry_after, "second") if retry_after < 120 else counted(-(-retry_after // 60), "minute")
     return f"Too many failed attempts. Try again in {wait}."
-
-
-readable = str

@@ -77,6 +77,8 @@ from .station.samples import sample_people as sample_people
 from .station.sources import Files as Files
 from .station.sources import Sources as Sources
 from .station.templates import Reissued as Reissued
+from .station.visit import Visit as Visit
+from .station.visit import VisitEnd as VisitEnd
 from .storage.backup_file import Backup as Backup
 from .storage.vault import VAULTS as VAULTS
 from .storage.vault import VaultKind as VaultKind

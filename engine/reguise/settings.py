@@ -17,6 +17,7 @@ _SWITCH = {"on": True, "true": True, "yes": True, "1": True, "off": False, "fals
 UNKNOWN_SETTING = Cause("unknown-setting", "There is no setting {key!r}. The settings are {known}.")
 BAD_VALUE = Cause("bad-setting", "{key} must be {rule}; got {text!r}.")
 COMMAND_NOT_FOUND = Cause("command-not-found", "The kiosk's command {program!r} is not found.")
+LOGO_NOT_FOUND = Cause("logo-not-found", "The kiosk's logo {path} is not found.")
 BAD_PASSPHRASE_FILE = Cause("bad-passphrase-file", "The passphrase file {path} {fault}.")
 
 
@@ -49,8 +50,10 @@ def passphrase_from_file() -> str | None:
     return line
 
 
-def _setting(default: object, meaning: str, allowed: range | None = None) -> Any:
-    return field(default=default, metadata={"meaning": meaning, "allowed": allowed})
+def _setting(
+    default: object, meaning: str, allowed: range | None = None, *, longest: int = LONGEST_TEXT, file: bool = False
+) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "allowed": allowed, "longest": longest, "file": file})
 
 
 @dataclass(frozen=True)
@@ -64,10 +67,21 @@ class Settings:
     always_challenge: bool = _setting(True, "Give live prompts even to people who also type a PIN.")
     kiosk_require_pin: bool = _setting(False, "The kiosk admits nobody without a PIN.")
     kiosk_require_both: bool = _setting(False, "The kiosk needs both the face and the voice.")
+    kiosk_walk_up: bool = _setting(False, "After a touch, the kiosk finds who it is among the faces that have no PIN.")
     kiosk_tiles: bool = _setting(False, "The kiosk shows people's names as tiles, to anyone who walks by.")
     kiosk_keyboard: bool = _setting(True, "The kiosk shows a touch keyboard.")
     kiosk_command: tuple[str, ...] = _setting((), "What the kiosk runs for someone it admits, named in REGUISE_NAME.")
-    kiosk_session_seconds: int = _setting(900, "How long that may run before the kiosk locks.", range(1, 86401))
+    kiosk_session_seconds: int = _setting(900, "How long a visit lasts, and what each extension adds.", range(1, 86401))
+    kiosk_extensions: int = _setting(3, "How many times a visitor may extend a visit.", range(101))
+    kiosk_name: str = _setting("", "The name at the top of the kiosk, such as the library's.", longest=80)
+    kiosk_logo: str = _setting("", "A picture file, shown beside that name.", file=True)
+    kiosk_help: str = _setting("", "What follows 'Need help?', such as: Ask at the front desk.", longest=80)
+    kiosk_notice: str = _setting("", "What the camera does and what is kept. Empty for the usual words.", longest=600)
+
+    @property
+    def walks_up(self) -> bool:
+        """Walk-up is of no use where a face alone admits nobody."""
+        return self.kiosk_walk_up and not (self.kiosk_require_pin or self.kiosk_require_both)
 
     def text(self, key: str) -> str:
         """A setting's value, in the form that `changed` reads."""
@@ -79,6 +93,10 @@ class Settings:
     def command_obstacle(self) -> Cause | None:
         command = self.kiosk_command
         return COMMAND_NOT_FOUND(program=command[0]) if command and not shutil.which(command[0]) else None
+
+    def logo_obstacle(self) -> Cause | None:
+        missing = self.kiosk_logo and not os.path.isfile(self.kiosk_logo)  # noqa: PTH113
+        return LOGO_NOT_FOUND(path=self.kiosk_logo) if missing else None
 
     def changed(self, key: str, value: object) -> "Settings":
         """`value` is what an operator would type, or the number, switch, path or list of words that it stands for."""
@@ -101,8 +119,8 @@ def _parse(setting: Field[Any], text: str) -> Any:
     def refusal(rule: str) -> BadSetting:
         return BadSetting(BAD_VALUE(key=setting.name.replace("_", "-"), rule=rule, text=text[:60]))
 
-    if len(text) > LONGEST_TEXT or "\0" in text:
-        raise refusal(f"text of at most {LONGEST_TEXT} characters")
+    if len(text) > (longest := setting.metadata["longest"]) or "\0" in text:
+        raise refusal(f"text of at most {longest} characters")
     if setting.type is bool:
         if text.lower() not in _SWITCH:
             raise refusal("on or off")
@@ -113,7 +131,8 @@ def _parse(setting: Field[Any], text: str) -> Any:
             raise refusal(f"a whole number from {allowed[0]} to {allowed[-1]}")
         return int(text)
     if setting.type is str:
-        return text
+        # The kiosk may be started from any folder.
+        return os.path.abspath(os.path.expanduser(text)) if text and setting.metadata["file"] else text  # noqa: PTH100, PTH111
     try:
         return tuple(shlex.split(text))
     except ValueError:

@@ -6,11 +6,10 @@ import shiboken6
 
 from reguise.models.catalogue import SFACE, YUNET
 from reguise_desktop import jobs
-from reguise_desktop.kiosk.window import KioskWindow
 from reguise_desktop.shell.window import Window
 from reguise_desktop.theme import theme
 from support.faces import write_video
-from support.windows import OPERATOR, User
+from support.windows import User
 
 
 @pytest.fixture(scope="session")
@@ -49,23 +48,6 @@ def start(qapp):
     yield started
     for window in windows:
         window.close()
-        shiboken6.delete(window)
-
-
-@pytest.fixture
-def start_kiosk(qapp, station):
-    """Call to start the kiosk. It gives a visitor."""
-    windows = []
-    station.set_operator_passphrase(OPERATOR)
-
-    def started(**options):
-        windows.append(window := KioskWindow(station, station.kiosk(), **options))
-        window.cover_screen()
-        return User(window)
-
-    yield started
-    for window in windows:
-        window.flow.reset()
         shiboken6.delete(window)
 
 

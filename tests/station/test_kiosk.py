@@ -144,11 +144,3 @@ def test_the_operator_lets_someone_in_and_that_is_logged(station, kiosk):
         kiosk.let_in("Ada", "a guess")
     assert kiosk.let_in("Ada", OPERATOR)
     assert [(event.name, event.detail) for event in station.log(action="kiosk")] == [("Ada", "Let in by the operator.")]
-
-
-def test_tiles_show_only_those_who_can_get_in_and_only_if_allowed(station, kiosk):
-    enroll(station, "Ada", pin=PIN)
-    enroll(station, "Bo")
-    assert kiosk.tiles() == []
-    station.config("kiosk-tiles", "on")
-    assert [person.name for person in kiosk.tiles()] == ["Ada"]

@@ -1,30 +1,61 @@
-"""The program that the kiosk runs for someone it admits."""
+"""The program that the kiosk runs for someone it admits, and what the log says of it."""
 
 import fcntl
 import threading
 
 import pytest
 
-from reguise.errors import StationError
-from reguise.station.visit import run_visit
+from reguise import VisitEnd
+from reguise.station import kiosk_command
+from reguise.station.kiosk_command import KioskCommand
+from support.stations import PIN
+from support.windows import OPERATOR
+
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
+
+def wait_for(path):
+    while not path.exists():
+        threading.Event().wait(0.01)
+
+
+def visit_of(station, name, *command):
+    station.set_operator_passphrase(OPERATOR)
+    station.config("kiosk-command", command)
+    return station.kiosk().visit(station.kiosk().let_in(name, OPERATOR))
 
 
 def test_the_name_is_only_ever_a_variable_and_the_vaults_file_is_not_passed_on(station, tmp_path):
     name, said = f"$(touch {tmp_path}/run); 'Zoë'", tmp_path / "said"
-    command = ["sh", "-c", 'printf %s "$REGUISE_NAME/$REGUISE_PASSPHRASE_FILE" >"$0"', str(said)]
-    run_visit(command, name, 60, threading.Event())
+    visit = visit_of(station, name, "sh", "-c", 'printf %s "$REGUISE_NAME/$REGUISE_PASSPHRASE_FILE" >"$0"', said)
+    visit.run(threading.Event(), lambda: None, lambda _: None)
     assert said.read_text() == f"{name}/"
     assert not (tmp_path / "run").exists()
 
 
-def test_when_the_time_is_up_nothing_that_it_started_is_left(tmp_path):
-    held = tmp_path / "held"
-    run_visit(["sh", "-c", 'flock "$0" sleep 1000 & wait', str(held)], "Ada", 1, threading.Event())
-    with held.open() as file:
+def test_a_child_that_is_still_saving_is_waited_for(tmp_path):
+    child = 'trap "sleep 0.5; touch saved; exit" TERM; touch ready; while :; do sleep 0.05; done'
+    command = KioskCommand(["sh", "-c", 'cd "$0"; sh -c "$1" & wait', str(tmp_path), child], {})
+    wait_for(tmp_path / "ready")
+    command.close()
+    assert (tmp_path / "saved").exists()
+
+
+def test_what_will_not_close_is_killed(tmp_path, monkeypatch):
+    monkeypatch.setattr(kiosk_command, "CLOSE_SECONDS", 0.2)
+    script = 'cd "$0"; trap "" TERM; flock held sh -c "touch ready; sleep 1000" & wait'
+    command = KioskCommand(["sh", "-c", script, str(tmp_path)], {})
+    wait_for(tmp_path / "ready")
+    command.close()
+    assert command.exit_code == -9
+    with (tmp_path / "held").open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # This would outlast the test's time limit if the grandchild lived on.
-        assert file.read() == ""
 
 
-def test_a_program_that_is_not_there_is_named():
-    with pytest.raises(StationError, match="'no-such-program' cannot be run"):
-        run_visit(["no-such-program"], "Ada", 60, threading.Event())
+def test_a_stopped_kiosk_ends_the_visit_and_someone_removed_meanwhile_stays_out_of_the_log(station):
+    station.enroll("Kim", "pin", pin=PIN, number="42")
+    stop, ends = threading.Event(), []
+    stop.set()
+    visit_of(station, "Kim", "sleep", "1000").run(stop, lambda: station.remove("Kim"), ends.append)
+    assert ends == [VisitEnd.KIOSK_STOPPED]
+    assert [(e.name, e.person_id, e.cause) for e in station.log(action="visit")] == [("", "", "kiosk-stopped")]

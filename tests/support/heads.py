@@ -86,7 +86,7 @@ class Visitor:
         from reguise.capture import camera
         from reguise.engines.face_liveness import LivenessCollector
 
-        def film(_name):
+        def film(_name, _stop):
             while True:
                 yield self.frame()
                 time.sleep(1 / 30)

@@ -1,300 +1,229 @@
-"""A visit from the name to the locked screen again. Every path that is not an admission ends locked."""
+"""What surrounds an admission: the visit that follows it, the operator's corner, and the way home after any fault."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QImage
 
-from reguise import Attempt, Outcome, Station
-from reguise.capture.camera import Camera
+from reguise import Attempt, Kiosk, Station, Visit, VisitEnd
 from reguise.cli.common import tell
-from reguise.engines.base import Guidance
-from reguise.engines.catalogue import Modality
-from reguise.engines.live import Live
 from reguise.errors import Locked, ReguiseError, Rejected, UsageError
-from reguise.settings import Settings
-from reguise.station.kiosk import Kiosk, KioskPlan
-from reguise.station.visit import run_visit
 from reguise_desktop.jobs import Job, Task
-from reguise_desktop.kiosk.pages import Actions, Pages
-from reguise_desktop.theme import Tone
-from reguise_desktop.wording import readable, wait_for
+from reguise_desktop.kiosk import wording
+from reguise_desktop.kiosk.admission import Admission
+from reguise_desktop.kiosk.machine import INTERRUPTIBLE, Machine, State
+from reguise_desktop.kiosk.pages import Dress, Pages, read_dress
+from reguise_desktop.kiosk.prompt import Answer
+from reguise_desktop.wording import wait_for
 
-ABANDONED_SECONDS = 20.0
-REFUSAL_SECONDS = 6.0
-WELCOME_SECONDS = 2.5
 GLANCE_SECONDS = 0.7
-"""How long a welcome shows when something else is waiting for the screen, and any outcome with `--once`."""
-REFRESH_SECONDS = 60.0
-ASK_THE_OPERATOR = "Please ask the operator."
+"""How long a welcome shows when a program or a script is waiting."""
+READ_SECONDS = 3.0
+FAULT_SECONDS = 6.0
+NOTICE_SECONDS = 90.0
+REFRESH_SECONDS = 30
 
 
 class Flow(QObject):
-    step_aside = Signal()
-    locked = Signal()
-    finished = Signal()
-
     def __init__(self, pages: Pages, station: Station, kiosk: Kiosk, *, once: bool) -> None:
         super().__init__(pages)
         self.attempt: Attempt | None = None
         """With `once`, how the one attempt ended, unless that was in `error`."""
         self.error: ReguiseError | None = None
-        self.camera: Camera | None = None
-        self._pages, self._station, self._once = pages, station, once
-        self._kiosk, self._settings = kiosk, Settings()
-        self._on_answer: Callable[[str], None] | None = None
-        self._on_done: Callable[..., None] = self._show_outcome
-        self._on_time: Callable[[], object] = self.reset
-        self._name, self._fresh, self._committed = "", True, False
-        self._early = ""
-        """A line that was entered before its question showed."""
-        self._job = Job(self, lambda result: self._on_done(result), self._failed)
-        self._job.reported.connect(self._heard)
-        self._visit = Job(self, self._visit_ended, self._visit_failed)
-        self._visit.reported.connect(lambda _: self._after(GLANCE_SECONDS, self.step_aside.emit))
+        self.visit: Visit | None = None
+        self.machine = Machine(self)
+        self._pages, self._station, self._kiosk, self._once = pages, station, kiosk, once
+        self._admission = Admission(self.machine, pages, kiosk, once=once)
+        self._visiting = Job(self, self._visit_over, self._visit_failed)
         self._refresh, self._warming = Job(self, self._refreshed, _log), Job(self, failed=_log)
-        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.CoarseTimer)
-        self._timer.timeout.connect(lambda: self._on_time())
-        pages.prompt.answered.connect(self._answered)
-        pages.prompt.typing.connect(self._typing)
-        pages.back.clicked.connect(self.back)
-        pages.operator.clicked.connect(self._for_operator)
-        self._warming.start(lambda _: self._kiosk.warm_up())
+        self._farewell: wording.Message | None = None
+        self._connect()
+        pages.dress(Dress(station.settings(), QImage(), []))  # The first screen depends on them.
+        self._warming.start(lambda _: kiosk.warm_up())
 
-    def reset(self) -> None:
-        """Forget the visitor, and wait for the next."""
-        self._stop()
-        self._name = ""
-        self._commit(False)
-        self._ask(self._plan, "Your name", "Welcome", "Give your name to begin.", tiles=True)
-        self._fresh = True
-        self._pages.back.hide()
-        self._read_settings()
+    def _connect(self) -> None:
+        self.machine.changed.connect(self._state_changed)
+        self.machine.abandoned.connect(self.go_home)
+        self.machine.failed.connect(self.fail)
+        self._admission.admitted.connect(self._welcome)
+        self._admission.refused.connect(self._refused)
+        self._visiting.reported.connect(lambda call: call())
+        self._pages.back.clicked.connect(self.back)
+        self._pages.about.clicked.connect(self._show_notice)
+        self._pages.operator.clicked.connect(self._for_operator)
+        refresh = QTimer(self, interval=1000 * REFRESH_SECONDS, timerType=Qt.TimerType.VeryCoarseTimer)
+        refresh.timeout.connect(self._read_settings)
+        refresh.start()
+
+    def go_home(self) -> None:
+        if self.attempt is not None:
+            self._leave(0)
+        elif self.visit:
+            self.lock()
+        else:
+            self._admission.invite()
+            self._read_settings()
 
     def back(self) -> None:
-        if not self._committed:
-            self.reset()
+        if self.machine.state in INTERRUPTIBLE:
+            self.go_home()
 
     def key_typed(self, text: str) -> None:
-        """A badge may be read while a refusal is still showing, or a button has the focus."""
-        if self._committed or self._job.running:
+        """A badge may be read while the last visitor's outcome is still showing."""
+        if text and self.machine.state is State.TELLING:
+            self.go_home()
+        self._admission.key_typed(text)
+
+    def lock(self) -> None:
+        if visit := self.visit:
+            self.machine.enter(State.LOCKED)
+            resume = {"Resume": lambda: self._admission.resume(visit)} if visit.admitted.person_id else {}
+            self._pages.tell(wording.locked(visit.seconds_left), resume or {"Call the operator": self._for_operator})
+
+    def fail(self, error: ReguiseError) -> None:
+        _log(error)
+        if self.machine.state is State.FINISHED:
             return
-        if self._pages.front is self._pages.notice:
-            self.reset()
-        self._pages.prompt.entry.setFocus()
-        self._pages.prompt.entry.insert(text)
+        self.machine.enter(State.TELLING)
+        self._pages.tell(wording.fault(error))
+        if self._once:
+            self.error = error
+            self._leave(READ_SECONDS)
+        else:
+            self.machine.after(FAULT_SECONDS, self.go_home)
+
+    def _state_changed(self, state: State) -> None:
+        self._pages.show_corners(home=state in (State.WAITING, State.LOCKED), usable=state in INTERRUPTIBLE)
+        if state not in (State.NAMING, State.PLANNING, State.ASKING_PIN):
+            self._pages.prompt.forget()
 
     def _read_settings(self) -> None:
-        self._refresh.start(lambda _: (self._station.settings(), self._kiosk.tiles()))
-        self._after(REFRESH_SECONDS, self._read_settings)
+        if self.machine.state is State.WAITING:
+            self._refresh.start(lambda _: read_dress(self._station))
 
-    def _refreshed(self, found: tuple[Settings, list[str]]) -> None:
-        self._pages.prompt.offer(found[1], keyboard=found[0].kiosk_keyboard)
-        if self._fresh:
-            self._settings = found[0]
+    def _refreshed(self, dress: Dress) -> None:
+        changed = dress.settings != self._pages.settings
+        self._pages.dress(dress)
+        if changed and self.machine.state is State.WAITING:
+            self._admission.show_invitation()
 
-    def _after(self, seconds: float, then: Callable[[], object]) -> None:
-        self._on_time = then
-        self._timer.start(round(1000 * seconds))
+    def _show_notice(self) -> None:
+        self.machine.enter(State.TELLING)
+        self._pages.tell(wording.privacy(self._pages.settings), {"Close": self.go_home}, long=True)
+        self.machine.after(NOTICE_SECONDS, self.go_home)
 
-    def _commit(self, committed: bool) -> None:
-        """While someone is let in, or the one attempt is over, nothing that is touched changes that."""
-        self._committed = committed
-        self._pages.back.setVisible(not committed)
-        self._pages.operator.setVisible(not committed)
-
-    def _stop(self) -> None:
-        self._job.abandon()
-        self._on_answer, self._early = None, ""
-        self._pages.prompt.entry.take()
-        self._pages.view.stop()
-        self._release_camera()
-
-    def _open_camera(self) -> Camera:
-        if self.camera and self.camera.failed:
-            self._release_camera()
-        if self.camera is None:
-            self.camera = Camera(self._settings.camera, self._pages.view.preview.show_frame).open()
-        return self.camera
-
-    def _release_camera(self) -> None:
-        if self.camera:
-            self.camera.close()
-            self.camera = None
-
-    def _run(self, work: Callable[[Task], object], then: Callable[..., None]) -> None:
-        self._timer.stop()
-        self._on_done = then
-        self._job.start(work)
-
-    def _ask(self, then: Callable[[str], None], what: str, title: str, note: str, **how: bool) -> None:
-        self._on_answer, self._fresh = then, False
-        self._pages.prompt.ask(what, title, note, **how)
-        self._pages.show_page(self._pages.prompt)
-        self._pages.back.show()
-        self._after(ABANDONED_SECONDS, self.reset)
-
-    def _tell(self, icon: str, tone: Tone, title: str, detail: str, actions: Actions | None = None) -> None:
-        self._stop()
-        self._pages.notice.tell(icon, tone, title, detail, actions or {})
-        self._pages.show_page(self._pages.notice)
-
-    def _typing(self) -> None:
-        """The camera wakes while the name is typed, and so is ready by the end of it."""
-        if not self._job.running:
-            self._after(ABANDONED_SECONDS, self.reset)
-        if self._fresh:
-            self._fresh = False
-            self._pages.back.show()
-            self._open_camera()
-
-    def _answered(self, text: str) -> None:
-        if self._job.running:
-            self._early = text
-        elif self._on_answer:
-            self._on_answer(text)
-
-    def _plan(self, name: str) -> None:
-        self._name, self._early = name, ""
-        self._pages.prompt.conceal()
-        self._open_camera()
-        self._run(lambda _: (self._kiosk.plan(name), self._station.settings()), self._planned)
-
-    def _planned(self, found: tuple[KioskPlan, Settings]) -> None:
-        if found[1].camera != self._settings.camera:
-            self._release_camera()
-        self._settings = found[1]
-        self._gather_pins(found[0], {})
-
-    def _gather_pins(self, plan: KioskPlan, pins: Mapping[Modality, str]) -> None:
-        wanted = [step.modality for step in plan.steps if step.needs_pin]
-        if len(pins) == len(wanted):
-            self._capture(plan, pins)
-            return
-        modality = wanted[len(pins)]
-        note = f"The one for your {modality}." if len(wanted) > 1 else "Shield it from onlookers."
-        begun, early, self._early = self._pages.prompt.entry.take(), self._early, ""
-        self._ask(lambda pin: self._gather_pins(plan, {**pins, modality: pin}), "PIN", "Your PIN", note, secret=True)
-        self._pages.prompt.entry.setText(begun)
-        if early:
-            self._answered(early)
-
-    def _capture(self, plan: KioskPlan, pins: Mapping[Modality, str]) -> None:
-        first = plan.steps[0].modality
-        if first is Modality.VOICE:
-            self._release_camera()
-        camera = self._open_camera() if first is Modality.FACE else None
-
-        def work(task: Task) -> Attempt:
-            def live(modality: Modality) -> Live:
-                if modality is not first:
-                    task.report(modality)
-                return Live(self._pages.view.preview.show_frame, task.report, task.cancel, camera)
-
-            return self._kiosk.attempt(plan, pins, live)
-
-        self._on_answer = None
-        self._pages.back.show()
-        self._pages.show_capture(first)
-        self._run(work, self._show_outcome)
-
-    def _heard(self, news: object) -> None:
-        if isinstance(news, Modality):
-            self._release_camera()
-            self._pages.show_capture(news)
-        elif isinstance(news, Guidance):
-            self._pages.guide(news)
-
-    def _show_outcome(self, attempt: Attempt) -> None:
-        again = {} if self._once else {"Try again": lambda: self._plan(self._name)}
-        if attempt:
-            self._tell("good", Tone.GOOD, f"Welcome, {attempt.name}", "")
-        elif attempt.outcome is Outcome.LOCKED:
-            self._tell("lock", Tone.BAD, "Locked", wait_for(attempt.retry_after))
-        elif attempt.outcome is Outcome.REJECTED:
-            self._tell("bad", Tone.BAD, "Not recognised", "Check your name, or ask the operator.", again)
-        elif self.camera and self.camera.failed:
-            tell(attempt.reason or "")
-            self._tell("camera", Tone.WARNING, "The camera is not working", ASK_THE_OPERATOR, again)
-        else:
-            self._tell("warning", Tone.WARNING, "That could not be checked", readable(attempt.reason or ""), again)
+    def _refused(self, attempt: Attempt, has_another_way: bool) -> None:
         if self._once:
             self.attempt = attempt
-            self._end()
-        elif attempt:
-            self._admit(attempt.name)
+            if not has_another_way:
+                self._leave(READ_SECONDS)
+
+    def _leave(self, seconds: float) -> None:
+        self.machine.enter(State.LEAVING)
+        self.machine.after(seconds, lambda: self.machine.enter(State.FINISHED))
+
+    def _welcome(self, attempt: Attempt, news: str = "") -> None:
+        self.machine.enter(State.WELCOMING)
+        self._pages.tell(wording.welcome(attempt.name, news))
+        seconds = READ_SECONDS if news else GLANCE_SECONDS
+        if self._once:
+            self.attempt = attempt
+            self._leave(seconds)
+        elif self.visit:
+            assert attempt.person_id == self.visit.admitted.person_id
+            self._step_aside(seconds)
         else:
-            self._after(REFUSAL_SECONDS, self.reset)
+            self.machine.run(lambda _: self._kiosk.visit(attempt), partial(self._begin, attempt, news, seconds))
 
-    def _failed(self, error: ReguiseError) -> None:
-        if isinstance(error, Locked) and self._name:
-            self._show_outcome(Attempt(self._name, Outcome.LOCKED, reason=str(error), retry_after=error.retry_after))
-        elif isinstance(error, Locked | Rejected | UsageError) and self._on_answer:
-            self._pages.prompt.complain(wait_for(error.retry_after) if isinstance(error, Locked) else str(error))
-            self._after(ABANDONED_SECONDS, self.reset)
-        else:
-            self._tell("warning", Tone.WARNING, "Something went wrong", ASK_THE_OPERATOR)
-            if self._once:
-                self.error = error
-                self._end()
-            else:
-                _log(error)
-                self._after(REFUSAL_SECONDS, self.reset)
+    def _begin(self, attempt: Attempt, news: str, seconds: float, visit: Visit | None) -> None:
+        if visit is None:
+            self._pages.tell(wording.welcome(attempt.name, f"You are checked in. {news}".strip()))
+            self._linger()
+            return
 
-    def _end(self) -> None:
-        self._commit(True)
-        self._after(GLANCE_SECONDS if self.attempt else WELCOME_SECONDS, self.finished.emit)
-
-    def _admit(self, name: str) -> None:
-        def visit(task: Task) -> None:
-            settings = self._station.settings()
-            if settings.kiosk_command:
-                task.report(settings.kiosk_command)
-                run_visit(settings.kiosk_command, name, settings.kiosk_session_seconds, task.cancel)
-
-        self._commit(True)
-        self._visit.start(visit)
-
-    def _visit_ended(self, _: None) -> None:
-        """A command that ends at once, such as one that opens a door, leaves the welcome up for a moment."""
-        if self._pages.isVisible():
-            self._commit(False)
-            self._after(WELCOME_SECONDS, self.reset)
-        else:
-            self.reset()
-            self.locked.emit()
-
-    def _visit_failed(self, error: ReguiseError) -> None:
-        self._commit(False)
-        self._failed(error)
-        self.locked.emit()
-
-    def _for_operator(self) -> None:
-        name, self._name = self._name, ""
-        actions = {"Let someone in": lambda: self._ask_whom(name), "Leave the kiosk": self._ask_to_leave}
-        self._tell("key", Tone.ACCENT, "Operator", "Either needs the operator passphrase, and is logged.", actions)
-        self._pages.back.show()
-        self._pages.operator.hide()
-        self._after(ABANDONED_SECONDS, self.reset)
-
-    def _ask_whom(self, name: str) -> None:
-        def let_in(whom: str) -> None:
-            self._ask_passphrase(
-                f"To let in {whom}.", lambda typed: self._kiosk.let_in(whom, typed), self._show_outcome
+        def run(task: Task) -> None:
+            visit.run(
+                task.cancel,
+                lambda: task.report(partial(self._step_aside, seconds)),
+                lambda why: task.report(partial(self._close, why)),
             )
 
-        self._ask(let_in, "Their name", "Let someone in", "The name goes in the log.")
-        self._pages.prompt.entry.setText(name)
+        self.visit = visit
+        self._visiting.start(run)
+
+    def _step_aside(self, seconds: float) -> None:
+        self.machine.after(seconds, lambda: self.machine.enter(State.VISITING))
+
+    def _close(self, why: VisitEnd) -> None:
+        """The screen is covered first, so that nobody takes over a program that is slow to close.
+
+        A command that ends at once, such as one that opens a door, leaves the welcome up.
+        """
+        keep_welcome = self.machine.state is State.WELCOMING and why is VisitEnd.PROGRAM_CLOSED
+        self._farewell = None if keep_welcome else wording.farewell(why, "Goodbye.")
+        self.machine.enter(State.CLOSING)
+        if not keep_welcome:
+            self._pages.tell(wording.farewell(why, "Closing the program…"))
+
+    def _visit_over(self, _: None) -> None:
+        self.visit = None
+        if self._farewell:
+            self._pages.tell(self._farewell)
+        self._linger()
+
+    def _visit_failed(self, error: ReguiseError) -> None:
+        self.visit = None
+        self.fail(error)
+
+    def _linger(self) -> None:
+        self.machine.enter(State.TELLING)
+        self.machine.after(READ_SECONDS, self.go_home)
+
+    def _for_operator(self) -> None:
+        if visit := self.visit:
+            actions = {"Resume the visit": lambda: self._let_back(visit), "End the visit": lambda: self._end(visit)}
+        else:
+            actions = {"Let someone in": self._ask_whom, "Leave the kiosk": self._ask_to_leave}
+        self.machine.enter(State.OPERATOR)
+        self._pages.tell(wording.OPERATOR, actions)
+        self.machine.await_visitor()
+
+    def _ask_whom(self) -> None:
+        def let_in(whom: str) -> None:
+            self._ask_passphrase(f"To let in {whom}.", lambda typed: self._kiosk.let_in(whom, typed), self._welcome)
+
+        self._pages.ask(Answer.TEXT, "Their name or number", "Let someone in", "The name goes in the log.", let_in)
+        self._pages.prompt.entry.setText(self._admission.typed)
+        self.machine.await_visitor()
+
+    def _let_back(self, visit: Visit) -> None:
+        let_back = partial(self._kiosk.let_back, visit)
+        self._ask_passphrase("To resume the visit.", let_back, lambda _: self._welcome(visit.admitted))
+
+    def _end(self, visit: Visit) -> None:
+        self._confirm("To end a visit.", lambda: visit.end(VisitEnd.OPERATOR))
 
     def _ask_to_leave(self) -> None:
-        why = "To leave the kiosk."
-        self._ask_passphrase(
-            why, lambda typed: self._station.require_operator(typed, why), lambda _: self.finished.emit()
-        )
+        self._confirm("To leave the kiosk.", lambda: self.machine.enter(State.FINISHED))
+
+    def _confirm(self, why: str, then: Callable[[], None]) -> None:
+        self._ask_passphrase(why, lambda typed: self._station.require_operator(typed, why), lambda _: then())
 
     def _ask_passphrase(self, why: str, work: Callable[[str], object], then: Callable[..., None]) -> None:
-        self._ask(
-            lambda typed: self._run(lambda _: work(typed), then), "Operator passphrase", "Operator", why, secret=True
-        )
+        def refused(error: ReguiseError) -> None:
+            if isinstance(error, Locked | Rejected | UsageError):
+                self._pages.prompt.complain(wait_for(error.retry_after) if isinstance(error, Locked) else str(error))
+                self.machine.await_visitor()
+            else:
+                self.fail(error)
+
+        def given(typed: str) -> None:
+            if not self.machine.job.running:
+                self.machine.run(lambda _: work(typed), then, refused)
+
+        self._pages.ask(Answer.PASSPHRASE, "Operator passphrase", "Operator", why, given)
+        self.machine.await_visitor()
 
 
 def _log(error: ReguiseError) -> None:

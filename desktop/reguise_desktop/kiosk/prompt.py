@@ -1,156 +1,131 @@
 """The one page on which a visitor types: a name, a PIN, or the operator passphrase."""
 
-from PySide6.QtCore import QSize, QSortFilterProxyModel, QStringListModel, Qt, Signal
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QLineEdit,
-    QListView,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QWidget,
-)
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
 
-from reguise.station.inputs import LONGEST_NAME
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
+
+from reguise import LONGEST_NAME, Person
 from reguise_desktop.kiosk.keyboard import Keyboard
+from reguise_desktop.kiosk.tiles import Tiles
 from reguise_desktop.widgets.controls import Button, Entry
 from reguise_desktop.widgets.layout import STRETCH, column, holder, row
-from reguise_desktop.widgets.lists import Index
 from reguise_desktop.widgets.text import Label, announce, restyle
 
-_WIDEST = 760
-_TILE = QSize(184, 60)
-_TILE_INSET = 11
-"""Four tiles and a scroll bar fill the widest page. This much on the left balances the bar."""
 _LONGEST_SECRET = 4000
 
 
+class Answer(Enum):
+    NAME = auto()
+    """The visitor's own, which may be picked from the tiles."""
+    TEXT = auto()
+    PIN = auto()
+    PASSPHRASE = auto()
+
+
 class Prompt(QWidget):
-    answered = Signal(str)
     typing = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.title, self.note = Label(role="display", centred=True), Label(role="lead", wrap=True, centred=True)
+        self.title, self.note = Label(role="question"), Label(role="lead", wrap=True)
         self.entry, self.keyboard, self.tiles = Entry(""), Keyboard(), Tiles()
         self.entry.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self._with_tiles, self._echo = False, QLineEdit.EchoMode.Normal
-        go = Button("Continue", self._answer, "primary")
-        go.setMinimumWidth(150)
-        parts = column(
-            STRETCH,
-            self.title,
-            self.note,
-            4,
-            row((self.entry, 1), go),
-            (self.tiles, 3),
-            (self.keyboard, 12),
-            STRETCH,
-            gap=8,
-        )
-        middle = holder(parts)
-        middle.setMaximumWidth(_WIDEST)
-        self.setLayout(row(STRETCH, (middle, 1000), STRETCH))
-        self.setFocusProxy(self.entry)
-        self.tiles.hide()
-        self.keyboard.hide()
+        self._swap = Button("Keyboard", self._swap_keyboard)
+        self._kind, self._has_keyboard, self._keyboard_wanted = Answer.TEXT, False, False
+        self._then: Callable[[str], None] | None = None
+        self._early: str | None = None
+        """While a name is looked up, the line that has been entered after it, if any."""
+        self._lay_out()
         self.entry.returnPressed.connect(self._answer)
         self.entry.textEdited.connect(self._edited)
         self.keyboard.typed.connect(self.entry.insert)
         self.keyboard.erased.connect(self.entry.backspace)
-        self.tiles.picked.connect(self.answered)
+        self.keyboard.touched.connect(self.typing)
+        self.tiles.touched.connect(self.typing)
 
-    def ask(self, what: str, title: str, note: str, *, secret: bool = False, tiles: bool = False) -> None:
+    def _lay_out(self) -> None:
+        for label in (self.title, self.note):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._line = holder(row((self.entry, 1), self._swap, Button("Continue", self._answer, "primary")))
+        self._line.setObjectName("line")
+        self._names, self._keys = holder(_middle(self.tiles)), holder(_middle(self.keyboard))
+        parts = (self.title, self.note, 2, _middle(self._line), (self._names, 100), (self._keys, 400))
+        self.setLayout(column(STRETCH, *parts, STRETCH, gap=6))
+        self.setFocusProxy(self.entry)
+
+    def offer(self, people: Sequence[Person], *, keyboard: bool) -> None:
+        self._has_keyboard = keyboard
+        self.tiles.offer(people)
+        self._arrange()
+
+    def ask(self, kind: Answer, what: str, title: str, note: str, then: Callable[[str], None]) -> None:
+        begun, early, held = self.entry.take(), self._early, self._early is not None and kind is Answer.PIN
+        secret = kind in (Answer.PIN, Answer.PASSPHRASE)
+        self._kind, self._then, self._early, self._keyboard_wanted = kind, then, None, False
         self.title.setText(title)
         self.note.setText(note)
         restyle(self.note, tone="")
-        self.entry.take()
-        self._echo = QLineEdit.EchoMode.Password if secret else QLineEdit.EchoMode.Normal
         self.entry.setAccessibleName(what)
         self.entry.setPlaceholderText(what)
-        self.entry.setEchoMode(self._echo)
+        self.entry.setEchoMode(QLineEdit.EchoMode.Password if secret else QLineEdit.EchoMode.Normal)
         self.entry.setMaxLength(_LONGEST_SECRET if secret else LONGEST_NAME)
-        self.keyboard.reset()
-        self._with_tiles = tiles
-        self.tiles.narrow("")
-        self._show_tiles()
+        self.entry.setText(begun if held else "")
+        restyle(self._line, role="short" if kind is Answer.PIN else "")
+        self.keyboard.reset(numbers=kind is Answer.PIN)
+        self._arrange()
         announce(self, f"{title}. {note}")
+        if held and early:
+            then(early)
 
-    def conceal(self) -> None:
-        """Until the next question: a quick typist may already be giving their PIN."""
+    def hold(self) -> None:
+        """Until the next question, hide and keep what is typed: a quick typist may already be giving their PIN."""
+        self.forget()
+        self._early = ""
         self.entry.setEchoMode(QLineEdit.EchoMode.Password)
 
-    def complain(self, text: str) -> None:
+    def forget(self) -> None:
+        self._then = self._early = None
         self.entry.take()
-        self.entry.setEchoMode(self._echo)
+
+    def complain(self, text: str) -> None:
         self.note.setText(text)
         restyle(self.note, tone="bad")
         announce(self, text)
 
-    def offer(self, names: list[str], *, keyboard: bool) -> None:
-        self.tiles.offer(names)
-        self.keyboard.setVisible(keyboard)
-        self._show_tiles()
+    def _arrange(self) -> None:
+        """The tiles and the keyboard do not both fit, so the keyboard leaves one row of tiles."""
+        with_tiles = self._kind is Answer.NAME and bool(self.tiles.people)
+        with_keyboard = self._has_keyboard and (self._keyboard_wanted or not with_tiles)
+        self._names.setVisible(with_tiles)
+        self._keys.setVisible(with_keyboard)
+        restyle(self.tiles, role="row" if with_keyboard else "")
+        self.title.setVisible(not (with_tiles and with_keyboard))
+        self._swap.setVisible(with_tiles and self._has_keyboard)
+        self._swap.relabel("All names" if with_keyboard else "Keyboard")
+        if with_tiles:
+            self.tiles.narrow(self.entry.text() if self._early is None else "", one_row=with_keyboard)
 
-    def _show_tiles(self) -> None:
-        self.tiles.setVisible(self._with_tiles and self.tiles.any)
+    def _swap_keyboard(self) -> None:
+        self._keyboard_wanted = not self._keyboard_wanted
+        if not self._keyboard_wanted:
+            self.entry.take()
+        self._edited()
 
-    def _edited(self, text: str) -> None:
-        if self._with_tiles:
-            self.tiles.narrow(text)
+    def _edited(self) -> None:
+        self._arrange()
         self.typing.emit()
 
     def _answer(self) -> None:
-        if self.entry.text().strip():
-            self.answered.emit(self.entry.take())
+        if not self.entry.text().strip():
+            return
+        if self._then:
+            self._then(self.entry.take())
+        elif self._early is not None:
+            self._early = self.entry.take()
 
 
-class Tiles(QListView):
-    """Names to touch. Typing narrows them."""
-
-    picked = Signal(str)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._names: list[str] = []
-        self._all, self._shown = QStringListModel(self), QSortFilterProxyModel(self)
-        self._shown.setSourceModel(self._all)
-        self._shown.setFilterCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        self.setAccessibleName("Names")
-        self.setModel(self._shown)
-        self.setItemDelegate(_Tile(self))
-        self.setFlow(QListView.Flow.LeftToRight)
-        self.setWrapping(True)
-        self.setViewportMargins(_TILE_INSET, 0, 0, 0)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setUniformItemSizes(True)
-        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumHeight(_TILE.height() + 2)
-        self.setMaximumHeight(4 * _TILE.height() + 2)
-        self.clicked.connect(lambda index: self.picked.emit(index.data()))
-
-    @property
-    def any(self) -> bool:
-        return bool(self._names)
-
-    def sizeHint(self) -> QSize:
-        return self.minimumSize()
-
-    def offer(self, names: list[str]) -> None:
-        if names != self._names:
-            self._names = names
-            self._all.setStringList(names)
-
-    def narrow(self, text: str) -> None:
-        self.clearSelection()
-        self.scrollToTop()
-        self._shown.setFilterFixedString(text.strip())
-
-
-class _Tile(QStyledItemDelegate):
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return _TILE
-
-    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        super().initStyleOption(option, index)
-        option.displayAlignment = Qt.AlignmentFlag.AlignCenter
+def _middle(widget: QWidget) -> QBoxLayout:
+    """As wide as the style sheet lets it be."""
+    return row(STRETCH, (widget, 1000), STRETCH, gap=0)

@@ -2,15 +2,19 @@
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QScreen
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
-from reguise import Station
-from reguise.station.kiosk import Kiosk
+from reguise import Kiosk, Station
+from reguise.errors import ReguiseError
+from reguise_desktop.kiosk import wording
+from reguise_desktop.kiosk.bar import VisitBar
 from reguise_desktop.kiosk.flow import Flow
+from reguise_desktop.kiosk.machine import UNCOVERED, State
 from reguise_desktop.kiosk.pages import Pages
 from reguise_desktop.widgets.layout import column
 
 _ON_TOP = Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint
+_TICK_MILLISECONDS = 500
 
 
 class Blind(QWidget):
@@ -29,19 +33,20 @@ class Blind(QWidget):
 
 class KioskWindow(QWidget):
     finished = Signal()
+    """The operator gave their passphrase to leave or, with `once`, the one attempt is over."""
 
     def __init__(self, station: Station, kiosk: Kiosk, *, once: bool = False) -> None:
         super().__init__(None, _ON_TOP)
-        self.setObjectName("kiosk")
         self.setWindowTitle("Reguise kiosk")
-        self.pages = Pages()
-        self.setLayout(column(self.pages))
+        self.pages = Pages(once=once)
+        self.setLayout(layout := column(self.pages))
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.flow = Flow(self.pages, station, kiosk, once=once)
-        self.flow.step_aside.connect(self._step_aside)
-        self.flow.locked.connect(self.cover_screen)
-        self.flow.finished.connect(self._step_aside)
-        self.flow.finished.connect(self.finished)
-        self.flow.reset()
+        self.bar = VisitBar(self, self.flow.lock)
+        self._clock = QTimer(self, interval=_TICK_MILLISECONDS)
+        self._clock.timeout.connect(self._tick)
+        self.flow.go_home()
+        self.flow.machine.changed.connect(self._follow)
         application = QGuiApplication.instance()
         assert isinstance(application, QGuiApplication)
         for change in (application.screenAdded, application.screenRemoved):
@@ -71,8 +76,35 @@ class KioskWindow(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.flow.back()
-        elif event.text().strip() and event.text().isprintable():
-            self.flow.key_typed(event.text())
+        else:
+            self.flow.key_typed(event.text().strip() if event.text().isprintable() else "")
+
+    def show_bug(self, error: ReguiseError) -> None:
+        self.flow.fail(error)
+
+    def _follow(self, state: State) -> None:
+        if state in UNCOVERED:
+            self._step_aside()
+        elif self.isHidden():
+            self.cover_screen()
+        if state is State.VISITING and self.flow.visit:
+            self.bar.follow(self.flow.visit, self.screen())
+            self._clock.start()
+        else:
+            self.bar.put_away()
+        if state is State.FINISHED:
+            self.finished.emit()
+
+    def _tick(self) -> None:
+        if (visit := self.flow.visit) is None:
+            self._clock.stop()
+        elif self.isHidden():
+            self.bar.tick()
+        else:
+            for cover in (*self.findChildren(Blind), self):
+                cover.raise_()  # The program is still running, and may open a window over the lock.
+            if self.flow.machine.state is State.LOCKED:
+                self.pages.notice.detail.setText(wording.locked(visit.seconds_left).detail)
 
     def _come_back(self) -> None:
         if self.isVisible() and (self.isMinimized() or not self.isFullScreen() or not self.isActiveWindow()):

@@ -14,7 +14,7 @@ TITLES = {
     "kiosk-session-seconds": "Length of a visit",
     "kiosk-walk-up": "Recognise people who walk up",
     "kiosk-extensions": "Extensions allowed",
-    "kiosk-name": "Your name",
+    "kiosk-name": "Owner's name",
     "kiosk-logo": "Logo",
     "kiosk-help": "Whom to ask for help",
     "kiosk-notice": "Privacy notice",

@@ -52,7 +52,8 @@ def config(key: str | None, value: str | None, reset: bool) -> Reply:
     if reset:
         station.reset_config()
     settings = station.settings() if key is None or value is None else station.config(key, value)
-    if value is not None and key in ("kiosk-command", "kiosk_command") and (obstacle := settings.command_obstacle()):
+    checks = {"kiosk-command": settings.command_obstacle, "kiosk-logo": settings.logo_obstacle}
+    if value is not None and (check := checks.get(str(key).replace("_", "-"))) and (obstacle := check()):
         tell(str(obstacle))
     if key is not None:
         text = settings.text(key)

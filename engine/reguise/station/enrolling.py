@@ -168,12 +168,18 @@ def change_pin(store: Store, who: Who, factor: Factor, sources: Given, pin: str 
         if objection := probe.score(session).objection:
             save(session, event(Action.PIN, person, factor, Outcome.REJECTED, objection))
             raise Rejected(objection)
-        old = probe.whole(session)
-        template, key = template_of(old)
-        changed = old.changed(pin=True, pin_changes=old.pin_changes + 1)
-        new = reissued(with_template(changed, template, key.with_new_pin(pin, new_pin)))
-        told = event(Action.PIN, person, factor, detail="The PIN was changed." if old.pin else "A PIN was added.")
-        save(session, new.record(), lockout_of(person.subject, factor).passed(), told)
+        return store_new_pin(session, person, probe.whole(session), pin, new_pin)
+
+
+def store_new_pin(
+    session: Session, person: PersonRecord, old: EnrolmentRecord, pin: str | None, new_pin: str
+) -> Enrolment:
+    """Only in the session in which `pin` has matched: with a wrong one, the template is lost."""
+    template, key = template_of(old)
+    changed = old.changed(pin=True, pin_changes=old.pin_changes + 1)
+    new = reissued(with_template(changed, template, key.with_new_pin(pin, new_pin)))
+    told = event(Action.PIN, person, old.factor, detail="The PIN was changed." if old.pin else "A PIN was added.")
+    save(session, new.record(), lockout_of(person.subject, old.factor).passed(), told)
     return people.enrolment_of(person, new)
 
 

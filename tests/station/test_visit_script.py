@@ -1,31 +1,34 @@
 """packaging/kiosk/reguise-visit. `sudo` and `xhost` are stand-ins that note what they were asked."""
 
 import os
-import threading
+import time
 from pathlib import Path
 
 import pytest
 
-from reguise.station.visit import run_visit
+from reguise.station.kiosk_command import KioskCommand
 
 SCRIPT = Path(__file__).parents[2] / "packaging" / "kiosk" / "reguise-visit"
 STAND_IN = """#!/bin/sh
 cd "$RUNTIME_DIRECTORY"
 echo "$*" >>asked
-if [ "$3" = start ]; then cp name seen; sleep {seconds}; fi
+if [ "$3" = start ]; then cat name number >seen; touch started; sleep {seconds}; fi
 """
 
 
-@pytest.mark.parametrize(("takes", "allowed"), [(0, 60), (60, 2)])
-def test_the_visit_is_stopped_and_the_screen_taken_back_however_it_ends(tmp_path, monkeypatch, takes, allowed):
+@pytest.mark.parametrize("takes", [0, 600])
+def test_the_visit_is_stopped_and_the_screen_taken_back_however_it_ends(tmp_path, monkeypatch, takes):
     for program in ("sudo", "xhost"):
         (tmp_path / program).write_text(STAND_IN.format(seconds=takes))
         (tmp_path / program).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path))
-    run_visit([str(SCRIPT)], "$(id) %s", allowed, threading.Event())
-    assert (tmp_path / "seen").read_text() == "$(id) %s"
-    assert not (tmp_path / "name").exists()
+    command = KioskCommand([str(SCRIPT)], {"REGUISE_NAME": "$(id) %s", "REGUISE_NUMBER": "007"})
+    while not (tmp_path / "started").exists() or (not takes and command.exit_code is None):
+        time.sleep(0.01)
+    command.close()
+    assert (tmp_path / "seen").read_text() == "$(id) %s007"
+    assert not any((tmp_path / told).exists() for told in ("name", "number"))
     assert (tmp_path / "asked").read_text().splitlines() == [
         "+si:localuser:visitor",
         "-n /usr/bin/systemctl start --wait reguise-visit.service",

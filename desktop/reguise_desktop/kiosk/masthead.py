@@ -1,0 +1,78 @@
+"""The top of the kiosk: the owner's logo and name, and a clock."""
+
+import functools
+from pathlib import Path
+
+from PySide6.QtCore import QDateTime, QLocale, QRectF, QSize, QSizeF, Qt, QTimer
+from PySide6.QtGui import QImage, QImageReader, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from reguise_desktop.widgets.icons import smooth_painter
+from reguise_desktop.widgets.layout import row
+from reguise_desktop.widgets.text import Label, NameLabel
+
+_LARGEST_LOGO = QSize(1200, 240)
+_WIDEST_LOGO = 5
+"""Times its height."""
+
+
+def read_logo(path: str) -> QImage:
+    """For any thread. A file that is missing or is no picture gives an empty image."""
+    try:
+        return _read(path, Path(path).stat().st_mtime) if path and Path(path).is_file() else QImage()
+    except OSError:
+        return QImage()
+
+
+@functools.lru_cache(1)
+def _read(path: str, _modified: float) -> QImage:
+    reader = QImageReader(path)
+    reader.setDecideFormatFromContent(True)
+    reader.setAutoTransform(True)
+    reader.setScaledSize(reader.size().scaled(_LARGEST_LOGO, Qt.AspectRatioMode.KeepAspectRatio))
+    return reader.read()
+
+
+class Logo(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Logo")
+        self.image = QImage()
+        self.hide()
+
+    def fit(self, height: int) -> None:
+        self.setFixedSize(round(height * min(_WIDEST_LOGO, self.image.width() / max(1, self.image.height()))), height)
+        self.setVisible(not self.image.isNull())
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        ratio, smooth = self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation
+        fitted = self.image.scaled(self.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
+        size = QSizeF(fitted.size()) / ratio
+        with smooth_painter(self) as painter:
+            painter.drawImage(QRectF(0, (self.height() - size.height()) / 2, size.width(), size.height()), fitted)
+
+
+class Masthead(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("masthead")
+        self._logo, self.name = Logo(), NameLabel(role="owner")
+        self._day, self._time = Label(role="day"), Label(role="clock")
+        self.setLayout(row(self._logo, (self.name, 1), self._day, self._time, gap=14))
+        clock = QTimer(self, interval=1000, timerType=Qt.TimerType.VeryCoarseTimer)
+        clock.timeout.connect(self._tick)
+        clock.start()
+        self._tick()
+
+    def show_logo(self, image: QImage) -> None:
+        self._logo.image = image
+        self._logo.fit(self.height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._logo.fit(self.height())
+
+    def _tick(self) -> None:
+        locale, now = QLocale.system(), QDateTime.currentDateTime()
+        self._day.setText(locale.toString(now, "dddd d MMMM"))
+        self._time.setText(locale.toString(now, locale.timeFormat(QLocale.FormatType.ShortFormat).replace(":ss", "")))

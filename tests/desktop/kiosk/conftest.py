@@ -1,0 +1,57 @@
+import pytest
+import shiboken6
+
+from reguise_desktop.kiosk import admission, flow, machine
+from reguise_desktop.kiosk.window import KioskWindow
+from support.cameras import Webcam, connect
+from support.faces import photos, scene
+from support.kiosks import KioskUser
+from support.stations import PIN
+from support.windows import OPERATOR
+
+
+@pytest.fixture
+def start_kiosk(qapp, station, monkeypatch):
+    """Call to start the kiosk. It gives a visitor, who is never too slow for it and does not wait long."""
+    windows = []
+    station.set_operator_passphrase(OPERATOR)
+    monkeypatch.setattr("reguise.station.kiosk.REFUSAL_SECONDS", 0)
+    monkeypatch.setattr(machine, "ABANDONED_SECONDS", 600)
+    monkeypatch.setattr(admission, "REFUSAL_SECONDS", 600)
+    monkeypatch.setattr(admission, "OFFER_SECONDS", 600)
+    monkeypatch.setattr(flow, "READ_SECONDS", 0.4)
+    monkeypatch.setattr(flow, "GLANCE_SECONDS", 0.2)
+
+    def started(**options):
+        windows.append(window := KioskWindow(station, station.kiosk(), **options))
+        window.cover_screen()
+        return KioskUser(window)
+
+    yield started
+    for window in windows:
+        if not window.isHidden():
+            window.flow.go_home()
+        window.bar.hide()
+        shiboken6.delete(window)
+
+
+@pytest.fixture
+def webcam(station, monkeypatch):
+    """Ada is in front of it. She cannot turn her head, and so is admitted on her face and her PIN."""
+    frame = scene("s10")
+    station.enroll("Ada", "face", frame, engine="face-pixels", pin=PIN, prompts=False, number="0007")
+    return connect(monkeypatch, Webcam(lambda: frame))
+
+
+@pytest.fixture
+def sits(station, neural, monkeypatch):
+    """Call with whoever sits at the camera. Ada is admitted on her face alone."""
+    station.enroll("Ada", "face", photos("s10")[:6], number="0007")
+    monkeypatch.delenv("REGUISE_CAMERA")
+    return lambda visitor: visitor.sit_at_camera(monkeypatch)
+
+
+@pytest.fixture
+def kim(station):
+    """Kim declines biometrics, and has the number 42 and a PIN."""
+    station.enroll("Kim", "pin", pin=PIN, number="42")
