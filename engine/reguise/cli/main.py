@@ -35,6 +35,7 @@ COMMANDS = {
     "backup": "backup",
     "restore": "backup",
     "recover": "station",
+    "login": "login",
     "lab": "lab",
 }
 """Each command's module, in the order that the help lists them."""

@@ -141,7 +141,7 @@ class TpmVault(Vault):
             self._key, tpm = self._recovered(header, passphrase), self._tpm
             self.require_available()
             if not even_if_earlier:
-                self._require_latest(header)
+                self._refuse_earlier(header)
             if tpm.count(header.counter) is None:
                 header = replace(header, counter=tpm.new_counter(), generation=0)
             self._start_again(db, replace(header, boot_state=tpm.boot_state()), passphrase)
@@ -168,10 +168,10 @@ class TpmVault(Vault):
         if (seen := (header, self._path.stat().st_ctime_ns)) != self._seen:
             if self._passphrase is not None:
                 with suppress(TpmUnavailable):
-                    self._require_latest(header)
+                    self._refuse_earlier(header)
                 self._key = self._recovered(header, self._passphrase)
             elif self._seen and header.fits(key := _later(self._key, header.generation - self._seen[0].generation)):
-                self._require_latest(header)
+                self._require_current(header)
                 self._key = key
             else:
                 self._key = self._unsealed(header)
@@ -184,9 +184,14 @@ class TpmVault(Vault):
             raise RecoveryNeeded(OTHER_TPM)
         return count
 
-    def _require_latest(self, header: _Header) -> None:
-        if (self._tpm.count(header.counter) or 0) > header.generation:
+    def _require_current(self, header: _Header) -> None:
+        if self._count(header.counter) > header.generation:
             raise RecoveryNeeded(EARLIER_COPY)
+
+    def _refuse_earlier(self, header: _Header) -> None:
+        """Another machine's chip cannot tell."""
+        if self._tpm.count(header.counter) is not None:
+            self._require_current(header)
 
     def _unsealed(self, header: _Header) -> bytes:
         try:
@@ -194,8 +199,7 @@ class TpmVault(Vault):
         except TpmUnavailable as error:
             if error.cause.code != TPM_REFUSED.code:
                 raise
-            if self._count(header.counter) > header.generation:
-                raise RecoveryNeeded(EARLIER_COPY) from error
+            self._require_current(header)
             if self._tpm.boot_state() != header.boot_state:
                 raise RecoveryNeeded(BOOT_CHANGED) from error
             raise RecoveryNeeded(SEAL_DAMAGED(path=self._path, why=error)) from error
