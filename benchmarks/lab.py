@@ -1,8 +1,11 @@
-"""Time every experiment on the samples and on public sets, and see where `lab evaluate` spends its time.
+"""Time the lab's report, each of its experiments, and `lab evaluate`, on the samples and on public sets.
 
-python benchmarks/lab.py --data DATA [--only experiments|evaluate] [--size samples|small|large]
+python benchmarks/lab.py --data DATA [--only report|experiments|evaluate] [--size samples|small|large]
 """
 
+import resource
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,10 +15,11 @@ from common import milliseconds, print_table
 import click
 
 from reguise.engines.catalogue import ENGINES, Modality, load_engine
-from reguise.lab import evaluation, plots
+from reguise.lab import evaluation, save_plot
 from reguise.lab.bench import FEATURES_DONE, Bench
-from reguise.lab.catalogue import EXPERIMENTS, Experiment, Setup
-from reguise.lab.report import engines_reported
+from reguise.lab.catalogue import EXPERIMENTS
+from reguise.lab.choices import Experiment, Setup
+from reguise.lab.report import setups_of
 
 SIZES = {
     "samples": None,
@@ -47,45 +51,53 @@ def time_experiment(bench: Bench, experiment: Experiment, setup: Setup, scratch:
     watch = Stopwatch(FEATURES_DONE if experiment.engines else 0)
     result = bench.run(experiment, setup, watch)
     laps = watch.laps()
-    return [*laps, milliseconds(lambda: plots.save(scratch / "plot.png", experiment.title, result.figures)) / 1000]
+    return [*laps, milliseconds(lambda: save_plot(result, scratch / "plot.png")) / 1000]
 
 
 def time_experiments(data: Path, size: str, scratch: Path) -> None:
     """In the report's order and on one bench, so a file's features are paid for by the first experiment to use it."""
-    bench, sets, rows, total = Bench(), SIZES[size], [], 0.0
+    bench, sets, rows = Bench(), SIZES[size], []
+    folders = {modality: data / sets[modality] if sets else None for modality in Modality}
     for experiment in EXPERIMENTS.values():
-        for engine in engines_reported(experiment):
-            folder = data / sets[ENGINES[engine].modality] if engine and sets else None
-            seconds = time_experiment(bench, experiment, experiment.setup(folder, engine), scratch)
-            rows.append([experiment.name, engine or "", folder.name if folder else "", *seconds])
-            total += sum(seconds)
-    print_table((f"Experiment ({size})", "Engine", "Folder", "Features, s", "Experiment, s", "Plot, s"), rows)
-    print(f"\nAll together, as in `lab report`: {total:.0f} s")
+        for _, setup in setups_of(experiment, folders, {}):
+            rows.append([experiment.name, setup.engine, *time_experiment(bench, experiment, setup, scratch)])
+    print_table((f"Experiment ({size})", "Engine", "Features, s", "Experiment, s", "Plot, s"), rows)
+
+
+def time_report(scratch: Path) -> None:
+    """The whole command, from a new process."""
+    command = [sys.executable, "-c", "from reguise_desktop.entry import main; main()", "lab", "report"]
+    wall = milliseconds(lambda: subprocess.run([*command, "--out", scratch / "report.html"], check=True)) / 1000
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print_table(("lab report", "Wall, s", "CPU, s"), [["samples", wall, used.ru_utime + used.ru_stime]])
 
 
 def time_evaluation(folder: Path, name: str, scratch: Path) -> list[object]:
     engine, watch = load_engine(name), Stopwatch(evaluation.FEATURES_DONE)
-    summary, trials = evaluation.evaluate(engine, folder, progress=watch)
+    _, decisions = evaluation.evaluate(engine, folder, progress=watch)
+    trials = decisions.trials
     features, scoring = watch.laps()
-    writing = milliseconds(lambda: evaluation.write_scores(scratch / "scores.csv", trials, summary.threshold)) / 1000
+    writing = milliseconds(lambda: evaluation.write_scores(scratch / "scores.csv", decisions)) / 1000
     share = f"{features / (features + scoring + writing):.0%}"
     return [name, folder.name, f"{trials.claimed.size * len(trials.scores):,}", features, scoring, writing, share]
 
 
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
-@click.option("--only", type=click.Choice(["experiments", "evaluate"]))
+@click.option("--only", type=click.Choice(["report", "experiments", "evaluate"]))
 @click.option("--size", "sizes", type=click.Choice(list(SIZES)), multiple=True, default=list(SIZES))
 @click.option("--engine", "names", type=click.Choice(list(ENGINES)), multiple=True, help="For `lab evaluate`.")
 def main(data: Path, only: str | None, sizes: tuple[str, ...], names: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        if only != "experiments":
+        if only in (None, "report"):
+            time_report(Path(scratch))
+        if only in (None, "evaluate"):
             chosen = names or [name for name, listing in ENGINES.items() if listing.installed]
             rows = [time_evaluation(data / EVALUATED[ENGINES[name].modality], name, Path(scratch)) for name in chosen]
             print_table(
                 ("lab evaluate", "Folder", "Trials", "Features, s", "Scoring, s", "CSV, s", "On features"), rows
             )
-        if only != "evaluate":
+        if only in (None, "experiments"):
             for size in sizes:
                 time_experiments(data, size, Path(scratch))
 

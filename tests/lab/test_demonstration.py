@@ -5,13 +5,14 @@ import pytest
 
 from reguise.capture import microphone
 from reguise.capture.recordings import Recording, read_recording
-from reguise.engines.catalogue import ENGINES
+from reguise.engines.catalogue import ENGINES, Modality
 from reguise.engines.live import Live
-from reguise.lab.demonstration import Demonstration, Turn
+from reguise.errors import NotAcquired
+from reguise.lab import SLIDES, Demonstration, Protection, Role, Take, Turn, members_of, score_class, takes_of
 from reguise.lab.seeds import seeded_key
 from reguise.protection.keys import Key
 from reguise.settings import Settings
-from reguise_resources import SAMPLE_VOICES
+from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 
 
 @pytest.fixture(autouse=True)
@@ -20,41 +21,90 @@ def _seeded_keys(monkeypatch):
     monkeypatch.setattr(Key, "generate", lambda: Key((key := next(keys)).secret, key.wrap))
 
 
+def likenesses(shown):
+    return [float(picture.caption.split()[-1]) for picture in shown.theft().pictures[1:]]
+
+
 @pytest.mark.parametrize("name", ENGINES)
-def test_only_the_right_person_with_the_right_key_gets_in(engine_named, name):
+def test_only_the_right_person_with_the_right_key_gets_in_and_no_turn_looks_like_a_failure(engine_named, name):
     engine_named(name)
-    sample = Demonstration.of_sample(name)
-    scenes = {turn: sample.taking(turn).scene() for turn in Turn}
-    assert [turn for turn, scene in scenes.items() if scene.accepted] == [Turn.RIGHT_KEY]
-    assert scenes[Turn.WRONG_KEY].score < -1e6 < scenes[Turn.STOLEN_KEY].score
-    alone, keyed, several = (float(picture.caption.split()[-1]) for picture in sample.theft()[1:])
+    shown = Demonstration.staged(name)
+    verdicts = [shown.taking(turn).scene().verdict for turn in Turn]
+    assert [verdict.headline for verdict in verdicts] == ["Accepted", "Kept out", "Kept out", "Reissued"]
+    assert all(verdict.right for verdict in verdicts)
+    alone, keyed, several = likenesses(shown)
     assert abs(alone) < 0.3
     assert alone < keyed <= several
+    assert several > 0.95
+
+
+def test_a_strangers_face_leads_to_their_own_template_and_not_the_owners():
+    shown = Demonstration.staged("face-pixels")
+    own, stolen = (shown.taking(turn).scene() for turn in (Turn.RIGHT_KEY, Turn.STOLEN_KEY))
+    assert [picture.caption for picture in stolen.pictures[:2]] == ["Owner, enrolled", "Stored template"]
+    same = [np.array_equal(a.pixels, b.pixels) for a, b in zip(own.pictures, stolen.pictures, strict=True)]
+    assert (same, stolen.links) == ([True, True, False, False], ("→", "vs", "←"))
+
+
+@pytest.mark.parametrize(("m", "expected"), [(2, 0.10), (5, 0.16), (10, 0.23)])
+def test_ninety_leaks_of_a_few_dimensions_give_the_square_root_of_their_share(m, expected):
+    assert likenesses(replace(Demonstration.staged("face-pixels"), m=m))[-1] == pytest.approx(expected, abs=0.021)
+
+
+def test_the_wrap_and_not_the_translation_puts_a_wrong_key_in_the_billions():
+    shown = Demonstration.staged("face-pixels")
+    bare, translated, wrapped = (
+        replace(shown, protection=each).taking(Turn.WRONG_KEY).scene().verdict.score for each in Protection
+    )
+    assert wrapped < -1e9 < -1e7 < translated < -100 < -1 < bare
 
 
 def test_a_reissue_changes_the_template_and_not_the_score():
-    sample = Demonstration.of_sample("voice-lpcc")
-    before, after = sample.scene(), sample.taking(Turn.REISSUE).taking(Turn.RIGHT_KEY).scene()
-    assert after.score == pytest.approx(before.score)
-    assert not np.array_equal(after.steps[-1].pixels, before.steps[-1].pixels)
+    shown = Demonstration.staged("voice-lpcc")
+    after = shown.taking(Turn.REISSUE).scene()
+    assert after.verdict.score == pytest.approx(shown.scene().verdict.score)
+    assert not np.array_equal(after.pictures[0].pixels, after.pictures[1].pixels)
 
 
 def test_without_translation_a_wrong_key_can_get_in_at_a_small_m():
-    small = replace(Demonstration.of_sample("face-builtin"), m=2)
+    small = replace(Demonstration.staged("face-builtin"), m=2)
     accepted = [
-        sum(replace(small, translated=translated).taking(Turn.WRONG_KEY).scene().accepted for _ in range(15))
-        for translated in (True, False)
+        sum(replace(small, protection=each).taking(Turn.WRONG_KEY).scene().verdict.accepted for _ in range(15))
+        for each in (Protection.TRANSLATED, Protection.PROJECTED)
     ]
     assert accepted[0] == 0 < accepted[1]
 
 
-def test_a_volunteer_speaks_and_nothing_is_written(monkeypatch, tmp_path):
-    files = sorted(max(path for path in SAMPLE_VOICES.iterdir() if path.is_dir()).iterdir())
-    recordings = [read_recording(file) for file in files * 2]
+@pytest.mark.parametrize("name", ["face-builtin", "voice-builtin", "voice-lpcc"])
+def test_each_slide_has_pictures_a_story_and_an_equation(name):
+    for slide in SLIDES[:-1]:
+        shown = slide.applied_to(Demonstration.staged(name))
+        scene = slide.scene(shown)
+        assert len(scene.pictures) > 1
+        assert all([scene.story, *slide.equation(shown)])
+
+
+def test_a_volunteer_speaks_another_engine_can_use_them_and_nothing_is_written(monkeypatch, tmp_path):
+    recordings = [read_recording(file) for file in sorted((SAMPLE_VOICES / "linda").iterdir()) * 2]
     blocks = (Recording(part, each.rate) for each in recordings for part in np.array_split(each.samples, 8))
     monkeypatch.setattr(microphone, "listen", lambda *_: (block for block in blocks))
-    sample = Demonstration.of_sample("voice-lpcc")
-    volunteer = sample.with_volunteer(Live(), Settings()).with_attempt(Live(), Settings())
-    assert volunteer.scene().score > replace(volunteer, probe=sample.probe).scene().score
-    assert [picture.caption for picture in volunteer.scene().steps] == ["Microphone", "Spectrum", "Stored template"]
+    takes = {role: Take.filmed("voice-builtin", role, Live(), Settings()) for role in (Role.OWNER, Role.ATTEMPT)}
+    for name in ("voice-builtin", "voice-lpcc"):
+        shown = Demonstration.staged(name, takes)
+        assert shown.scene().verdict.score > shown.taking(Turn.STOLEN_KEY).scene().verdict.score
     assert not list(tmp_path.iterdir())
+
+
+def test_files_that_the_engine_cannot_use_are_refused_and_not_replaced_by_a_sample():
+    with pytest.raises(NotAcquired):
+        Demonstration.staged("face-pixels", takes_of(Role.IMPOSTOR, [SAMPLE_VOICES / "cori" / "01.opus"]))
+
+
+def test_the_class_is_scored_against_itself_and_whoever_is_left_out_is_named():
+    members = members_of(SAMPLE_FACES, Modality.FACE)
+    members[1] = replace(members[1], attempt=Take((SAMPLE_FACES / "CREDIT.md",)))
+    stolen, own = (score_class(members, "face-builtin", stolen_key=each) for each in (True, False))
+    assert ([name for name, _ in stolen.left_out], stolen.matrix.names) == (["s12"], ["s10", "s22", "s24"])
+    assert np.array_equal(stolen.matrix.scores >= stolen.matrix.threshold, np.eye(3))
+    assert own.matrix.scores.diagonal() == pytest.approx(stolen.matrix.scores.diagonal())
+    assert own.matrix.scores[0, 1] < -1e6

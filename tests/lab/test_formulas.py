@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -6,9 +8,10 @@ from sklearn.metrics import pairwise_distances
 from sklearn.random_projection import johnson_lindenstrauss_min_dim
 
 from reguise.arrays import unit
-from reguise.lab import face_methods, formulas
-from reguise.lab.experiments.calculators import estimate
-from reguise.lab.seeds import seeded_key, seeded_normals
+from reguise.lab import formulas
+from reguise.lab.experiments.privacy import estimate
+from reguise.lab.methods import BIOHASHING, MRP, RP, Eigenfaces
+from reguise.lab.seeds import seeded_normals
 
 
 def test_the_papers_worked_examples():
@@ -52,26 +55,36 @@ def test_the_short_cut_to_an_estimate_gives_what_whole_matrices_give():
     assert np.mean(whole[:, -1] ** 2) == pytest.approx(formulas.element_variance(8, vector[-1]), rel=0.12)
 
 
-def test_eigenfaces_are_scikit_learns():
+def test_biohashings_false_accepts_are_the_papers_sum():
+    assert formulas.biohash_false_accept(20, 6) == pytest.approx(sum(math.comb(20, i) for i in range(7)) / 2**20)
+
+
+def test_a_secret_translation_adds_the_error_that_whole_matrices_give():
+    vector, secret = np.eye(60)[0], 3 * np.eye(60)[1]
+    matrices = seeded_normals((2000, 60, 8), 0) / np.sqrt(8)
+    errors = np.einsum("knm,km->kn", matrices, (vector + secret) @ matrices) - vector
+    assert np.sum(errors**2, axis=1).mean() == pytest.approx(formulas.squared_error(60, 8, 3), rel=0.05)
+
+
+def test_eigenfaces_are_the_principal_components():
     pictures = np.random.default_rng(0).normal(size=(20, 300))
-    mean, axes = face_methods.eigenfaces(pictures, 50)
-    reference = PCA(19, svd_solver="full").fit(pictures)
-    assert np.abs(axes.T @ reference.components_.T) == pytest.approx(np.eye(19), abs=1e-6)
-    assert mean == pytest.approx(reference.mean_)
+    found, reference = Eigenfaces.of(pictures, 50), PCA(19, svd_solver="full").fit(pictures)
+    assert np.abs(found.axes.T @ reference.components_.T) == pytest.approx(np.eye(19), abs=1e-6)
+    assert found.rebuilt(found.components(pictures)) == pytest.approx(pictures)
 
 
-def test_each_method_measures_the_distance_that_its_paper_does():
+def test_each_method_compares_as_its_paper_does():
     rows = np.random.default_rng(0).normal(size=(6, 40))
-    assert face_methods.RP.distances(rows, rows) == pytest.approx(pairwise_distances(rows), abs=1e-5)
-    cosine, hamming = pairwise_distances(rows, metric="cosine"), pairwise_distances(rows >= 0, metric="hamming")
-    assert face_methods.MRP.distances(rows, rows) ** 2 / 2 == pytest.approx(cosine, abs=1e-5)
-    assert face_methods.BIOHASHING.distances(rows, rows) ** 2 / 4 == pytest.approx(hamming, abs=1e-5)
+    assert RP.measure.similarity(rows, rows) == pytest.approx(-pairwise_distances(rows), abs=1e-5)
+    assert MRP.measure.similarity(rows, rows) == pytest.approx(1 - pairwise_distances(rows, metric="cosine"))
+    hamming = pairwise_distances(rows >= 0, metric="hamming")
+    assert BIOHASHING.measure.similarity(np.sign(rows), np.sign(rows)) == pytest.approx(1 - hamming)
 
 
-@pytest.mark.parametrize("method", [face_methods.RP, face_methods.MRP], ids=lambda method: method.name)
+@pytest.mark.parametrize("method", [RP.untranslated(), MRP], ids=lambda method: method.name)
 def test_a_private_projection_gives_what_a_whole_matrix_gives(method):
-    rows = np.random.default_rng(0).normal(1, 1, size=(2, 24))
-    secrets = [seeded_key(key).secret for key in range(600)]
-    whole = [rows @ method.matrix(secret, 24, 6) for secret in secrets]
-    short = [method.project_privately(face_methods.own_coordinates(rows), secret, 24, 6) for secret in secrets]
+    random = np.random.default_rng(0)
+    rows = random.normal(1, 1, size=(2, 24))
+    whole = [method(24, 6, random).protect(rows) for _ in range(600)]
+    short = [method.protect_privately(method.own_coordinates(rows), 24, 6, random) for _ in range(600)]
     assert stats.ks_2samp([a @ b for a, b in whole], [a @ b for a, b in short]).pvalue > 0.01

@@ -32,8 +32,10 @@ def test_every_corner_of_the_curve_is_on_scikit_learns():
     genuine, impostor = scores(0, 2, 2)
     false_match, true_match, _ = reference_roc(genuine, impostor)
     theirs = set(zip(false_match.round(9), (1 - true_match).round(9), strict=True))
-    for curve in (det_curve(genuine, impostor), det_curve(genuine, impostor).thinned(40)):
-        assert set(zip(curve.false_match.round(9), curve.false_non_match.round(9), strict=True)) <= theirs
+    curve = det_curve(genuine, impostor)
+    assert set(zip(curve.false_match.round(9), curve.false_non_match.round(9), strict=True)) <= theirs
+    assert curve.false_match == pytest.approx([np.mean(impostor >= each) for each in curve.thresholds])
+    assert curve.false_non_match == pytest.approx([np.mean(genuine < each) for each in curve.thresholds])
 
 
 def test_separate_scores_have_no_error_and_reversed_ones_have_nothing_else():

@@ -133,6 +133,10 @@ class Engine(ABC, Generic[Media]):
         """The threshold before any allowance for one attempt."""
         return self.thresholds.lenient if with_pin and self.listing.relaxes_with_pin else self.thresholds.strict
 
+    def lowest_threshold(self, with_pin: bool) -> float:
+        """`compare` never matches a score below this."""
+        return self.threshold(with_pin)
+
     @abstractmethod
     def read(self, path: Path) -> Sequence[Media]:
         """Decode a file. Raises `UnreadableInput`."""

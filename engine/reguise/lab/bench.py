@@ -1,84 +1,90 @@
 """Runs experiments, and keeps features in memory between them so that each file is described once."""
 
-import importlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import os
+import pkgutil
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from reguise.engines.base import Engine
-from reguise.engines.catalogue import Modality, load_engine
-from reguise.lab.catalogue import Experiment, Setup
-from reguise.lab.cohort import Memory, Subject, extract
-from reguise.lab.evaluation import USUAL_ENROLMENT, failures, too_few, with_probes
-from reguise.lab.folders import list_people
-from reguise.lab.progress import Progress, silent, stage
+from reguise.engines.catalogue import load_engine
+from reguise.lab.catalogue import experiment_named
+from reguise.lab.choices import Data, Experiment, Reads, SchemeChoice, Setup, is_vectors
+from reguise.lab.cohort import Memory, extract
+from reguise.lab.folders import list_people, sample_set
+from reguise.lab.pairing import as_vectors
+from reguise.lab.progress import Progress, silent, stage, staged
 from reguise.lab.results import Result
-from reguise.plurals import counted
-from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
+from reguise.lab.sources import Dataset, from_files, from_vectors, too_few
+from reguise.lab.variants import scheme_of
+from reguise.lab.vectors import Vectors
 
-SAMPLES = {Modality.FACE: SAMPLE_FACES, Modality.VOICE: SAMPLE_VOICES}
 FEW_PEOPLE = 10
 FEATURES_DONE = 0.4
 """The progress at which every file has been described."""
 
 
-@dataclass(frozen=True)
-class Cohort:
-    """The people of one run, with their features."""
-
-    engine: Engine[Any]
-    subjects: Sequence[Subject]
-    description: str
-
-    def complete(self) -> list[Subject]:
-        """Those with an enrolment and a probe."""
-        chosen = [subject for subject in self.subjects if subject.enrolment.features is not None and subject.usable]
-        if len(chosen) < 2:
-            raise too_few(self.subjects)
-        return chosen
-
-
 class Bench:
     def __init__(self) -> None:
-        self._memories: dict[str, tuple[Path, Memory]] = {}
+        self._memories: dict[str, tuple[Path | None, Memory]] = {}
 
     def run(self, experiment: Experiment, setup: Setup, progress: Progress = silent) -> Result:
         module, _, name = experiment.function.partition(".")
-        function: Callable[..., Result] = getattr(importlib.import_module(f"reguise.lab.experiments.{module}"), name)
-        if not experiment.engines:
-            return function(setup, progress)
-        enrolls = any(number.name == "enroll" for number in experiment.numbers)
-        cohort = self._cohort(setup, enrolls, stage(progress, 0, FEATURES_DONE))
-        result = function(setup, cohort, stage(progress, FEATURES_DONE, 1))
-        if len(cohort.subjects) >= FEW_PEOPLE:
-            return result
-        caution = f"With only {len(cohort.subjects)} people, this shows the idea and measures nothing."
-        return replace(result, finding=f"{result.finding} {caution}")
+        function: Callable[..., Result] = pkgutil.resolve_name(f"reguise.lab.experiments.{module}:{name}")
+        if experiment.reads in (Reads.NOTHING, Reads.PICTURES):
+            return replace(function(setup, progress), title=experiment.title)
+        enroll = (setup.enroll or None) if any(number.name == "enroll" for number in experiment.numbers) else 0
+        wanted = dict.fromkeys((each.data, each.engine) for each in setup.curves or [setup])
+        found = {
+            source: self._dataset(*source, enroll, setup, part)
+            for source, part in staged(wanted, stage(progress, 0, FEATURES_DONE))
+        }
+        datasets = [found[each.data, each.engine] for each in setup.curves or [setup]]
+        given = datasets if experiment.reads is Reads.SEVERAL else datasets[0]
+        result = function(setup, given, stage(progress, FEATURES_DONE, 1))
+        fewest = min(len(dataset.subjects) for dataset in datasets)
+        caution = f" With only {fewest} people, this shows the idea and measures nothing."
+        return replace(
+            result,
+            finding=result.finding + (caution if fewest < FEW_PEOPLE else ""),
+            method=f"{result.method} Keys: {setup.keys:,}. Seed: {setup.seed}.",
+            title=experiment.title,
+        )
 
-    def _cohort(self, setup: Setup, enrolls: bool, progress: Progress) -> Cohort:
-        engine = load_engine(setup.engine)
-        folder = setup.folder or SAMPLES[engine.modality]
-        enroll = (setup.enroll or USUAL_ENROLMENT[engine.modality]) if enrolls else 0
-        everyone = with_probes(folder, list_people(folder), max(1, enroll))
-        # The start of one shuffle, so that a smaller sample is part of a larger one and its features are at hand.
-        chosen = sorted(np.random.default_rng(setup.seed).permutation(len(everyone))[: setup.people])
-        if engine.name not in self._memories or self._memories[engine.name][0] != folder:
-            self._memories[engine.name] = (folder, {})
-        people = [everyone[place] for place in chosen]
-        subjects = extract(engine, people, enroll, progress, memory=self._memories[engine.name][1])
+    def features(
+        self, folder: str | os.PathLike[str] | None, engine: str, progress: Progress = silent
+    ) -> tuple[Vectors, int]:
+        """An engine's unprotected features, a row for each file, and the number of files that were not acquired."""
+        loaded, path = load_engine(engine), None if folder is None else Path(folder)
+        people = list_people(path) if path else sample_set(loaded.modality)
+        subjects = extract(loaded, people, 0, progress, memory=self._memory(engine, path))
+        dataset = as_vectors(Dataset(engine, scheme_of(loaded), subjects, "", 0))
+        rows = [(each.name, features[0]) for each in dataset.subjects for features in each.usable]
+        if not rows:
+            raise too_few(subjects)
+        vectors = Vectors([row for _, row in rows], [name for name, _ in rows], engine)
+        return vectors, sum(len(person.files) for person in people) - len(rows)
 
-        failed = failures(subjects)
-        lost = [f"{counted(failed.probes, 'file')} not acquired"] * bool(failed.probes)
-        lost += [f"{counted(failed.enrolments, 'enrolment')} not acquired"] * bool(enroll and failed.enrolments)
-        facts = [
-            f"{len(people):,}{f' of {len(everyone):,}' if len(people) < len(everyone) else ''} people",
-            counted(sum(len(person.files) for person in people), "file"),
-            *[f"{enroll} enrolled a person"] * bool(enroll),
-            *lost,
-        ]
-        source = folder.resolve().name if setup.folder else "the sample media"
-        keys = f"{counted(setup.keys, 'key')}, seed {setup.seed}."
-        return Cohort(engine, subjects, f"{engine.name} on {source}: {', '.join(facts)}. {keys}")
+    def _dataset(self, data: Data, engine: str, enroll: int | None, setup: Setup, progress: Progress) -> Dataset:
+        if isinstance(data, Vectors) or (data and is_vectors(data)):
+            return from_vectors(data, enroll, setup.people, setup.seed)
+        memory = self._memory(engine, data)
+        return from_files(load_engine(engine), data, enroll, setup.people, setup.seed, progress, memory)
+
+    def _memory(self, engine: str, folder: Path | None) -> Memory:
+        if engine not in self._memories or self._memories[engine][0] != folder:
+            self._memories[engine] = (folder, {})
+        return self._memories[engine][1]
+
+
+def run(
+    name: str,
+    data: str | os.PathLike[str] | Vectors | None = None,
+    *,
+    engine: str | None = None,
+    scheme: SchemeChoice | None = None,
+    **settings: Any,
+) -> Result:
+    """Run one experiment on a folder, a file of vectors, `Vectors` or, with no data, the samples."""
+    experiment = experiment_named(name)
+    return Bench().run(experiment, experiment.setup(data, engine, scheme, **settings))

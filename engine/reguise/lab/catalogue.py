@@ -1,90 +1,18 @@
-"""The experiments by name, with what can be set in each. The commands and the Lab screen are both built from this.
-
-Importing it loads none of them.
-"""
-
-from dataclasses import dataclass
-from pathlib import Path
+"""The experiments by name. The commands and the Lab screen are both built from this, and importing it loads none."""
 
 from reguise.engines.catalogue import ENGINES, Modality
-from reguise.errors import UsageError
+from reguise.errors import Cause, UsageError
+from reguise.lab.choices import PAPERS_FOUR, SCHEMES, SHIPPED, Experiment, Number, Reads
 
-PLOT_FORMATS = (".png", ".svg")
-PAPERS_ENGINES = ("face-pixels", "voice-lpcc")
-
-
-@dataclass(frozen=True)
-class Setup:
-    """One run's choices. An experiment reads only those that it lists."""
-
-    folder: Path | None = None
-    """DIR/PERSON/FILE. None stands for the sample media."""
-    engine: str = ""
-    people: int = 0
-    enroll: int = 0
-    keys: int = 1
-    seed: int = 0
-    n: int = 0
-    m: int = 0
-    points: int = 0
-    pairs: int = 0
-    epsilon: float = 0.0
-    length: float = 0.0
-    tau: float = 0.0
-
-    @property
-    def modality(self) -> Modality:
-        return ENGINES[self.engine].modality
+UNKNOWN_EXPERIMENT = Cause("unknown-experiment", "There is no experiment {name!r}. The experiments are {known}.")
 
 
-@dataclass(frozen=True)
-class Number:
-    """A field of `Setup`. It is a whole number if its default is."""
-
-    name: str
-    label: str
-    default: float
-    least: float
-    most: float
-    meaning: str
-
-    @property
-    def whole(self) -> bool:
-        return isinstance(self.default, int)
-
-
-@dataclass(frozen=True)
-class Experiment:
-    name: str
-    group: str
-    title: str
-    question: str
-    function: str
-    """`module.function` in `reguise.lab.experiments`."""
-    numbers: tuple[Number, ...]
-    engines: tuple[str, ...] = ()
-    """Those that it can use, the default first. With none it is a calculator, and reads no files."""
-
-    def setup(self, folder: Path | None = None, engine: str | None = None, **given: float) -> Setup:
-        """Check the choices, and fill in the rest."""
-        if engine and engine not in self.engines:
-            raise UsageError(f"{self.name} cannot use the engine {engine!r}.")
-        if unknown := given.keys() - {number.name for number in self.numbers}:
-            raise UsageError(f"{self.name} has no setting {min(unknown)!r}.")
-        values = {number.name: given.get(number.name, number.default) for number in self.numbers}
-        for number in self.numbers:
-            value = values[number.name]
-            if not number.least <= value <= number.most or (number.whole and not isinstance(value, int)):
-                kind = "a whole number" if number.whole else "a number"
-                raise UsageError(f"--{number.name} must be {kind} from {number.least} to {number.most}; got {value}.")
-        return Setup(folder, engine or next(iter(self.engines), ""), **values)  # type: ignore[arg-type]
+def papers_engine(modality: Modality) -> str:
+    return next(name for name, listing in ENGINES.items() if listing.teaching and listing.modality is modality)
 
 
 def _repeats(keys: int, most: int = 100) -> tuple[Number, Number]:
-    return (
-        Number("keys", "Keys", keys, 1, most, "How many times to repeat, under new keys."),
-        Number("seed", "Seed", 0, 0, 999_999, "Chooses the keys and any sample."),
-    )
+    return Number("keys", "Keys", keys, 1, most, "How many times to repeat, under new keys."), _SEED
 
 
 def _people(default: int) -> Number:
@@ -95,15 +23,36 @@ def _m(default: int, most: int) -> Number:
     return Number("m", "M", default, 1, most, "The dimensions after projection.")
 
 
-_ENROLL = Number("enroll", "Files to enrol", 0, 0, 99, "Files a person enrols. 0 means 3 images, or 5 utterances.")
-_ANY = ("face-pixels", *(name for name in ENGINES if name != "face-pixels"))
-_ATTACK = (_people(60), _ENROLL, *_repeats(3))
-_FACE, _FORMULAS, _VOICE, _ATTACKS = "Face paper", "Formulas", "Voice paper", "Attacks"
-ENGINE_GROUP = "Any engine"
+def _engines(first: Modality) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((papers_engine(first), *ENGINES)))
+
+
+_SEED = Number("seed", "Seed", 0, 0, 999_999, "Chooses the keys and any sample.")
+_ENROLL = Number(
+    "enroll", "Files to enrol", 0, 0, 99, "Files or rows a person enrols. 0 means 3, or 5 utterances.", True
+)
+USUAL_M = Number("m", "M", 0, 0, 5000, "The dimensions after projection. 0 means the scheme's usual number.", True)
+FMR = Number("fmr", "FMR", 0.01, 0.00001, 0.5, "The false match rate that a threshold is fitted for, as a share.")
+_ATTACK = (USUAL_M, FMR, _people(60), _ENROLL, *_repeats(3))
+_FACE_FIRST, _VOICE_FIRST = _engines(Modality.FACE), _engines(Modality.VOICE)
+_ON_VECTORS = (SHIPPED, "rp", "pcarp", "mrp", "biohashing")
+_PAPERS_FOUR = (PAPERS_FOUR,)
+_FACE, _FORMULAS, _VOICE, _ATTACKS, _RESEARCH = "Faces", "Formulas", "Voices", "Attacks", "Research"
+SCHEME_TITLES = {**SCHEMES, PAPERS_FOUR: "The paper's four"}
 
 EXPERIMENTS = {
     experiment.name: experiment
     for experiment in (
+        Experiment(
+            "preprocessing",
+            _FACE,
+            "Preprocessing",
+            "How does a picture become a vector? (figure 5)",
+            "preprocessing.preprocessing",
+            (_SEED,),
+            _FACE_FIRST[:1],
+            reads=Reads.PICTURES,
+        ),
         Experiment(
             "face-accuracy",
             _FACE,
@@ -111,7 +60,8 @@ EXPERIMENTS = {
             "What does projecting a face to M dimensions cost? (figures 6 to 9)",
             "face_paper.accuracy",
             (_people(1020), *_repeats(5)),
-            ("face-pixels",),
+            _FACE_FIRST,
+            _PAPERS_FOUR,
         ),
         Experiment(
             "changeability",
@@ -120,45 +70,72 @@ EXPERIMENTS = {
             "Does a new key cancel the old template, at any threshold? (figure 10)",
             "face_paper.changeability",
             (_m(200, 1000), _people(1020), *_repeats(5)),
-            ("face-pixels",),
+            _FACE_FIRST,
+            _PAPERS_FOUR,
+        ),
+        Experiment(
+            "leaks",
+            _FACE,
+            "Leaks that break it",
+            "How many leaked templates and keys give a face back, with and without PCA? (section IV-C)",
+            "leaks.leaks",
+            (_people(60), _ENROLL, *_repeats(1)),
+            _FACE_FIRST,
+            _PAPERS_FOUR,
         ),
         Experiment(
             "distances",
             _FORMULAS,
             "Keeping distances",
-            "How likely is a projection to keep distances? (equation 6, lemma 3.6)",
-            "calculators.distances",
+            "How likely is a projection to keep distances? (equation 6, lemma 3.6, figure 2)",
+            "distances.distances",
             (
                 _m(200, 5000),
                 Number("epsilon", "Error ε", 0.3, 0.1, 0.9, "How far a squared distance may change, as a share."),
                 Number("points", "Points n", 100, 2, 500, "How many points must keep all their distances."),
                 *_repeats(200, 10_000),
             ),
+            reads=Reads.NOTHING,
         ),
         Experiment(
             "change-bound",
             _FORMULAS,
             "Changeability bound",
-            "How likely is an old template to match under a new key? (equations 11 to 13)",
-            "calculators.change_bound",
+            "How likely is an old template to match under a new key? (equations 7 to 13, figure 3)",
+            "false_accepts.change_bound",
             (
                 _m(5, 200),
                 Number("length", "Length ÷ threshold", 2.0, 0.1, 1000.0, "A template's length, in thresholds."),
                 *_repeats(100_000, 1_000_000),
             ),
+            reads=Reads.NOTHING,
+        ),
+        Experiment(
+            "biohash-bound",
+            _FORMULAS,
+            "BioHashing",
+            "How likely is an old BioHash code to match under a new key? (section II)",
+            "false_accepts.biohash_bound",
+            (
+                _m(100, 1000),
+                Number("differing", "Threshold t ÷ M", 0.4, 0.01, 0.6, "The share of the bits that may differ."),
+                *_repeats(10_000, 1_000_000),
+            ),
+            reads=Reads.NOTHING,
         ),
         Experiment(
             "privacy",
             _FORMULAS,
             "Privacy",
-            "How far off is an estimate from a template and its key? (equations 14 to 16)",
-            "calculators.privacy",
+            "How far off is an estimate from a template and its key? (equations 14 to 16, figure 4)",
+            "privacy.privacy",
             (
                 Number("n", "N", 17_154, 2, 100_000, "The dimensions before projection."),
                 _m(200, 100_000),
-                Number("tau", "Privacy τ", 80.0, 0.01, 100_000.0, "The squared error that counts as private."),
+                Number("tau", "Privacy τ", 4.0, 0.01, 4.0, "The squared error that is private. Unit vectors reach 4."),
                 *_repeats(1000, 100_000),
             ),
+            reads=Reads.NOTHING,
         ),
         Experiment(
             "voice-accuracy",
@@ -167,7 +144,17 @@ EXPERIMENTS = {
             "What does projecting speech to m dimensions cost? (tables 2 and 3, figure 3)",
             "voice_paper.accuracy",
             (_people(138), _ENROLL, *_repeats(3)),
-            ("voice-lpcc",),
+            _VOICE_FIRST,
+            (SHIPPED, "prp-em"),
+        ),
+        Experiment(
+            "voice-em",
+            _VOICE,
+            "Training by EM",
+            "Does the paper's EM training of each mixture beat adapting its means? (section 3)",
+            "voice_paper.training",
+            (_people(138), _ENROLL, *_repeats(1)),
+            _VOICE_FIRST[:1],
         ),
         Experiment(
             "independence",
@@ -175,58 +162,92 @@ EXPERIMENTS = {
             "Pairwise independence",
             "Is a voice under a new key a stranger to its old template? (figure 4)",
             "voice_paper.independence",
-            (_people(138), _ENROLL, *_repeats(20)),
-            ("voice-lpcc",),
+            (_people(138), _ENROLL, *_repeats(10)),
+            _VOICE_FIRST,
+            _ON_VECTORS,
         ),
         Experiment(
             "correlation",
             _ATTACKS,
             "Correlation",
-            "What can a thief learn from other people's features and templates?",
+            "Can a thief estimate R from known features and their templates? (section III-D1)",
             "attacks.correlation",
             _ATTACK,
-            _ANY,
+            _FACE_FIRST,
+            _ON_VECTORS,
         ),
         Experiment(
             "known-matrix",
             _ATTACKS,
             "Known matrix",
-            "What comes back from a template and its key?",
+            "What comes back from a template and its key? (section III-D2)",
             "attacks.known_matrix",
             _ATTACK,
-            _ANY,
+            _FACE_FIRST,
+            _ON_VECTORS,
         ),
         Experiment(
             "cross-matching",
             _ATTACKS,
             "Cross matching",
-            "What comes back as more of one person's templates and keys leak?",
+            "What comes back as more of one person's templates and keys leak? (section III-D3)",
             "attacks.cross_matching",
             _ATTACK,
-            _ANY,
+            _FACE_FIRST,
+            _ON_VECTORS,
         ),
         Experiment(
             "scores",
-            ENGINE_GROUP,
-            "Scores and DET curves",
-            "How well does an engine tell people apart, with and without protection?",
+            _RESEARCH,
+            "Scores",
+            "How well are people told apart, with and without protection?",
             "scores.scores",
-            (_people(300), _ENROLL, *_repeats(3)),
-            _ANY,
+            (USUAL_M, FMR, _people(300), _ENROLL, *_repeats(3)),
+            _FACE_FIRST,
+            tuple(SCHEMES),
+        ),
+        Experiment(
+            "compare",
+            _RESEARCH,
+            "Compare DET curves",
+            "Which features, scheme and M make the fewest errors when the key is stolen?",
+            "scores.compare",
+            (USUAL_M, FMR, _people(300), _ENROLL, *_repeats(3)),
+            _FACE_FIRST,
+            (PAPERS_FOUR, *SCHEMES),
+            Reads.SEVERAL,
+        ),
+        Experiment(
+            "matrix",
+            _RESEARCH,
+            "Score matrix",
+            "Who looks or sounds like whom?",
+            "scores.matrix",
+            (USUAL_M, FMR, _people(12), _ENROLL, _SEED),
+            _FACE_FIRST,
+            tuple(SCHEMES),
         ),
         Experiment(
             "unlinkability",
-            ENGINE_GROUP,
+            _RESEARCH,
             "Unlinkability",
             "Can two templates of one person be linked without their keys?",
             "unlinkability.unlinkability",
             (
                 Number("pairs", "Pairs", 400, 20, 100_000, "Pairs of templates in each sample."),
+                USUAL_M,
                 _people(60),
                 _ENROLL,
                 *_repeats(3),
             ),
-            _ANY,
+            _FACE_FIRST,
+            _ON_VECTORS,
         ),
     )
 }
+
+
+def experiment_named(name: str) -> Experiment:
+    if name not in EXPERIMENTS:
+        raise UsageError(UNKNOWN_EXPERIMENT(name=name, known=", ".join(EXPERIMENTS)))
+    return EXPERIMENTS[name]

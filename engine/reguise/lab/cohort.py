@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ class Acquired:
 @dataclass(frozen=True)
 class Probe(Acquired):
     name: str = ""
+    samples: tuple[Sample, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,16 @@ class Subject:
     def usable(self) -> list[Array]:
         """The features of the probes that were acquired."""
         return [probe.features for probe in self.probes if probe.features is not None]
+
+    def mapped(self, change: Callable[[Array], Array]) -> "Subject":
+        """The same person with other features, such as their principal components."""
+
+        def changed(features: Array | None) -> Array | None:
+            return None if features is None else change(features)
+
+        probes = tuple(replace(probe, features=changed(probe.features)) for probe in self.probes)
+        enrolment = replace(self.enrolment, features=changed(self.enrolment.features))
+        return replace(self, enrolment=enrolment, probes=probes)
 
 
 def extract(
@@ -103,6 +114,9 @@ def _subject(engine: Engine[Any], person: PersonFolder, results: list[Described]
     enrolment = combine(engine, samples, Purpose.ENROLL) if samples else Acquired(None, next(iter(causes), ""))
     probes = []
     for file, result in zip(person.files[enroll:], results[enroll:], strict=True):
-        probe = Acquired(None, result) if isinstance(result, str) else combine(engine, result, Purpose.VERIFY)
-        probes.append(Probe(probe.features, probe.cause, file.name))
+        if isinstance(result, str):
+            probes.append(Probe(None, result, file.name))
+        else:
+            probe = combine(engine, result, Purpose.VERIFY)
+            probes.append(Probe(probe.features, probe.cause, file.name, tuple(result)))
     return Subject(person.name, samples, enrolment, tuple(probes), () if enrolment.features is None else causes)

@@ -1,41 +1,30 @@
 """The live demonstration. It has keys of its own and holds everything in memory: no station, and no file written."""
 
 import functools
-from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reguise.arrays import Array, Frame
-from reguise.capture.recordings import Recording
-from reguise.engines.acquire import acquire
-from reguise.engines.base import Engine, Purpose, Sample, Terms
-from reguise.engines.catalogue import Modality, load_engine
-from reguise.engines.face import FaceEngine
-from reguise.engines.live import Live, collect
-from reguise.errors import NotAcquired
-from reguise.lab import formulas, pictures
-from reguise.lab import thief as steal
-from reguise.lab.bench import SAMPLES
-from reguise.lab.catalogue import PAPERS_ENGINES
+from reguise.arrays import Array
+from reguise.engines.base import Engine
+from reguise.engines.catalogue import load_engine
+from reguise.lab import formulas, inversion, pictures
 from reguise.lab.cohort import extract
 from reguise.lab.folders import list_people
 from reguise.lab.results import Picture
+from reguise.lab.takes import DEMO_FOLDERS, SAMPLES_ENROLLED, Capture, Role, Take, sample_takes
 from reguise.lab.trials import Scenario, run_trials
-from reguise.lab.variants import Keyed, Untranslated, scheme_of, width_of
+from reguise.lab.variants import Keyed, Unwrapped, scheme_of, width_of
+from reguise.lab.wording import figure
 from reguise.protection.keys import Key
-from reguise.settings import Settings
-from reguise.voice import spectrum
 
 LARGEST_M = 400
 MOST_LEAKS = 90
-FRAMES_KEPT = 10
-SAMPLES_ENROLLED = 5
+TALLY_KEYS, TALLY_LARGEST_M = 50, 10
+"""How many more wrong keys are tried, at an M so small that some get in."""
 
 
 class Turn(StrEnum):
@@ -45,19 +34,23 @@ class Turn(StrEnum):
     REISSUE = "reissue"
 
 
-@dataclass(frozen=True)
-class Capture:
-    pictures: tuple[Picture, Picture]
-    """What the device gave, and what the engine looks at."""
-    features: Array
+class Protection(StrEnum):
+    """Each adds to the one before."""
+
+    PROJECTED = "projected"
+    TRANSLATED = "translated"
+    """With the face paper's d."""
+    WRAPPED = "wrapped"
+    """With Reguise's rotation and offset, as a station stores it."""
 
 
 @dataclass(frozen=True)
-class Scene:
-    steps: Sequence[Picture]
+class Verdict:
+    headline: str
+    right: bool
+    """Whether the system did what it should."""
     score: float
     threshold: float
-    story: str
 
     @property
     def accepted(self) -> bool:
@@ -65,138 +58,147 @@ class Scene:
 
 
 @dataclass(frozen=True)
+class Scene:
+    pictures: Sequence[Picture]
+    links: Sequence[str]
+    """What stands between each picture and the next: an arrow, a word or nothing."""
+    story: str
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True)
 class Demonstration:
     """Each change gives a new one, so a window can work out a scene on any thread."""
 
     engine: Engine[Any]
-    enrolment: Capture
-    probe: Capture
-    stranger: Capture
+    cast: Mapping[Role, Capture]
     m: int
     threshold: float
-    translated: bool = True
+    protection: Protection = Protection.WRAPPED
     turn: Turn = Turn.RIGHT_KEY
-    key: Key = field(default_factory=Key.generate)
-    other_key: Key = field(default_factory=Key.generate)
+    key: Key = field(default_factory=lambda: Key.generate())
+    other_key: Key = field(default_factory=lambda: Key.generate())
     """The wrong key or, after a reissue, the old one."""
 
     @classmethod
-    def of_sample(cls, engine_name: str, person: int = 0) -> "Demonstration":
+    def staged(cls, engine_name: str, takes: Mapping[Role, Take] | None = None) -> "Demonstration":
+        """Samples play the roles that `takes` leaves open."""
         engine = load_engine(engine_name)
-        people, enroll = list_people(SAMPLES[engine.modality]), SAMPLES_ENROLLED
-        own, other = (people[(person + step) % len(people)].files for step in (0, 1))
-        enrolment = _from_files(engine, own[:enroll], Purpose.ENROLL)
-        probe, stranger = (_from_files(engine, [files[enroll]], Purpose.VERIFY) for files in (own, other))
-        return cls(engine, enrolment, probe, stranger, scheme_of(engine).m, _threshold(engine))
+        everyone = {**sample_takes(engine.modality), **(takes or {})}
+        cast = {role: take.described(engine, role) for role, take in everyone.items()}
+        return cls(engine, cast, scheme_of(engine).m, threshold_of(engine))
+
+    @property
+    def usual_m(self) -> int:
+        return scheme_of(self.engine).m
 
     @property
     def sizes(self) -> range:
         """The values that M can take."""
-        return range(2, min(LARGEST_M, width_of(scheme_of(self.engine))) + 1)
-
-    def with_volunteer(self, live: Live, settings: Settings) -> "Demonstration":
-        """Enrol whoever is at the camera or the microphone. Follow it with `with_attempt`."""
-        enrolment = _from_device(self.engine, Purpose.ENROLL, live, settings)
-        return replace(self, enrolment=enrolment, probe=enrolment, key=Key.generate())
-
-    def with_attempt(self, live: Live, settings: Settings) -> "Demonstration":
-        return replace(self, probe=_from_device(self.engine, Purpose.VERIFY, live, settings), turn=Turn.RIGHT_KEY)
+        return range(2, max(self.usual_m, min(LARGEST_M, width_of(scheme_of(self.engine)))) + 1)
 
     def taking(self, turn: Turn) -> "Demonstration":
-        if turn is Turn.REISSUE:
-            return replace(self, turn=turn, key=self.key.reissued(), other_key=self.key)
-        return replace(self, turn=turn, other_key=Key.generate())
+        if turn is not Turn.REISSUE:
+            return replace(self, turn=turn, other_key=Key.generate())
+        # Without the wrap there is nothing to change but the projection, so the papers enrol the person again.
+        new = self.key.reissued() if self.protection is Protection.WRAPPED else Key.generate()
+        return replace(self, turn=turn, key=new, other_key=self.key)
 
-    def _under(self, key: Key) -> Keyed:
+    def rekeyed(self) -> "Demonstration":
+        """The same turn, under other keys."""
+        return replace(self, key=Key.generate()).taking(self.turn)
+
+    def under(self, key: Key) -> Keyed:
         scheme = scheme_of(self.engine, self.m)
-        return (scheme if self.translated else Untranslated(scheme)).under(key.present())
+        if self.protection is Protection.WRAPPED:
+            return scheme.under(key.present())
+        return Unwrapped(scheme, self.protection is Protection.TRANSLATED).under(key.present())
 
     def scene(self) -> Scene:
-        matcher = self._under(self.key)
-        other = self._under(self.other_key) if self.turn in (Turn.WRONG_KEY, Turn.REISSUE) else matcher
-        template = matcher.protect(self.enrolment.features)
-        shown = self.stranger if self.turn is Turn.STOLEN_KEY else self.probe
-        tried = other.protect(self.enrolment.features) if self.turn is Turn.REISSUE else template
-        score = (other if self.turn is Turn.WRONG_KEY else matcher).scores([tried], [shown.features]).item()
-        stored = Picture("Stored template", pictures.tiles(template))
+        """The enrolment runs in from the left and the attempt from the right, and their templates meet."""
+        owner, matcher = self.cast[Role.OWNER], self.under(self.key)
+        template = matcher.protect(owner.features)
         if self.turn is Turn.REISSUE:
-            stored = Picture("Old and new templates", pictures.side_by_side(pictures.tiles(tried), stored.pixels))
-        steps = [*shown.pictures, stored]
-        story = self._story(score >= self.threshold, matcher.scores([template], [self.probe.features]).item())
-        return Scene(steps, score, self.threshold, story)
-
-    def _story(self, accepted: bool, own_score: float) -> str:
-        match self.turn:
-            case Turn.RIGHT_KEY:
-                mistake = "" if accepted else " They were turned away: a false non-match."
-                return f"A new capture, under the key of the person who enrolled.{mistake}"
-            case Turn.STOLEN_KEY:
-                why = "They got in: a false match." if accepted else f"Only the {self.engine.modality} keeps them out."
-                return f"A stranger with the person's key. {why}"
-            case Turn.REISSUE:
-                return f"This score is the old template's, under the new key. The new template scores {own_score:.3f}."
-            case Turn.WRONG_KEY:
-                if self.translated:
-                    why = "The translation throws the score off the scale."
-                elif accepted:
-                    why = "Without translation it got in by chance."
-                else:
-                    why = "Without translation only chance keeps it out: try a small M."
-                return f"The same capture, under another key. {why}"
-
-    def theft(self) -> list[Picture]:
-        """What was enrolled, and what a thief rebuilds of it. It is slower than a scene, and no turn changes it."""
-        matcher, guess = self._under(self.key), self._under(Key.generate())
-        template = matcher.protect(self.enrolment.features)
-        thief = steal.Thief(scheme_of(self.engine, self.m))
-        prize, coarse = thief.prize(self.enrolment.features), steal.Coarse(thief.scheme)
-        alone, keyed = (steal.least_norm(steal.projection_of(m), thief.read(m, template)) for m in (guess, matcher))
-        leaks = min(MOST_LEAKS, formulas.leaks_to_recover(width_of(thief.scheme), self.m) + 2)
-        matchers = [coarse.scheme.under(Key.generate().present()) for _ in range(leaks)]
-        several = steal.cross_match(coarse, [self.enrolment.features], matchers, [leaks])[0][0]
-        hauls = (("Template alone", alone), ("With its key", keyed), (f"{leaks} fresh keys", several))
-        return [
-            Picture("What was enrolled\n", pictures.picture_of(prize)),
-            *(
-                Picture(f"{name}\nlikeness {steal.likeness(haul, prize):z.2f}", pictures.picture_of(haul))
-                for name, haul in hauls
+            return self._reissue(matcher, template)
+        stolen, wrong = self.turn is Turn.STOLEN_KEY, self.turn is Turn.WRONG_KEY
+        visitor = self.cast[Role.IMPOSTOR if stolen else Role.ATTEMPT]
+        presented = self.under(self.other_key) if wrong else matcher
+        score = presented.scores([template], [visitor.features]).item()
+        accepted, genuine = score >= self.threshold, self.turn is Turn.RIGHT_KEY
+        headline = ("Accepted" if accepted else "Turned away") if genuine else "Got in" if accepted else "Kept out"
+        shown = [
+            Picture("Owner, enrolled", owner.picture),
+            Picture("Stored template", pictures.tiles(template)),
+            Picture(
+                "Under another key" if wrong else "Under that key", pictures.tiles(presented.protect(visitor.features))
             ),
+            Picture("Impostor" if stolen else "Owner, again", visitor.picture),
         ]
+        verdict = Verdict(headline, accepted == genuine, score, self.threshold)
+        return Scene(shown, ("→", "vs", "←"), self._story(accepted, template), verdict)
+
+    def _reissue(self, matcher: Keyed, template: Array) -> Scene:
+        owner, attempt = self.cast[Role.OWNER], self.cast[Role.ATTEMPT]
+        old = self.under(self.other_key).protect(owner.features)
+        old_score, score = matcher.scores([old, template], [attempt.features])[:, 0].tolist()
+        cancelled = old_score < self.threshold
+        how = (
+            "A new wrap, made without the owner, leaves their score as it was."
+            if self.protection is Protection.WRAPPED
+            else "The owner enrolled again, under a new R."
+        )
+        fate = "is cancelled" if cancelled else "still gets in"
+        shown = [
+            Picture("Old template", pictures.tiles(old)),
+            Picture("New template", pictures.tiles(template)),
+            Picture("Under the new key", pictures.tiles(matcher.protect(attempt.features))),
+            Picture("Owner, again", attempt.picture),
+        ]
+        verdict = Verdict("Reissued" if cancelled else "Not cancelled", cancelled, score, self.threshold)
+        return Scene(shown, ("→", "vs", "←"), f"{how} The old template {fate}: it scores {figure(old_score)}.", verdict)
+
+    def _story(self, accepted: bool, template: Array) -> str:
+        if self.turn is Turn.RIGHT_KEY:
+            same = np.array_equal(self.cast[Role.OWNER].features, self.cast[Role.ATTEMPT].features)
+            what = "The very file that was enrolled" if same else "A new capture"
+            return f"{what}, under the owner's key.{'' if accepted else ' This is a false non-match.'}"
+        if self.turn is Turn.STOLEN_KEY:
+            why = "This is a false match." if accepted else f"Only the {self.engine.modality} keeps them out."
+            return f"Someone else, with the owner's key. {why}"
+        why = {
+            Protection.PROJECTED: "A new R turns the template to a random direction, so only chance keeps it out.",
+            Protection.TRANSLATED: "The paper's d makes templates long, so a new R throws them far apart.",
+            Protection.WRAPPED: "The wrap's offset, far longer than d, is what puts this score in the billions.",
+        }[self.protection]
+        if self.m <= TALLY_LARGEST_M:
+            others, probes = (self.under(Key.generate()) for _ in range(TALLY_KEYS)), [self.cast[Role.ATTEMPT].features]
+            lucky = sum(other.scores([template], probes).item() >= self.threshold for other in others)
+            why += f" Of {TALLY_KEYS} more wrong keys, {lucky or 'none'} got in."
+        return f"The owner, under another key. {why}"
+
+    def theft(self) -> Scene:
+        """What was enrolled, and what a thief rebuilds of it. It is slower than a scene, and no turn changes it."""
+        scheme, features = scheme_of(self.engine, self.m), self.cast[Role.OWNER].features
+        matcher, inverter = self.under(self.key), inversion.Inverter(scheme)
+        template, target = matcher.protect(features), inverter.target(features)
+        alone, keyed = (inverter.leak(each, template).least_norm() for each in (self.under(Key.generate()), matcher))
+        leaks = min(MOST_LEAKS, formulas.leaks_to_recover(width_of(scheme), self.m) + 2)
+        several = inversion.cross_match(scheme, [features], lambda _: Key.generate().present(), [leaks])[0][0]
+        rebuilt = (("Template alone", alone), ("With its key", keyed), (f"{leaks} fresh keys", several))
+        shown = [
+            Picture(f"{name}\nlikeness {inversion.likeness(each, target):z.2f}", pictures.picture_of(each))
+            for name, each in rebuilt
+        ]
+        story = "A template alone is noise. Each fresh key leaks M more equations, but a reissue leaks none."
+        return Scene([Picture("What was enrolled\n", pictures.picture_of(target)), *shown], ("", "", ""), story)
 
 
 @functools.cache
-def _threshold(engine: Engine[Any]) -> float:
+def threshold_of(engine: Engine[Any]) -> float:
     """The shipped one. That turns most people away from the papers' engines, which get one fitted to the samples."""
-    if engine.name not in PAPERS_ENGINES:
+    if not engine.listing.teaching:
         return engine.threshold(with_pin=False)
-    subjects = extract(engine, list_people(SAMPLES[engine.modality]), SAMPLES_ENROLLED)
+    subjects = extract(engine, list_people(DEMO_FOLDERS[engine.modality]), SAMPLES_ENROLLED)
     trials = run_trials(engine.scheme, subjects, [Scenario.UNPROTECTED])
     genuine, impostor = trials.genuine(Scenario.UNPROTECTED), trials.impostor(Scenario.UNPROTECTED)
     return float(np.nanmedian(genuine) + np.quantile(impostor, 0.75)) / 2
-
-
-def _from_files(engine: Engine[Any], files: Sequence[Path], purpose: Purpose) -> Capture:
-    return _capture(engine, engine.read(files[0]), acquire(engine, files, purpose), purpose)
-
-
-def _from_device(engine: Engine[Any], purpose: Purpose, live: Live, settings: Settings) -> Capture:
-    pieces: deque[Any] = deque(maxlen=FRAMES_KEPT if engine.modality is Modality.FACE else None)
-    samples = collect(engine, Terms(purpose, challenge=False), replace(live, on_piece=pieces.append), settings)
-    return _capture(engine, pieces, samples, purpose)
-
-
-def _capture(engine: Engine[Any], pieces: Sequence[Any], samples: Sequence[Sample], purpose: Purpose) -> Capture:
-    shown = _face(engine, pieces) if isinstance(engine, FaceEngine) else _voice(pieces)
-    return Capture(shown, engine.features(samples, purpose))
-
-
-def _face(engine: FaceEngine, frames: Sequence[Frame]) -> tuple[Picture, Picture]:
-    for frame in reversed(frames):
-        with suppress(NotAcquired):
-            return Picture("Camera", frame), Picture("Aligned face", engine.crop(frame))
-    raise NotAcquired("The face left the picture. Stay in view until the capture ends.")
-
-
-def _voice(blocks: Sequence[Recording]) -> tuple[Picture, Picture]:
-    sound = Recording(np.concatenate([block.samples for block in blocks]), blocks[0].rate).at(spectrum.RATE)
-    return Picture("Microphone", pictures.waveform(sound)), Picture("Spectrum", pictures.spectrogram(sound))

@@ -1,10 +1,8 @@
-"""An engine's accuracy on a folder of people, through the code and the threshold that `verify` uses."""
+"""Error rates on a folder of people or a file of vectors, through the features and the scheme that `verify` uses."""
 
 import csv
 import io
 import math
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,19 +10,23 @@ from typing import Any
 import numpy as np
 
 from reguise.engines.base import Engine
-from reguise.engines.catalogue import Modality
-from reguise.errors import NotAcquired, UsageError
-from reguise.files import replacing
-from reguise.lab.cohort import Subject, extract
-from reguise.lab.folders import PersonFolder, list_people
-from reguise.lab.metrics import Rate, equal_error_rate, rate
+from reguise.errors import Cause, UsageError
+from reguise.files import exporting
+from reguise.lab.choices import SHIPPED, VECTORS_HAVE_NO_ENGINE, SchemeChoice, is_vectors
+from reguise.lab.decisions import Decisions, as_at_a_station
+from reguise.lab.metrics import Rate, at_false_match, equal_error_rate, rate
+from reguise.lab.pairing import pair
 from reguise.lab.progress import Progress, silent, stage, staged, tracked
-from reguise.lab.trials import Scenario, Trials, run_trials
+from reguise.lab.sources import NOTHING_ENROLLED, Failures, failures, from_files, from_vectors, too_few
+from reguise.lab.sources import USUAL_ENROLMENT as USUAL_ENROLMENT
+from reguise.lab.trials import Scenario, run_trials
 from reguise.spreadsheet import as_text
 
-USUAL_ENROLMENT = {Modality.FACE: 3, Modality.VOICE: 5}
-FEATURES_DONE = 0.85
-"""The progress at which every file has been described."""
+ENGINE_NEEDED = Cause("engine-needed", "{path} is not a file of vectors, so an engine must be chosen for it.")
+
+FEATURES_DONE, SCORES_DONE = 0.75, 0.9
+"""The progress at which every file has been described, and at which every trial has been scored."""
+SCORES_HEADER = "scenario,claimed,actual,probe,score,accepted"
 
 
 @dataclass(frozen=True)
@@ -34,24 +36,23 @@ class ErrorRates:
     eer: float
     false_match: Rate
     false_non_match: Rate
-
-
-@dataclass(frozen=True)
-class Failures:
-    """What could not be acquired."""
-
-    enrolments: int
-    probes: int
-    enrolment_files: int
-    """Those that an enrolment did without."""
-    causes: dict[str, int]
-    """The commonest first."""
+    fnmr_at_fmr: float
+    """At the summary's `fmr`, whatever the threshold."""
 
 
 @dataclass(frozen=True)
 class Summary:
     engine: str
+    """Or the name of the file of vectors."""
+    scheme: str
+    m: int
     threshold: float
+    """Before a station's allowances for each attempt."""
+    as_at_a_station: bool
+    """Whether each attempt was decided as `verify` would, with all these people enrolled."""
+    fitted: bool
+    """Whether the threshold was fitted to these very scores, for `fmr` with a stolen key, since none is shipped."""
+    fmr: float
     with_pin: bool
     enroll: int
     people: int
@@ -66,89 +67,93 @@ class Summary:
 
 
 def evaluate(
-    engine: Engine[Any],
-    folder: Path,
+    engine: Engine[Any] | None,
+    data: Path,
     enroll: int | None = None,
     with_pin: bool = False,
     seed: int = 0,
     progress: Progress = silent,
-) -> tuple[Summary, Trials]:
+    *,
+    scheme: SchemeChoice = SHIPPED,
+    m: int = 0,
+    fmr: float = 0.01,
+    threshold: float | None = None,
+) -> tuple[Summary, Decisions]:
     """A PIN changes only the threshold: an impostor with the key has the PIN too, and together they are one key."""
-    enroll = USUAL_ENROLMENT[engine.modality] if enroll is None else enroll
-    everyone = list_people(folder)
-    people = with_probes(folder, everyone, enroll)
-    subjects = extract(engine, people, enroll, stage(progress, 0, FEATURES_DONE))
-    trials = run_trials(engine.scheme, subjects, seed=seed, progress=stage(progress, FEATURES_DONE, 1))
-    threshold = engine.threshold(with_pin)
+    if enroll is not None and enroll < 1:
+        raise UsageError(NOTHING_ENROLLED(enroll=enroll))
+    if is_vectors(data) == bool(engine):
+        raise UsageError(VECTORS_HAVE_NO_ENGINE if engine else ENGINE_NEEDED(path=data))
+    describing = stage(progress, 0, FEATURES_DONE)
+    dataset = from_files(engine, data, enroll, progress=describing) if engine else from_vectors(data, enroll)
+    pairing = pair(dataset, scheme, m, seed)
+    subjects = pairing.dataset.subjects
+    trials = run_trials(pairing.scheme, subjects, seed=seed, progress=stage(progress, FEATURES_DONE, SCORES_DONE))
+    decisions = None
+    if threshold is None and engine and pairing.threshold is not None:
+        threshold = engine.threshold(with_pin)
+        decisions = as_at_a_station(engine, trials, with_pin, stage(progress, SCORES_DONE, 1))
+    if fitted := threshold is None:
+        if not trials.impostor().size:
+            raise too_few(subjects)
+        threshold = at_false_match(trials.genuine(), trials.impostor(), fmr)[0]
+    assert threshold is not None
+    at_a_station, decisions = decisions is not None, decisions or Decisions(trials, threshold)
     summary = Summary(
-        engine.name,
+        dataset.name,
+        pairing.title,
+        pairing.m,
         threshold,
+        at_a_station,
+        fitted,
+        fmr,
         with_pin,
-        enroll,
-        people=len(people),
-        left_out=len(everyone) - len(people),
+        dataset.enroll,
+        people=len(subjects),
+        left_out=dataset.left_out,
         probes=len(trials.claimed),
-        sampled=trials.claimed.shape[1] < len(people),
+        sampled=trials.claimed.shape[1] < len(subjects),
         not_acquired=failures(subjects),
-        scenarios={
-            scenario: error_rates(trials, scenario, threshold) for scenario in Scenario if trials.impostor().size
-        },
+        scenarios={each: error_rates(decisions, each, fmr) for each in Scenario if trials.impostor().size},
     )
-    return summary, trials
+    return summary, decisions
 
 
-def with_probes(folder: Path, everyone: Sequence[PersonFolder], enroll: int, least: int = 2) -> list[PersonFolder]:
-    people = [person for person in everyone if len(person.files) > enroll]
-    if enroll < 1:
-        raise UsageError(f"A person must enrol at least one file; got {enroll}.")
-    if len(people) < least:
-        raise UsageError(
-            f"This needs {least} people who each have at least {enroll + 1} files, and {folder} has {len(people)}. "
-            "Add files, or enrol fewer a person."
-        )
-    return people
-
-
-def failures(subjects: Sequence[Subject]) -> Failures:
-    enrolments = [subject.enrolment.cause for subject in subjects if subject.enrolment.features is None]
-    probes = [probe.cause for subject in subjects for probe in subject.probes if probe.features is None]
-    files = [cause for subject in subjects for cause in subject.passed_over]
-    return Failures(len(enrolments), len(probes), len(files), dict(Counter(enrolments + probes + files).most_common()))
-
-
-def too_few(subjects: Sequence[Subject]) -> NotAcquired:
-    cause = next(iter(failures(subjects).causes), "")
-    return NotAcquired(f"Too few files were usable to compare people. {cause}".strip())
-
-
-def error_rates(trials: Trials, scenario: Scenario, threshold: float) -> ErrorRates:
+def error_rates(decisions: Decisions, scenario: Scenario, fmr: float = 0.01) -> ErrorRates:
+    trials, accepted = decisions.trials, decisions.accepted(scenario)
     genuine, impostor = trials.genuine(scenario), trials.impostor(scenario)
     if not impostor.size:
         raise too_few(trials.subjects)
     scored = ~np.isnan(trials.scores[scenario][:, 1:])
     return ErrorRates(
         equal_error_rate(genuine, impostor),
-        rate(impostor >= threshold, trials.claimed[:, 1:][scored], trials.actual[:, 1:][scored]),
-        rate(~(genuine >= threshold), trials.claimed[:, 0], trials.actual[:, 0]),
+        rate(accepted[:, 1:][scored], trials.claimed[:, 1:][scored], trials.actual[:, 1:][scored]),
+        rate(~accepted[:, 0], trials.claimed[:, 0], trials.actual[:, 0]),
+        at_false_match(genuine, impostor, fmr)[1],
     )
 
 
-def write_scores(path: Path, trials: Trials, threshold: float, progress: Progress = silent) -> None:
+def write_scores(path: Path, decisions: Decisions, progress: Progress = silent) -> None:
     """Write a row for each trial. There are millions, so each name is escaped once and not in every row."""
+    trials = decisions.trials
     names = [_cell(subject.name) for subject in trials.subjects]
     probes = [
         f"{names[i]},{_cell(probe.name)}" for i, subject in enumerate(trials.subjects) for probe in subject.probes
     ]
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.write("scenario,claimed,actual,probe,score,accepted\r\n")
+    with (
+        exporting(path, ".csv", heading=SCORES_HEADER.encode()) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        file.write(f"{SCORES_HEADER}\r\n")
         for (scenario, scores), part in staged(trials.scores.items(), progress):
             starts = [f"{scenario},{name}," for name in names]
-            for probe, claims, row in zip(tracked(probes, part), trials.claimed, scores, strict=True):
+            rows = zip(tracked(probes, part), trials.claimed, scores, decisions.accepted(scenario), strict=True)
+            for probe, *columns in rows:
                 lines = [
                     f"{starts[claim]}{probe},,0\r\n"
                     if math.isnan(score)
-                    else f"{starts[claim]}{probe},{score:.9g},{'1' if score >= threshold else '0'}\r\n"
-                    for claim, score in zip(claims.tolist(), row.tolist(), strict=True)
+                    else f"{starts[claim]}{probe},{score:.9g},{accepted:d}\r\n"
+                    for claim, score, accepted in zip(*(column.tolist() for column in columns), strict=True)
                 ]
                 file.write("".join(lines))
 

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammainc, gammaincc, gammaincinv
+from scipy.special import bdtr, gammainc, gammaincc, gammaincinv
 
 from reguise.arrays import Array
 
@@ -61,9 +61,9 @@ def element_variance(m: int, element: float) -> float:
     return (1 + element**2) / m
 
 
-def privacy_kept(n: int, m: int, tau: ArrayLike) -> Array:
+def privacy_kept(n: int, m: ArrayLike, tau: ArrayLike) -> Array:
     """Equation 16, for a vector of length 1: the chance that the estimate's squared error is above tau."""
-    return np.asarray(gammaincc(n / 2, m * np.asarray(tau) / 2))
+    return np.asarray(gammaincc(n / 2, np.multiply(m, tau) / 2))
 
 
 def privacy_exact(n: int, m: int, tau: ArrayLike) -> Array:
@@ -75,6 +75,20 @@ def privacy_exact(n: int, m: int, tau: ArrayLike) -> Array:
     s = gammaincinv(m / 2, (np.arange(QUANTILES) + 0.5) / QUANTILES) / (m / 2)
     room = np.maximum(np.asarray(tau, float)[..., None] - (s - 1) ** 2, 0)
     return np.asarray(gammaincc((n - 1) / 2, m * room / (2 * s)).mean(axis=-1))
+
+
+def squared_error(n: int, m: ArrayLike, secret_length: ArrayLike = 0) -> Array:
+    """Equation 15 summed over the elements, for a vector of length 1 that was moved by a secret d of this length.
+
+    The thief estimates z + d, so both the variance and d itself count as error. A d that is known counts as 0.
+    """
+    squared = np.square(secret_length)
+    return np.asarray((n + 1) / np.asarray(m) * (1 + squared) + squared)
+
+
+def biohash_false_accept(m: ArrayLike, differing: ArrayLike) -> Array:
+    """Section II: the chance that M-bit codes under two keys differ in at most this many bits."""
+    return np.asarray(bdtr(np.floor(np.asarray(differing) + 1e-9), m, 0.5))
 
 
 def leaks_to_recover(n: int, m: int) -> int:

@@ -35,27 +35,35 @@ class Curve:
     false_match: Array
     false_non_match: Array
 
-    def thinned(self, most: int = 600) -> "Curve":
-        """Enough corners to draw it, and all of those near its two ends."""
-        count = len(self.thresholds)
-        ends = np.geomspace(1, count, most // 4).astype(int)
-        kept = np.unique([*np.linspace(0, count - 1, most // 2).astype(int), *(ends - 1), *(count - ends)])
-        return Curve(self.thresholds[kept], self.false_match[kept], self.false_non_match[kept])
-
 
 def share_at_or_above(scores: Array, thresholds: Array) -> Array:
     return 1 - np.searchsorted(np.sort(scores, axis=None), thresholds) / scores.size
 
 
 def det_curve(genuine: Array, impostor: Array) -> Curve:
-    """The corners of the detection error trade-off: a threshold at each genuine score and one just above it."""
-    impostor = impostor[~np.isnan(impostor)]
+    """The detection error trade-off at each of its corners."""
+    from sklearn.metrics import roc_curve
+
+    acquired, impostor = (np.sort(scores[~np.isnan(scores)]) for scores in (genuine, impostor))
     if not genuine.size or not impostor.size:
         raise ValueError(f"A curve needs both kinds of score; got {genuine.size} genuine, {impostor.size} impostor.")
-    genuine = np.where(np.isnan(genuine), -np.inf, genuine)
-    steps = np.append(genuine[np.isfinite(genuine)], [impostor.min(), impostor.max()])
-    thresholds = np.unique([steps, np.nextafter(steps, np.inf)])
-    return Curve(thresholds, share_at_or_above(impostor, thresholds), 1 - share_at_or_above(genuine, thresholds))
+    above_all = np.nextafter(max(impostor[-1], acquired.max(initial=-np.inf)), np.inf)
+    if not acquired.size:
+        return Curve(np.array([impostor[0], above_all]), np.array([1.0, 0.0]), np.ones(2))
+    # scikit-learn sorts two runs that are already in order several times faster.
+    is_genuine = np.arange(acquired.size + impostor.size) < acquired.size
+    false_match, matched, thresholds = roc_curve(is_genuine, np.append(acquired, impostor))
+    thresholds[0] = above_all
+    return Curve(thresholds[::-1], false_match[::-1], 1 - matched[::-1] * (acquired.size / genuine.size))
+
+
+def at_false_match(genuine: Array, impostor: Array, most: float) -> tuple[float, float]:
+    """The loosest threshold whose false match rate is at most this, and its false non-match rate."""
+    allowed = min(math.floor(most * impostor.size + 1e-9), impostor.size - 1)
+    refused = np.sort(impostor)[-1 - allowed]
+    # A hair above that score, so that the threshold still refuses it when both are printed to nine digits.
+    threshold = float(refused + 2e-8 * abs(refused) + 1e-12)
+    return threshold, float(np.mean(~(genuine >= threshold)))
 
 
 def equal_error_rate(genuine: Array, impostor: Array) -> float:
@@ -104,15 +112,23 @@ def wilson_interval(value: float, trials: float) -> tuple[float, float]:
     return (centre - reach if value > 0 else 0.0), (centre + reach if value < 1 else 1.0)
 
 
-def linkability(mated: Array, non_mated: Array) -> float:
-    """D-sys of Gomez-Barrero et al. (2018), at equal priors: 0 is unlinkable and 1 is fully linkable.
+def local_linkability(mated: Array, non_mated: Array) -> tuple[Array, Array, Array]:
+    """D(s) of Gomez-Barrero et al. (2018), at equal priors: the middle of each bin, D there, and its mated share.
 
-    With LR(s) the ratio of the two densities, it is the mean over mated scores of max(0, (LR - 1) / (LR + 1)).
-    The bins hold equal shares of all the scores, so any rising or falling function of the scores gives the same.
-    Finite samples never give 0: compare with what two unrelated samples of the same size give.
+    With LR(s) the ratio of the two densities, D(s) is max(0, (LR - 1) / (LR + 1)). The bins hold equal shares of all
+    the scores, so any rising or falling function of the scores gives the same.
     """
     bins = max(2, round(2 * min(mated.size, non_mated.size) ** (1 / 3)))
-    edges = np.quantile(np.append(mated, non_mated), np.linspace(0, 1, bins + 1)[1:-1])
+    marks = np.quantile(np.append(mated, non_mated), np.linspace(0, 1, 2 * bins + 1)[1:-1])
+    middles, edges = marks[::2], marks[1::2]
     same, other = (np.bincount(np.searchsorted(edges, s), minlength=bins) / s.size for s in (mated, non_mated))
-    more = same > other
-    return float(np.sum(same[more] * (same - other)[more] / (same + other)[more]))
+    return middles, np.maximum(same - other, 0) / np.maximum(same + other, 1e-300), same
+
+
+def linkability(mated: Array, non_mated: Array) -> float:
+    """D-sys, the mean of D(s) over mated scores: 0 is unlinkable and 1 is fully linkable.
+
+    Finite samples never give 0: compare with what two unrelated samples of the same size give.
+    """
+    _, local, mated_share = local_linkability(mated, non_mated)
+    return float(local @ mated_share)

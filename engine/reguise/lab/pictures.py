@@ -6,7 +6,10 @@ import cv2
 import numpy as np
 
 from reguise.arrays import Array, Frame, Sound
+from reguise.engines.face import FaceEngine
 from reguise.face import pixels
+from reguise.face.geometry import grey, similarity, warp
+from reguise.lab.results import Picture
 from reguise.voice import spectrum
 
 MOST_TILES = 400
@@ -36,8 +39,21 @@ def tiles(values: Array) -> Frame:
     return picture
 
 
-def side_by_side(left: Frame, right: Frame) -> Frame:
-    return np.hstack([left, np.zeros_like(left[:, : left.shape[1] // 16]), right])
+def preprocessing(engine: FaceEngine, frame: Frame) -> list[Picture]:
+    """The face paper's figure 5. Raises `NotAcquired` if there is no face."""
+    face = engine.sight(frame).face
+    aligned = grey(warp(frame, similarity(face.landmarks[:2], pixels.EYES), (pixels.WIDTH, pixels.HEIGHT)))
+    steps = {
+        "Aligned": aligned,
+        "Masked": aligned * pixels.MASK,
+        "Equalised": pixels.to_picture(pixels.to_vector(frame, face)),
+    }
+    return [Picture("Capture", frame), *(Picture(name, np.dstack([step] * 3)) for name, step in steps.items())]
+
+
+def at_most(frame: Frame, side: int) -> Frame:
+    scale = side / max(frame.shape)
+    return frame if scale >= 1 else np.asarray(cv2.resize(frame, None, None, scale, scale, cv2.INTER_AREA), np.uint8)
 
 
 def waveform(sound: Sound) -> Frame:

@@ -1,11 +1,13 @@
 """How long work reports on itself, uses the cores, and is stopped."""
 
+import functools
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -37,9 +39,23 @@ def tracked(items: Collection[Item], progress: Progress) -> Iterator[Item]:
     return (item for item, _ in staged(items, progress))
 
 
+@functools.cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them is slow. SciPy has one of its own, which must be loaded first."""
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()
+
+
+def one_thread_each() -> AbstractContextManager[object]:
+    """Linear algebra gets one thread a worker, or the two pools would fight for the cores."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
 def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item], progress: Progress) -> list[Outcome]:
-    """The outcomes in order. Linear algebra gets one thread a worker, or the two pools would fight for the cores."""
-    with threadpool_limits(1, "blas"):
+    """The outcomes in order."""
+    with one_thread_each():
         pool = ThreadPoolExecutor(WORKERS)
         try:
             return [job.result() for job in tracked([pool.submit(work, item) for item in items], progress)]

@@ -3,54 +3,62 @@
 import base64
 import csv
 import io
-import itertools
-import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from html import escape
+from importlib import resources
 from pathlib import Path
 
 from reguise.engines.catalogue import ENGINES, Modality, default_engine
-from reguise.errors import NotAcquired, UsageError
-from reguise.files import replacing, writing
+from reguise.errors import Cancelled, NotAcquired, UsageError
+from reguise.files import exporting
 from reguise.lab import plots
 from reguise.lab.bench import Bench
-from reguise.lab.catalogue import ENGINE_GROUP, EXPERIMENTS, Experiment
+from reguise.lab.catalogue import EXPERIMENTS, papers_engine
+from reguise.lab.choices import Experiment, SchemeChoice, Setup, is_vectors
 from reguise.lab.folders import list_people
-from reguise.lab.progress import Progress, silent, staged
-from reguise.lab.results import Chart, Gallery, Result
+from reguise.lab.progress import Progress, one_thread_each, silent
+from reguise.lab.results import Chart, Result
+from reguise.lab.vectors import read_vectors
 from reguise.lab.wording import shown
+from reguise.spreadsheet import as_text
 
 PAGE_WIDTH = 1152
-POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-STYLE = """
-body { font: 16px/1.55 system-ui, sans-serif; color: #1c2128; background: #fff; max-width: 72rem; margin: 2rem auto;
-       padding: 0 1.2rem }
-h1 { margin-bottom: .2rem } h2 { margin-top: 3.5rem; border-bottom: 2px solid #e4e7eb } h3 { margin: 2.4rem 0 0 }
-p { max-width: 50rem } a { color: #1f66c9 } .quiet { color: #5f6873; font-size: .9rem; margin-top: .2rem }
-nav { columns: 19rem } nav div { break-inside: avoid } nav ul { margin: .2rem 0 1rem; padding-left: 1.2rem }
-.finding { background: #f0f5fc; border-left: 4px solid #1f66c9; padding: .7rem 1rem; max-width: none }
-.band { display: flex; flex-wrap: wrap; margin: 1.2rem 0 } .band img { flex: 1 1 20rem; min-width: 0; width: 100% }
-details { overflow-x: auto } summary { cursor: pointer; color: #1f66c9 }
-table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
-th, td { padding: .2rem .8rem; border-bottom: 1px solid #e4e7eb; text-align: left }
-@media print { section { break-inside: avoid } nav { display: none } }
-"""
+HEADING = b'<!doctype html>\n<html lang="en" class="reguise-lab-report">'
+ON_EVERY_ENGINE = ("scores", "unlinkability")
+ATTACKS = ("correlation", "known-matrix", "cross-matching")
+ON_SAMPLES: dict[str, dict[str, float]] = {
+    "face-accuracy": {"people": 40},
+    "changeability": {"people": 40},
+    "leaks": {"people": 16},
+    "compare": {"people": 16},
+    "unlinkability": {"m": 50, "pairs": 200},
+    "independence": {"keys": 10},
+}
+"""The samples only show the ideas. So each experiment gets one key and a few people, but for these choices."""
+SAMPLE_PEOPLE = 10
+POLL_SECONDS = 0.1
+
+Images = list[list[tuple[str, str]]]
+"""Row by row, each figure's title and its contents as an address."""
 
 
 @dataclass(frozen=True)
 class Section:
     experiment: Experiment
-    engine: str | None
+    features: str
+    """An engine's name or that of a file of vectors, where the experiment is run on several."""
     outcome: Result | str
-    """A string is the reason why the folder would not do."""
+    """A string is the reason why the data would not do."""
 
     @property
     def anchor(self) -> str:
-        return f"{self.experiment.name}-{self.engine}" if len(self.experiment.engines) > 1 else self.experiment.name
+        return "-".join(filter(None, (self.experiment.name, self.features)))
 
     @property
     def title(self) -> str:
-        return f"{self.experiment.title}: {self.engine}" if len(self.experiment.engines) > 1 else self.experiment.title
+        return ": ".join(filter(None, (self.experiment.title, self.features)))
 
 
 def write_report(
@@ -59,86 +67,121 @@ def write_report(
     voices: Path | None = None,
     progress: Progress = silent,
     bench: Bench | None = None,
+    *,
+    scheme: SchemeChoice | None = None,
+    may_replace: bool = True,
     **choices: float,
 ) -> list[Section]:
-    """Run everything, on the sample media where a folder is None. `choices` go to each experiment that reads files."""
-    bench, folders = bench or Bench(), {Modality.FACE: faces, Modality.VOICE: voices}
-    for folder in filter(None, folders.values()):
-        list_people(folder)
-    with writing(path):  # Refuse now, and not after minutes of work.
-        tempfile.TemporaryFile(dir=path.parent).close()
-    runs = [(experiment, engine) for experiment in EXPERIMENTS.values() for engine in engines_reported(experiment)]
-    setups = [
-        experiment.setup(folders[ENGINES[engine].modality], engine, **choices)
-        if engine
-        else experiment.setup(seed=choices.get("seed", 0))
-        for experiment, engine in runs
-    ]
-    sections, bodies = [], []
-    for ((experiment, engine), part), setup in zip(staged(runs, progress), setups, strict=True):
+    """Run everything, on the samples where there is no data.
+
+    `choices` go to each experiment that reads data, and a user's own `scheme` to each that can take one.
+    """
+    import jinja2
+
+    data = {Modality.FACE: faces, Modality.VOICE: voices}
+    for each in filter(None, data.values()):
+        (read_vectors if is_vectors(each) else list_people)(each)
+    runs = [(each, *run) for each in EXPERIMENTS.values() for run in setups_of(each, data, choices, scheme)]
+    # The draft is made first, so that a bad path is refused before minutes of work.
+    with exporting(path, ".html", heading=HEADING, may_replace=may_replace) as draft, one_thread_each():
+        drawn = _run_and_draw(runs, bench or Bench(), progress)
+        groups: dict[str, list[tuple[Section, Images]]] = {}
+        for section, images in drawn:
+            groups.setdefault(section.experiment.group, []).append((section, images))
+        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+        environment.filters.update(shown=shown, csv_address=_csv_address)
+        template = resources.files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
+        page = environment.from_string(template).render(groups=groups)
+        draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")
+    return [section for section, _ in drawn]
+
+
+def _run_and_draw(
+    runs: Sequence[tuple[Experiment, str, Setup]], bench: Bench, progress: Progress
+) -> list[tuple[Section, Images]]:
+    """Faces run in one thread and the rest in another, since they share no features. This thread draws."""
+    done, stopped = [0.0] * len(runs), threading.Event()
+
+    def run(place: int) -> Section:
+        def tell(fraction: float) -> None:
+            if stopped.is_set():
+                raise Cancelled
+            done[place] = fraction
+
+        experiment, features, setup = runs[place]
         try:
-            outcome: Result | str = bench.run(experiment, setup, part)
+            return Section(experiment, features, bench.run(experiment, setup, tell))
         except (UsageError, NotAcquired) as cause:
-            outcome = str(cause)
-        sections.append(Section(experiment, engine, outcome))
-        bodies.append(_section(sections[-1]))
-    with replacing(path) as draft:
-        draft.write_text(_page(sections, bodies), encoding="utf-8", errors="backslashreplace")
-    return sections
+            return Section(experiment, features, str(cause))
+        finally:
+            done[place] = 1.0
+
+    with ThreadPoolExecutor(1) as faces, ThreadPoolExecutor(1) as others:
+        on_faces = (setup.engine and ENGINES[setup.engine].modality is Modality.FACE for *_, setup in runs)
+        jobs = [(faces if each else others).submit(run, place) for place, each in enumerate(on_faces)]
+        images: dict[Future[Section], Images] = {}
+        try:
+            while waiting := [job for job in jobs if job not in images]:
+                progress((sum(done) + len(images)) / (2 * len(runs)))
+                if job := next(iter(wait(waiting, POLL_SECONDS, FIRST_COMPLETED).done), None):
+                    images[job] = _images(job.result().outcome)
+        finally:
+            stopped.set()
+            for job in jobs:
+                job.cancel()
+    return [(job.result(), images[job]) for job in jobs]
 
 
-def engines_reported(experiment: Experiment) -> list[str] | list[None]:
-    """Every installed engine is measured. The attacks take the one with pictures, and the two that a station uses."""
-    if len(experiment.engines) < 2:
-        return list(experiment.engines) or [None]
-    if experiment.group == ENGINE_GROUP:
-        return [name for name, listing in ENGINES.items() if listing.installed]
-    return [experiment.engines[0], *map(default_engine, Modality)]
+def setups_of(
+    experiment: Experiment,
+    data: Mapping[Modality, Path | None],
+    choices: Mapping[str, float],
+    scheme: SchemeChoice | None = None,
+) -> list[tuple[str, Setup]]:
+    """The runs of one experiment in a report, each with the name of its features."""
+    if not experiment.engines:
+        return [("", experiment.setup(seed=choices.get("seed", 0)))]
+    names, several = {number.name for number in experiment.numbers}, experiment.name in (*ON_EVERY_ENGINE, *ATTACKS)
+    brief = {"keys": 1, "people": SAMPLE_PEOPLE, **ON_SAMPLES.get(experiment.name, {}), **choices}
+    runs: dict[str, Setup] = {}
+    for engine in _engines_reported(experiment, data):
+        modality = ENGINES[engine].modality
+        given = {name: value for name, value in (choices if data[modality] else brief).items() if name in names}
+        vectors = f"{modality}-vectors" if is_vectors(data[modality]) else None
+        runs[(vectors or engine) if several else ""] = experiment.setup(
+            data[modality], None if vectors else engine, scheme if experiment.schemes else None, (), **given
+        )
+    return list(runs.items())
 
 
-def _page(sections: list[Section], bodies: list[str]) -> str:
-    contents, main = "", ""
-    for group, pairs in itertools.groupby(zip(sections, bodies, strict=True), lambda pair: pair[0].experiment.group):
-        members = list(pairs)
-        links = "".join(f'<li><a href="#{section.anchor}">{section.title}</a>' for section, _ in members)
-        contents += f"<div><strong>{group}</strong><ul>{links}</ul></div>"
-        main += f"<h2>{group}</h2>{''.join(body for _, body in members)}"
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
-        f"<title>Reguise lab report</title><style>{STYLE}</style><h1>Reguise lab report</h1>"
-        "<p>The experiments of Wang and Plataniotis (faces) and of Chong and Teoh (voices), repeated on other data. "
-        "Figure, table and equation numbers are theirs. The attacks show faces from the folder, so share this page "
-        f"only as you would share those.</p><nav>{contents}</nav><main>{main}</main></html>\n"
-    )
+def _engines_reported(experiment: Experiment, data: Mapping[Modality, Path | None]) -> list[str]:
+    engines = [experiment.engines[0]]
+    for modality, source in data.items():
+        if experiment.name in ON_EVERY_ENGINE and source:
+            engines += [name for name, each in ENGINES.items() if each.modality is modality and each.installed]
+        elif experiment.name == "scores":
+            engines += [papers_engine(modality), default_engine(modality)]
+        elif experiment.name == "known-matrix" or (experiment.name in ATTACKS and source):
+            engines.append(default_engine(modality))
+    return engines
 
 
-def _section(section: Section) -> str:
-    head = f'<section id="{section.anchor}"><h3>{section.title}</h3><p class="quiet">{section.experiment.question}</p>'
-    if isinstance(result := section.outcome, str):
-        return f'{head}<p class="finding">Not run. {escape(result)}</p></section>\n'
-    header = "".join(f"<th>{escape(name)}" for name in result.header)
-    rows = "".join("<tr>" + "".join(f"<td>{escape(shown(cell))}" for cell in row) for row in result.rows)
-    return (
-        f'{head}<p class="finding">{escape(result.finding)}</p>'
-        f"{''.join(map(_band, plots.bands(result.figures, 3)))}"
-        f'<p>{escape(result.reading)}</p><p class="quiet">{escape(result.method)}</p>'
-        f"<details><summary>Table</summary><p>{_download(section.anchor, result)}</p>"
-        f"<table><tr>{header}{rows}</table></details></section>\n"
-    )
+def _images(outcome: Result | str) -> Images:
+    rows = []
+    for band in [] if isinstance(outcome, str) else plots.bands(outcome.figures, 3):
+        row = []
+        for figure in band.figures:
+            kind, media = ("svg", "image/svg+xml") if isinstance(figure, Chart) else ("png", "image/png")
+            row.append((figure.title, _address(media, plots.render(figure, PAGE_WIDTH // band.across, kind, zoom=1))))
+        rows.append(row)
+    return rows
 
 
-def _download(name: str, result: Result) -> str:
-    csv.writer(text := io.StringIO()).writerows([result.header, *result.rows])
-    data = base64.b64encode(text.getvalue().encode()).decode()
-    return f'<a download="{name}.csv" href="data:text/csv;base64,{data}">Save as CSV</a>'
+def _csv_address(result: Result) -> str:
+    rows = [[as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in (result.header, *result.rows)]
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return _address("text/csv", text.getvalue().encode("utf-8-sig", "backslashreplace"))
 
 
-def _band(band: plots.Band) -> str:
-    return f'<div class="band">{"".join(_image(figure, PAGE_WIDTH // band.across) for figure in band.figures)}</div>'
-
-
-def _image(figure: Chart | Gallery, width: int) -> str:
-    kind, media = ("svg", "svg+xml") if isinstance(figure, Chart) else ("png", "png")
-    data = base64.b64encode(plots.render(figure, width, kind, zoom=1)).decode()
-    return f'<img alt="{escape(figure.title)}" src="data:image/{media};base64,{data}">'
+def _address(media: str, contents: bytes) -> str:
+    return f"data:{media};base64,{base64.b64encode(contents).decode()}"

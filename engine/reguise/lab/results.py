@@ -23,6 +23,10 @@ class Style(Enum):
     HISTOGRAM = auto()
     """`x` holds the edges of the bins."""
     BARS = auto()
+    DOTS = auto()
+    """A cloud of small points."""
+    AREA = auto()
+    """The inside of a closed line."""
 
 
 class Scale(Enum):
@@ -50,6 +54,8 @@ class Series:
     """A place in the palette. None is grey."""
     spread: ArrayLike | None = None
     """The standard deviation over keys."""
+    thresholds: ArrayLike | None = None
+    """For a DET or ROC curve, the threshold at each point."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,8 @@ class Chart:
     """An upright line and its name."""
     categories: Sequence[str] = ()
     """The names of the groups of bars."""
+    square: bool = False
+    """Whether both axes have one scale, so that a circle is round."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +80,31 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Gallery:
+class PictureGrid:
     title: str
     rows: Sequence[Sequence[Picture]]
+
+
+@dataclass(frozen=True)
+class ScoreMatrix:
+    """A row for each person's attempt, and a column for each person's template."""
+
+    title: str
+    names: Sequence[str]
+    scores: NDArray[np.float64]
+    threshold: float
+
+    @property
+    def summary(self) -> str:
+        matches, people = self.scores >= self.threshold, len(self.names)
+        genuine = int(matches.trace())
+        return (
+            f"{genuine} of {people} people match their own template, and {int(matches.sum()) - genuine} of "
+            f"{people * (people - 1):,} impostor attempts match."
+        )
+
+
+Plot = Chart | PictureGrid | ScoreMatrix
 
 
 @dataclass(frozen=True)
@@ -84,10 +114,11 @@ class Result:
     reading: str
     """How to read the plot."""
     method: str
-    """The data and the keys."""
-    figures: Sequence[Chart | Gallery]
+    """The data, the engine and the seed. Every exported figure is marked with it."""
+    figures: Sequence[Plot]
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    title: str = ""
 
 
 def histogram(label: str, values: ArrayLike, edges: NDArray[np.float64], colour: int | None) -> Series:
@@ -96,10 +127,18 @@ def histogram(label: str, values: ArrayLike, edges: NDArray[np.float64], colour:
     return Series(label, edges, counts / max(1, np.size(values)) / (edges[1] - edges[0]), Style.HISTOGRAM, colour)
 
 
-def bins_for(*samples: ArrayLike) -> NDArray[np.float64]:
-    """Edges that span all the samples, and are as fine as the smallest allows."""
-    count = int(np.clip(1.2 * np.sqrt(min(np.size(sample) for sample in samples)), 12, 50))
-    return np.histogram_bin_edges(np.concatenate([np.ravel(sample) for sample in samples]), count)
+def bins_for(*samples: ArrayLike, edge: float | None = None) -> NDArray[np.float64]:
+    """Edges that span all the samples, and are as fine as the smallest allows.
+
+    A threshold given as `edge` falls between two bins, so that no score is drawn on the wrong side of it.
+    """
+    count = int(np.clip(1.5 * np.sqrt(min(np.size(sample) for sample in samples)), 16, 50))
+    edges = np.histogram_bin_edges(np.concatenate([np.ravel(sample) for sample in samples]), count)
+    if edge is None:
+        return edges
+    width = float(edges[1] - edges[0])
+    first, last = np.floor((edges[[0, -1]] - edge) / width)
+    return np.asarray(edge + width * np.arange(first, last + 2), np.float64)
 
 
 def over_keys(label: str, x: ArrayLike, runs: ArrayLike, colour: int | None) -> Series:

@@ -2,17 +2,23 @@
 
 import hashlib
 
+import numpy as np
+
 from reguise.arrays import Array
 from reguise.protection.keys import Key, PresentedKey
-from reguise.protection.matrices import normals
 
 
 def seeded_key(seed: int, *labels: str | int) -> PresentedKey:
     return Key.from_bytes(hashlib.sha512(ascii((seed, *labels)).encode()).digest()).present()
 
 
+def generator_of(key: PresentedKey) -> np.random.Generator:
+    """The key as the papers' schemes and a user's own take it."""
+    return np.random.default_rng(int.from_bytes(key.secret))
+
+
 def seeded_normals(shape: tuple[int, ...], seed: int, *labels: str | int) -> Array:
-    return normals(seeded_key(seed, *labels).secret, "lab", shape)
+    return generator_of(seeded_key(seed, *labels)).standard_normal(shape)
 
 
 def run_seeds(seed: int, keys: int) -> list[int]:

@@ -1,19 +1,19 @@
 """Scoring probes against enrolments, under a seeded key for each person."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.lab.cohort import Subject
+from reguise.lab.cohort import Probe, Subject
 from reguise.lab.metrics import Indices
 from reguise.lab.progress import Progress, in_parallel, silent, staged
 from reguise.lab.seeds import seeded_key
-from reguise.lab.variants import FEW_KEYS, costly
-from reguise.protection.scheme import Matcher, Scheme
+from reguise.lab.variants import FEW_KEYS, Keyable, Scorer, costly
+from reguise.protection.keys import PresentedKey
 
 MAX_TRIALS = 5_000_000
 BATCH_BYTES = 16 * 2**20
@@ -39,6 +39,8 @@ class Trials:
     """Places in `subjects`."""
     scores: dict[Scenario, Array]
     """NaN where the probe or the enrolment was not acquired."""
+    keys: Mapping[int, PresentedKey]
+    """Each person's own."""
 
     @property
     def actual(self) -> Indices:
@@ -54,7 +56,7 @@ class Trials:
 
 
 def run_trials(
-    scheme: Scheme,
+    scheme: Keyable,
     subjects: Sequence[Subject],
     scenarios: Collection[Scenario] = tuple(Scenario),
     seed: int = 0,
@@ -67,36 +69,37 @@ def run_trials(
     Each person has a key of their own, unless the scheme is costly, when people share a few. With `one_key`, the
     stolen-key scenario puts everyone under the same key, as both papers do, which is quicker.
     """
-    plan = _Plan(subjects, seed, max_trials)
-    scores = {scenario: np.full(plan.claimed.shape, np.nan) for scenario in Scenario if scenario in scenarios}
+    ring = _Ring(subjects, seed, max_trials)
+    scores = {scenario: np.full(ring.claimed.shape, np.nan) for scenario in Scenario if scenario in scenarios}
     enrolled = {person: s.enrolment.features for person, s in enumerate(subjects) if s.enrolment.features is not None}
     stolen, own = None if one_key else scores.get(Scenario.STOLEN_KEY), scores.get(Scenario.OWN_KEY)
-    holders = plan.arcs(FEW_KEYS if costly(scheme) else len(subjects))
+    holders = ring.arcs(FEW_KEYS if costly(scheme) else len(subjects))
+    keys = {person: seeded_key(seed, subjects[people[0]].name) for people in holders for person in people}
     templates: dict[int, Array] = {}
 
     def enroll(people: list[int]) -> None:
-        matcher = scheme.under(seeded_key(seed, subjects[people[0]].name))
+        matcher = scheme.under(keys[people[0]])
         made = {person: matcher.protect(enrolled[person]) for person in people if person in enrolled}
         templates.update(made)
         if stolen is not None and made:
-            plan.fill(stolen, matcher, made)
+            ring.fill(stolen, matcher, made)
         if own is not None:
             for person, template in made.items():
-                own[plan.rows_of(person), 0] = plan.score(matcher, [template], plan.rows_of(person))[0]
+                own[ring.rows_of(person), 0] = ring.score(matcher, [template], ring.rows_of(person))[0]
 
     # A second pass, because it needs every template and a matcher can be too large to keep one for each person.
     def present_own_key(into: Array, people: list[int]) -> None:
         matcher = scheme.under(seeded_key(seed, subjects[people[0]].name, "impostor"))
         for person in people:
-            others = enumerate(plan.claims_of(person).tolist()[1:], start=1)
+            others = enumerate(ring.claims_of(person).tolist()[1:], start=1)
             claims = {column: templates[other] for column, other in others if other in templates}
             if claims:
-                rows = plan.rows_of(person)
-                into[np.ix_(rows, np.array([*claims]))] = plan.score(matcher, [*claims.values()], rows).T
+                rows = ring.rows_of(person)
+                into[np.ix_(rows, np.array([*claims]))] = ring.score(matcher, [*claims.values()], rows).T
 
-    def share(matcher: Matcher, into: Array, part: Progress) -> None:
-        groups = plan.neighbours(enrolled)
-        in_parallel(lambda g: plan.fill(into, matcher, {p: matcher.protect(enrolled[p]) for p in g}), groups, part)
+    def share(matcher: Scorer, into: Array, part: Progress) -> None:
+        groups = ring.neighbours(enrolled)
+        in_parallel(lambda g: ring.fill(into, matcher, {p: matcher.protect(enrolled[p]) for p in g}), groups, part)
 
     passes: list[Callable[[Progress], object]] = []
     if stolen is not None or own is not None:
@@ -109,25 +112,36 @@ def run_trials(
         passes.append(partial(share, scheme.unprotected(), scores[Scenario.UNPROTECTED]))
     for run, part in staged(passes, progress):
         run(part)
-    return Trials(subjects, plan.claimed, scores)
+    return Trials(subjects, ring.claimed, scores, keys)
 
 
-class _Plan:
+def score_matrix(scheme: Keyable, subjects: Sequence[Subject], scenario: Scenario, seed: int = 0) -> Array:
+    """A row for each person's first usable probe, and a column for each person's template."""
+    firsts = [replace(subject, probes=(Probe(subject.usable[0]),)) for subject in subjects]
+    trials, matrix = (
+        run_trials(scheme, firsts, [scenario], seed, one_key=costly(scheme)),
+        np.full((len(subjects),) * 2, np.nan),
+    )
+    matrix[trials.actual, trials.claimed] = trials.scores[scenario]
+    return matrix
+
+
+class _Ring:
     """People stand in a shuffled ring, and each claims to be themselves and then the next ones around it."""
 
     def __init__(self, subjects: Sequence[Subject], seed: int, max_trials: int) -> None:
         probes = [probe.features for subject in subjects for probe in subject.probes]
         self._features = {row: features for row, features in enumerate(probes) if features is not None}
         self._batch = max(1, BATCH_BYTES // max((features.nbytes for features in self._features.values()), default=1))
-        self._ring = np.random.default_rng(seed).permutation(len(subjects))
-        self._place = np.argsort(self._ring)
+        self._order = np.random.default_rng(seed).permutation(len(subjects))
+        self._place = np.argsort(self._order)
         self._steps = np.arange(min(len(subjects), max(2, max_trials // max(1, len(probes)))))
         actual = np.repeat(np.arange(len(subjects)), [len(subject.probes) for subject in subjects])
         self.claimed = self.claims_of(actual)
         self.acquired = np.array([features is not None for features in probes], bool)
 
     def claims_of(self, people: int | Indices) -> Indices:
-        claims: Indices = self._ring[np.add.outer(self._place[people], self._steps) % len(self._ring)]
+        claims: Indices = self._order[np.add.outer(self._place[people], self._steps) % len(self._order)]
         return claims
 
     def rows_of(self, person: int) -> Indices:
@@ -136,15 +150,15 @@ class _Plan:
 
     def arcs(self, most: int) -> list[list[int]]:
         """The ring, cut into at most this many parts."""
-        return [arc.tolist() for arc in np.array_split(self._ring, max(1, most)) if arc.size]
+        return [arc.tolist() for arc in np.array_split(self._order, max(1, most)) if arc.size]
 
     def neighbours(self, people: Collection[int]) -> list[list[int]]:
         """Groups from around the ring, whom nearly the same probes claim."""
-        ordered = [person for person in self._ring.tolist() if person in people]
-        size = min(GROUP, 1 + len(self._steps) // 4)
+        ordered = [person for person in self._order.tolist() if person in people]
+        size = GROUP if len(self._steps) == len(self._order) else min(GROUP, 1 + len(self._steps) // 4)
         return [ordered[at : at + size] for at in range(0, len(ordered), size)]
 
-    def fill(self, into: Array, matcher: Matcher, templates: Mapping[int, Array]) -> None:
+    def fill(self, into: Array, matcher: Scorer, templates: Mapping[int, Array]) -> None:
         """Score the trials that claim these people."""
         claims = [self._claiming(person) for person in templates]
         wanted = np.unique(np.concatenate([rows for rows, _ in claims]))
@@ -153,11 +167,11 @@ class _Plan:
 
     def _claiming(self, person: int) -> tuple[Indices, Indices]:
         """The rows and columns of the acquired trials that claim this person."""
-        columns = (self._place[person] - self._place[self.claimed[:, 0]]) % len(self._ring)
+        columns = (self._place[person] - self._place[self.claimed[:, 0]]) % len(self._order)
         rows = np.flatnonzero(self.acquired & (columns < len(self._steps)))
         return rows, columns[rows]
 
-    def score(self, matcher: Matcher, templates: Sequence[Array], rows: Indices) -> Array:
+    def score(self, matcher: Scorer, templates: Sequence[Array], rows: Indices) -> Array:
         probes = [self._features[row] for row in rows.tolist()]
         batches = [
             matcher.scores(templates, probes[at : at + self._batch]) for at in range(0, len(probes), self._batch)

@@ -10,7 +10,14 @@ def percent(share: float) -> str:
         return "100%"
     if 0.99995 <= share < 1:
         return ">99.99%"
-    return f"{share:.2%}" if share >= 0.001 else f"{100 * share:.2g}%"
+    return f"{share:.2%}" if abs(share) >= 0.001 else f"{100 * share:.2g}%"
+
+
+def figure(score: float) -> str:
+    """A score. A wrong key's can be billions below any threshold."""
+    if abs(score) < 1e6:
+        return f"{score:z.3f}" if abs(score) < 100 else f"{score:,.0f}"
+    return f"{score / 1e9:,.1f} billion" if abs(score) >= 1e9 else f"{score / 1e6:,.0f} million"
 
 
 def interval(rate: Rate) -> str:

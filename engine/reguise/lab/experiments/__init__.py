@@ -1,1 +1,1 @@
-"""A function for each experiment in the catalogue: from a `Setup`, and a `Cohort` if it reads files, to a `Result`."""
+"""A function for each experiment in the catalogue: from a `Setup`, and a `Dataset` if it reads files, to a `Result`."""

@@ -1,232 +1,204 @@
-"""The face paper's three attacks (section III-D), on the templates that an engine really stores."""
+"""The face paper's three attacks (section III-D), on the templates that an engine or any other scheme stores."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from reguise.arrays import Array
+from reguise.arrays import Array, unit
 from reguise.face import pixels
-from reguise.lab import formulas
-from reguise.lab import thief as steal
-from reguise.lab.bench import Cohort
-from reguise.lab.catalogue import PAPERS_ENGINES, Setup
-from reguise.lab.cohort import Subject
-from reguise.lab.pictures import picture_of
-from reguise.lab.progress import Progress, in_parallel, tracked
-from reguise.lab.results import Axis, Chart, Gallery, Picture, Result, Scale, Series, Share, level, over_keys
-from reguise.lab.seeds import seeded_key
-from reguise.lab.variants import Keyed, costly, scheme_of, shape_of, width_of
-from reguise.lab.wording import percent
+from reguise.lab import formulas, inversion
+from reguise.lab.choices import Setup
+from reguise.lab.experiments.reconstructions import Reconstructions, attacked, victims_and_examples
+from reguise.lab.inversion import Leak, templates_of
+from reguise.lab.progress import Progress, tracked
+from reguise.lab.results import Axis, Chart, Result, Scale, Series, Style, over_keys
+from reguise.lab.seeds import seeded_key, seeded_normals
+from reguise.lab.sources import Dataset
+from reguise.lab.variants import Keyed, Projecting, VectorMatcher, VectorScheme, costly, shape_of, width_of
 from reguise.plurals import counted
+from reguise.protection.keys import PresentedKey
 from reguise.protection.layers import Layers
+from reguise.protection.prp import PRP
 
 PIXEL_SIZES = (25, 50, 100, 200, 400)
-MOST_PAIRS = 1000
-MEASURES = (
-    " Likeness is the cosine between what comes back and the enrolled features. Accepted is how often an unprotected "
-    "matcher, at this engine's threshold, takes it for the person in their other files."
-)
+MOST_LEAKS = 200
+MOST_MADE_UP = 1024
+ESTIMATED, REGRESSED, EACH, GUESS = "Estimated R", "Direct regression", "A key each", "Average of the known"
+PAIRS = Axis("Known pairs, of features and template", Scale.LOG)
 
 
-class Haul:
-    """How good each kind of reconstruction is, at each step of an attack and under each key."""
-
-    def __init__(self, cohort: Cohort, victims: Sequence[Subject]) -> None:
-        self.thief = steal.Thief(scheme_of(cohort.engine))
-        self.enrolments = [victim.enrolment.features for victim in victims if victim.enrolment.features is not None]
-        # At their strict thresholds the papers' engines accept almost nothing, the true features included.
-        lenient = cohort.engine.name in PAPERS_ENGINES
-        self._victims, self._threshold = victims, cohort.engine.threshold(with_pin=lenient)
-        self._prizes = [self.thief.prize(features) for features in self.enrolments]
-        self._runs: dict[str, dict[int, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
-        self._examples: dict[tuple[str, int], Array] = {}
-        self.ceiling = self._accepted(self._prizes)
-        threshold = f"the {'lenient' if lenient else 'strict'} threshold of {self._threshold:g}"
-        self.method = f"{cohort.description} {counted(len(victims), 'victim')}, at {threshold}."
-
-    def _accepted(self, rebuilt: Sequence[Array]) -> float:
-        scores = [self.thief.scores(stolen, v.usable) for stolen, v in zip(rebuilt, self._victims, strict=True)]
-        return float(np.mean(np.concatenate(scores) >= self._threshold))
-
-    def add(self, line: str, step: int, rebuilt: Array) -> None:
-        likeness = float(np.mean([*map(steal.likeness, rebuilt, self._prizes)]))
-        self._runs[line][step].append((likeness, self._accepted(list(rebuilt))))
-        self._examples.setdefault((line, step), rebuilt[0].copy())
-
-    def says(self, line: str, step: int) -> str:
-        likeness, accepted = np.mean(self._runs[line][step], axis=0)
-        return f"likeness {likeness:z.2f}, accepted {percent(accepted)}"
-
-    def picture(self, caption: str, line: str, step: int) -> Picture:
-        example = self._examples[line, step]
-        return Picture(f"{caption}\nlikeness {steal.likeness(example, self._prizes[0]):z.2f}", picture_of(example))
-
-    def truth(self) -> Picture:
-        return Picture("As enrolled\n", picture_of(self._prizes[0]))
-
-    def result(
-        self,
-        finding: str,
-        reading: str,
-        x: Axis,
-        colours: Mapping[str, int | None],
-        pictures: Sequence[Sequence[Picture]],
-        mark: tuple[float, str] | None = None,
-    ) -> Result:
-        def lines(measure: int) -> list[Series]:
-            runs = {line: np.array([*self._runs[line].values()])[..., measure].T for line in colours}
-            return [over_keys(line, [*self._runs[line]], runs[line], colour) for line, colour in colours.items()]
-
-        steps = [step for line in colours for step in self._runs[line]]
-        accepted = [*lines(1), level("As enrolled", steps, self.ceiling)]
-        tiled = "" if self._prizes[0].size == pixels.LENGTH else " (a tile for each value)"
-        return Result(
-            f"{finding} The enrolled features themselves are accepted {percent(self.ceiling)} of the time.",
-            reading + MEASURES,
-            self.method,
-            [
-                Gallery(f"What comes back for one victim{tiled}", pictures),
-                Chart("How like the enrolment it is", x, Axis("Likeness", limits=(-0.1, 1.05)), lines(0), mark),
-                Chart(
-                    "How often it is accepted", x, Axis("Accepted", percent=True, limits=(-0.03, 1.03)), accepted, mark
-                ),
-            ],
-            ("Case", x.label.partition(",")[0], "Likeness", "Accepted"),
-            [
-                (line, step, round(float(np.mean(runs, axis=0)[0]), 4), Share(np.mean(runs, axis=0)[1]))
-                for line, by_step in self._runs.items()
-                for step, runs in by_step.items()
-            ],
-        )
-
-
-def _halves(cohort: Cohort, seed: int) -> tuple[list[Subject], list[tuple[int, Array]]]:
-    """The victims, and the thief's own collection: other people's files, each with the number of its person."""
-    people, random = cohort.complete(), np.random.default_rng(seed)
-    victims, others = np.array_split(random.permutation(len(people)), 2)
-    files = [(int(person), features) for person in others for features in people[person].usable]
-    return [people[person] for person in victims], [files[i] for i in random.permutation(len(files))[:MOST_PAIRS]]
-
-
-def correlation(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
-    victims, known = _halves(cohort, setup.seed)
-    haul = Haul(cohort, victims)
-    scheme, shared, each, guess = haul.thief.scheme, "One key for all", "A key each (Reguise)", "Average of the known"
-    prizes = np.array([haul.thief.prize(features) for _, features in known])
-    counts = np.unique(np.geomspace(min(2, len(known)), len(known), 7).round().astype(int)).tolist()
-    files = [*known, *((-1 - victim, features) for victim, features in enumerate(haul.enrolments))]
-
-    def templates_under(key: int) -> dict[str, Array]:
-        common = scheme.under(seeded_key(setup.seed, key))
-        own: dict[int, Keyed] = {}
-        for person in {person for person, _ in files}:
-            theirs = seeded_key(setup.seed, key, person)
-            # A costly projection is shared even here, which can only help the thief.
-            layers = Layers(theirs, shape_of(scheme))
-            own[person] = replace(common, layers=layers) if costly(scheme) else scheme.under(theirs)
-        return {
-            shared: np.array([common.protect(features) for _, features in files]),
-            each: np.array([own[person].protect(features) for person, features in files]),
-        }
-
+def correlation(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    pairing = attacked(dataset, setup.scheme, setup.m, setup.seed)
+    victims, known = victims_and_examples(pairing.dataset, setup.seed)
+    found = Reconstructions(pairing, victims, setup)
+    scheme, n, most = found.scheme, width_of(found.scheme), len(known)
+    counts = np.unique(np.geomspace(min(2, most), most, 6).round().astype(int)).tolist()
+    files = [*known, *((-1 - victim, features) for victim, features in enumerate(found.enrolments))]
+    # R needs N independent vectors, of anything at all. Where the people run out, made-up ones carry the curve on.
+    extra = [] if isinstance(scheme, PRP) or n > MOST_MADE_UP else np.geomspace(most, max(most, 2 * n), 5)[1:].tolist()
+    pairs = sorted({*counts, *map(round, extra)})
+    made_up = unit(seeded_normals((pairs[-1] - most, 1, n), setup.seed, "made up"))
+    inputs = [*(features for _, features in known), *made_up]
+    targets, closeness = np.array([*map(found.inverter.target, inputs)]), []
     for key in tracked(range(setup.keys), progress):
-        for line, templates in templates_under(key).items():
-            for count in counts:
-                haul.add(line, count, steal.regressed(templates[len(known) :], templates[:count], prizes[:count]))
+        common = scheme.under(seeded_key(setup.seed, key))
+        shared, stolen = templates_of(common, inputs), templates_of(common, found.enrolments)
+        own, truth = _under_own_keys(scheme, common, files, setup.seed, key), found.inverter.stored_matrix(common)
+        closeness.append([])
+        for count in pairs:
+            seen = targets[:count]
+            matrix = inversion.estimated_matrix(seen, shared[:count]) if count > 1 else 0 * truth
+            closeness[-1].append(inversion.likeness(matrix, truth))
+            if count <= most:
+                leak = Leak(matrix, stolen - shared[:count].mean(axis=0), inversion.SHRINKAGE)
+                found.add(ESTIMATED, count, seen.mean(axis=0) + leak.least_norm())
+                found.add(REGRESSED, count, inversion.regressed(stolen, shared[:count], seen))
+                found.add(EACH, count, inversion.regressed(own[most:], own[:count], seen))
     for count in counts:
-        haul.add(guess, count, np.array([prizes[:count].mean(axis=0)] * len(victims)))
-    most = counts[-1]
-    return haul.result(
-        f"From {counted(most, 'known pair')} under one key for all: {haul.says(shared, most)}. With a key each, as at "
-        f"a station: {haul.says(each, most)}. Guessing the average of the known features: {haul.says(guess, most)}.",
-        "The thief has no key, but knows other people's features and the templates made from them, and learns to "
-        "turn a template back. That works only where people share a key. With a key each, a template teaches the "
-        "thief nothing, and the result is no better than the average of the known features.",
-        Axis("Known pairs, of features and template", Scale.LOG),
-        {shared: 1, each: 0, guess: 2},
-        [
-            [
-                haul.truth(),
-                *(haul.picture(line.removesuffix(" (Reguise)"), line, most) for line in (shared, each, guess)),
-            ]
-        ],
+        found.add(GUESS, count, np.array([targets[:count].mean(axis=0)] * len(victims)))
+    lines, likeness = {ESTIMATED: 1, REGRESSED: 3, EACH: 0, GUESS: 2}, np.mean(closeness, axis=0)
+    result = found.result(
+        f"Under one key for all, {counted(most, 'known pair')} give an estimate of R with a likeness of "
+        f"{likeness[len(counts) - 1]:z.2f} to the true one. Turning a template back with it: "
+        f"{found.says(ESTIMATED, most)}. With a key each, as at a station: {found.says(EACH, most)}. Guessing the "
+        f"average of the known features: {found.says(GUESS, most)}.",
+        "The thief has no key, but knows other people's features and the templates made from them. The paper's thief "
+        "solves those for R, which is exact once there are N independent pairs, and then turns a victim's template "
+        "back. Another learns the way back directly. Both need people to share a key: with a key each, the result is "
+        "no better than the average of the known features.",
+        PAIRS,
+        lines,
+        [[found.truth(), *(found.picture(line, line, most) for line in lines)]],
     )
+    fine = np.geomspace(pairs[0], max(pairs[-1], 1.5 * n / targets.shape[1]), 200)
+    theory = np.sqrt(np.minimum(1, (fine - 1) * targets.shape[1] / n))
+    curves = [
+        Series("Least squares, in theory", fine, theory, Style.REFERENCE),
+        over_keys(ESTIMATED, pairs, closeness, 1),
+    ]
+    mark = (most, "Made-up vectors from here") if pairs[-1] > most else None
+    chart = Chart("How like R the estimate is", PAIRS, Axis("Likeness", limits=(0, 1.05)), curves, mark)
+    rows = [("R itself", count, round(float(value), 4), None) for count, value in zip(pairs, likeness, strict=True)]
+    return replace(result, figures=[result.figures[0], chart, *result.figures[1:]], rows=[*result.rows, *rows])
 
 
-def known_matrix(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
-    victims, known = _halves(cohort, setup.seed)
-    haul = Haul(cohort, victims)
-    shipped, n = haul.thief.scheme.m, width_of(haul.thief.scheme)
-    sizes = sorted({shipped, *(PIXEL_SIZES if n == pixels.LENGTH else (max(1, n * i // 8) for i in (1, 2, 4, 6, 8)))})
-    examples = np.array([haul.thief.prize(features) for _, features in known])
-    alone, no_pin, plain, guide = "Template alone", "Key, but no PIN", "Key", "Key and examples"
+def _under_own_keys(
+    scheme: Projecting | VectorScheme, common: Keyed | VectorMatcher, files: Sequence[tuple[int, Array]], *labels: int
+) -> Array:
+    templates: dict[int, Array] = {}
+    for person in {person for person, _ in files}:
+        key, places = seeded_key(*labels, person), [place for place, file in enumerate(files) if file[0] == person]
+        if costly(scheme) and not isinstance(scheme, VectorScheme) and not isinstance(common, VectorMatcher):
+            # A costly projection is shared even here, which can only help the thief.
+            matcher: Keyed | VectorMatcher = replace(common, layers=Layers(key, shape_of(scheme)))
+        else:
+            matcher = scheme.under(key)
+        templates.update(zip(places, templates_of(matcher, [files[place][1] for place in places]), strict=True))
+    return np.array([templates[place] for place in range(len(files))])
+
+
+def known_matrix(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    pairing = attacked(dataset, setup.scheme, setup.m, setup.seed)
+    victims, known = victims_and_examples(pairing.dataset, setup.seed)
+    found = Reconstructions(pairing, victims, setup)
+    chosen, n = pairing.m, width_of(found.scheme)
+    long = n > MOST_MADE_UP
+    sizes = sorted({chosen, *(PIXEL_SIZES if long else (max(1, n * i // 8) for i in (1, 2, 4, 6, 8)))})
+    examples = np.array([found.inverter.target(features) for _, features in known])
+    alone, plain, guide, shown = "Template alone", "Key", "Key and examples", []
     for key, m in tracked([(key, m) for key in range(setup.keys) for m in sizes], progress):
-        thief = steal.Thief(scheme_of(cohort.engine, m))
+        scheme = replace(found.scheme, m=m)
         right, wrong = seeded_key(setup.seed, key), seeded_key(setup.seed, key, "guess")
-        matcher = thief.scheme.under(right)
-        templates = np.array([matcher.protect(features) for features in haul.enrolments])
-        if m == shipped:
-            guess, shape = thief.scheme.under(wrong), shape_of(thief.scheme)
-            tries = {
-                alone: guess,
-                # A PIN goes into the projection and the translation, and a reissue changes the wrap.
-                no_pin: replace(guess, layers=Layers(replace(right, secret=wrong.secret), shape)),
-                "Key from before a reissue": replace(matcher, layers=Layers(replace(right, wrap=wrong.wrap), shape)),
-            }
+        matcher = scheme.under(right)
+        templates = templates_of(matcher, found.enrolments)
+        if m == chosen:
+            tries = _partial_keys(scheme, matcher, right, wrong)
+            shown = [*tries][:2]
             for line, tried in tries.items():
-                haul.add(line, m, steal.least_norm(steal.projection_of(tried), thief.read(tried, templates)))
-        projection, readings = steal.projection_of(matcher), thief.read(matcher, templates)
-        haul.add(plain, m, steal.least_norm(projection, readings))
-        haul.add(guide, m, steal.guided(projection, readings, examples))
-    return haul.result(
-        f"At the shipped M = {shipped}, from the template alone: {haul.says(alone, shipped)}. With its key: "
-        f"{haul.says(plain, shipped)}. With {counted(len(known), 'file')} of other people as examples too: "
-        f"{haul.says(guide, shipped)}.",
+                found.add(line, m, found.inverter.leak(tried, templates).least_norm())
+        leak = found.inverter.leak(matcher, templates)
+        found.add(plain, m, leak.least_norm())
+        found.add(guide, m, leak.guided(examples))
+    return found.result(
+        f"At M = {chosen}, from the template alone: {found.says(alone, chosen)}. With its key: "
+        f"{found.says(plain, chosen)}. With {counted(len(known), 'file')} of other people as examples too: "
+        f"{found.says(guide, chosen)}.",
         "A template and its key give M equations in N unknowns. The paper's thief takes the shortest solution, whose "
         "likeness is about the square root of M/N. Another takes the solution most like other people's features, "
-        "which gains most where M is far below N. Without the key only noise comes back, and "
-        "so it does without the PIN, until the thief guesses that.",
-        Axis("M, dimensions after projection", Scale.LOG if n == pixels.LENGTH else Scale.LINEAR),
+        "which gains most where M is far below N. Without the key only noise comes back. Under Reguise's scheme, so "
+        "it does with R but not d, or without the PIN, until the thief guesses that.",
+        Axis("M, dimensions after projection", Scale.LOG if long else Scale.LINEAR),
         {plain: 0, guide: 1, alone: 2},
-        [[haul.truth(), *(haul.picture(line, line, shipped) for line in (alone, no_pin, plain, guide))]],
-        (shipped, "Shipped M"),
+        [[found.truth(), *(found.picture(line, line, chosen) for line in (*shown, plain, guide))]],
+        (chosen, f"M = {chosen}"),
     )
 
 
-def cross_matching(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
-    haul = Haul(cohort, cohort.complete())
-    n, m = width_of(haul.thief.scheme), haul.thief.scheme.m
-    coarse, needed = steal.Coarse(haul.thief.scheme), formulas.leaks_to_recover(n, m)
-    counts = np.unique([*np.linspace(1, needed, 7).round().astype(int), needed + 2]).tolist()
+def _partial_keys(
+    scheme: Projecting | VectorScheme, matcher: Keyed | VectorMatcher, right: PresentedKey, wrong: PresentedKey
+) -> dict[str, Keyed | VectorMatcher]:
+    """What the thief tries with less than the whole key."""
+    guess = scheme.under(wrong)
+    if isinstance(scheme, VectorScheme) or isinstance(matcher, VectorMatcher) or isinstance(guess, VectorMatcher):
+        return {"Template alone": guess}
+    # A PIN goes into the projection and the translation, and a reissue changes the wrap.
+    other_translation = Layers(replace(right, secret=wrong.secret), shape_of(scheme))
+    return {
+        "Template alone": guess,
+        "R, but d is secret": replace(matcher, layers=other_translation),
+        "Key, but no PIN": replace(guess, layers=other_translation),
+        "Key from before a reissue": replace(matcher, layers=Layers(replace(right, wrap=wrong.wrap), shape_of(scheme))),
+    }
+
+
+def leak_fresh_keys(found: Reconstructions, line: str, counts: Sequence[int], seed: int, key: int) -> None:
+    rebuilt = inversion.cross_match(found.scheme, found.enrolments, lambda leak: seeded_key(seed, key, leak), counts)
+    for count, each in zip(counts, rebuilt, strict=True):
+        found.add(line, count, each)
+
+
+def shrinking_note(found: Reconstructions) -> str:
+    note = f" Past {inversion.FULL_SIZE_EQUATIONS:,} equations, pictures and M are shrunk in proportion."
+    return note if width_of(found.scheme) == pixels.LENGTH else ""
+
+
+def cross_matching(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    pairing = attacked(dataset, setup.scheme, setup.m, setup.seed)
+    found = Reconstructions(pairing, pairing.dataset.complete(), setup)
+    scheme, needed = found.scheme, formulas.leaks_to_recover(width_of(found.scheme), pairing.m)
+    top = min(needed, MOST_LEAKS)
+    counts = np.unique([*np.linspace(1, top, 7).round().astype(int), top + 2]).tolist()
     fresh, reissued, most = "Fresh projections", "Reissues (Reguise)", counts[-1]
-
-    def attack(job: tuple[int, str]) -> list[Array]:
-        keys = [seeded_key(setup.seed, job[0], leak) for leak in range(most)]
-        if job[1] == reissued:
-            keys = [replace(keys[0], wrap=key.wrap) for key in keys]
-        return steal.cross_match(coarse, haul.enrolments, [coarse.scheme.under(key) for key in keys], counts)
-
-    jobs = [(key, line) for key in range(setup.keys) for line in (fresh, reissued)]
-    for (_, line), found in zip(jobs, in_parallel(attack, jobs, progress), strict=True):
-        for count, rebuilt in zip(counts, found, strict=True):
-            haul.add(line, count, rebuilt)
-    if coarse.applies:
-        small = f"N = {width_of(coarse.scheme):,} and M = {coarse.scheme.m}"
-        haul.method += f" Pictures are shrunk to {small}, which needs as many leaks."
+    lines = {fresh: 1} if isinstance(scheme, VectorScheme) else {fresh: 1, reissued: 0}
+    for key in tracked(range(setup.keys), progress):
+        leak_fresh_keys(found, fresh, counts, setup.seed, key)
+        if not isinstance(scheme, VectorScheme):
+            leaks = _reissues(found, scheme, [seeded_key(setup.seed, key, leak) for leak in range(most)])
+            for count in counts:
+                readings = np.mean([leak.readings for leak in leaks[:count]], axis=0)
+                found.add(reissued, count, replace(leaks[0], readings=readings).least_norm())
+    found.method += shrinking_note(found)
     shown = sorted({1, counts[len(counts) // 4], counts[len(counts) // 2], most})
-    return haul.result(
-        f"One leak gives {haul.says(fresh, 1)}. {most} fresh projections give {haul.says(fresh, most)}, but "
-        f"{most} reissues still give {haul.says(reissued, most)}.",
+    beside = f", but {most} reissues still give {found.says(reissued, most)}" if reissued in lines else ""
+    return found.result(
+        f"One leak gives {found.says(fresh, 1)}. {most} fresh projections give {found.says(fresh, most)}{beside}.",
         "Each leak is a template together with its key. The paper renews a template with a fresh projection, so "
-        f"each leak adds M equations and about N/M of them, here {needed}, give the features exactly. A reissue keeps "
-        "the projection and changes only its wrap, so further leaks add nothing. Re-enrolling is a fresh projection. "
-        "This thief takes the shortest solution; Known matrix shows how much more examples of other people give.",
+        f"each leak adds M equations and about N/M of them, here {needed}, give the features exactly. Reguise's "
+        "reissue keeps the projection and changes only its wrap, so further leaks add nothing. Re-enrolling is a fresh "
+        "projection. This thief takes the shortest solution; Known matrix shows how much more examples give.",
         Axis("Leaks, each a template and its key"),
-        {fresh: 1, reissued: 0},
+        lines,
         [
-            [haul.truth(), *(haul.picture(counted(count, word), line, count) for count in shown)]
-            for line, word in ((fresh, "fresh key"), (reissued, "reissue"))
+            [found.truth(), *(found.picture(counted(count, word), line, count) for count in shown)]
+            for line, word in zip(lines, ("fresh key", "reissue"), strict=False)
         ],
     )
+
+
+def _reissues(found: Reconstructions, scheme: Projecting, keys: Sequence[PresentedKey]) -> list[Leak]:
+    """The first key's templates, under the wrap of each key in turn. They all give the same equations."""
+    matcher, first = scheme.under(keys[0]), Layers(keys[0], shape_of(scheme))
+    unwrapped = first.wrap.take_off(templates_of(matcher, found.enrolments))
+    layers = (Layers(replace(keys[0], wrap=key.wrap), shape_of(scheme)) for key in keys)
+    return [found.inverter.leak(replace(matcher, layers=each), each.wrap.put_on(unwrapped)) for each in layers]

@@ -1,129 +1,145 @@
 """Section IV of Wang and Plataniotis: every test picture is compared with every other."""
 
-import math
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.errors import UsageError
-from reguise.lab.bench import Cohort
-from reguise.lab.catalogue import Setup
-from reguise.lab.face_methods import METHODS, PCARP, RP, TRANSLATION, Method, eigenfaces, own_coordinates
+from reguise.face import pixels
+from reguise.lab.choices import PAPERS_FOUR, Setup
+from reguise.lab.methods import COLOURS, METHODS, OWN_COLOUR, PCARP, RP, Measure, Method
 from reguise.lab.metrics import det_curve, equal_error_rate, share_at_or_above
+from reguise.lab.own_scheme import OwnScheme
+from reguise.lab.pairing import as_vectors, eigenfaces_of, halves
 from reguise.lab.progress import Progress, in_parallel, stage
 from reguise.lab.results import Axis, Cell, Chart, Result, Scale, Series, Share, Style, level, over_keys
-from reguise.lab.seeds import seeded_key
+from reguise.lab.seeds import generator_of, seeded_key
+from reguise.lab.sources import Dataset
+from reguise.lab.variants import PAPER_M
 from reguise.lab.wording import percent
 
 SIZES = (2, 5, 10, 20, 50, 100, 200, 400)
-PAPER_M = 200
-COLOURS = {"RP": 0, "PCARP": 1, "MRP": 3, "BioHashing": 4, "PCA": 2}
 SHARED, OWN = "stolen-key", "own-key"
 
-
-def _stacked(people: list[list[Array]]) -> Array:
-    """A row for each picture, taken from length 1 to the paper's unit variance."""
-    rows = np.vstack([picture for person in people for picture in person])
-    rows *= math.sqrt(rows.shape[1])
-    return rows
+Contender = Method | OwnScheme
+Compare = Callable[[Array, Array], Array]
 
 
-class Faces:
+class SplitFaces:
     """Half of the people train the principal components, and the other half are tested."""
 
-    def __init__(self, cohort: Cohort, seed: int, components: int) -> None:
-        people = [subject.usable for subject in cohort.subjects if len(subject.usable) > 1]
-        if len(people) < 4:
-            raise UsageError(f"This needs 4 people who each have 2 usable pictures; got {len(people)}.")
-        order = np.random.default_rng(seed).permutation(len(people))
-        training, testing = ([people[place] for place in half] for half in np.array_split(order, 2))
-        mean, axes = eigenfaces(_stacked(training), components)
-        self.pixels = _stacked(testing)
-        if axes.shape[1] < 2:
-            raise UsageError("The training people's pictures are all alike. Use different pictures.")
-        self.components = self.pixels @ axes - mean @ axes
-        self._counts = [len(person) for person in testing]
-        person = np.repeat(np.arange(len(testing)), self._counts)
+    def __init__(self, dataset: Dataset, setup: Setup, components: int) -> None:
+        training, testing = halves(as_vectors(dataset), setup.seed)
+        self.raw = np.concatenate([features for each in testing.subjects for features in each.usable])
+        self.raw_name = "Raw pixels" if self.raw.shape[1] == pixels.LENGTH else "Raw features"
+        self.components = eigenfaces_of(training, components).components(self.raw)
+        self.contenders: list[Contender] = [*METHODS.values()]
+        self.contenders += [] if setup.scheme == PAPERS_FOUR else [OwnScheme.of(setup.scheme)]
+        self.description = testing.description
+        self._seed, self._counts = setup.seed, [len(each.usable) for each in testing.subjects]
+        person = np.repeat(np.arange(len(self._counts)), self._counts)
         self._same = np.triu(person[:, None] == person, 1)
         self._different = np.triu(person[:, None] != person, 1)
-        self.description = (
-            f"{cohort.description} PCA is trained on {len(training):,} people ({sum(map(len, training)):,} pictures), "
-            f"and {len(testing):,} others ({len(self.pixels):,} pictures) are tested."
-        )
+        self._coordinates: dict[tuple[Method, int], list[Array]] = {}
 
-    def fit(self, method: Method, m: int) -> int:
-        """`m`, or less if there are not 2M principal components."""
-        return m if method.on_pixels else min(m, self.components.shape[1] // 2)
+    def fit(self, method: Contender, m: int) -> int:
+        """`m`, or less if there are not that many features, or not 2M principal components."""
+        return min(m, self.components.shape[1] // 2 if _on_components(method) else self.raw.shape[1])
 
-    def inputs(self, method: Method, m: int) -> Array:
-        inputs: Array = self.pixels if method.on_pixels else self.components[:, : 2 * m]
+    def inputs(self, method: Contender, m: int) -> Array:
+        inputs: Array = self.components[:, : 2 * m] if _on_components(method) else self.raw
         return inputs
 
-    def by_person(self, vectors: Array, translated: bool) -> list[Array]:
-        shift = TRANSLATION if translated else 0
-        return [own_coordinates(rows + shift) for rows in np.split(vectors, np.cumsum(self._counts)[:-1])]
-
-    def scores(self, method: Method, vectors: Array) -> tuple[Array, Array]:
+    def scores(self, compare: Compare, templates: Array) -> tuple[Array, Array]:
         """Genuine and impostor."""
-        distances = method.distances(vectors, vectors)
-        return -distances[self._same], -distances[self._different]
+        scores = compare(templates, templates)
+        return scores[self._same], scores[self._different]
+
+    def under_one_key(self, method: Contender, sizes: Sequence[int], key: int) -> Iterator[tuple[Array, Compare]]:
+        """Everyone's templates at each M. RP's smaller matrices are parts of its largest, to draw only one."""
+        widest = None
+        for m in sizes:
+            inputs, random = self.inputs(method, m), generator_of(seeded_key(self._seed, key))
+            if method is RP:
+                widest = RP(inputs.shape[1], sizes[-1], random).protect(inputs) if widest is None else widest
+                yield widest[:, :m], RP.measure.similarity
+            else:
+                protection = method(inputs.shape[1], m, random)
+                yield protection.protect(inputs), protection.compare
+
+    def under_own_keys(self, method: Contender, m: int, *labels: int | str) -> list[Array]:
+        """Each person's templates, under a key that nobody else has."""
+        inputs = self.inputs(method, m)
+        n, people = inputs.shape[1], np.split(inputs, np.cumsum(self._counts)[:-1])
+        keys = [generator_of(seeded_key(self._seed, *labels, person)) for person in range(len(people))]
+        if isinstance(method, OwnScheme):
+            return [method(n, m, random).protect(rows) for rows, random in zip(people, keys, strict=True)]
+        if (method, n) not in self._coordinates:
+            self._coordinates[method, n] = [method.own_coordinates(rows) for rows in people]
+        pairs = zip(self._coordinates[method, n], keys, strict=True)
+        return [method.protect_privately(rows, n, m, random) for rows, random in pairs]
 
 
-def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
-    faces = Faces(cohort, setup.seed, 2 * SIZES[-1])
-    n, rank = faces.pixels.shape[1], faces.components.shape[1]
-    sizes = {method: sorted({faces.fit(method, m) for m in SIZES}) for method in METHODS}
-    translated = faces.by_person(faces.pixels, translated=True)
+def _on_components(method: Contender) -> bool:
+    return isinstance(method, Method) and method.on_components
+
+
+def _colour(name: str) -> int:
+    return COLOURS.get(name, OWN_COLOUR)
+
+
+def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    faces = SplitFaces(dataset, setup, 2 * SIZES[-1])
     roc: dict[str, Series] = {}
 
-    def run(job: tuple[Method, int]) -> list[tuple[str, str, int, float]]:
+    def run(job: tuple[Contender, int]) -> list[tuple[str, str, int, float]]:
         method, key = job
-        secret, found = seeded_key(setup.seed, key).secret, []
-        widest = faces.pixels @ method.matrix(secret, n, SIZES[-1]) if method.on_pixels else None
-        for m in sizes[method]:
-            inputs = faces.inputs(method, m)
-            shared = inputs @ method.matrix(secret, 2 * m, m) if widest is None else widest[:, :m]
-            scores = faces.scores(method, shared)
+        sizes, found = sorted({faces.fit(method, m) for m in SIZES}), []
+        for m, (templates, compare) in zip(sizes, faces.under_one_key(method, sizes, key), strict=True):
+            scores, own = faces.scores(compare, templates), np.vstack(faces.under_own_keys(method, m, key))
             found.append((method.name, SHARED, m, equal_error_rate(*scores)))
+            found.append((method.name, OWN, m, equal_error_rate(*faces.scores(compare, own))))
             if key == 0 and m == faces.fit(method, PAPER_M):
-                roc[method.name] = _roc(f"{method.name}, M = {m}", scores, COLOURS[method.name])
-            people = translated if method.on_pixels else faces.by_person(inputs, method.translates)
-            own = [
-                method.project_privately(rows, seeded_key(setup.seed, key, person).secret, inputs.shape[1], m)
-                for person, rows in enumerate(people)
-            ]
-            found.append((method.name, OWN, m, equal_error_rate(*faces.scores(method, np.vstack(own)))))
+                roc[method.name] = _roc(f"{method.name}, M = {m}", scores, _colour(method.name))
         return found
 
     rates: dict[tuple[str, str], dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    jobs = [(method, key) for key in range(setup.keys) for method in METHODS]
+    jobs, euclidean = [(method, key) for key in range(setup.keys) for method in faces.contenders], Measure.EUCLIDEAN
     for found in in_parallel(run, jobs, stage(progress, 0.1, 0.95)):
         for name, scenario, m, eer in found:
             rates[name, scenario][m].append(eer)
-    for m in sorted({min(m, rank) for m in SIZES}):
-        rates["PCA", "unprotected"][m].append(equal_error_rate(*faces.scores(RP, faces.components[:, :m])))
-    raw_scores = faces.scores(RP, faces.pixels)
+    for m in sorted({min(m, faces.components.shape[1]) for m in SIZES}):
+        scores = faces.scores(euclidean.similarity, faces.components[:, :m])
+        rates["PCA", "unprotected"][m].append(equal_error_rate(*scores))
+    raw_scores = faces.scores(euclidean.similarity, faces.raw)
     raw = equal_error_rate(*raw_scores)
 
     def chart(title: str, *lines: tuple[str, str]) -> Chart:
         series = [
-            over_keys(line[0], [*rates[line]], np.transpose([*rates[line].values()]), COLOURS[line[0]])
+            over_keys(line[0], [*rates[line]], np.transpose([*rates[line].values()]), _colour(line[0]))
             for line in lines
         ]
-        x, y = Axis("M, dimensions kept", Scale.LOG), Axis("Equal error rate", percent=True, limits=(0, None))
-        return Chart(title, x, y, [*series, level("Raw pixels", SIZES, raw)])
+        # From zero only where some line gets there, or the few points between the others could not be seen.
+        y = Axis("Equal error rate", percent=True, limits=(0 if lines[0][1] == OWN or not raw else None, None))
+        baseline = level(faces.raw_name, [*rates[RP.name, SHARED]], raw)
+        return Chart(title, Axis("M, dimensions kept", Scale.LOG), y, [*series, baseline])
 
-    def at_paper_m(method: Method) -> str:
+    def roc_chart(title: str, *series: Series) -> Chart:
+        x = Axis("False match rate", Scale.LOG, percent=True, limits=(max(1e-4, 0.9 / raw_scores[1].size), 1))
+        return Chart(title, x, Axis("Genuine acceptance rate", percent=True, limits=(0, 1.01)), series)
+
+    def at_paper_m(method: Contender) -> str:
         m = faces.fit(method, PAPER_M)
         return f"{method.name} {percent(float(np.mean(rates[method.name, SHARED][m])))} at M = {m}"
 
-    rows: list[tuple[Cell, ...]] = [("Raw pixels", "unprotected", n, Share(raw), None)]
+    rows: list[tuple[Cell, ...]] = [(faces.raw_name, "unprotected", faces.raw.shape[1], Share(raw), None)]
     for line, by_size in sorted(rates.items(), key=lambda item: item[0][1] == OWN):
         rows += [(*line, m, Share(np.mean(e)), Share(np.std(e)) if len(e) > 1 else None) for m, e in by_size.items()]
+    rocs = [roc[method.name] for method in (RP, PCARP, *faces.contenders[len(METHODS) :])]
     return Result(
-        f"Raw pixels give an equal error rate of {percent(raw)}. With a stolen key: "
-        f"{', '.join(map(at_paper_m, METHODS))}.",
+        f"{faces.raw_name} give an equal error rate of {percent(raw)}. With a stolen key: "
+        f"{', '.join(map(at_paper_m, faces.contenders))}.",
         "Lower is better, and a band is one standard deviation over keys. RP needs no training and approaches the "
         "raw pixels as M grows; PCA needs training, and protects nothing. A key each lowers the error, soon "
         "to zero with translation (RP and PCARP), but that measures the keys and not the faces: the stolen key is "
@@ -132,15 +148,11 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
         "and 17.54% for PCA at M = 100.",
         faces.description,
         [
-            chart("RP against PCA (figure 6)", ("RP", SHARED), ("PCA", "unprotected")),
-            chart("Stolen key (figure 8)", *((method.name, SHARED) for method in METHODS)),
-            Chart(
-                "ROC with a stolen key (figures 7 and 9)",
-                Axis("False match rate", percent=True, limits=(0, 1)),
-                Axis("Genuine acceptance rate", percent=True, limits=(0, 1.01)),
-                [roc[RP.name], roc[PCARP.name], _roc("Raw pixels", raw_scores, None)],
-            ),
-            chart("A key each", *((method.name, OWN) for method in METHODS)),
+            chart("RP against PCA (figure 6)", (RP.name, SHARED), ("PCA", "unprotected")),
+            roc_chart("RP against no projection (figure 7)", rocs[0], _roc(faces.raw_name, raw_scores, None)),
+            chart("Stolen key (figure 8)", *((method.name, SHARED) for method in faces.contenders)),
+            roc_chart("RP against PCARP (figure 9)", *rocs),
+            chart("A key each", *((method.name, OWN) for method in faces.contenders)),
         ],
         ("Method", "Scenario", "M", "EER", "Deviation over keys"),
         rows,
@@ -148,39 +160,31 @@ def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
 
 
 def _roc(label: str, scores: tuple[Array, Array], colour: int | None) -> Series:
-    curve = det_curve(*scores).thinned()
-    style = Style.REFERENCE if colour is None else Style.CURVE
-    return Series(label, curve.false_match, 1 - curve.false_non_match, style, colour)
+    curve, style = det_curve(*scores), Style.REFERENCE if colour is None else Style.CURVE
+    return Series(label, curve.false_match, 1 - curve.false_non_match, style, colour, thresholds=curve.thresholds)
 
 
-def changeability(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
-    faces = Faces(cohort, setup.seed, 2 * setup.m)
-    thresholds = np.linspace(0, 1, 51)
-    variants = [(method, moved) for method in METHODS for moved in (False, True) if method.translates or not moved]
-    people = {
-        (method, moved): faces.by_person(faces.inputs(method, faces.fit(method, setup.m)), moved)
-        for method, moved in variants
-    }
+def changeability(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    faces, thresholds = SplitFaces(dataset, setup, 2 * setup.m), np.linspace(0, 1, 51)
+    variants: dict[str, Contender] = {}
+    for method in faces.contenders:
+        if isinstance(method, Method) and method.translation:
+            variants |= {method.name: method.untranslated(), f"{method.name}, translated": method}
+        else:
+            variants[method.name] = method
 
-    def run(job: tuple[int, Method]) -> list[Array]:
+    def run(job: tuple[int, Contender]) -> Array:
         key, method = job
         m = faces.fit(method, setup.m)
-        inputs = faces.inputs(method, m)
-        shared = inputs @ method.matrix(seeded_key(setup.seed, key).secret, inputs.shape[1], m)
-        system, curves = -np.concatenate(faces.scores(method, shared)), []
-        for moved in (False, True)[: 1 + method.translates]:
-            gaps = []
-            for person, rows in enumerate(people[method, moved]):
-                secrets = (seeded_key(setup.seed, key, person, age).secret for age in ("old", "new"))
-                old, new = (method.project_privately(rows, secret, inputs.shape[1], m) for secret in secrets)
-                gaps.append(method.distances(old, new).ravel())
-            limits = np.nextafter(system.min() + thresholds * np.ptp(system), np.inf)
-            curves.append(share_at_or_above(np.concatenate(gaps), limits))
-        return curves
+        templates, compare = next(faces.under_one_key(method, [m], key))
+        system = -np.concatenate(faces.scores(compare, templates))
+        old, new = (faces.under_own_keys(method, m, key, age) for age in ("old", "new"))
+        gaps = np.concatenate([-compare(*both).ravel() for both in zip(old, new, strict=True)])
+        return share_at_or_above(gaps, np.nextafter(system.min() + thresholds * np.ptp(system), np.inf))
 
-    jobs = [(key, method) for key in range(setup.keys) for method in METHODS]
-    runs = [curve for curves in in_parallel(run, jobs, stage(progress, 0.1, 1)) for curve in curves]
-    mean = dict(zip(variants, np.reshape(runs, (setup.keys, len(variants), -1)).mean(axis=0), strict=True))
+    jobs = [(key, method) for key in range(setup.keys) for method in variants.values()]
+    runs = np.reshape(in_parallel(run, jobs, stage(progress, 0.1, 1)), (setup.keys, len(variants), -1))
+    mean = dict(zip(variants, runs.mean(axis=0), strict=True))
 
     def chart(title: str, *lines: tuple[str, Array, int]) -> Chart:
         x = Axis("Threshold, from the strictest (0) to the loosest (1)", limits=(0, 1))
@@ -190,22 +194,24 @@ def changeability(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
     charts = [
         chart(
             f"{method.name}, M = {faces.fit(method, setup.m)} (figure 10)",
-            ("With translation", mean[method, True], 0),
-            ("Without", mean[method, False], 1),
+            ("With translation", mean[f"{method.name}, translated"], 0),
+            ("Without", mean[method.name], 1),
         )
         for method in (RP, PCARP)
     ]
-    others = [(method.name, mean[method, False], COLOURS[method.name]) for method in METHODS[2:]]
+    others = [(f"{m.name}, M = {faces.fit(m, setup.m)}", mean[m.name], _colour(m.name)) for m in faces.contenders[2:]]
     lowest = {variant: percent(float(curve.min())) for variant, curve in mean.items()}
+    own = "".join(f" For {each.name} it falls to {lowest[each.name]}." for each in faces.contenders[len(METHODS) :])
     return Result(
-        f"With translation, changeability never falls below {lowest[RP, True]} for RP and {lowest[PCARP, True]} for "
-        f"PCARP. Without it, it falls to {lowest[RP, False]} and {lowest[PCARP, False]} at the loosest threshold.",
+        f"With translation, changeability never falls below {lowest['RP, translated']} for RP and "
+        f"{lowest['PCARP, translated']} for PCARP. Without it, it falls to {lowest['RP']} and {lowest['PCARP']} at the "
+        f"loosest threshold.{own}",
         "Each person's pictures under an old key are compared with their pictures under a new one, and changeability "
-        "is the share that do not match. The threshold runs from the smallest distance between any two test pictures "
-        "to the largest. Translation makes templates so long that a new key throws them far apart at any threshold. "
+        "is the share that do not match. The threshold runs from the best score between any two test pictures "
+        "to the worst. Translation makes templates so long that a new key throws them far apart at any threshold. "
         "MRP and BioHashing compare angles and signs, so they cannot use it.",
         faces.description,
-        [*charts, chart(f"MRP and BioHashing, M = {faces.fit(PCARP, setup.m)}", *others)],
-        ("Threshold", *(f"{method.name}{', translated' * moved}" for method, moved in variants)),
+        [*charts, chart("Other schemes", *others)],
+        ("Threshold", *variants),
         [(round(float(at), 2), *map(Share, shares)) for at, *shares in zip(thresholds, *mean.values(), strict=True)],
     )

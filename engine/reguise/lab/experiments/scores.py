@@ -1,26 +1,30 @@
-"""Any engine's scores in the three scenarios."""
+"""Any features under any scheme: the scores in the three scenarios, DET curves, and who resembles whom."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from reguise.arrays import Array
-from reguise.lab.bench import Cohort
-from reguise.lab.catalogue import Setup
-from reguise.lab.metrics import det_curve, equal_error_rate
-from reguise.lab.progress import Progress, staged
-from reguise.lab.results import Axis, Chart, Result, Scale, Series, Share, Style, bins_for, histogram
+from reguise.lab.choices import PAPERS_FOUR, SHIPPED, CurveChoice, Setup
+from reguise.lab.methods import METHODS
+from reguise.lab.metrics import at_false_match, det_curve, equal_error_rate
+from reguise.lab.pairing import Pairing, halves, pair, trains
+from reguise.lab.progress import Progress, silent, staged
+from reguise.lab.results import Axis, Cell, Chart, Result, Scale, ScoreMatrix, Series, Share, Style, bins_for, histogram
 from reguise.lab.seeds import run_seeds
-from reguise.lab.trials import MAX_TRIALS, Scenario, Trials, run_trials
-from reguise.lab.wording import percent
+from reguise.lab.sources import Dataset
+from reguise.lab.trials import MAX_TRIALS, Scenario, Trials, run_trials, score_matrix
+from reguise.lab.variants import Keyable
+from reguise.lab.wording import figure, percent
 from reguise.protection.prp import PRP
-from reguise.protection.scheme import Scheme
 
 MIXTURE_TRIALS = 10_000
 """A trial against a mixture costs thousands of times what one against a vector does."""
-OWN_KEY_MIXTURE_TRIALS = 2_500
+OWN_KEY_MIXTURE_TRIALS = 1_000
 """Fewer still will do where almost none is an error."""
+LOWEST_DRAWN = 0.005
+"""A DET plot always reaches down to this rate."""
+FIXED_RATES = (0.1, 0.01, 0.001, 0.0001)
 NAMES = {Scenario.STOLEN_KEY: "Stolen key", Scenario.OWN_KEY: "Own key", Scenario.UNPROTECTED: "Unprotected"}
 LOOKS = {
     Scenario.STOLEN_KEY: (Style.CURVE, 0),
@@ -28,73 +32,190 @@ LOOKS = {
     Scenario.UNPROTECTED: (Style.REFERENCE, None),
 }
 
+Scores = tuple[Array, Array]
+"""Genuine and impostor."""
+Line = tuple[str, Scores, Style, int | None]
+"""A DET curve's name, scores, style and colour."""
 
-def repeated(scheme: Scheme, scenario: Scenario, setup: Setup, cohort: Cohort, progress: Progress) -> list[Trials]:
+
+def repeated(
+    scheme: Keyable, scenario: Scenario, setup: Setup, dataset: Dataset, progress: Progress = silent
+) -> list[Trials]:
     """A run for each key, and just one where there is no key."""
     most = MAX_TRIALS
-    if isinstance(cohort.engine.scheme, PRP):
+    if isinstance(dataset.scheme, PRP):
         most = OWN_KEY_MIXTURE_TRIALS if scenario is Scenario.OWN_KEY else MIXTURE_TRIALS
     seeds = run_seeds(setup.seed, 1 if scenario is Scenario.UNPROTECTED else setup.keys)
-    subjects = cohort.complete()
+    subjects = dataset.complete()
     return [run_trials(scheme, subjects, [scenario], seed, part, most, True) for seed, part in staged(seeds, progress)]
 
 
-def acquired(runs: list[Trials], scenario: Scenario) -> tuple[Array, Array]:
-    """The genuine and impostor scores of all the runs."""
+def acquired(runs: list[Trials], scenario: Scenario) -> Scores:
+    """The scores of all the runs."""
     genuine = np.concatenate([run.genuine(scenario) for run in runs])
     return genuine[~np.isnan(genuine)], np.concatenate([run.impostor(scenario) for run in runs])
 
 
-def distributions(title: str, genuine: Array, impostor: Array, mark: tuple[float, str] | None = None) -> Chart:
-    edges = bins_for(genuine, impostor)
-    series = [histogram("Impostor", impostor, edges, 1), histogram("Genuine", genuine, edges, 0)]
-    return Chart(title, Axis("Score"), Axis("Density"), series, mark)
+def _with_a_stolen_key(pairing: Pairing, setup: Setup, progress: Progress = silent) -> Scores:
+    runs = repeated(pairing.scheme, Scenario.STOLEN_KEY, setup, pairing.dataset, progress)
+    return acquired(runs, Scenario.STOLEN_KEY)
 
 
-def _det_axis(label: str, trials: int, rarest: float) -> Axis:
-    return Axis(label, Scale.DEVIATE, percent=True, limits=(float(np.clip(0.5 / trials, rarest, 0.005)), 0.85))
+def distributions(title: str, genuine: Array, impostor: Array, threshold: float | None = None) -> Chart:
+    """Impostors who lie so far off that the genuine scores would fill one bin are named and not drawn."""
+    apart = genuine.min() - impostor.max() > 4 * np.ptp(genuine) > 0
+    edges = bins_for(genuine, edge=threshold) if apart else bins_for(genuine, impostor, edge=threshold)
+    label = f"Impostor: off the scale, all below {figure(impostor.max())}" if apart else "Impostor"
+    series = [histogram(label, impostor, edges, 1), histogram("Genuine", genuine, edges, 0)]
+    return Chart(title, Axis("Score"), Axis("Density"), series, None if threshold is None else (threshold, "Threshold"))
 
 
-def _squeezed(values: ArrayLike) -> Array:
-    return np.asarray(np.sign(values) * np.log10(1 + np.abs(values)))
+def det_chart(title: str, lines: Sequence[Line]) -> Chart:
+    """A curve with no errors lies outside the plot, and its name says so."""
+    series = []
+    for name, both, style, colour in lines:
+        curve, label = det_curve(*both), name if equal_error_rate(*both) else f"{name}: no errors"
+        series.append(Series(label, curve.false_match, curve.false_non_match, style, colour, None, curve.thresholds))
+    x, y = (
+        Axis(label, Scale.DEVIATE, True, (float(np.clip(0.5 / max(line[1][kind].size for line in lines), *span)), 0.95))
+        for label, kind, span in (
+            ("False match rate (FMR)", 1, (5e-5, LOWEST_DRAWN)),
+            ("False non-match rate (FNMR)", 0, (5e-4, LOWEST_DRAWN)),
+        )
+    )
+    return Chart(title, x, y, series)
 
 
-def scores(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
-    engine, threshold = cohort.engine, cohort.engine.threshold(with_pin=False)
+def _fixed_rates(setup: Setup) -> list[float]:
+    return sorted({*FIXED_RATES, setup.fmr}, reverse=True)
+
+
+def _rates(both: Scores, setup: Setup, keys: int) -> list[Cell]:
+    """The EER, and the FNMR at each fixed FMR. Repeating under more keys adds no impostors."""
+    fixed = (
+        Share(at_false_match(*both, fmr)[1]) if fmr * both[1].size >= keys else None for fmr in _fixed_rates(setup)
+    )
+    return [Share(equal_error_rate(*both)), *fixed]
+
+
+def _rate_names(setup: Setup) -> list[str]:
+    return ["EER", *(f"FNMR at FMR {100 * fmr:g}%" for fmr in _fixed_rates(setup))]
+
+
+def _threshold(pairing: Pairing, stolen: Scores, setup: Setup) -> tuple[float, str]:
+    if pairing.threshold is not None and pairing.dataset.threshold is not None:
+        return pairing.threshold, f"the shipped threshold of {pairing.threshold:g}, before a station's allowances"
+    threshold = at_false_match(*stolen, setup.fmr)[0]
+    return threshold, f"a threshold of {threshold:.4g}, fitted to these scores for an FMR of {percent(setup.fmr)}"
+
+
+def _off_the_plot(both: Scores) -> bool:
+    return equal_error_rate(*both) < 1 / both[0].size + LOWEST_DRAWN
+
+
+def _coarser(dataset: Dataset, m: int, setup: Setup) -> Iterator[Line]:
+    """Curves at smaller M, for people whom the features tell apart too well to give one."""
+    for colour, smaller in zip((3, 4), sorted({max(2, m // 8), max(2, m // 20)}, reverse=True), strict=False):
+        if smaller < m:
+            both = _with_a_stolen_key(pair(dataset, setup.scheme, smaller, setup.seed), setup)
+            yield f"Stolen key, M = {smaller}", both, Style.CURVE, colour
+
+
+def scores(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    pairing = pair(dataset, setup.scheme, setup.m, setup.seed)
     found = {
-        scenario: acquired(repeated(engine.scheme, scenario, setup, cohort, part), scenario)
+        scenario: acquired(repeated(pairing.scheme, scenario, setup, pairing.dataset, part), scenario)
         for scenario, part in staged(tuple(Scenario), progress)
     }
-    eer = {scenario: equal_error_rate(*pair) for scenario, pair in found.items()}
-    curves = {scenario: det_curve(*pair).thinned() for scenario, pair in found.items()}
-    genuine, impostor = found[Scenario.STOLEN_KEY]
-    x, y = _det_axis("False match rate", impostor.size, 5e-5), _det_axis("False non-match rate", genuine.size, 5e-4)
-    det = [
-        Series(NAMES[s] if eer[s] else f"{NAMES[s]}: no errors", curve.false_match, curve.false_non_match, *LOOKS[s])
-        for s, curve in curves.items()
-    ]
-    own_genuine, own_impostor = map(_squeezed, found[Scenario.OWN_KEY])
-    own = distributions("Own key", own_genuine, own_impostor, (float(_squeezed(threshold)), "Threshold"))
+    eer = {scenario: equal_error_rate(*both) for scenario, both in found.items()}
+    genuine, impostor = stolen = found[Scenario.STOLEN_KEY]
+    threshold, basis = _threshold(pairing, stolen, setup)
+    thresholds = dict.fromkeys(Scenario, threshold)
+    thresholds[Scenario.UNPROTECTED] = _threshold(pairing, found[Scenario.UNPROTECTED], setup)[0]
+    humps = [distributions(NAMES[scenario], *both, thresholds[scenario]) for scenario, both in found.items()]
+    lines = [(NAMES[scenario], both, *LOOKS[scenario]) for scenario, both in found.items()]
+    det = det_chart("DET curves", [*lines, *(_coarser(dataset, pairing.m, setup) if _off_the_plot(stolen) else ())])
+    wrapped = " Under Reguise's scheme, the offset in its wrap throws a wrong key's score far off the scale."
     return Result(
         f"The equal error rate is {percent(eer[Scenario.STOLEN_KEY])} with a stolen key, "
         f"{percent(eer[Scenario.UNPROTECTED])} unprotected and {percent(eer[Scenario.OWN_KEY])} with the impostor's "
-        f"own key. At the threshold of {threshold:g}, with a stolen key, {percent((impostor >= threshold).mean())} "
-        f"of impostors match and {percent((genuine < threshold).mean())} of genuine attempts do not.",
+        f"own key. At {basis}, with a stolen key, {percent((impostor >= threshold).mean())} of impostors match and "
+        f"{percent((genuine < threshold).mean())} of genuine attempts do not.",
         "Errors come from where the two humps overlap. A station looks up the key of whoever is claimed, so the "
-        "stolen key is the case that counts, and it should look like the unprotected one. A wrong key throws the "
-        "score far off the scale. On the DET plot, nearer the lower left corner is better. Files that were not "
-        "acquired are left out here; lab evaluate counts them.",
-        f"{cohort.description} {impostor.size // setup.keys:,} impostor trials under each stolen key.",
+        "stolen key is the case that counts. What it loses to the unprotected case is the accuracy degradation."
+        f"{wrapped if setup.scheme == SHIPPED else ''} On the DET plot, nearer the lower left corner is better. A rate "
+        "is blank where there are too few impostors to fix it. Files that were not acquired are left out.",
+        f"{pairing.description} {impostor.size // setup.keys:,} impostor trials under each stolen key.",
+        [humps[0], det, humps[2], humps[1]],
+        ("Scenario", "Threshold", "FMR", "FNMR", *_rate_names(setup)),
         [
-            distributions("Stolen key", genuine, impostor, (threshold, "Threshold")),
-            Chart("DET curves" if any(eer.values()) else "DET curves: there are no errors to draw", x, y, det),
-            distributions("Unprotected", *found[Scenario.UNPROTECTED], (threshold, "Threshold")),
-            replace(own, x=Axis("Score, on a signed log scale: \N{MINUS SIGN}9 is \N{MINUS SIGN}10⁹")),
-        ],
-        ("Scenario", "Threshold", "False matches", "False non-matches"),
-        [
-            (str(scenario), float(at), Share(np.mean(wrong >= at)), Share(np.mean(right < at)))
+            (
+                str(scenario),
+                thresholds[scenario],
+                Share(np.mean(wrong >= thresholds[scenario])),
+                Share(np.mean(right < thresholds[scenario])),
+                *_rates((right, wrong), setup, 1 if scenario is Scenario.UNPROTECTED else setup.keys),
+            )
             for scenario, (right, wrong) in found.items()
-            for at in np.unique([*np.linspace(impostor.mean(), genuine.mean(), 12).round(3), threshold])
         ],
+    )
+
+
+def compare(setup: Setup, datasets: Sequence[Dataset], progress: Progress) -> Result:
+    chosen = zip(setup.curves or [CurveChoice(scheme=setup.scheme, m=setup.m)], datasets, strict=True)
+    wanted = [
+        (dataset, scheme, curve.m)
+        for curve, dataset in chosen
+        for scheme in (METHODS if curve.scheme == PAPERS_FOUR else [curve.scheme])
+    ]
+    # Where any curve gives up half of the people to train PCA, all are tested on the other half.
+    halved = any(trains(scheme, dataset) for dataset, scheme, _ in wanted)
+    distinct = list({id(dataset): dataset for dataset in datasets}.values())
+    tested = {id(dataset): halves(dataset, setup.seed)[1] if halved else dataset for dataset in distinct}
+    names, plain, lines, rows = _names(distinct), Scenario.UNPROTECTED, [], []
+    baselines = {key: acquired(repeated(each.scheme, plain, setup, each), plain) for key, each in tested.items()}
+    for place, ((dataset, scheme, m), part) in enumerate(staged(wanted, progress)):
+        pairing = pair(dataset if trains(scheme, dataset) else tested[id(dataset)], scheme, m, setup.seed)
+        both = _with_a_stolen_key(pairing, setup, part)
+        label = f"{pairing.title}, M = {pairing.m}"
+        lines.append((f"{names[id(dataset)]}, {label}" if len(distinct) > 1 else label, both, Style.CURVE, place))
+        loss = Share(equal_error_rate(*both) - equal_error_rate(*baselines[id(dataset)]))
+        rows.append([names[id(dataset)], pairing.title, pairing.m, *_rates(both, setup, setup.keys), loss])
+    best = min(lines, key=lambda line: equal_error_rate(*line[1]))
+    rows += [[names[key], "Unprotected", None, *_rates(both, setup, 1), None] for key, both in baselines.items()]
+    baseline = [("Unprotected", baselines[id(distinct[0])], Style.REFERENCE, None)] if len(distinct) == 1 else []
+    return Result(
+        f"{best[0]} has the lowest equal error rate, {percent(equal_error_rate(*best[1]))}. At an FMR of "
+        f"{percent(setup.fmr)} its FNMR is {percent(at_false_match(*best[1], setup.fmr)[1])}.",
+        "Every impostor holds the victim's key. Nearer the lower left corner is better. The accuracy degradation is "
+        "the equal error rate less that of the same features unprotected; it is negative where PCA helps more than "
+        "the projection hurts. A rate is blank where there are too few impostors to fix it.",
+        " ".join(each.description for each in tested.values()),
+        [det_chart("DET curves with a stolen key", [*lines, *baseline])],
+        ("Features", "Scheme", "M", *_rate_names(setup), "Accuracy degradation"),
+        rows,
+    )
+
+
+def _names(datasets: Sequence[Dataset]) -> dict[int, str]:
+    """Numbered where one engine describes several folders."""
+    names = [dataset.name for dataset in datasets]
+    return {id(c): f"{c.name} ({at})" if names.count(c.name) > 1 else c.name for at, c in enumerate(datasets, 1)}
+
+
+def matrix(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    pairing = pair(dataset, setup.scheme, setup.m, setup.seed)
+    people, scenario = pairing.dataset.complete(), Scenario.STOLEN_KEY
+    threshold, basis = _threshold(pairing, _with_a_stolen_key(pairing, setup, progress), setup)
+    names, found = [person.name for person in people], score_matrix(pairing.scheme, people, scenario, setup.seed)
+    plot = ScoreMatrix("Each person's attempt against everyone's template", names, found, threshold)
+    return Result(
+        f"{plot.summary} That is at {basis}.",
+        "Each row is one person's first attempt, made with the key of the person claimed. The diagonal is genuine. A "
+        "framed cell is a match, so one off the diagonal is a false match, and a diagonal cell without a frame is a "
+        "false non-match.",
+        pairing.description,
+        [plot],
+        ("Attempt", "Template", "Score"),
+        [(names[row], names[column], float(score)) for (row, column), score in np.ndenumerate(found)],
     )

@@ -1,146 +1,200 @@
-"""Section 4 of Chong and Teoh."""
+"""Sections 3 and 4 of Chong and Teoh."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
 
 from reguise.arrays import Array
-from reguise.lab.bench import Cohort
-from reguise.lab.catalogue import Setup
+from reguise.lab.choices import SHIPPED, Setup
 from reguise.lab.experiments.scores import acquired, distributions, repeated
-from reguise.lab.metrics import equal_error_rate, errors_nearest_equal
+from reguise.lab.metrics import at_false_match, equal_error_rate, errors_nearest_equal
+from reguise.lab.pairing import pair
 from reguise.lab.progress import Progress, in_parallel, staged
 from reguise.lab.results import Axis, Cell, Chart, Result, Series, Share, Style, bins_for, histogram, level, over_keys
 from reguise.lab.seeds import seeded_key
+from reguise.lab.sources import Dataset
 from reguise.lab.trials import Scenario
-from reguise.lab.variants import Untranslated, scheme_of
+from reguise.lab.variants import Keyable, TrainedPRP, Unwrapped, VectorScheme, width_of
 from reguise.lab.wording import percent
-from reguise.protection.scheme import Scheme
+from reguise.protection.prp import PRP
+from reguise.protection.translated_rp import TranslatedRP
 
-SIZES = (5, 10, 15, 20, 25, 27, 29, 30)
-BASELINE, STOLEN, OWN, PLAIN = "2DPCA-GMM", "Stolen token", "Own token", "Own token, untranslated"
+P, SIZES, EM_SIZES = 30, (5, 10, 15, 20, 25, 27, 29, 30), (5, 10, 20, 27)
+WIDEST = 400
+STOLEN, OWN, WRAPPED = "Stolen token", "Own token", "Own token, with d and the wrap"
+M_AXIS, EER_AXIS = Axis("m, dimensions after projection"), Axis("Equal error rate", percent=True, limits=(0, None))
+HEADER = ("Case", "m", "FAR", "FRR", "EER", "Genuine mean", "Impostor mean", "Genuine variance", "Impostor variance")
+
+Case = tuple[str, int]
+"""A line of table 2, and its m."""
 
 
-def accuracy(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
-    shipped = scheme_of(cohort.engine)
-    cases: dict[tuple[str, int], tuple[Scheme, Scenario]] = {(BASELINE, SIZES[-1]): (shipped, Scenario.UNPROTECTED)}
-    cases |= {(STOLEN, m): (scheme_of(cohort.engine, m), Scenario.STOLEN_KEY) for m in SIZES}
-    cases |= {(OWN, m): (scheme_of(cohort.engine, m), Scenario.OWN_KEY) for m in SIZES}
-    cases |= {(PLAIN, m): (Untranslated(scheme_of(cohort.engine, m)), Scenario.OWN_KEY) for m in SIZES}
-    rates: dict[tuple[str, int], list[float]] = {}
-    scaled: dict[tuple[str, int], list[Array]] = {}
-    rows: list[tuple[Cell, ...]] = []
+@dataclass(frozen=True)
+class Measured:
+    rates: list[float]
+    """The equal error rate under each key."""
+    genuine: Array
+    impostor: Array
+    """Both scaled to lie from 0 to 1 in each run, as in the paper."""
+    cells: tuple[Cell, ...]
+
+    @property
+    def eer(self) -> str:
+        return percent(float(np.mean(self.rates)))
+
+
+def _measure(
+    cases: Mapping[Case, tuple[Keyable, Scenario]], setup: Setup, dataset: Dataset, progress: Progress
+) -> dict[Case, Measured]:
+    found = {}
     for (case, (scheme, scenario)), part in staged(cases.items(), progress):
-        runs = [acquired([run], scenario) for run in repeated(scheme, scenario, setup, cohort, part)]
-        rates[case] = [equal_error_rate(*run) for run in runs]
-        # The paper scales each run's scores to lie from 0 to 1.
+        runs = [acquired([run], scenario) for run in repeated(scheme, scenario, setup, dataset, part)]
         spans = [(min(map(np.min, run)), max(map(np.max, run))) for run in runs]
-        scaled[case] = [
+        genuine, impostor = (
             np.concatenate([np.interp(run[kind], span, (0, 1)) for run, span in zip(runs, spans, strict=True)])
             for kind in (0, 1)
-        ]
-        moments = [round(float(moment(scores)), 4) for moment in (np.mean, np.var) for scores in scaled[case]]
+        )
+        rates = [equal_error_rate(*run) for run in runs]
+        moments = [round(float(moment(scores)), 4) for moment in (np.mean, np.var) for scores in (genuine, impostor)]
         errors = np.mean([errors_nearest_equal(*run) for run in runs], axis=0)
-        rows.append((*case, *map(Share, (*errors, np.mean(rates[case]))), *moments))
-    lines = [
-        over_keys(line, SIZES, np.transpose([rates[line, m] for m in SIZES]), colour)
-        for colour, line in ((0, STOLEN), (3, PLAIN), (2, OWN))
-    ]
-    base = rates[BASELINE, SIZES[-1]][0]
-    stolen = {m: percent(float(np.mean(rates[STOLEN, m]))) for m in SIZES}
-    own = max(float(np.mean(rates[OWN, m])) for m in SIZES)
+        found[case] = Measured(rates, genuine, impostor, (*case, *map(Share, (*errors, np.mean(rates))), *moments))
+    return found
+
+
+def _line(found: Mapping[Case, Measured], name: str, colour: int) -> Series:
+    sizes = [m for line, m in found if line == name]
+    return over_keys(name, sizes, np.transpose([found[name, m].rates for m in sizes]), colour)
+
+
+def _sizes(width: int, of: tuple[int, ...] = SIZES) -> list[int]:
+    """The paper's, or the same shares of other features."""
+    return sorted({max(1, round(m * min(width, WIDEST) / P)) for m in of})
+
+
+def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    pairing = pair(dataset, setup.scheme, 0, setup.seed)
+    dataset, scheme, width = pairing.dataset, pairing.scheme, width_of(pairing.dataset.scheme)
+    assert not isinstance(scheme, Unwrapped)
+    sizes, shown = sorted({*_sizes(width), pairing.m}), pairing.m
+    baseline = "2DPCA-GMM" if isinstance(dataset.scheme, PRP) else "Unprotected"
+    cases: dict[Case, tuple[Keyable, Scenario]] = {(baseline, width): (scheme, Scenario.UNPROTECTED)}
+    cases |= {(STOLEN, m): (replace(scheme, m=m), Scenario.STOLEN_KEY) for m in sizes}
+    if isinstance(scheme, TrainedPRP | VectorScheme):
+        cases |= {(OWN, m): (replace(scheme, m=m), Scenario.OWN_KEY) for m in sizes}
+    else:
+        cases |= {(OWN, m): (Unwrapped(replace(scheme, m=m)), Scenario.OWN_KEY) for m in sizes}
+        cases |= {(WRAPPED, m): (replace(scheme, m=m), Scenario.OWN_KEY) for m in (sizes[0], shown)}
+    found = _measure(cases, setup, dataset, progress)
+    base, stolen = found[baseline, width], found[STOLEN, shown]
+    lines = [_line(found, name, hue) for name, hue in ((STOLEN, 0), (OWN, 3), (WRAPPED, 2)) if (name, shown) in found]
+    along = ", ".join(f"{found[STOLEN, m].eer} at m = {m}" for m in sorted({sizes[0], shown, sizes[-1]}))
     return Result(
-        f"2DPCA-GMM has an equal error rate of {percent(base)}. With a stolen token PRP has {stolen[5]} at m = 5, "
-        f"{stolen[shipped.m]} at m = {shipped.m} and {stolen[30]} at m = 30. With the impostor's own token it has "
-        f"{f'at most {percent(own)}' if own else 'no errors'}.",
-        "Lower is better, and a band is one standard deviation over keys. With a stolen token, PRP returns to the "
-        "unprotected rate as m nears p = 30, and the two pairs of humps look alike. With the impostor's own token the "
-        "key does the work; the untranslated line is the paper's form, without the translation that Reguise adds. "
+        f"{baseline} has an equal error rate of {base.eer}. With a stolen token it is {along}. With the impostor's own "
+        f"token it is {found[OWN, sizes[0]].eer} at m = {sizes[0]} and {found[OWN, shown].eer} at m = {shown}.",
+        "Lower is better, and a band is one standard deviation over keys. With a stolen token, the error returns to "
+        "the unprotected rate as m nears p, and the two pairs of humps look alike. With the impostor's own token the "
+        "key does the work. That line is the paper's form, without the translation and the wrap that Reguise adds. "
         "Scores in the histograms and the table are scaled to lie from 0 to 1, as in the paper. On its own data the "
         "paper reports 5.78% unprotected, and with a stolen token 15.92% at m = 5 and 6.43% at m = 27.",
-        f"{cohort.description} {scaled[BASELINE, SIZES[-1]][1].size:,} impostor trials for each stolen token.",
+        f"{dataset.description} Scheme: {pairing.title}. {base.impostor.size:,} impostor trials for each stolen token.",
         [
-            Chart(
-                "Equal error rate (table 2)",
-                Axis("m, dimensions after projection"),
-                Axis("Equal error rate", percent=True, limits=(0, None)),
-                [*lines, level(BASELINE, SIZES, base)],
-            ),
-            distributions(f"{BASELINE} (figure 3a)", scaled[BASELINE, SIZES[-1]][0], scaled[BASELINE, SIZES[-1]][1]),
-            distributions(
-                f"{STOLEN}, m = {shipped.m} (figure 3b)", scaled[STOLEN, shipped.m][0], scaled[STOLEN, shipped.m][1]
-            ),
+            Chart("Equal error rate (table 2)", M_AXIS, EER_AXIS, [*lines, level(baseline, sizes, base.rates[0])]),
+            distributions(f"{baseline} (figure 3a)", base.genuine, base.impostor),
+            distributions(f"{STOLEN}, m = {shown} (figure 3b)", stolen.genuine, stolen.impostor),
         ],
-        ("Case", "m", "FAR", "FRR", "EER", "Genuine mean", "Impostor mean", "Genuine variance", "Impostor variance"),
-        rows,
+        HEADER,
+        [each.cells for each in found.values()],
     )
 
 
-def independence(setup: Setup, cohort: Cohort, progress: Progress) -> Result:
-    speech = [subject.usable[0] for subject in cohort.complete()]
-    shipped, threshold = scheme_of(cohort.engine), cohort.engine.threshold(with_pin=False)
-    schemes: dict[str, Scheme] = {"Untranslated, as in the paper": Untranslated(shipped), "Reguise": shipped}
-
-    def run(job: tuple[int, int]) -> list[list[float]]:
-        """For each scheme: the very speech that was enrolled, and a stranger's, each under a new key of its own."""
-        person = job[1]
-        found = []
-        for scheme in schemes.values():
-            templates = [
-                scheme.under(seeded_key(setup.seed, *job, old)).protect(speech[person - old]) for old in (0, 1)
-            ]
-            found.append(
-                [
-                    scheme.under(seeded_key(setup.seed, *job, "new", old)).scores([template], [speech[person]]).item()
-                    for old, template in enumerate(templates)
-                ]
-            )
-        return found
-
-    jobs = [(key, person) for key in range(setup.keys) for person in range(len(speech))]
-    results = dict(zip(schemes, np.transpose(in_parallel(run, jobs, progress), (1, 2, 0)), strict=True))
-    charts, rows = [], []
-    for name, (same, others) in results.items():
-        units, label = (1e9, "Score, in billions") if abs(same.mean()) > 1e6 else (1, "Score")
-        edges, mean, spread = bins_for(same / units, others / units), same.mean() / units, same.std() / units
-        fine = np.linspace(edges[0], edges[-1], 200)
-        normal = np.exp(-(((fine - mean) / spread) ** 2) / 2) / (spread * math.sqrt(2 * math.pi))
-        series = [
-            histogram("A stranger", others / units, edges, 1),
-            histogram("The same speech", same / units, edges, 0),
-        ]
-        charts.append(
-            Chart(name, Axis(label), Axis("Density"), [*series, Series("Normal fit", fine, normal, Style.REFERENCE)])
-        )
-        rows += [
-            (
-                name,
-                who,
-                float(scores.mean()),
-                float(scores.std()),
-                _from_normal(scores),
-                Share(np.mean(scores >= threshold)),
-            )
-            for who, scores in (("The same speech", same), ("A stranger", others))
-        ]
-    same, others = results["Reguise"]
+def training(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    trained, adapted = pair(dataset, "prp-em", 0, setup.seed).scheme, dataset.scheme
+    assert isinstance(trained, TrainedPRP)
+    width, em, means = width_of(adapted), "Trained by EM", "Adapted means"
+    sizes, cases = _sizes(width, EM_SIZES), dict[Case, tuple[Keyable, Scenario]]()
+    for name, scheme in ((em, trained), (means, adapted)):
+        cases[f"{name}, unprotected", width] = scheme, Scenario.UNPROTECTED
+        cases |= {(name, m): (replace(scheme, m=m), Scenario.STOLEN_KEY) for m in sizes}
+    found, m = _measure(cases, setup, dataset, progress), sizes[-1]
+    lines = [_line(found, em, 1), _line(found, means, 0)]
+    for name, colour in ((f"{em}, unprotected", 1), (f"{means}, unprotected", 0)):
+        lines.append(level(name, sizes, found[name, width].rates[0], colour))
     return Result(
-        "Under a new key, the very speech that was enrolled matches its old template "
-        f"{percent(np.mean(same >= threshold))} of the time. Its mean score differs from a stranger's by "
-        f"{abs(same.mean() - others.mean()) / others.std():.2f} standard deviations, and its distance from a normal "
-        f"distribution is {_from_normal(same):.2f}.",
-        "If a new key makes a new template, a person's own speech does no better against the old template than a "
-        "stranger's does, so the two humps coincide. The paper also asks that they be close to normal. The distance "
-        "from normal is the largest gap between the two cumulative distributions, from 0 to 1.",
-        f"{cohort.description} {len(jobs):,} scores in each hump.",
-        charts,
-        ("Scheme", "Speaker", "Mean", "Standard deviation", "Distance from normal", "Accepted"),
-        rows,
+        f"With a stolen token at m = {m}, the equal error rate is {found[em, m].eer} when EM trains each person's "
+        f"mixture, and {found[means, m].eer} when only the background's means are adapted. Unprotected, it is "
+        f"{found[f'{em}, unprotected', width].eer} and {found[f'{means}, unprotected', width].eer}.",
+        "The paper trains every weight, mean and variance of a person's mixture on their projected speech; here EM "
+        "starts from the background model, with diagonal covariances. Those depend on the axes, so the error does not "
+        "return exactly to the unprotected one. Reguise adapts only the means, which needs less speech and lets a "
+        "template be reissued without the speaker.",
+        dataset.description,
+        [
+            Chart("Equal error rate with a stolen token", M_AXIS, EER_AXIS, lines),
+            distributions(f"{em}, m = {m}", found[em, m].genuine, found[em, m].impostor),
+        ],
+        HEADER,
+        [each.cells for each in found.values()],
     )
+
+
+def independence(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
+    pairing = pair(dataset, setup.scheme, 0, setup.seed)
+    enrolled = [each.enrolment.features for each in pairing.dataset.complete() if each.enrolment.features is not None]
+    schemes: dict[str, Keyable] = {pairing.title: pairing.scheme}
+    if setup.scheme == SHIPPED and isinstance(pairing.scheme, TranslatedRP | PRP):
+        schemes = {"As in the paper": Unwrapped(pairing.scheme), "With d and the wrap": pairing.scheme}
+    if (threshold := pairing.threshold) is None:
+        stolen = repeated(pairing.scheme, Scenario.STOLEN_KEY, replace(setup, keys=1), pairing.dataset)
+        threshold = at_false_match(*acquired(stolen, Scenario.STOLEN_KEY), setup.fmr)[0]
+
+    def run(job: tuple[Keyable, int]) -> list[Array]:
+        """The very speech that was enrolled, under a new key: against its own old template, and a stranger's."""
+        scheme, key = job
+        old = [scheme.under(seeded_key(setup.seed, key, who)).protect(each) for who, each in enumerate(enrolled)]
+        new = (scheme.under(seeded_key(setup.seed, key, who, "new")) for who in range(len(enrolled)))
+        return [matcher.scores([old[who], old[who - 1]], [enrolled[who]])[:, 0] for who, matcher in enumerate(new)]
+
+    runs = in_parallel(run, [(scheme, key) for scheme in schemes.values() for key in range(setup.keys)], progress)
+    results = dict(zip(schemes, np.reshape(runs, (len(schemes), -1, 2)).transpose(0, 2, 1), strict=True))
+    same, others = next(iter(results.values()))
+    return Result(
+        "Under a new key, the very features that were enrolled match their old template "
+        f"{percent(np.mean(same >= threshold))} of the time. Their mean score differs from a stranger's by "
+        f"{abs(same.mean() - others.mean()) / _spread(others):.2f} standard deviations, and their distance from a "
+        f"normal distribution is {_from_normal(same):.2f}.",
+        "If a new key makes a new template, a person's own speech does no better against the old template than a "
+        "stranger's does, so the two humps coincide. This is the diversity of templates. The paper also asks that the "
+        "humps be close to normal. The distance from normal is the largest gap between the two cumulative "
+        "distributions, from 0 to 1. Scores in the billions come from the offset in Reguise's wrap.",
+        f"{pairing.description} {len(same):,} scores in each hump.",
+        [_humps(f"{name} (figure 4)" if not at else name, *both) for at, (name, both) in enumerate(results.items())],
+        ("Scheme", "Speaker", "Mean", "Standard deviation", "Distance from normal", "Accepted"),
+        [
+            (name, who, float(each.mean()), float(each.std()), _from_normal(each), Share(np.mean(each >= threshold)))
+            for name, both in results.items()
+            for who, each in zip(("The same speech", "A stranger"), both, strict=True)
+        ],
+    )
+
+
+def _humps(title: str, same: Array, others: Array) -> Chart:
+    units, label = (1e9, "Score, in billions") if abs(same.mean()) > 1e6 else (1, "Score")
+    same, others = same / units, others / units
+    edges, spread = bins_for(same, others), _spread(same)
+    fine = np.linspace(edges[0], edges[-1], 200)
+    normal = np.exp(-(((fine - same.mean()) / spread) ** 2) / 2) / (spread * math.sqrt(2 * math.pi))
+    series = [histogram("A stranger", others, edges, 1), histogram("The same speech", same, edges, 0)]
+    return Chart(title, Axis(label), Axis("Density"), [*series, Series("Normal fit", fine, normal, Style.REFERENCE)])
+
+
+def _spread(scores: Array) -> float:
+    return max(float(scores.std()), 1e-12)
 
 
 def _from_normal(scores: Array) -> float:
     """Kolmogorov's distance from the normal distribution with the same mean and variance."""
-    gaps = ndtr((np.sort(scores) - scores.mean()) / scores.std()) - (np.arange(len(scores)) + 0.5) / len(scores)
+    gaps = ndtr((np.sort(scores) - scores.mean()) / _spread(scores)) - (np.arange(len(scores)) + 0.5) / len(scores)
     return round(float(np.abs(gaps).max() + 0.5 / len(scores)), 4)

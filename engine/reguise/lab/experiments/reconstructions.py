@@ -1,0 +1,146 @@
+"""What the attacks share: who the victims are, and how what comes back is judged and shown."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reguise.arrays import Array
+from reguise.face import pixels
+from reguise.lab import inversion
+from reguise.lab.choices import SchemeChoice, Setup
+from reguise.lab.cohort import Subject
+from reguise.lab.metrics import at_false_match
+from reguise.lab.pairing import Pairing, pair
+from reguise.lab.pictures import picture_of
+from reguise.lab.results import Axis, Cell, Chart, Picture, PictureGrid, Result, Series, Share, level, over_keys
+from reguise.lab.seeds import seeded_key
+from reguise.lab.sources import Dataset
+from reguise.lab.trials import Scenario, run_trials
+from reguise.lab.variants import Projecting, VectorScheme
+from reguise.lab.wording import percent
+from reguise.plurals import counted
+from reguise.protection.prp import PRP
+from reguise.protection.translated_rp import TranslatedRP
+
+MOST_PAIRS = 1000
+LIKENESS = Axis("Likeness", limits=(-0.1, 1.05))
+SAR = "Successful attack rate (SAR)"
+MEASURES = (
+    " Likeness is the cosine between what comes back and the enrolled features. The successful attack rate is how "
+    "often an unprotected matcher accepts it as the person in their other files. Both measure irreversibility."
+)
+
+
+def attacked(dataset: Dataset, choice: SchemeChoice, m: int, seed: int) -> Pairing:
+    """To study a scheme that shows no matrix, the thief protects N vectors under each key. Pixels are too many."""
+    pairing = pair(dataset, choice, m, seed)
+    scheme = pairing.scheme
+    if not isinstance(scheme, VectorScheme) or scheme.n != pixels.LENGTH:
+        return pairing
+    if scheme.under(seeded_key(seed)).protection.matrix is not None:
+        return pairing
+    n, m = inversion.SHRUNK, max(2, round(scheme.m * inversion.SHRUNK / scheme.n))
+    small = dataset.mapped(inversion.shrink, n, lambda rows: picture_of(inversion.enlarge(rows)))
+    note = f"{dataset.description} The scheme shows no matrix, so N is shrunk to {n:,}, and M in proportion."
+    return Pairing(replace(small, description=note), replace(scheme, n=n, m=m), pairing.title, m)
+
+
+def victims_and_examples(dataset: Dataset, seed: int) -> tuple[list[Subject], list[tuple[int, Array]]]:
+    """The victims, and the thief's own collection: other people's files, each with the number of its person."""
+    people, random = dataset.complete(), np.random.default_rng(seed)
+    victims, others = np.array_split(random.permutation(len(people)), 2)
+    files = [(int(person), features) for person in others for features in people[person].usable]
+    return [people[person] for person in victims], [files[i] for i in random.permutation(len(files))[:MOST_PAIRS]]
+
+
+class Reconstructions:
+    """How good each kind of reconstruction is, at each step of an attack and under each key."""
+
+    def __init__(self, pairing: Pairing, victims: Sequence[Subject], setup: Setup) -> None:
+        if not isinstance(pairing.scheme, TranslatedRP | PRP | VectorScheme):
+            raise TypeError(f"There is no attack on {pairing.title}.")
+        self.scheme: Projecting | VectorScheme = pairing.scheme
+        self.inverter, self._draw = inversion.Inverter(pairing.dataset.scheme), pairing.dataset.draw
+        self.enrolments = [victim.enrolment.features for victim in victims if victim.enrolment.features is not None]
+        self._victims, (self._threshold, basis) = victims, _threshold(pairing.dataset, setup)
+        self._targets = [self.inverter.target(features) for features in self.enrolments]
+        self._runs: dict[str, dict[int, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
+        self._examples: dict[tuple[str, int], Array] = {}
+        self.ceiling = self._accepted(self._targets)
+        self.method = f"{pairing.description} {counted(len(victims), 'victim')}, at {basis}."
+
+    def _accepted(self, rebuilt: Sequence[Array]) -> float:
+        scores = [self.inverter.scores(stolen, v.usable) for stolen, v in zip(rebuilt, self._victims, strict=True)]
+        return float(np.mean(np.concatenate(scores) >= self._threshold))
+
+    def add(self, line: str, step: int, rebuilt: Array) -> None:
+        likeness = float(np.mean([*map(inversion.likeness, rebuilt, self._targets)]))
+        self._runs[line][step].append((likeness, self._accepted(list(rebuilt))))
+        self._examples.setdefault((line, step), rebuilt[0].copy())
+
+    def mean(self, line: str, step: int) -> tuple[float, float]:
+        """The likeness, and the successful attack rate."""
+        likeness, accepted = np.mean(self._runs[line][step], axis=0).tolist()
+        return likeness, accepted
+
+    def says(self, line: str, step: int) -> str:
+        likeness, accepted = self.mean(line, step)
+        return f"likeness {likeness:z.2f}, accepted {percent(accepted)}"
+
+    def picture(self, caption: str, line: str, step: int) -> Picture:
+        example = self._examples[line, step]
+        return Picture(f"{caption}\nlikeness {inversion.likeness(example, self._targets[0]):z.2f}", self._draw(example))
+
+    def truth(self) -> Picture:
+        return Picture("As enrolled\n", self._draw(self._targets[0]))
+
+    def series(self, line: str, colour: int | None, *, accepted: bool = False) -> Series:
+        runs = np.array([*self._runs[line].values()])[..., int(accepted)].T
+        return over_keys(line, [*self._runs[line]], runs, colour)
+
+    def rows(self) -> list[tuple[Cell, ...]]:
+        return [
+            (line, step, round(self.mean(line, step)[0], 4), Share(self.mean(line, step)[1]))
+            for line, by_step in self._runs.items()
+            for step in by_step
+        ]
+
+    def result(
+        self,
+        finding: str,
+        reading: str,
+        x: Axis,
+        colours: Mapping[str, int | None],
+        pictures: Sequence[Sequence[Picture]],
+        mark: tuple[float, str] | None = None,
+    ) -> Result:
+        steps = [step for line in colours for step in self._runs[line]]
+        alike = [self.series(line, colour) for line, colour in colours.items()]
+        accepted = [self.series(line, colour, accepted=True) for line, colour in colours.items()]
+        rate = Axis(SAR, percent=True, limits=(-0.03, 1.03))
+        return Result(
+            f"{finding} The enrolled features themselves are accepted {percent(self.ceiling)} of the time.",
+            reading + MEASURES,
+            self.method,
+            [
+                PictureGrid("What comes back for one victim", pictures),
+                Chart("How like the enrolment it is", x, LIKENESS, alike, mark),
+                Chart(
+                    "How often it is accepted", x, rate, [*accepted, level("As enrolled", steps, self.ceiling)], mark
+                ),
+            ],
+            ("Case", x.label.partition(",")[0], "Likeness", "SAR"),
+            self.rows(),
+        )
+
+
+def _threshold(dataset: Dataset, setup: Setup) -> tuple[float, str]:
+    """The unprotected matcher's, and where it is from."""
+    if (shipped := dataset.threshold) is not None:
+        return shipped, f"the shipped threshold of {shipped:g}"
+    plain = Scenario.UNPROTECTED
+    trials = run_trials(dataset.scheme, dataset.complete(), [plain], setup.seed)
+    threshold = at_false_match(trials.genuine(plain), trials.impostor(plain), setup.fmr)[0]
+    return threshold, f"a threshold of {threshold:.3g}, for an FMR of {percent(setup.fmr)}"

@@ -1,0 +1,115 @@
+"""A user's own scheme: the protocol that it follows, how it is loaded, and how its mistakes are reported."""
+
+import inspect
+import runpy
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from reguise.arrays import Array
+from reguise.errors import Cause, UsageError
+from reguise.lab.methods import Measure
+
+SCHEME_FAILED = Cause("scheme-failed", "The scheme {scheme} failed{where}: {why}")
+NO_SCHEME_CLASS = Cause(
+    "no-scheme-class",
+    "{path} must define one class with a protect method, or be named as FILE.py:CLASS; it has {found}.",
+)
+BAD_SCHEME_OUTPUT = Cause("bad-scheme-output", "{scheme}.{method} must return {wanted}; got {got}.")
+
+
+class VectorProtection(Protocol):
+    """A scheme under one key.
+
+    It may also have `compare(templates, probes)`, which otherwise is the cosine, and `matrix`, the N x M projection
+    that a thief with the key is given, which otherwise the thief works out by protecting vectors of their own.
+    """
+
+    def protect(self, vectors: Array) -> Any:
+        """A template for each row."""
+
+
+SchemeClass = Callable[[int, int, np.random.Generator], VectorProtection]
+"""Called with N, M and a generator, which is the key."""
+
+
+@dataclass(frozen=True)
+class OwnScheme:
+    name: str
+    make: SchemeClass
+
+    @classmethod
+    def of(cls, given: "str | Path | SchemeClass") -> "OwnScheme":
+        """From a class, or from `FILE.py` or `FILE.py:CLASS`, which is run."""
+        if callable(given):
+            return cls(getattr(given, "__name__", type(given).__name__), given)
+        file, _, wanted = str(given).rpartition(".py")
+        path, wanted = Path(f"{file}.py"), wanted.removeprefix(":")
+        with _reporting(path.name):
+            defined = runpy.run_path(str(path), run_name="own_scheme")
+        classes = {
+            name: each
+            for name, each in defined.items()
+            if inspect.isclass(each) and hasattr(each, "protect")
+            if (name == wanted if wanted else each.__module__ == "own_scheme")
+        }
+        if len(classes) != 1:
+            raise UsageError(NO_SCHEME_CLASS(path=path, found=", ".join(classes) or "none"))
+        return cls(*classes.popitem())
+
+    def __call__(self, n: int, m: int, random: np.random.Generator) -> "Checked":
+        with _reporting(self.name):
+            return Checked(self.name, self.make(n, m, random), n)
+
+
+class Checked:
+    """Passes the user's code copies, so that it cannot change the features, and checks what comes back."""
+
+    def __init__(self, name: str, protection: VectorProtection, n: int) -> None:
+        self._name, self._protection = name, protection
+        matrix = getattr(protection, "matrix", None)
+        self.matrix: Array | None = np.asarray(matrix, np.float64) if np.shape(matrix)[:-1] == (n,) else None
+
+    def protect(self, vectors: Array) -> Array:
+        with _reporting(self._name):
+            templates = np.asarray(self._protection.protect(vectors.copy()))
+        if templates.ndim != 2 or len(templates) != len(vectors) or not _finite(templates):
+            raise self._wrong("protect", f"a row of finite numbers for each of the {len(vectors)} vectors", templates)
+        return templates
+
+    def compare(self, templates: Array, probes: Array) -> Array:
+        if not (compare := getattr(self._protection, "compare", None)):
+            return np.nan_to_num(Measure.ANGLE.similarity(templates.astype(np.float64), probes.astype(np.float64)))
+        with _reporting(self._name):
+            scores = np.asarray(compare(templates.copy(), probes.copy()))
+        if scores.shape != (len(templates), len(probes)) or not _finite(scores):
+            raise self._wrong("compare", f"{len(templates)} rows of {len(probes)} finite scores", scores)
+        return scores.astype(np.float64)
+
+    def _wrong(self, method: str, wanted: str, got: Any) -> UsageError:
+        kind = "" if _finite(got) else ", not all of it finite numbers"
+        return UsageError(
+            BAD_SCHEME_OUTPUT(scheme=self._name, method=method, wanted=wanted, got=f"the shape {got.shape}{kind}")
+        )
+
+
+def _finite(values: Any) -> bool:
+    return values.dtype.kind in "biuf" and bool(np.isfinite(values).all())
+
+
+@contextmanager
+def _reporting(name: str) -> Iterator[None]:
+    """Name the line of the user's code at which it failed."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if frame.filename not in (__file__, "<frozen runpy>", runpy.__file__)]
+        lines = [frame.lineno for frame in theirs if frame.filename == theirs[0].filename]
+        where = f" at line {lines[-1]}" if lines else ""
+        raise UsageError(SCHEME_FAILED(scheme=name, where=where, why=f"{type(error).__name__}: {error}")) from error

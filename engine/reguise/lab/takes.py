@@ -1,0 +1,107 @@
+"""Someone's pictures or speech, held in memory for a demonstration so that any engine can describe them."""
+
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reguise.arrays import Array, Frame
+from reguise.capture.recordings import Recording
+from reguise.engines.acquire import Source, acquire
+from reguise.engines.base import Engine, Purpose, Terms
+from reguise.engines.catalogue import Modality, load_engine
+from reguise.engines.face import FaceEngine
+from reguise.engines.live import Live, collect
+from reguise.errors import NotAcquired
+from reguise.lab import pictures
+from reguise.lab.folders import list_people
+from reguise.settings import Settings
+from reguise.voice import spectrum
+from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
+
+DEMO_FOLDERS = {Modality.FACE: SAMPLE_FACES, Modality.VOICE: SAMPLE_VOICES}
+FRAMES_KEPT = 6
+SAMPLES_ENROLLED = 5
+LONGEST_SIDE = 640
+
+
+class Role(StrEnum):
+    OWNER = "owner"
+    ATTEMPT = "attempt"
+    """The owner, captured again."""
+    IMPOSTOR = "impostor"
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose.ENROLL if self is Role.OWNER else Purpose.VERIFY
+
+
+@dataclass(frozen=True)
+class Capture:
+    """What one engine made of a take."""
+
+    features: Array
+    media: Frame | Recording
+    """The frame in which the face was found, or the first recording."""
+    picture: Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    sources: tuple[Source, ...]
+    """Files, or what a device captured."""
+    _described: dict[tuple[str, Purpose], Capture] = field(default_factory=dict, repr=False)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(each for each in self.sources if isinstance(each, Path))
+
+    @classmethod
+    def filmed(cls, engine_name: str, role: Role, live: Live, settings: Settings) -> "Take":
+        """Whoever is at the camera or the microphone. No prompt is asked of them."""
+        engine = load_engine(engine_name)
+        pieces: deque[Any] = deque(maxlen=FRAMES_KEPT if engine.modality is Modality.FACE else None)
+        samples = collect(engine, Terms(role.purpose, challenge=False), replace(live, on_piece=pieces.append), settings)
+        if engine.modality is Modality.VOICE:
+            take = cls((Recording(np.concatenate([block.samples for block in pieces]), pieces[0].rate),))
+        else:
+            take = cls(tuple([each.media for each in samples if each.media is not None][:FRAMES_KEPT] or pieces))
+        take._described[engine.name, role.purpose] = take._capture(engine, engine.features(samples, role.purpose))
+        return take
+
+    def described(self, engine: Engine[Any], role: Role) -> Capture:
+        """Raises `NotAcquired` if this engine cannot use it."""
+        if (wanted := (engine.name, role.purpose)) not in self._described:
+            features = engine.features(acquire(engine, self.sources, role.purpose), role.purpose)
+            self._described[wanted] = self._capture(engine, features)
+        return self._described[wanted]
+
+    def _capture(self, engine: Engine[Any], features: Array) -> Capture:
+        media = (engine.read(each)[0] if isinstance(each, Path) else each for each in self.sources)
+        if not isinstance(engine, FaceEngine):
+            recording = next(media)
+            return Capture(features, recording, pictures.spectrogram(recording.at(spectrum.RATE)))
+        for frame in media:
+            with suppress(NotAcquired):
+                engine.sight(frame)
+                break
+        return Capture(features, frame, pictures.at_most(frame, LONGEST_SIDE))
+
+
+def takes_of(role: Role, files: Sequence[Path]) -> dict[Role, Take]:
+    """Of the owner's files, the last is their attempt and the others enrol. A single one does both."""
+    if role is not Role.OWNER:
+        return {role: Take(tuple(files))}
+    return {role: Take(tuple(files[:-1] or files)), Role.ATTEMPT: Take((files[-1],))}
+
+
+def sample_takes(modality: Modality, owner: int = 0, impostor: int = 0) -> dict[Role, Take]:
+    """The sample people in turn. The impostor is counted from the one after the owner, and is never the owner."""
+    people = list_people(DEMO_FOLDERS[modality])
+    own, other = (people[place % len(people)].files for place in (owner, owner + 1 + impostor % (len(people) - 1)))
+    return takes_of(Role.OWNER, own[: SAMPLES_ENROLLED + 1]) | takes_of(Role.IMPOSTOR, [other[SAMPLES_ENROLLED]])
