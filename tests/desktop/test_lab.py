@@ -1,133 +1,228 @@
-from unittest.mock import Mock
+"""The lab, as a lecturer and a student use it."""
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QSlider
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QMenu
 
-from reguise.engines.catalogue import Modality
-from reguise.errors import NotAcquired
-from reguise.lab import report
-from reguise.lab.catalogue import EXPERIMENTS
-from reguise.lab.demonstration import Demonstration
+from reguise import Modality
+from reguise.lab import EXPERIMENTS, SLIDES, Bench, report, write_vectors
 from reguise_desktop.lab import LabScreen
 from reguise_desktop.theme import theme
-from support.faces import PEOPLE, face_video
-
-WAIT = 60_000
+from reguise_resources import SAMPLE_FACES
+from support.faces import PEOPLE, face_video, photos
+from support.windows import OPERATOR, User, unnamed, until
 
 
 @pytest.fixture
-def lab(qtbot):
-    qtbot.addWidget(screen := LabScreen())
-    screen.resize(828, 600)
+def operator():
+    """Clear it, and whoever is at the window is not the operator."""
+    return [True]
+
+
+@pytest.fixture
+def user(qtbot, operator):
+    qtbot.addWidget(screen := LabScreen(operator=lambda: bool(operator)))
+    screen.resize(828, 540)
     screen.show()
-    qtbot.waitUntil(lambda: screen.demonstration.scene is not None, timeout=WAIT)
-    return screen
+    (lecturer := User(screen)).sees("Accepted")
+    return lecturer
 
 
-def scene_after(qtbot, live, action):
-    with qtbot.waitSignal(live.showing.succeeded, timeout=WAIT):
-        action()
-    return live.scene
+@pytest.fixture
+def volunteer(tmp_path, monkeypatch):
+    """Call with a person to sit them at the camera."""
+    return lambda person: monkeypatch.setenv(
+        "REGUISE_CAMERA", str(face_video(tmp_path / f"{person}.avi", person, range(5)))
+    )
 
 
-def test_a_lecturer_shows_each_attempt_on_the_samples(qtbot, lab):
-    live = lab.demonstration
-    assert live.verdict.text() == "Accepted"
-    qtbot.waitUntil(lambda: "88 fresh keys" in live.theft.accessibleDescription(), timeout=WAIT)
-    for turn in ("wrong-key", "reissue"):
-        assert scene_after(qtbot, live, live.turns.buttons[turn].click).score < -1e6
-        assert live.verdict.text() == "Rejected"
-    assert scene_after(qtbot, live, live.translation.click).score > -1
-    scene_after(qtbot, live, lambda: live.slider.setValue(20))
-    assert live.state.m == 20
-    assert scene_after(qtbot, live, lambda: live.modality.choose("voice")).steps[0].caption == "Microphone"
+def picks(user, name, text):
+    choice = user.find(QComboBox, name)
+    choice.setCurrentIndex(choice.findText(text))
 
 
-def test_a_volunteer_is_shown_and_then_forgotten(qtbot, lab, tmp_path, monkeypatch):
-    monkeypatch.setenv("REGUISE_CAMERA", str(face_video(tmp_path / "camera.avi", PEOPLE[2], range(5))))
-    live = lab.demonstration
-    assert scene_after(qtbot, live, live.volunteer.click).steps[0].pixels.shape == (480, 640, 3)
-    assert live.again.isVisible()
-    lab.left()
+def owner_shown(live):
+    return live.scene.pictures[0].pixels.shape
+
+
+def test_each_attempt_shows_its_score_and_threshold_and_only_a_mistake_is_red(user):
+    live = user.window.demonstration
+    until(lambda: "88 fresh keys" in live.theft.accessibleDescription())
+    for turn, words in (("Wrong key", "wrap's offset"), ("Stolen key", "Someone else"), ("Reissue", "is cancelled")):
+        user.clicks(turn)
+        user.sees(words)
+        assert live.verdict.headline.property("tone") == "good"
+        assert live.verdict.gauge.isVisible()
+        assert live.verdict.gauge.visibleRegion().boundingRect().width() > 150
+        assert ", threshold 0." in live.verdict.gauge.accessibleName()
+    user.clicks("Wrong key")
+    picks(user, "Protection", "R and d")
+    user.sees("The paper's d makes templates long")
+    live.m.slider.setValue(2)
+    user.sees("more wrong keys, none got in")
+
+
+def test_a_volunteer_outlasts_a_change_of_engine_and_is_forgotten_on_leaving(user, volunteer, tmp_path):
+    live = user.window.demonstration
+    volunteer(PEOPLE[2])
+    user.picks_from_menu("Owner", "Volunteer")
+    until(lambda: owner_shown(live) == (480, 640, 3))
+    before = live.scene
+    picks(user, "Engine", "face-builtin")
+    until(lambda: live.state.engine.name == "face-builtin" and live.scene is not before)
+    assert owner_shown(live) == (480, 640, 3)
+    user.window.left()
     assert (live.state, live.scene, live.steps.pictures, live.theft.pictures) == (None, None, [], [])
-    assert [path.name for path in tmp_path.iterdir()] == ["camera.avi"]
+    assert [path.suffix for path in tmp_path.iterdir()] == [".avi"]
 
 
-def test_a_volunteer_whose_attempt_fails_need_not_enrol_again(qtbot, lab, tmp_path, monkeypatch):
-    video = face_video(tmp_path / "camera.avi", PEOPLE[2], range(5))
-    monkeypatch.setenv("REGUISE_CAMERA", str(video))
-    live = lab.demonstration
-    with monkeypatch.context() as patch, qtbot.waitSignal(live.attempting.failed, timeout=WAIT):
-        patch.setattr(Demonstration, "with_attempt", Mock(side_effect=NotAcquired("Nobody is there.")))
-        live.volunteer.click()
-    assert live.banner.text == "Nobody is there."
-    assert scene_after(qtbot, live, live.again.click).steps[0].pixels.shape == (480, 640, 3)
+def test_with_no_camera_the_cause_is_told_and_the_capture_can_be_tried_again(user, volunteer):
+    user.picks_from_menu("Impostor", "Volunteer")
+    user.find(QAbstractButton, "Try again")
+    assert "camera" in user.words()
+    volunteer(PEOPLE[3])
+    user.clicks("Try again")
+    until(lambda: user.window.cast.staged.cast["impostor"].picture.shape == (480, 640, 3))
 
 
-def test_with_no_camera_the_sample_stays_and_the_cause_is_told(qtbot, lab, tmp_path, monkeypatch):
-    monkeypatch.setenv("REGUISE_CAMERA", str(tmp_path / "absent"))
-    live = lab.demonstration
-    with qtbot.waitSignal(live.enrolling.failed, timeout=WAIT):
-        live.volunteer.click()
-    assert "camera" in live.banner.text.lower()
-    assert live.steps.isVisible()
+def test_a_file_plays_the_impostor_and_a_bad_one_is_named(user):
+    user.clicks("Stolen key")
+    user.picks_from_menu("Impostor", "Files…")
+    user.chooses_path(SAMPLE_FACES / "CREDIT.md")
+    user.sees("CREDIT.md")
+    user.picks_from_menu("Impostor", "Files…")
+    user.chooses_path(photos(PEOPLE[0])[1])
+    user.sees("Got in")
 
 
-def test_a_calculator_answers_as_it_is_set_and_saves_its_plot_and_table(qtbot, lab, tmp_path):
-    panel = lab.open("privacy")
-    qtbot.waitUntil(lambda: "= 86 templates" in panel.finding.text(), timeout=WAIT)
+def test_the_presenter_steps_from_the_keyboard_with_an_equation_in_large_type(user):
+    user.clicks("Present")
+    presenter = user.window.presenter
+    audience = User(presenter)
+    until(presenter.isActiveWindow)
+    assert presenter.isFullScreen()
+    for slide in SLIDES[:-1]:
+        audience.sees(slide.title)
+        until(lambda: presenter.strip.pictures)
+        assert presenter.equation.isVisible()
+        assert presenter.equation.text()
+        assert presenter.title.fontInfo().pixelSize() > 1.8 * user.window.fontInfo().pixelSize()
+        if slide is not SLIDES[-2]:
+            audience.presses(Qt.Key.Key_PageDown)
+    audience.presses(Qt.Key.Key_Escape)
+    until(lambda: user.window.presenter is None)
+
+
+def test_the_class_is_enrolled_scored_and_wiped(user, volunteer, tmp_path):
+    user.clicks("Class")
+    room = user.window.classroom
+    for name, person in (("<b>Ada", PEOPLE[0]), ("Wei", PEOPLE[2])):
+        volunteer(person)
+        user.types("Name", name)
+        user.clicks("Enrol")
+        until(lambda name=name: name in (member.name for member in room.members[Modality.FACE]))
+    user.sees("2 of 2 people match their own template, and 0 of 2 impostor attempts")
+    user.sees("<b>Ada")
+    until(lambda: room.sheet.placed)
+    user.clicks("Wipe the class")
+    assert "Ada" not in user.words()
+    assert (room.scores, room.sheet.placed, room.members[Modality.FACE]) == (None, [], [])
+    assert {path.suffix for path in tmp_path.iterdir()} == {".avi"}
+
+
+def test_a_calculator_answers_as_it_is_set_and_saves_a_figure_and_its_table(user, tmp_path):
+    panel = user.window.open("privacy")
+    user.sees("= 86 templates")
     panel.form.boxes["m"].setValue(400)
-    qtbot.waitUntil(lambda: "= 43 templates" in panel.finding.text(), timeout=WAIT)
-    for save, name in ((panel.save_plot, "plot.svg"), (panel.save_table, "table.csv")):
-        with qtbot.waitSignal(panel.saving.succeeded, timeout=WAIT):
-            save(tmp_path / name)
-    assert "<svg" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
-    assert len((tmp_path / "table.csv").read_bytes().splitlines()) == 1 + panel.table.rowCount()
+    user.sees("= 43 templates")
+    user.clicks("Table")
+    user.picks_from_menu("Save", "Table…")
+    user.chooses_path(tmp_path / "table.csv")
+    user.sees("Saved")
+    assert panel.table.isVisible()
+    assert len((tmp_path / "table.csv").read_bytes().splitlines()) == 1 + len(panel.table.rows)
+    user.clicks("Save")
+    (figures,) = (menu for menu in panel.findChildren(QMenu) if menu.title() == "One figure")
+    figures.parent().close()
+    figures.actions()[0].trigger()
+    user.chooses_path(tmp_path / "one.svg")
+    user.sees("one.svg")
+    assert "(figure 4)</text>" in (tmp_path / "one.svg").read_text(encoding="utf-8")
 
 
-def test_plots_follow_the_theme(qtbot, lab):
-    sheet = lab.open("privacy").sheet
+def test_results_for_other_choices_are_marked_and_cannot_be_saved(user):
+    user.window.sources.choose(Modality.FACE, SAMPLE_FACES)
+    panel = user.window.open("matrix")
+    user.clicks("Run")
+    user.sees("match their own template")
+    assert panel.save.isEnabled()
+    picks(user, "Engine", "face-builtin")
+    user.sees("These results are for earlier choices")
+    assert not panel.save.isEnabled()
 
-    def ground():
-        return sheet.placed and sheet.placed[0][1].pixelColor(0, 0).name() == theme().colours.surface
 
+def test_a_student_brings_vectors_and_a_scheme_which_only_the_operator_may_run(user, operator, tmp_path):
+    write_vectors(tmp_path / "mine.npz", Bench().features(SAMPLE_FACES, "face-builtin")[0])
+    (tmp_path / "mine.py").write_text("class Mine:\n def __init__(s, *_): pass\n def protect(s, rows): return -rows")
+    user.window.open("matrix")
+    user.clicks("Vectors…")
+    user.chooses_path(tmp_path / "mine.npz")
+    picks(user, "Scheme", "Your own scheme…")
+    user.chooses_path(tmp_path / "mine.py")
+    user.clicks("Run")
+    user.sees("Vectors from mine.npz")
+    user.sees("Scheme: Mine")
+    operator.clear()
+    user.clicks("Run")
+    user.sees("only the operator may run one")
+
+
+def test_a_visitor_to_a_locked_window_replaces_no_file(station, start, tmp_path):
+    station.set_operator_passphrase(OPERATOR)
+    (theirs := tmp_path / "report.html").write_text("The operator's own")
+    user = start()
+    until(lambda: user.window.context)
+    lab = user.goes_to("lab")
+    for target in (theirs, tmp_path / "station" / "store.db"):
+        before = target.read_bytes()
+        lab.report(target)
+        user.sees(target.name)
+        assert target.read_bytes() == before
+
+
+def test_plots_follow_the_theme(user):
+    sheet = user.window.open("biohash-bound").sheet
     for scheme in (Qt.ColorScheme.Dark, Qt.ColorScheme.Light):
         theme().apply(scheme)
-        qtbot.waitUntil(lambda: bool(ground()), timeout=WAIT)
-    qtbot.waitUntil(lambda: sheet.height() >= sheet.placed[-1][0].bottom(), timeout=WAIT)
+        until(lambda: sheet.placed and sheet.placed[0][1].pixelColor(0, 0).name() == theme().colours.surface)
+    until(lambda: sheet.height() >= sheet.placed[-1][0].bottom())
 
 
-def test_a_run_can_be_cancelled_and_a_wrong_folder_is_named(qtbot, lab, tmp_path):
-    panel = lab.open("unlinkability")
-    with qtbot.waitSignal(panel.job.failed, timeout=WAIT):
-        panel.start.click()
-        panel.progress.cancel.click()
-    assert panel.banner.text == "Cancelled."
-    lab.folders.choose(Modality.FACE, tmp_path)
-    with qtbot.waitSignal(panel.job.failed, timeout=WAIT):
-        panel.start.click()
-    assert "holds no people" in panel.banner.text
+def test_a_run_can_be_cancelled_and_a_wrong_folder_is_named(user, tmp_path):
+    panel = user.window.open("unlinkability")
+    panel.start.click()
+    panel.progress.cancel.click()
+    user.sees("Cancelled.")
+    user.window.sources.choose(Modality.FACE, tmp_path)
+    user.clicks("Run")
+    user.sees("holds no people")
 
 
-def test_the_report_is_written_from_the_window(qtbot, lab, tmp_path, monkeypatch):
+def test_the_report_is_written_from_the_window(user, tmp_path, monkeypatch):
     monkeypatch.setattr(report, "EXPERIMENTS", {"privacy": EXPERIMENTS["privacy"]})
-    with qtbot.waitSignal(lab.reporting.succeeded, timeout=WAIT):
-        lab.report(tmp_path / "report.html")
+    user.clicks("Report…")
+    user.chooses_path(tmp_path / "report.html")
+    user.sees("The report is ready")
     assert "86 templates" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "ready" in lab.banner.text
-    with qtbot.assertNotEmitted(lab.reporting.progressed), qtbot.waitSignal(lab.reporting.failed, timeout=WAIT):
-        lab.report(tmp_path / "absent" / "report.html")
-    assert "Cannot write" in lab.banner.text
+    user.window.report(tmp_path / "absent" / "report.html")
+    user.sees("Cannot write")
 
 
-def test_every_panel_fits_the_smallest_window_and_names_its_controls(lab):
+def test_every_panel_fits_the_smallest_window_and_names_its_controls(user):
+    lab = user.window
     for name, experiment in EXPERIMENTS.items():
         panel = lab.open(name)
         panel.job.abandon()
         assert panel.form.setup() == experiment.setup()
-    assert lab.minimumSizeHint().boundedTo(lab.size()) == lab.minimumSizeHint()
-    controls = [
-        each for kind in (QAbstractButton, QAbstractSpinBox, QComboBox, QSlider) for each in lab.findChildren(kind)
-    ]
-    assert all(each.accessibleName() for each in controls if each.focusPolicy() != Qt.FocusPolicy.NoFocus)
+        assert not unnamed(lab)
+        assert lab.minimumSizeHint().boundedTo(lab.size()) == lab.minimumSizeHint(), name

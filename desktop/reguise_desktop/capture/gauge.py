@@ -1,10 +1,11 @@
-"""A score against its threshold, for the operator."""
+"""A score against its threshold, for the operator or a class."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from reguise_desktop.theme import colour, font
+from reguise.lab import figure
+from reguise_desktop.theme import colour
 from reguise_desktop.widgets.icons import smooth_painter
 
 
@@ -14,39 +15,38 @@ class Gauge(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._score = self._threshold = 0.0
-        self.setFixedHeight(2 * self.fontMetrics().height() + 28)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, round(3.6 * self.fontMetrics().height()))
 
     def show_score(self, score: float, threshold: float) -> None:
         self._score, self._threshold = score, threshold
-        self.setAccessibleName(f"Score {_figure(score)}, threshold {threshold:.3f}")
+        self.setAccessibleName(f"Score {figure(score)}, threshold {threshold:.3f}")
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         width, middle, line = self.width(), self.height() / 2, self.fontMetrics().height()
-        margin = self._score - self._threshold
-        at = width / 2 + (width / 2 - 10) * margin / (abs(margin) + max(abs(self._threshold), 0.1) / 2)
+        margin, radius = self._score - self._threshold, line / 2
+        at = width / 2 + (width / 2 - radius - 2) * margin / (abs(margin) + max(abs(self._threshold), 0.1) / 2)
         tone = "good" if margin >= 0 else "bad"
         with smooth_painter(self) as painter:
             for left, shade in ((0, "bad"), (width / 2 + 3, "good")):
                 tint = colour(shade)
                 tint.setAlphaF(0.28)
                 painter.setBrush(tint)
-                painter.drawRoundedRect(QRectF(left, middle - 4, width / 2 - 3, 8), 4, 4)
-            painter.fillRect(QRectF(width / 2 - 1, middle - 9, 2, 18), colour("muted"))
+                painter.drawRoundedRect(QRectF(left, middle - radius / 2, width / 2 - 3, radius), 4, 4)
+            painter.fillRect(QRectF(width / 2 - 1, middle - radius - 1, 2, line + 2), colour("muted"))
             painter.setBrush(colour(tone))
             painter.setPen(QPen(colour("surface"), 2))
-            painter.drawEllipse(QPointF(at, middle), 8, 8)
+            painter.drawEllipse(QPointF(at, middle), radius, radius)
             for text, centre, top, shade in (
-                (f"Score {_figure(self._score)}", at, 0, tone),
+                (f"Score {figure(self._score)}", at, 0, tone),
                 (f"Threshold {self._threshold:.3f}", width / 2, self.height() - line, "muted"),
             ):
-                painter.setFont(font("small", strong=shade == tone))
+                (font := self.font()).setWeight(QFont.Weight.DemiBold if shade == tone else QFont.Weight.Normal)
+                painter.setFont(font)
                 painter.setPen(colour(shade))
                 wide = painter.fontMetrics().horizontalAdvance(text) + 4
                 box = QRectF(min(max(0, centre - wide / 2), width - wide), top, wide, line)
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
-
-
-def _figure(score: float) -> str:
-    """A wrong key or PIN scores millions below any threshold."""
-    return f"{score:.3f}" if abs(score) < 1000 else f"{score:.2g}"

@@ -1,4 +1,4 @@
-"""The Lab screen: a live demonstration, and a panel for each experiment."""
+"""The Lab screen: a live demonstration, a presenter, the class's scores, and a panel for each experiment."""
 
 from reguise_desktop.lab.screen import LabScreen
 

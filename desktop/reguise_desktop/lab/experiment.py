@@ -1,38 +1,47 @@
 """One experiment: its choices on the left, and what it found on the right."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QHeaderView, QStackedWidget, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from reguise.errors import ReguiseError
-from reguise.lab.bench import Bench
-from reguise.lab.catalogue import Experiment
-from reguise.lab.results import Result
-from reguise.lab.wording import shown
-from reguise.spreadsheet import write_csv
-from reguise_desktop.jobs import Job
-from reguise_desktop.lab.form import Folders, Form
+from reguise import ReguiseError, lab
+from reguise.lab import Bench, Experiment, Reads, Result, Setup
+from reguise_desktop.jobs import Job, Task
+from reguise_desktop.lab.controls import Actions, DropDown
+from reguise_desktop.lab.form import Form, Sources
 from reguise_desktop.lab.sheet import Sheet
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Segments
-from reguise_desktop.widgets.dialogs import choose_new_file
+from reguise_desktop.widgets.dialogs import choose_folder, choose_new_file
 from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
+from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label, announce
 
 _FORM_WIDTH = 212
 _SETTLE_MS = 250
+_HINT = "Press Run. It works on the samples, on a folder with a folder for each person, or on your own vectors."
+_ROWS_MEASURED = 100
+_KINDS = ("pdf", "svg", "png")
+
+Writer = Callable[..., object]
+"""Called off the GUI thread, with a path and `may_replace`."""
 
 
 class ExperimentPanel(QWidget):
-    def __init__(self, experiment: Experiment, bench: Bench, folders: Folders) -> None:
+    def __init__(self, experiment: Experiment, bench: Bench, sources: Sources) -> None:
         super().__init__()
-        self.experiment, self._bench = experiment, bench
+        self.experiment, self._bench, self._operator = experiment, bench, sources.operator
         self.result: Result | None = None
-        self.form, self.banner, self.sheet, self.table = Form(experiment, folders), Banner(), Sheet(), _table()
+        self._answered: Setup | None = None
+        """The choices that gave the result."""
+        self.form, self.banner, self.sheet = Form(experiment, sources), Banner(), Sheet()
+        self.table: Table | None = None
+        self.stale = Banner()
         self.job = Job(self, self._present, self._fail)
         self.saving = Job(self, lambda path: self.banner.tell(Tone.GOOD, "", f"Saved {path}."), self.banner.fail)
         self.sheet.job.failed.connect(self.banner.fail)
@@ -43,99 +52,146 @@ class ExperimentPanel(QWidget):
         self.finding.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.view = Segments("Show", {"plot": "Plot", "table": "Table"})
         self.view.changed.connect(self._show)
-        self._saves = (
-            Button("Image…", lambda: self._ask("plot (.png or .svg)", ".png", self.save_plot), icon="export"),
-            Button("CSV…", lambda: self._ask("table", ".csv", self.save_table), icon="export"),
-        )
+        self.save = DropDown("Save", self._ways_to_save, "export")
         question, advice = Label(experiment.question, "strong", wrap=True), Label("How to read it", "strong")
         page = scrolling(
-            column(question, self.finding, 4, self.sheet, advice, self._reading, self._method, STRETCH, gap=6)
+            column(question, self.finding, self._method, 4, self.sheet, advice, self._reading, STRETCH, gap=6)
         )
         page.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         page.setAccessibleName("Result")
         # A bar that came and went would change the width, and so have the plots drawn again and again.
         page.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        hint = "Press Run. It works on the sample media, or on your own folder with a folder for each person."
-        waiting = Placeholder("lab", experiment.question, hint if experiment.engines else "")
+        waiting = Placeholder("lab", experiment.question, "" if self._instant else _HINT)
         self.job.busy.connect(waiting.detail.setHidden)
         self._pages = QStackedWidget()
-        for each in (waiting, page, self.table):
+        for each in (waiting, page):
             self._pages.addWidget(each)
         self._choices = scrolling(column(self.form))
-        side = column((self._choices, 1000), self.start, STRETCH, self.view, row(*self._saves, gap=6), gap=8)
-        card = Card(self.progress, self.banner, (self._pages, 1), margin=14)
+        side = column((self._choices, 1000), self.start, STRETCH, row(self.view, self.save, gap=4), gap=8)
+        card = Card(self.progress, self.stale, self.banner, (self._pages, 1), margin=14)
         self.setLayout(row(holder(side, _FORM_WIDTH), (card, 1), gap=14))
         self._show()
-        if not experiment.engines:
+        self.form.refused.connect(self.banner.fail)
+        self.form.changed.connect(self._show)
+        if self._instant:
             settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-            settle.timeout.connect(self.run)
+            settle.timeout.connect(lambda: self.isVisible() and self.run())
             self.form.changed.connect(settle.start)
 
+    @property
+    def _instant(self) -> bool:
+        """Whether it is so quick that it answers as it is set."""
+        return self.experiment.reads in (Reads.NOTHING, Reads.PICTURES)
+
     def showEvent(self, event: QShowEvent) -> None:
-        """The choices scroll only when they must, so that Run stays under them. A calculator needs no Run."""
-        self._choices.setMaximumHeight(self.form.sizeHint().height() + 2)
-        if not (self.experiment.engines or self.result or self.job.running):
+        self._show()
+        if self._instant and not (self._current or self.job.running):
             self.run()
 
     def run(self) -> None:
-        setup = self.form.setup()
         self.banner.hide()
-        self.job.start(lambda task: self._bench.run(self.experiment, setup, task.progress))
+        try:
+            setup = self.form.setup()
+        except ReguiseError as error:
+            self._fail(error)
+        else:
+            self.job.start(lambda task: (setup, self._bench.run(self.experiment, setup, task.progress)))
 
-    def save_plot(self, path: Path) -> None:
-        def save(result: Result) -> None:
-            from reguise.lab import plots
+    def _ways_to_save(self) -> Actions:
+        result, setup = self.result, self._answered
+        if not (result and setup):
+            return {}
+        name = self.experiment.name
+        alone = {
+            f"{figure.title}…": partial(self._ask, f"{name}-{at}.pdf", partial(lab.save_plot, result, figure=at))
+            for at, figure in enumerate(result.figures, 1)
+        }
+        each = {
+            f"As {kind.upper()}…": partial(self._ask_folder, partial(lab.save_figures, result, kind=kind))
+            for kind in _KINDS
+        }
+        features = partial(self._ask, f"{setup.engine}.npz", partial(self._write_features, setup))
+        return {
+            "All figures on a sheet…": partial(self._ask, f"{name}.png", partial(lab.save_plot, result)),
+            "One figure": alone,
+            "Each figure, into a folder": each,
+            "Table…": partial(self._ask, f"{name}.csv", partial(lab.save_table, result, for_excel=True)),
+            "Curves…": partial(self._ask, f"{name}-curves.csv", partial(lab.save_curves, result, for_excel=True)),
+            **({"Unprotected features…": features} if setup.engine else {}),
+        }
 
-            plots.save(path, self.experiment.title, result.figures)
+    def _write_features(self, setup: Setup, path: Path, *, may_replace: bool) -> None:
+        folder = setup.data if isinstance(setup.data, Path) else None
+        lab.write_vectors(path, self._bench.features(folder, setup.engine)[0], may_replace=may_replace)
 
-        self._save(path, save)
+    def _ask(self, suggested: str, write: Writer) -> None:
+        endings = {".csv": ".csv", ".npz": ".npz or .csv"}.get(Path(suggested).suffix, ".pdf, .svg or .png")
+        choose_new_file(self, f"Save as {endings}", suggested, partial(self._save, write))
 
-    def save_table(self, path: Path) -> None:
-        self._save(path, lambda result: write_csv(path, result.header, result.rows, for_excel=True))
+    def _ask_folder(self, write: Writer) -> None:
+        choose_folder(self, "Choose a folder for the figures", partial(self._save, write))
 
-    def _ask(self, what: str, suffix: str, then: Callable[[Path], None]) -> None:
-        choose_new_file(self, f"Save the {what}", self.experiment.name + suffix, then)
+    def _save(self, write: Writer, path: Path) -> None:
+        """Anyone may use the Lab, so only the operator may replace a file from it."""
+        may_replace = self._operator()
 
-    def _save(self, path: Path, write: Callable[[Result], object]) -> None:
-        if result := self.result:
-            self.saving.start(lambda _: write(result) or path)
+        def work(_: Task) -> Path:
+            write(path, may_replace=may_replace)
+            return path
+
+        self.banner.tell(Tone.MUTED, "", "Saving…")
+        self.saving.start(work)
 
     def _fail(self, error: ReguiseError) -> None:
-        """The last result goes too, or it would be read as the answer to the new choices."""
         self.result = None
         self.banner.fail(error)
         self._show()
 
-    def _present(self, result: Result) -> None:
+    def _present(self, outcome: tuple[Setup, Result]) -> None:
+        self._answered, result = outcome
         self.result = result
         self.finding.setText(result.finding)
         self._reading.setText(result.reading)
         self._method.setText(result.method)
-        self.table.setRowCount(len(result.rows))
-        self.table.setColumnCount(len(result.header))
-        self.table.setHorizontalHeaderLabels(list(result.header))
-        for down, cells in enumerate(result.rows):
-            for across, cell in enumerate(cells):
-                self.table.setItem(down, across, QTableWidgetItem(shown(cell)))
-        self.table.horizontalHeader().resizeSections(QHeaderView.ResizeMode.ResizeToContents)
+        if self.table:
+            self._pages.removeWidget(self.table)
+            self.table.deleteLater()
+            self.table = None
         self._show()
         self.sheet.present(result.figures)
         announce(self, result.finding)
 
+    @property
+    def _current(self) -> bool:
+        """Whether there is a result, and it answers the choices as they now stand."""
+        try:
+            return self.result is not None and self.form.setup() == self._answered
+        except ReguiseError:
+            return False
+
     def _show(self) -> None:
+        """The choices scroll only when they must, so that Run stays under them."""
+        self._choices.setMaximumHeight(self.form.sizeHint().height() + 2)
+        if self.result and self.view.value == "table" and not self.table:
+            self.table = _table_of(self.result)
+            self._pages.addWidget(self.table)
         self._pages.setCurrentIndex(0 if self.result is None else 1 if self.view.value == "plot" else 2)
-        for control in (self.view, *self._saves):
-            control.setEnabled(self.result is not None)
+        self.view.setEnabled(self.result is not None)
+        self.save.setEnabled(current := self._current)
+        if self.result and not current and not self._instant:
+            self.stale.tell(Tone.WARNING, "", "These results are for earlier choices. Press Run.")
+        else:
+            self.stale.hide()
 
 
-def _table() -> QTableWidget:
-    table = QTableWidget()
-    table.setAccessibleName("Table")
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setTabKeyNavigation(False)
-    table.setShowGrid(False)
-    table.setFrameShape(QFrame.Shape.NoFrame)
-    table.verticalHeader().hide()
-    table.horizontalHeader().setStretchLastSection(True)
-    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+def _table_of(result: Result) -> Table:
+    def column_at(place: int) -> Column:
+        cells = [row[place] for row in result.rows[:_ROWS_MEASURED]]
+        widest = max(result.header[place], *map(lab.shown, cells), key=len)
+        numeric = not any(isinstance(cell, str) for cell in cells)
+        return Column(result.header[place], lambda row: lab.shown(row[place]), f"{widest}00", numeric=numeric)
+
+    table = Table("Table", [column_at(place) for place in range(len(result.header))])
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+    table.show_rows(result.rows)
     return table

@@ -1,38 +1,46 @@
-"""Chooses among the demonstration and the experiments, and writes the report."""
+"""Chooses among the demonstration, the class and the experiments, and writes the report."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
-from reguise.engines.catalogue import Modality
-from reguise.lab.bench import Bench
-from reguise.lab.catalogue import EXPERIMENTS
-from reguise.settings import Settings
+from reguise import Modality, Settings
+from reguise.lab import EXPERIMENTS, Bench
 from reguise_desktop.jobs import Job, Task
+from reguise_desktop.lab.cast import Cast
+from reguise_desktop.lab.classroom import ClassPanel
 from reguise_desktop.lab.demonstration import DemonstrationPanel
 from reguise_desktop.lab.experiment import ExperimentPanel
-from reguise_desktop.lab.form import Folders
+from reguise_desktop.lab.form import Sources
+from reguise_desktop.lab.presenter import Presenter
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Segments
 from reguise_desktop.widgets.dialogs import choose_new_file
 from reguise_desktop.widgets.layout import Screen, add, holder, row
 from reguise_desktop.widgets.notices import Banner, Progress
 
-LIVE = "Live"
+LIVE, CLASS = "Live", "Class"
 
 
 class LabScreen(Screen):
-    def __init__(self, settings: Callable[[], Settings] = Settings) -> None:
-        """`settings` names the devices. It is called off the GUI thread."""
+    def __init__(
+        self, settings: Callable[[], Settings] = Settings, operator: Callable[[], bool] = lambda: False
+    ) -> None:
+        """`settings` names the devices, and is called off the GUI thread.
+
+        `operator` says whether whoever is at the window may replace files, and run a scheme of their own.
+        """
         super().__init__("Lab")
         self.subtitle.hide()
-        self.bench, self.folders = Bench(), Folders()
-        self.demonstration, self.panels = DemonstrationPanel(settings), QStackedWidget()
+        self.bench, self.sources, self.cast = Bench(), Sources(operator), Cast(self, settings)
+        self.demonstration, self.panels = DemonstrationPanel(self.cast, self.present), QStackedWidget()
+        self.presenter: Presenter | None = None
         self._experiments: dict[str, ExperimentPanel] = {}
         self.panels.addWidget(self.demonstration)
         groups = {experiment.group: experiment.group for experiment in EXPERIMENTS.values()}
-        self.groups = Segments("Part of the lab", {LIVE: LIVE, **groups})
+        self.groups = Segments("Part of the lab", {LIVE: LIVE, CLASS: CLASS, **groups})
         self.titles = {
             group: Segments(group, {name: each.title for name, each in EXPERIMENTS.items() if each.group == group})
             for group in groups
@@ -40,9 +48,7 @@ class LabScreen(Screen):
         self._second_row = holder(row(*self.titles.values(), None))
         self.banner = Banner(Button("Close", lambda: self.banner.hide(), "quiet"))
         self.reporting = Job(self, self._reported, self.banner.fail)
-        report = Button(
-            "Report…", lambda: choose_new_file(self, "Save the report", "report.html", self.report), icon="export"
-        )
+        report = Button("Report…", lambda: choose_new_file(self, "Save the report", "report.html", self.report))
         self.reporting.busy.connect(report.setDisabled)
         add(self.header, self.groups, report)
         writing = Progress(self.reporting, "Running every experiment for the report…")
@@ -57,16 +63,41 @@ class LabScreen(Screen):
         self.groups.choose(EXPERIMENTS[name].group)
         return self._experiments[name]
 
+    @cached_property
+    def classroom(self) -> ClassPanel:
+        self.panels.addWidget(panel := ClassPanel(self.cast.settings))
+        return panel
+
+    def present(self) -> None:
+        if not self.presenter:
+            self.presenter = Presenter(self, self.cast, self.classroom)
+            self.presenter.closed.connect(self._presented)
+            self.presenter.setGeometry(self.screen().geometry())
+        self.presenter.showFullScreen()
+        self.presenter.activateWindow()
+
     def left(self) -> None:
-        self.demonstration.forget_volunteer()
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        if self.presenter:
+            self.presenter.close()
+        self.cast.forget()
+
+    def _presented(self) -> None:
+        if presenter := self.presenter:
+            self.presenter = None
+            self.panels.addWidget(self.classroom)
+            presenter.deleteLater()
+            self._show()
 
     def report(self, path: Path) -> None:
-        faces, voices = self.folders.chosen.get(Modality.FACE), self.folders.chosen.get(Modality.VOICE)
+        faces, voices = self.sources.data.get(Modality.FACE), self.sources.data.get(Modality.VOICE)
+        may_replace = self.sources.operator()
 
         def write(task: Task) -> tuple[Path, int]:
-            from reguise.lab.report import write_report
+            from reguise.lab import write_report
 
-            sections = write_report(path, faces, voices, task.progress, self.bench)
+            sections = write_report(path, faces, voices, task.progress, self.bench, may_replace=may_replace)
             return path, sum(isinstance(section.outcome, str) for section in sections)
 
         self.banner.hide()
@@ -79,13 +110,16 @@ class LabScreen(Screen):
 
     def _show(self) -> None:
         group = self.groups.value
-        self._second_row.setVisible(group != LIVE)
+        self._second_row.setVisible(group in self.titles)
         for each, titles in self.titles.items():
             titles.setVisible(each == group)
-        self.panels.setCurrentWidget(self.demonstration if group == LIVE else self._panel(self.titles[group].value))
+        if group in self.titles:
+            self.panels.setCurrentWidget(self._panel(self.titles[group].value))
+        elif not self.presenter:
+            self.panels.setCurrentWidget(self.demonstration if group == LIVE else self.classroom)
 
     def _panel(self, name: str) -> QWidget:
         if name not in self._experiments:
-            self._experiments[name] = ExperimentPanel(EXPERIMENTS[name], self.bench, self.folders)
+            self._experiments[name] = ExperimentPanel(EXPERIMENTS[name], self.bench, self.sources)
             self.panels.addWidget(self._experiments[name])
         return self._experiments[name]

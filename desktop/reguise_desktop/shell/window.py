@@ -154,6 +154,10 @@ class Window(QWidget):
         """For the lab, which outlives any one station and uses its devices."""
         return self._own.station.settings() if self._own else Settings()
 
+    def _is_operator(self) -> bool:
+        """Of the real station, since anyone may open the sample one."""
+        return self._own is None or self._own.operator
+
     def _show(self, page: QWidget) -> None:
         before = self.front
         if page is not before and isinstance(before, Screen):
@@ -166,7 +170,8 @@ class Window(QWidget):
             page.entered()
 
     def _build(self, make: Callable[..., Screen]) -> None:
-        self._screens[self.route] = screen = make(self._settings if self.route == "lab" else self.context)
+        screen = make(self._settings, self._is_operator) if self.route == "lab" else make(self.context)
+        self._screens[self.route] = screen
         self._stack.addWidget(screen)
         self._show(screen)
 

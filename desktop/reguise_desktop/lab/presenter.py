@@ -1,0 +1,124 @@
+"""For a projector: the whole screen, large type, and one step at a time with its equation beside its picture."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from reguise.lab import SLIDES, Demonstration, Scene
+from reguise_desktop.jobs import Job
+from reguise_desktop.lab.cast import Cast, CastBar
+from reguise_desktop.lab.controls import SizeSlider
+from reguise_desktop.lab.scene import Strip, VerdictView
+from reguise_desktop.widgets.controls import Button
+from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row
+from reguise_desktop.widgets.notices import Banner
+from reguise_desktop.widgets.text import Label, announce
+
+STEPS = len(SLIDES) + 1
+"""The class comes last."""
+_LINES_ON_SCREEN = 30
+_SIZES = """
+QLabel, Strip, Gauge, Sheet {{ font-size: {body}px }}
+QLabel[role="display"] {{ font-size: {display}px }}
+QLabel[role="title"] {{ font-size: {title}px }}
+QLabel[role="muted"], QLabel[role="small"], SizeSlider QLabel {{ font-size: {small}px }}
+QPushButton, QComboBox, QLineEdit, QMenu, QListView {{ font-size: {control}px }}
+"""
+
+
+class Presenter(QWidget):
+    closed = Signal()
+
+    def __init__(self, parent: QWidget, cast: Cast, classroom: QWidget) -> None:
+        """It borrows the class's panel. Take that back when it is `closed`."""
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Reguise presenter")
+        self._cast, self.step = cast, 0
+        self.state: Demonstration | None = None
+        self.title, self._count = Label(role="display", wrap=True), Label(role="muted")
+        self.strip, self.verdict, self.story = Strip("This step"), VerdictView(), Label(wrap=True)
+        self.equation, self._source = Label(centred=True, wrap=True), Label(role="muted", centred=True, wrap=True)
+        self.banner, self.m = Banner(), SizeSlider()
+        self.job = Job(self, self._present, self.banner.fail)
+        self._back, self._next = (
+            Button("Back", lambda: self.go(-1), icon="left"),
+            Button("Next", lambda: self.go(1), "primary"),
+        )
+        self._again = Button("New key", self._new_key, icon="key")
+        side = Card(STRETCH, self.equation, self._source, STRETCH, self.verdict, role="well")
+        scene = column((row((self.strip, 13), (side, 7), gap=16), 1), self.story)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(holder(column((scene, 1), row((CastBar(cast), 1), self._again, gap=6))))
+        self._pages.addWidget(classroom)
+        bottom = row(
+            Button("Leave", self.close, "quiet"), 12, (self.m, 2), STRETCH, self._count, 6, self._back, self._next
+        )
+        self.setLayout(column(self.title, self.banner, (self._pages, 1), bottom, margin=20))
+        keys = {"Right": 1, "PgDown": 1, "Left": -1, "PgUp": -1}
+        for key, by in keys.items():
+            QShortcut(QKeySequence(key), self).activated.connect(lambda by=by: self.go(by))
+        QShortcut(QKeySequence("Esc"), self).activated.connect(self.close)
+        cast.changed.connect(self._recast)
+        cast.failed.connect(self.banner.fail)
+        self.m.settled.connect(self._resize)
+        self.go(0)
+
+    def go(self, by: int) -> None:
+        if not 0 <= self.step + by < STEPS:
+            return
+        self.step += by
+        on_slide = self.step < len(SLIDES)
+        self._back.setEnabled(self.step > 0)
+        self._next.setEnabled(self.step < STEPS - 1)
+        self._count.setText(f"{self.step + 1} of {STEPS}")
+        self._pages.setCurrentIndex(0 if on_slide else 1)
+        self.title.setText(SLIDES[self.step].title if on_slide else "Enrol the class")
+        for control in (self.m, self._again):
+            control.setVisible(on_slide and SLIDES[self.step].keyed)
+        self.state = None
+        self._recast()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        body = max(16, min(self.height(), self.width() * 9 // 16) // _LINES_ON_SCREEN)
+        shares = {"body": 1, "display": 1.7, "title": 1.5, "small": 0.75, "control": 0.72}
+        sheet = _SIZES.format_map({name: round(share * body) for name, share in shares.items()})
+        if sheet != self.styleSheet():
+            self.setStyleSheet(sheet)
+        self.story.setMinimumHeight(3 * body)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.job.abandon()
+        self.closed.emit()
+
+    def _recast(self) -> None:
+        """Someone new in a role keeps the M that was chosen for this step."""
+        before, staged = self.state, self._cast.staged
+        self.banner.hide()
+        self.job.abandon()
+        self._present(Scene((), (), "Working…"))
+        if staged and self.step < len(SLIDES):
+            state = SLIDES[self.step].applied_to(staged)
+            self._show(replace(state, m=before.m) if before and before.engine is staged.engine else state)
+
+    def _resize(self) -> None:
+        if self.state:
+            self._show(replace(self.state, m=self.m.value))
+
+    def _new_key(self) -> None:
+        if self.state:
+            self._show(self.state.rekeyed())
+
+    def _show(self, state: Demonstration) -> None:
+        self.state, slide = state, SLIDES[self.step]
+        self.m.offer(state.m, state.sizes[-1])
+        for label, text in zip((self.equation, self._source), slide.equation(state), strict=True):
+            label.setText(text)
+        self.job.start(lambda _: slide.scene(state))
+
+    def _present(self, scene: Scene) -> None:
+        self.strip.present(scene.pictures, scene.links)
+        self.verdict.present(scene.verdict)
+        self.story.setText(scene.story)
+        announce(self, f"{self.title.text()}. {self.verdict.headline.text()} {scene.story}")
