@@ -40,7 +40,7 @@ class ClassPanel(QWidget):
         self.name = Entry("Name", "Name (optional)")
         self.name.setMaxLength(_LONGEST_NAME)
         self.name.returnPressed.connect(self._film)
-        self._wipe = Button("Wipe the class", self.wipe, "danger", "erase")
+        self._wipe = Button("Wipe the class", self.wipe, "danger", "remove")
         self.scenario = Segments("The impostor's key", {"stolen": "Stolen key", "own": "Own key"})
         self.summary, self._names = Label(wrap=True), Label(role="muted", wrap=True)
         self._waiting, self._pages = Placeholder("people", "", _PROMISE, widest=640), QStackedWidget()
