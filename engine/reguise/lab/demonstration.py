@@ -164,7 +164,8 @@ class Demonstration:
             return f"{what}, under the owner's key.{'' if accepted else ' This is a false non-match.'}"
         if self.turn is Turn.STOLEN_KEY:
             why = "This is a false match." if accepted else f"Only the {self.engine.modality} keeps them out."
-            return f"Someone else, with the owner's key. {why}"
+            alike = "" if self.protection is Protection.PROJECTED else " The tiles look alike as both hold the same d."
+            return f"Someone else, with the owner's key. {why}{alike}"
         why = {
             Protection.PROJECTED: "A new R turns the template to a random direction, so only chance keeps it out.",
             Protection.TRANSLATED: "The paper's d makes templates long, so a new R throws them far apart.",
