@@ -7,13 +7,11 @@ import pytest
 
 from reguise import lab
 from reguise.errors import UsageError
-from reguise.lab import EXPERIMENTS, Reads
+from reguise.lab import EXPERIMENTS
 from reguise.lab.choices import SCHEMES
 from reguise_resources import SAMPLE_FACES
 
-ON_VECTORS = [
-    name for name, each in EXPERIMENTS.items() if each.reads in (Reads.FEATURES, Reads.SEVERAL) and name != "voice-em"
-]
+ON_VECTORS = [name for name, each in EXPERIMENTS.items() if each.takes_vectors]
 SIGNS = """
 class Signs:
     def __init__(self, n, m, random):

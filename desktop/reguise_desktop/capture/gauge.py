@@ -12,8 +12,10 @@ from reguise_desktop.widgets.icons import smooth_painter
 class Gauge(QWidget):
     """The threshold is in the middle. Scores have no common range, so the far ends are squeezed."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, plain: bool = False) -> None:
+        """A `plain` score is neither green nor red, for where a low one may be good news."""
         super().__init__()
+        self._plain = plain
         self._score = self._threshold = 0.0
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
@@ -29,7 +31,7 @@ class Gauge(QWidget):
         width, middle, line = self.width(), self.height() / 2, self.fontMetrics().height()
         margin, radius = self._score - self._threshold, line / 2
         at = width / 2 + (width / 2 - radius - 2) * margin / (abs(margin) + max(abs(self._threshold), 0.1) / 2)
-        tone = "good" if margin >= 0 else "bad"
+        tone = "text" if self._plain else "good" if margin >= 0 else "bad"
         with smooth_painter(self) as painter:
             for left, shade in ((0, "bad"), (width / 2 + 3, "good")):
                 tint = colour(shade)

@@ -24,7 +24,7 @@ from reguise_desktop.widgets.text import Label, announce
 
 _FORM_WIDTH = 212
 _SETTLE_MS = 250
-_HINT = "Press Run. It works on the samples, on a folder with a folder for each person, or on your own vectors."
+_HINT = "Press Run. To use your own people, choose a folder that holds a folder for each."
 _ROWS_MEASURED = 100
 _KINDS = ("pdf", "svg", "png")
 
@@ -55,7 +55,7 @@ class ExperimentPanel(QWidget):
         self.save = DropDown("Save", self._ways_to_save, "export")
         question, advice = Label(experiment.question, "strong", wrap=True), Label("How to read it", "strong")
         page = scrolling(
-            column(question, self.finding, self._method, 4, self.sheet, advice, self._reading, STRETCH, gap=6)
+            column(question, self.finding, self.sheet, self._method, 4, advice, self._reading, STRETCH, gap=6)
         )
         page.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         page.setAccessibleName("Result")
@@ -75,7 +75,7 @@ class ExperimentPanel(QWidget):
         self.form.changed.connect(self._show)
         if self._instant:
             settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-            settle.timeout.connect(lambda: self.isVisible() and self.run())
+            settle.timeout.connect(lambda: self.run() if self.isVisible() else None)
             self.form.changed.connect(settle.start)
 
     @property

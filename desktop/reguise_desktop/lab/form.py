@@ -58,7 +58,7 @@ class Form(QWidget):
             add(
                 lines, row((self._data, 1), self._samples, gap=6), row(folder, vectors, gap=6), self.engine, self.scheme
             )
-            vectors.setVisible(experiment.reads is not Reads.PICTURES)
+            vectors.setVisible(experiment.takes_vectors)
             self.scheme.setVisible(bool(experiment.schemes))
             self.engine.currentIndexChanged.connect(self._follow)
             self.scheme.currentIndexChanged.connect(self._pick_scheme)
@@ -144,7 +144,8 @@ class Form(QWidget):
 
 def _named(curve: CurveChoice) -> str:
     scheme = curve.scheme.name if isinstance(curve.scheme, Path) else SCHEME_TITLES[str(curve.scheme)]
-    return ", ".join(filter(None, (curve.data and curve.data.name, curve.engine, scheme, curve.m and f"M = {curve.m}")))
+    data, size = curve.data.name if curve.data else "", f"M = {curve.m}" if curve.m else ""
+    return ", ".join(filter(None, (data, curve.engine, scheme, size)))
 
 
 def _box(number: Number) -> QSpinBox | QDoubleSpinBox:

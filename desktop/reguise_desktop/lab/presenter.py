@@ -22,6 +22,7 @@ _LINES_ON_SCREEN = 30
 _SIZES = """
 QLabel, Strip, Gauge, Sheet {{ font-size: {body}px }}
 QLabel[role="display"] {{ font-size: {display}px }}
+QLabel#equation {{ font-size: {equation}px }}
 QLabel[role="title"] {{ font-size: {title}px }}
 QLabel[role="muted"], QLabel[role="small"], SizeSlider QLabel {{ font-size: {small}px }}
 QPushButton, QComboBox, QLineEdit, QMenu, QListView {{ font-size: {control}px }}
@@ -40,6 +41,7 @@ class Presenter(QWidget):
         self.title, self._count = Label(role="display", wrap=True), Label(role="muted")
         self.strip, self.verdict, self.story = Strip("This step"), VerdictView(), Label(wrap=True)
         self.equation, self._source = Label(centred=True, wrap=True), Label(role="muted", centred=True, wrap=True)
+        self.equation.setObjectName("equation")
         self.banner, self.m = Banner(), SizeSlider()
         self.job = Job(self, self._present, self.banner.fail)
         self._back, self._next = (
@@ -82,7 +84,7 @@ class Presenter(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         body = max(16, min(self.height(), self.width() * 9 // 16) // _LINES_ON_SCREEN)
-        shares = {"body": 1, "display": 1.7, "title": 1.5, "small": 0.75, "control": 0.72}
+        shares = {"body": 1, "display": 1.7, "title": 1.5, "equation": 1.25, "small": 0.75, "control": 0.72}
         sheet = _SIZES.format_map({name: round(share * body) for name, share in shares.items()})
         if sheet != self.styleSheet():
             self.setStyleSheet(sheet)

@@ -73,7 +73,7 @@ class VerdictView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.headline, self.gauge = Label(role="title", centred=True), Gauge()
+        self.headline, self.gauge = Label(role="title", centred=True), Gauge(plain=True)
         self.setLayout(column(self.headline, self.gauge, gap=2))
         self.present(None)
 

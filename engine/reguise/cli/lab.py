@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 CAUSES_SHOWN = 5
 AS_AT_A_STATION = "Each attempt is decided as at a station of these people, which may move that threshold."
+FOLDER_HELP = "DATA is a folder that holds a folder for each person."
 DATA_HELP = (
     "DATA is a folder that holds a folder for each person, or your own features: VECTORS.csv, where each row is a "
     "person and then the numbers, or VECTORS.npz with the arrays vectors and labels."
@@ -278,7 +279,7 @@ def _command(experiment: Experiment) -> click.Command:
             data,
             click.Option(["--engine"], type=click.Choice(experiment.engines), multiple=several, help=default),
         ]
-        words += f"\n\n{DATA_HELP} Without it, the samples are used."
+        words += f"\n\n{DATA_HELP if experiment.takes_vectors else FOLDER_HELP} Without it, the samples are used."
     if experiment.schemes:
         params.append(_scheme_option(experiment.schemes, multiple=several))
     if several:

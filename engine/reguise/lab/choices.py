@@ -124,6 +124,11 @@ class Experiment:
     """Those that it can use, the default first. With any, it takes a user's own too."""
     reads: Reads = Reads.FEATURES
 
+    @property
+    def takes_vectors(self) -> bool:
+        """One with no choice of scheme studies pictures or frames of speech themselves."""
+        return bool(self.schemes)
+
     def setup(
         self,
         data: str | os.PathLike[str] | Vectors | None = None,

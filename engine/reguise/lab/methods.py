@@ -28,7 +28,7 @@ class Measure(Enum):
         if self is Measure.ANGLE:
             return unit(first) @ unit(second).T
         if self is Measure.HAMMING:
-            return (1 + first @ second.T / first.shape[1]) / 2
+            return np.asarray((1 + first @ second.T / first.shape[1]) / 2)
         # In place, since there are millions of pairs.
         squares: Array = (-2 * first) @ second.T
         squares += np.sum(first**2, axis=1)[:, None]

@@ -52,7 +52,7 @@ class OwnScheme:
         path, wanted = Path(f"{file}.py"), wanted.removeprefix(":")
         with _reporting(path.name):
             defined = runpy.run_path(str(path), run_name="own_scheme")
-        classes = {
+        classes: dict[str, Any] = {
             name: each
             for name, each in defined.items()
             if inspect.isclass(each) and hasattr(each, "protect")
@@ -72,8 +72,8 @@ class Checked:
 
     def __init__(self, name: str, protection: VectorProtection, n: int) -> None:
         self._name, self._protection = name, protection
-        matrix = getattr(protection, "matrix", None)
-        self.matrix: Array | None = np.asarray(matrix, np.float64) if np.shape(matrix)[:-1] == (n,) else None
+        matrix = np.asarray(getattr(protection, "matrix", ()))
+        self.matrix: Array | None = matrix.astype(np.float64) if matrix.shape[:-1] == (n,) and _finite(matrix) else None
 
     def protect(self, vectors: Array) -> Array:
         with _reporting(self._name):

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from reguise.lab.drawing import CAPTION_HEIGHT, PIXELS_AN_INCH, TITLE_HEIGHT, Box, Palette, draw
 from reguise.lab.results import Chart, Plot, ScoreMatrix
 
-CHART_WIDTH, NARROWEST_CHART, TALLEST_PICTURE = 480, 400, 150
+CHART_WIDTH, NARROWEST_CHART, SHORTEST_CHART, TALLEST_PICTURE = 480, 400, 290, 150
 LIGHT = Palette(
     *("#ffffff", "#1c2128", "#5f6873", "#e4e7eb"),
     ("#1f66c9", "#d9590f", "#108a62", "#a343b8", "#9a7b00", "#d01f5a", "#0794ad", "#1c2128"),
@@ -76,6 +76,8 @@ def lay_out(
     for band in rows:
         each = width // band.across
         high = height // len(rows) or height_of(band.figures[0], each)
+        if band.across == 1 and isinstance(band.figures[0], Chart):
+            high = min(high, max(SHORTEST_CHART, each // 2))  # So that the smallest window shows a whole one.
         for column, figure in enumerate(band.figures):
             yield column * each, top, render(figure, each, "png", DARK if dark else LIGHT, zoom, high)
         top += high

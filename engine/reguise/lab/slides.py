@@ -20,6 +20,9 @@ from reguise.lab.takes import Role
 from reguise.lab.variants import scheme_of, width_of
 from reguise.voice import spectrum
 
+LEAKS_PEOPLE = 24
+"""Enough for PCA to draw a face, and few enough that a class does not wait long."""
+
 Equation = tuple[str, str]
 """The formula, and where it is from."""
 
@@ -53,7 +56,7 @@ def _projection(shown: Demonstration) -> Scene:
 @functools.cache
 def _leaks() -> Scene:
     """On the sample faces, since PCA needs many people to train on."""
-    grid = next(figure for figure in run("leaks").figures if isinstance(figure, PictureGrid))
+    grid = next(figure for figure in run("leaks", people=LEAKS_PEOPLE).figures if isinstance(figure, PictureGrid))
     story = (
         "On the sample faces. Projecting a few principal components leaves so few unknowns that two keys solve them."
     )
@@ -106,9 +109,7 @@ SLIDES = (
     ),
     Slide(
         "The right key keeps distances",
-        _equations(
-            ("E ‖x − x′‖² = ‖z − z′‖²\nscore = 1 − ‖x − x′‖² / 2", "Face paper, equation 5, at length 1"), _RATIO
-        ),
+        _equations(("E ‖x − x′‖² = ‖z − z′‖²\nscore = 1 − ‖x − x′‖²/2", "Face paper, equation 5, at length 1"), _RATIO),
     ),
     Slide(
         "A stolen key leaves only the person",
@@ -117,13 +118,13 @@ SLIDES = (
     ),
     Slide(
         "A wrong key can get in by chance",
-        _equations(("P ≤ P(l ≤ t) +\ntᴹ / ((l + t)ᴹ − (l − t)ᴹ)", "Face paper, equation 11: length l, threshold t")),
+        _equations(("P ≤ P(ℓ ≤ t) +\ntᴹ / ((ℓ+t)ᴹ − (ℓ−t)ᴹ)", "Face paper, equation 11: length ℓ, threshold t")),
         turn=Turn.WRONG_KEY,
         m=2,
     ),
     Slide(
         "The paper's translation d stops that",
-        _equations(("x = √(N/M) Rᵀ(z + d)\nl ≫ t, so P → 0", "Face paper, equations 12 and 13")),
+        _equations(("x = √(N/M) Rᵀ(z + d)\nℓ ≫ t, so P → 0", "Face paper, equations 12 and 13")),
         Protection.TRANSLATED,
         Turn.WRONG_KEY,
         2,

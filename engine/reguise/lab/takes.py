@@ -1,7 +1,7 @@
 """Someone's pictures or speech, held in memory for a demonstration so that any engine can describe them."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -82,7 +82,7 @@ class Take:
         return self._described[wanted]
 
     def _capture(self, engine: Engine[Any], features: Array) -> Capture:
-        media = (engine.read(each)[0] if isinstance(each, Path) else each for each in self.sources)
+        media: Iterator[Any] = (engine.read(each)[0] if isinstance(each, Path) else each for each in self.sources)
         if not isinstance(engine, FaceEngine):
             recording = next(media)
             return Capture(features, recording, pictures.spectrogram(recording.at(spectrum.RATE)))

@@ -89,7 +89,7 @@ def write_vectors(path: Path, vectors: Vectors, *, may_replace: bool = True) -> 
 
 def _read_arrays(path: Path) -> Vectors:
     try:
-        with np.lib.npyio.NpzFile(path) as arrays:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
             if not {"vectors", "labels"} <= set(arrays.files):
                 why = f"it must hold the arrays vectors and labels; it has {', '.join(arrays.files) or 'none'}"
                 raise UsageError(BAD_VECTORS(name=path.name, why=why))

@@ -40,7 +40,8 @@ def correlation(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     pairs = sorted({*counts, *map(round, extra)})
     made_up = unit(seeded_normals((pairs[-1] - most, 1, n), setup.seed, "made up"))
     inputs = [*(features for _, features in known), *made_up]
-    targets, closeness = np.array([*map(found.inverter.target, inputs)]), []
+    targets = np.array([*map(found.inverter.target, inputs)])
+    closeness: list[list[float]] = []
     for key in tracked(range(setup.keys), progress):
         common = scheme.under(seeded_key(setup.seed, key))
         shared, stolen = templates_of(common, inputs), templates_of(common, found.enrolments)

@@ -14,7 +14,7 @@ from reguise.lab import pictures
 from reguise.lab.choices import Setup, is_vectors
 from reguise.lab.folders import SAMPLE_NAMES, list_people, sample_set
 from reguise.lab.progress import Progress, tracked
-from reguise.lab.results import Axis, Chart, PictureGrid, Result, histogram
+from reguise.lab.results import Axis, Chart, Picture, PictureGrid, Result, histogram
 
 NEEDS_PICTURES = Cause("needs-pictures", "This shows how pictures become vectors, so it needs a folder of pictures.")
 NO_FACES = Cause("no-faces-found", "No face was found in the first picture of any of {people} people.")
@@ -27,7 +27,8 @@ def preprocessing(setup: Setup, progress: Progress) -> Result:
         raise UsageError(NEEDS_PICTURES)
     engine, folder = cast(FaceEngine, load_engine(setup.engine)), cast(Path | None, setup.data)
     people = list_people(folder) if folder else sample_set(engine.modality)
-    order, steps = np.random.default_rng(setup.seed).permutation(len(people))[:TRIED], {}
+    order = np.random.default_rng(setup.seed).permutation(len(people))[:TRIED]
+    steps: dict[str, list[Picture]] = {}
     for person in tracked([people[place] for place in order], progress):
         with suppress(NotAcquired):
             if len(steps) < SHOWN:

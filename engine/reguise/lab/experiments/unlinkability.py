@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 
 from reguise.arrays import Array
 from reguise.lab.choices import Setup
-from reguise.lab.metrics import equal_error_rate, linkability, local_linkability
+from reguise.lab.metrics import Indices, equal_error_rate, linkability, local_linkability
 from reguise.lab.pairing import pair
 from reguise.lab.progress import Progress, in_parallel, staged, tracked
 from reguise.lab.results import Axis, Chart, Result, Series, Share, Style, bins_for, histogram
@@ -128,7 +128,7 @@ def _on_vectors(setup: Setup, scheme: VectorScheme, captures: Captures, progress
         blocks = (slice(at, at + BLOCK) for at in range(0, len(old), BLOCK))
         return -np.concatenate([judge.protection.compare(old[rows], new[rows]).diagonal() for rows in blocks])
 
-    def protected(side: int, holders: Array, *labels: int) -> Array:
+    def protected(side: int, holders: Indices, *labels: int) -> Array:
         made: dict[int, Array] = {}
         for holder in np.unique(holders).tolist():
             rows = np.flatnonzero(holders == holder).tolist()
@@ -140,7 +140,7 @@ def _on_vectors(setup: Setup, scheme: VectorScheme, captures: Captures, progress
         random = np.random.default_rng((setup.seed, key))
         sides = {
             FRESH: [protected(side, random.permutation(setup.pairs) % keys, key, side) for side in (0, 1)],
-            SAME_KEY: [protected(side, np.zeros(setup.pairs), key) for side in (0, 1)],
+            SAME_KEY: [protected(side, np.zeros(setup.pairs, np.intp), key) for side in (0, 1)],
         }
         for case, (old, new) in sides.items():
             lengths = (np.linalg.norm(each.astype(np.float64), axis=1, keepdims=True) for each in (old, new))
