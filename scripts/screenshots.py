@@ -53,7 +53,7 @@ class Photographer(User):
             window.showMaximized()
         else:
             window.setFixedSize(*map(int, options.size.split("x")))
-            window.show()
+            window.showNormal()
 
     def shoots(self, name: str) -> None:
         for scheme in sorted(SCHEMES, key=lambda scheme: scheme != self._scheme):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import reguise
 from reguise.cli.wording import ADVICE
+from reguise_desktop import wording
 
 ROOT = Path(__file__).parents[1]
 SOURCES = {path: ast.parse(path.read_bytes()) for top in ("engine", "desktop") for path in (ROOT / top).rglob("*.py")}
@@ -28,6 +29,10 @@ def test_no_cause_names_a_command_an_option_or_a_variable():
 
 def test_the_command_line_advises_only_on_causes_that_exist():
     assert ADVICE.keys() - dict(CAUSES).keys() == set()
+
+
+def test_the_window_words_only_causes_that_exist():
+    assert {*wording.SENTENCES, *wording.ADVICE, *wording.REMEDIES} - dict(CAUSES).keys() == set()
 
 
 def test_only_the_catalogue_knows_an_engine_by_name():

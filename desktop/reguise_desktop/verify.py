@@ -86,7 +86,7 @@ class VerifyScreen(CaptureScreen):
         self.stage.tell_outcome(attempt, result.enrolment if self.context.operator else None)
         self._offer_samples()
         if attempt.upgradable and (who := attempt.person_id):
-            self.stage.offer({"Move to the newer version, which is more accurate": lambda: self._upgrade(who, pin)})
+            self.stage.offer({"Move to the newer, more accurate version": lambda: self._upgrade(who, pin)})
 
     def _upgrade(self, who: str, pin: str) -> None:
         """A file does not show that the person is there, so only the operator may give one."""

@@ -1,11 +1,23 @@
 """Using a window as a person would: by what its controls are called, and by what it says."""
 
+import csv
 import time
 
-from PySide6.QtCore import QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QAbstractTableModel, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QAccessible, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QWidget,
+)
 
 OPERATOR = "the operator's words"
 PATIENCE_SECONDS = 60
@@ -80,6 +92,34 @@ class User:
         self.window.sidebar.buttons[route].click()
         return until(lambda: self.window.front.accessibleName().lower() == route and self.window.front)
 
+    def picks(self, name, text):
+        """From a drop-down list."""
+        choice = self.find(QComboBox, name)
+        until(lambda: choice.findText(text) >= 0, lambda: f"{name} does not offer {text!r}")
+        choice.setCurrentText(text)
+
+    def reads(self, name):
+        """The rows of a table or a list, as a screen reader is given them."""
+        model = self.find(QAbstractItemView, name).model()
+        across = range(model.columnCount() if isinstance(model, QAbstractTableModel) else 1)
+        return [" | ".join(model.index(row, cell).data() for cell in across) for row in range(model.rowCount())]
+
+    def finds_rows(self, name, *texts):
+        """Wait until a table or a list has just these rows, each known by some of its text."""
+
+        def found():
+            rows = self.reads(name)
+            return len(rows) == len(texts) and all(text in row for text, row in zip(texts, rows, strict=True))
+
+        until(found, lambda: f"{name} has {self.reads(name)}")
+
+    def saves(self, path, *buttons):
+        """Replacing the file, if the chooser asks."""
+        self.clicks(*buttons)
+        chooser = until(lambda: isinstance(self.top, QFileDialog) and self.top)
+        chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
+        self.chooses_path(path)
+
     def picks_from_menu(self, button, item):
         self.clicks(button)
         menu = next(each for each in self.window.findChildren(QMenu) if each.isVisible())
@@ -101,6 +141,11 @@ class User:
         if entering.isAccepted():
             QApplication.sendEvent(widget, QDropEvent(*how))
         return entering.isAccepted()
+
+
+def csv_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def unnamed(window):

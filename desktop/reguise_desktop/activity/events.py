@@ -15,7 +15,7 @@ def action_title(action: str) -> str:
 
 
 def _action(event: Event) -> str:
-    factors = event.modality.replace(PIN_ONLY, "PIN alone").replace(" and ", ", ")
+    factors = event.modality.replace(PIN_ONLY, "PIN").replace(" and ", ", ")
     return f"{action_title(event.action)}: {factors}" if factors else action_title(event.action)
 
 

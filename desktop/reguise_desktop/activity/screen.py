@@ -31,14 +31,15 @@ class ActivityScreen(Screen):
     def __init__(self, context: Context) -> None:
         super().__init__("Activity", "Every enrolment, attempt and change. Never a score or a picture.")
         self._station = context.station
-        self.search, self.banner, self.period = Search("Search the activity"), Banner(), Period(ANY_TIME)
+        self.search, self.banner, self.period = Search("Search the activity"), Banner(closable=True), Period(ANY_TIME)
         self.action = Choice("Action", {"": "Every action", **{each: events.action_title(each) for each in Action}})
         self.table, chosen = Table("Activity", _COLUMNS), Label(role="small", wrap=True)
+        self._fault = Banner()
         self.loading = Job(self, self._loaded, self._failed)
         self._export = Job(self, lambda told: self.banner.tell(Tone.GOOD, *told), self.banner.fail)
         add(self.header, Button("Export CSV…", self._choose_file, "", "export"))
         filters = row((self.search, 3), (self.action, 1), (self.period, 1))
-        add(self.body, filters, self.period.days, Progress(self._export, "Exporting…"), self.banner)
+        add(self.body, filters, self.period.days, Progress(self._export, "Exporting…"), self.banner, self._fault)
         add(self.body, (Card(self.table, margin=4), 1), chosen)
         typing = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
         typing.timeout.connect(self._load)
@@ -52,6 +53,7 @@ class ActivityScreen(Screen):
         self.setFocusProxy(self.search)
 
     def entered(self) -> None:
+        self.banner.hide()
         self._load()
 
     def _reader(self) -> Callable[..., list[Event]]:
@@ -61,8 +63,6 @@ class ActivityScreen(Screen):
 
     def _load(self, before: int | None = None) -> None:
         read = self._reader()
-        if before is None:
-            self.banner.hide()
         self.loading.start_in_turn(lambda _: (before, read(before=before, limit=PAGE)))
 
     def _load_older(self) -> None:
@@ -71,12 +71,13 @@ class ActivityScreen(Screen):
 
     def _loaded(self, loaded: tuple[int | None, list[Event]]) -> None:
         before, page = loaded
+        self._fault.hide()
         self.table.empty = "No activity matches."
         (self.table.show_rows if before is None else self.table.add_rows)(page, has_more=len(page) == PAGE)
 
     def _failed(self, error: ReguiseError) -> None:
         self.table.show_rows([])
-        self.banner.fail(error)
+        self._fault.fail(error)
 
     def _choose_file(self) -> None:
         choose_new_file(self, "Export the activity", f"reguise-activity-{date.today()}.csv", self._export_to)

@@ -65,6 +65,8 @@ class WhoEntry(Entry):
 
     def _listed(self, everyone: list[Person]) -> None:
         self._everyone = everyone
+        if self.isModified():
+            self._search(self.text())
 
     def _search(self, text: str) -> None:
         self.person, everyone = None, self._everyone if text.strip() else []

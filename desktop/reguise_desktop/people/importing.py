@@ -46,8 +46,9 @@ class ImportScreen(Screen):
         self._saving = Job(self, lambda path: chosen.say(f"Saved {path}"), self.banner.fail)
         self._go = Button("Import", self._import, "primary")
         self._agreeing = holder(row(Label("How they agreed"), (self.consent, 1), self._go))
-        self._again = Button("Choose another…", self._start_over, "quiet")
-        tools = row(self.shown, STRETCH, self._again, Button("Save this table…", self._choose_file, "quiet"))
+        again = Button("Read again", lambda: self.preview(self._path), "quiet")
+        other = Button("Choose another", self._start_over, "quiet")
+        tools = row(self.shown, STRETCH, again, other, Button("Save table…", self._choose_file, "quiet"))
         self._plan = holder(column(tools, (Card(self.table, margin=4), 1), chosen, self._agreeing, gap=8))
         folder = Button("Choose a folder…", lambda: choose_folder(self, "People", self.preview), "primary", "folder")
         roster = Button("Choose a roster…", lambda: choose_file(self, "Roster", self.preview), icon="roster")
@@ -68,9 +69,7 @@ class ImportScreen(Screen):
     def _columns(self) -> list[Column]:
         return [
             Column("Where", lambda each: each.place, "row 00000", lambda _: "muted"),
-            Column("Name", lambda each: each.name, "n" * 18),
-            Column("Number", lambda each: each.number, "Number 0"),
-            Column("Files", lambda each: str(each.files or ""), "Files", numeric=True),
+            Column("Who", lambda each: f"{each.name} ({each.number})" if each.number else each.name, "n" * 23),
             Column("Result", self._step, "Already here", lambda each: _TONES.get(each.step, Tone.MUTED)),
             Column("Note", lambda each: worded(*filter(None, (each.cause, *each.warnings))), shade=lambda _: "muted"),
         ]
@@ -129,7 +128,7 @@ class ImportScreen(Screen):
     def _imported(self, done: Imported) -> None:
         counts = ", ".join(f"{n:,} {step}" for step in ImportStep if (n := done.count(step)))
         warned = sum(bool(each.warnings) for each in done.rows)
-        advice = ["Mend what is named below, and import again."] if done.left_out else []
+        advice = ["Mend what is named below, and read it again."] if done.left_out else []
         advice += [f"{people_count(warned)} came with a warning."] if warned else []
         self.banner.tell(Tone.WARNING if advice else Tone.GOOD, f"Imported: {counts}", " ".join(advice))
         self._show(done, done=True)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Collection
 
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QRectF, QSize, QStringListModel, Qt, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRectF, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -23,6 +23,9 @@ class PeopleList(QListView):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[Standing] = []
+        self.ticking = False
+        """Whether the selection shows as ticks. Someone who is only being looked at is not among the first ticked."""
+        self._on_tick = False
         self._names = QStringListModel(self)
         self.setAccessibleName("People")
         self.setModel(self._names)
@@ -32,7 +35,7 @@ class PeopleList(QListView):
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.selectionModel().selectionChanged.connect(self.chosen)
+        self.selectionModel().selectionChanged.connect(self._follow)
 
     @property
     def selected(self) -> list[Standing]:
@@ -45,7 +48,9 @@ class PeopleList(QListView):
         self.blockSignals(True)
         self.rows = rows
         self._names.setStringList(spoken)
-        numbers = [number for number, row in enumerate(rows) if row.person.id in wanted] or [0][: len(rows)]
+        numbers = [number for number, row in enumerate(rows) if row.person.id in wanted]
+        ticking = self.ticking and bool(numbers)
+        numbers = numbers or [0][: len(rows)]
         selection = QItemSelection()
         for _, run in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
             span = [number for _, number in run]
@@ -55,13 +60,34 @@ class PeopleList(QListView):
             self.selectionModel().select(selection, Flag.ClearAndSelect)
         if was in numbers:
             self.verticalScrollBar().setValue(scrolled)
+        self.ticking |= ticking
         self.blockSignals(False)
         self.chosen.emit()
 
-    def selectionCommand(self, index: Index, event: QEvent | None = None) -> QItemSelectionModel.SelectionFlag:
-        if isinstance(event, QMouseEvent) and event.position().x() < TICK_WIDTH:
-            return Flag.Toggle if event.type() == QEvent.Type.MouseButtonPress else Flag.NoUpdate
-        return super().selectionCommand(index, event)
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._on_tick = event.position().x() < TICK_WIDTH
+        if not self._on_tick:
+            super().mousePressEvent(event)
+        elif (index := self.indexAt(event.position().toPoint())).isValid():
+            self.selectionModel().setCurrentIndex(index, Flag.Toggle if self.ticking else Flag.ClearAndSelect)
+            self.ticking = True
+            self.viewport().update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._on_tick:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not self._on_tick:
+            super().mouseReleaseEvent(event)
+
+    def _follow(self) -> None:
+        self.ticking = len(self.selected) > 1
+        self.viewport().update()
+        self.chosen.emit()
 
 
 class _Painter(QStyledItemDelegate):
@@ -84,10 +110,11 @@ class _Painter(QStyledItemDelegate):
             painter.setBrush(colour("accent_wash" if selected else "transparent"))
             painter.drawRoundedRect(box, 8, 8)
         tick = QRectF(box.left() + 10, box.center().y() - 8, 16, 16)
-        painter.setPen(QPen(colour("fill" if selected else "edge"), 1.5))
-        painter.setBrush(colour("fill" if selected else "transparent"))
+        ticked = selected and self._list.ticking
+        painter.setPen(QPen(colour("fill" if ticked else "edge"), 1.5))
+        painter.setBrush(colour("fill" if ticked else "surface"))
         painter.drawRoundedRect(tick, 4, 4)
-        if selected:
+        if ticked:
             draw_icon(painter, "tick", "white", tick)
         active = [enrolment.modality for enrolment in row.person.enrolments if enrolment.active]
         for number, factor in enumerate(reversed(active), 1):

@@ -74,12 +74,11 @@ class PeopleScreen(Screen):
         QShortcut(QKeySequence.StandardKey.Refresh, self, self.reload)
 
     def _list_and_page(self) -> QWidget:
-        everybody = Button("All", self.people_list.selectAll)
-        everybody.setAccessibleName("Select all")
+        everybody = Button("Select all", self.people_list.selectAll)
         left = holder(
             column(self.search, row((self.filter, 1), everybody), (Card(self.people_list, margin=5), 1), gap=8)
         )
-        left.setMinimumWidth(250)
+        left.setMinimumWidth(280)
         left.setMaximumWidth(340)
         return holder(row((left, 1), (self._right, 2), gap=12))
 

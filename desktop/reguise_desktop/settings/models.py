@@ -87,6 +87,7 @@ class Models(QWidget):
         if self._forward:
             self._forward.relabel("Go on with the built-in engines" if wanted else "Continue")
             restyle(self._forward, role="" if wanted else "primary")
+            (self.download if wanted else self._forward).setFocus()
         damaged = ", ".join(model.name for model in wanted if states[model] is ModelState.DAMAGED)
         if installed and wanted:
             names = ", ".join(model.name for model in wanted)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from reguise import SETTINGS, Settings, check_passphrase
+from reguise import SETTINGS, Settings, check_passphrase, new_recovery_passphrase
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.backups import Backups
@@ -13,6 +13,7 @@ from reguise_desktop.settings.devices import Devices
 from reguise_desktop.settings.kiosk import KioskSettings
 from reguise_desktop.settings.models import Models
 from reguise_desktop.settings.rows import SettingRow, described, rows_card
+from reguise_desktop.start.recovery import RecoveryNote
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Segments
 from reguise_desktop.widgets.dialogs import confirm
@@ -36,6 +37,7 @@ class SettingsScreen(Screen):
         self._passphrase = Button("Set…", self._ask_passphrase)
         self._load = Job(self, self._loaded, self.banner.fail)
         self._starting = Job(self, context.kiosk_wanted.emit, self.banner.fail)
+        self._replacing = Job(self, self._show_recovery, self.banner.fail)
         self.tabs.changed.connect(self._show_tab)
         add(self.header, self._saved, self.tabs)
         add(self.body, self.banner, (self._stack, 1))
@@ -72,6 +74,9 @@ class SettingsScreen(Screen):
         (backups := Backups(self._station)).restored.connect(self._reload)
         guards = _small("Guards the screens that manage the station, and the way out of the kiosk.")
         rows: list[Item] = [described("Operator passphrase", guards, self._passphrase), backups, *settings]
+        if self._station.vault.name == "tpm":
+            about = _small("Opens the station when the TPM will not. Replace it if it was lost or seen.")
+            rows.append(described("Recovery passphrase", about, Button("Replace…", self._ask_to_replace_recovery)))
         if not self._context.sample:
             sample = Button("Try with sample media", self._context.sample_wanted.emit)
             rows.append(described("Sample people", _small("A throwaway station that needs no devices."), sample))
@@ -131,6 +136,17 @@ class SettingsScreen(Screen):
             self._starting.start(lambda _: self._station.kiosk())
         else:
             self._ask_passphrase(then_kiosk=True)
+
+    def _ask_to_replace_recovery(self) -> None:
+        def replace() -> None:
+            self._replacing.start(lambda _: new_recovery_passphrase(self._station))
+
+        detail = "The one that you have will no longer open this station."
+        confirm(self, "Replace the recovery passphrase?", detail, "Replace", replace)
+
+    def _show_recovery(self, passphrase: str) -> None:
+        if self._context.operator:  # Not if the window was locked meanwhile.
+            RecoveryNote(self, passphrase).open()
 
     def _ask_reset(self) -> None:
         detail = (

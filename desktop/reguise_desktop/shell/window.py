@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from reguise_desktop.kiosk.window import KioskWindow
 
 IDLE_MINUTES = 10
-SMALLEST = QSize(960, 520)
+SMALLEST = QSize(1000, 520)
 """What is left of a 1024x600 display by a title bar and a panel."""
 _USUAL, _FRAME = QSize(1200, 760), QSize(16, 48)
 _INPUT = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel, QEvent.Type.TouchBegin)

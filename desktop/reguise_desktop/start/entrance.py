@@ -13,6 +13,7 @@ from reguise.errors import (
     DamagedStore,
     NoStation,
     PassphraseRequired,
+    RecoveryNeeded,
     ReguiseError,
     StoreKeyMissing,
     WrongPassphrase,
@@ -23,7 +24,7 @@ from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, row
 from reguise_desktop.widgets.notices import Placeholder
-from reguise_desktop.widgets.secrets import Gate
+from reguise_desktop.widgets.secrets import Gate, Secret, SecretQuestion
 from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
@@ -56,7 +57,8 @@ class Entrance(QStackedWidget):
         self.gate.form.job.succeeded.connect(self._succeeded)
         self.gate.form.job.failed.connect(self._gate_failed)
         self._restore, again = Button("Restore a backup…", self._start_anew), Button("Try again", self.open, "primary")
-        buttons = row(STRETCH, self._restore, again, STRETCH)
+        self._recover = Button("Use the recovery passphrase…", self._ask_for_recovery)
+        buttons = row(STRETCH, self._restore, self._recover, again, STRETCH)
         self.trouble = Placeholder("warning", "", "", buttons, widest=560)
         self.trouble.setFocusProxy(again)
         self.addWidget(QWidget())
@@ -98,6 +100,18 @@ class Entrance(QStackedWidget):
             self.trouble.tell("warning", Tone.WARNING, "The station cannot be opened", worded(error.cause))
             self._show(self.trouble)
             self._restore.setVisible(isinstance(error, StoreKeyMissing | DamagedStore))
+            self._recover.setVisible(isinstance(error, RecoveryNeeded) and error.cause.code != "earlier-copy")
+
+    def _ask_for_recovery(self) -> None:
+        SecretQuestion(
+            self,
+            "Type the recovery passphrase",
+            "It was shown once, when the station was set up. The keys are then sealed to this machine as it is now.",
+            "Open",
+            Secret("Recovery passphrase"),
+            lambda typed, _: _with_guard(reguise.recover(typed)),
+            self._succeeded,
+        ).open()
 
     def _start_anew(self) -> None:
         from reguise_desktop.settings.backups import ask_for_backup

@@ -17,6 +17,7 @@ from reguise_desktop.settings.devices import Devices
 from reguise_desktop.settings.models import Models
 from reguise_desktop.settings.titles import CHOICES
 from reguise_desktop.start.keys import KeysStep
+from reguise_desktop.start.recovery import RecoveryNote
 from reguise_desktop.start.step import Option, Step
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.layout import Card, LazyStack
@@ -125,7 +126,12 @@ class Wizard(LazyStack):
 
     def _made(self, station: Station) -> None:
         self._keys.secret.clear()
-        self._proceed(station)
+        if station.recovery_passphrase:
+            note = RecoveryNote(self, station.recovery_passphrase)
+            note.finished.connect(lambda _: self._proceed(station))
+            note.open()
+        else:
+            self._proceed(station)
 
 
 class SettingUp(Wizard):

@@ -1,0 +1,30 @@
+"""Showing the recovery passphrase of a station whose keys are in the TPM. It is kept nowhere, so this is once."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from reguise_desktop.widgets.dialogs import Question
+from reguise_desktop.widgets.layout import Card
+from reguise_desktop.widgets.text import Label
+
+
+class RecoveryNote(Question):
+    def __init__(self, parent: QWidget, passphrase: str) -> None:
+        detail = (
+            "Only this opens the station after a firmware update, or on another machine. "
+            "It is not shown again. Keep it away from this machine."
+        )
+        super().__init__(parent, "Write down the recovery passphrase", detail, "Continue", role="primary")
+        shown, self._written = Label(passphrase, "heading", centred=True), QCheckBox("I have written it down")
+        shown.setAccessibleDescription("Recovery passphrase")
+        shown.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.put(Card(shown, role="well"), self._written)
+        self.cancel.hide()
+        self.go.setEnabled(False)
+        self._written.toggled.connect(self.go.setEnabled)
+        self.go.clicked.connect(self.accept)
+
+    def reject(self) -> None:
+        """A slip onto Escape must not lose it."""
+        if self._written.isChecked():
+            super().reject()
