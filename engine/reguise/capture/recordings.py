@@ -1,5 +1,6 @@
 """Sound, from a file or from memory, as one channel at a known rate."""
 
+import gc
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -82,6 +83,9 @@ class Recording:
             frame.sample_rate = self.rate
             blocks += resampler.resample(frame)
         blocks += resampler.resample(None)
+        # Its buffers, about 3 MB, hang on a reference cycle, and a live attempt makes ten resamplers a second.
+        del resampler
+        gc.collect(generation=1)
         return np.concatenate([self.samples[:0], *(block.to_ndarray()[0] for block in blocks)], dtype=np.float32)
 
 

@@ -70,6 +70,8 @@ def _options(level: onnxruntime.GraphOptimizationLevel) -> onnxruntime.SessionOp
     options.log_severity_level = 4
     # Threads that spin between runs take the cores from OpenCV, NumPy and the window.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # The arena never shrinks, and doubles whenever speech of a new length does not fit it. It saves no time here.
+    options.enable_cpu_mem_arena = False
     # Lets 8-bit weights be unpacked once, on loading, and not in every run.
     options.add_session_config_entry("session.disable_quant_qdq", "1")
     return options
