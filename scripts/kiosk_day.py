@@ -230,12 +230,14 @@ def main() -> None:
             tiles(user, station)
             visits(user, bar, station, patch)
             operator(user, bar, station, patch)
+        except Exception:
+            traceback.print_exc()  # Qt ends the process as soon as its X server goes.
+            raise
         finally:
             jobs.stop_all(application.STOP_SECONDS)
             for event in reversed(station.log(limit=None)):
                 if event.action in ("kiosk", "resume", "visit", "pin"):
                     print(*event.cells()[1:6], sep=" | ", flush=True)
-            traceback.print_exc()
             app.shutdown()
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.faces import scene
+from support.kiosks import Program
 from support.servers import running, x_server
 from support.stations import PIN
 from support.windows import OPERATOR, until
@@ -38,7 +39,7 @@ def display(station, film):
 @pytest.fixture
 def ada(station):
     station.set_operator_passphrase(OPERATOR)
-    station.enroll("Ada", "face", scene("s10"), engine="face-pixels", pin=PIN)
+    station.enroll("Ada", "face", scene("s10"), engine="face-pixels", pin=PIN, prompts=False)
 
 
 def focused(display, title):
@@ -85,6 +86,20 @@ def test_a_running_kiosk_takes_the_keyboard_back_after_a_visit_and_heeds_a_revok
             if station.person("Ada").face.active:
                 until(lambda: not display.windows(KIOSK))
                 station.revoke("Ada")
+                station.enroll("A stand-in", "pin", pin=PIN, number="1")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_stopping_the_kiosk_closes_the_visitors_program_and_logs_the_end(display, ada, station, tmp_path, stop):
+    program = Program(station, tmp_path)
+    with running(REGUISE, "kiosk", env=display.environment, **PIPES) as kiosk:
+        focused(display, KIOSK)
+        display.enters("Ada")
+        display.enters(PIN)
+        until(lambda: program.began and display.windows("Reguise visit"))
+        kiosk.send_signal(stop)
+        assert kiosk.wait(60) == 0
+    assert (program.asked_to_close, program.running, station.log()[0].cause) == (True, False, "kiosk-stopped")
 
 
 def test_every_screen_is_covered(ada, tmp_path):
@@ -93,12 +108,14 @@ def test_every_screen_is_covered(ada, tmp_path):
     script = """
 from PySide6.QtWidgets import QApplication
 from reguise import Station
+from reguise_desktop.kiosk.machine import State
 from reguise_desktop.kiosk.window import KioskWindow
 app, station = QApplication([]), Station()
 (window := KioskWindow(station, station.kiosk())).cover_screen()
 shown = lambda: sorted(each.geometry().getRect() for each in app.topLevelWidgets() if each.isVisible())
 covered = shown()
-window.flow.step_aside.emit()
+window.flow.machine.enter(State.LEAVING)
+window.flow.machine.enter(State.FINISHED)
 print(covered, shown(), flush=True)
 """
     environment = {**os.environ, "QT_QPA_PLATFORM": f"offscreen:configfile={tmp_path}/screens.json"}

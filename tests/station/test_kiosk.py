@@ -144,3 +144,22 @@ def test_the_operator_lets_someone_in_and_that_is_logged(station, kiosk):
         kiosk.let_in("Ada", "a guess")
     assert kiosk.let_in("Ada", OPERATOR)
     assert [(event.name, event.detail) for event in station.log(action="kiosk")] == [("Ada", "Let in by the operator.")]
+
+
+def test_walk_up_tells_no_score_and_a_close_second_is_like_a_stranger(neural, station, kiosk):
+    station.enroll("Ada", "face", photos("s10")[:4])
+    assert told(kiosk.walk_up(Visitor("s10").live())) == ("rejected", "Not recognised.", None, None, None, 1)
+    station.config("kiosk-walk-up", "on")
+    assert told(kiosk.walk_up(Visitor("s10").live())) == ("accepted", None, None, None, None, 0)
+    station.enroll("Her twin", "face", photos("s10")[:4])
+    assert kiosk.walk_up(Visitor("s10").live()) == kiosk.walk_up(Visitor("s22").live())
+    assert [event.cause for event in station.log(action="kiosk")] == ["not-identified", "close-second", ""]
+
+
+def test_another_way_in_that_is_revoked_meanwhile_admits_nobody(station, kiosk):
+    enroll(station, "Ada", pin=PIN, number="7")
+    station.enroll("Ada", "pin", pin="111111")
+    other = kiosk.plan("7").without("voice")
+    assert kiosk.attempt(other, {"pin": "111111"}, None)
+    station.revoke("Ada", "pin")
+    assert not kiosk.attempt(other, {"pin": "111111"}, None)

@@ -126,7 +126,7 @@ class Admission(QObject):
             elif attempt.outcome is Outcome.NOT_ACQUIRED:
                 self.ask_name(note=f"{attempt.reason} Or give your name or number.")
             else:
-                self.ask_name()
+                self.ask_name(note=f"The camera could not tell. {wording.GIVE_A_NAME}")
 
     def _ask_pins(self, plan: KioskPlan, pins: Pins, new_pins: Pins) -> None:
         if plan.steps[0].modality is not Modality.FACE:

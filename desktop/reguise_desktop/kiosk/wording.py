@@ -73,7 +73,9 @@ def refusal(attempt: Attempt, plan: KioskPlan | None, modality: Modality, *, nam
     given += ["PIN"] if any(step.needs_pin for step in plan.steps) else []
     given += [step.modality for step in plan.steps if step.modality != PIN_ONLY]
     either = " or ".join(filter(None, (", ".join(given[:-1]), given[-1])))
-    return Message("bad", Tone.BAD, "Not recognised", f"The {either} did not match.")
+    prompted = any(step.prompts and step.modality != PIN_ONLY for step in plan.steps)
+    missed = ", or a prompt was missed" if prompted else ""
+    return Message("bad", Tone.BAD, "Not recognised", f"The {either} did not match{missed}.")
 
 
 def fault(error: ReguiseError) -> Message:

@@ -1,11 +1,15 @@
 """Getting in at the kiosk, and being turned away."""
 
+from dataclasses import asdict
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from reguise import Kiosk
+from reguise import Kiosk, Listing
+from reguise.engines import catalogue
+from reguise.station import people
 from reguise_desktop.kiosk import machine
 from support.faces import scene
 from support.heads import Visitor
@@ -219,6 +223,40 @@ def test_a_member_changes_their_own_pin_on_the_way_in(start_kiosk, station, webc
         user.types("New PIN, again", again, enter=True)
     user.sees(ending)
     assert [pin for pin in (PIN, "246810") if station.verify("Ada", "face", scene("s10"), pin=pin)] == [works]
+
+
+@pytest.fixture
+def newer_engine(webcam, monkeypatch):
+    """A version 2 of the engine that Ada is enrolled on, which shares the first one's files."""
+
+    class Newer(Listing):
+        stem = "face-pixels-1"
+
+    newer = Newer(**asdict(catalogue.ENGINES["face-pixels"]) | {"version": 2})
+    monkeypatch.setattr(catalogue, "LISTINGS", (*catalogue.LISTINGS, newer))
+    monkeypatch.setitem(catalogue.ENGINES, newer.name, newer)
+    monkeypatch.setitem(people._LISTINGS, (newer.name, 2), newer)
+
+
+def test_an_older_enrolment_is_offered_an_update_until_it_is_taken(start_kiosk, station, newer_engine):
+    user = start_kiosk()
+    for choice, version in (("Not now", 1), ("Update now", 2), (None, 2)):
+        user.tries("Ada")
+        if choice:
+            user.clicks(choice)
+        user.sees("You are checked in")
+        assert (station.person("Ada").face.version, station.person("Ada").face.pin) == (version, True)
+    assert outcomes(station) == ["accepted"] * 3
+
+
+def test_an_update_takes_nobody_elses_face(start_kiosk, station, webcam, newer_engine):
+    (user := start_kiosk()).tries("Ada")
+    user.sees("The update takes")
+    frame = scene("s22")
+    webcam.picture = lambda: frame
+    user.clicks("Update now")
+    user.sees("The update did not work")
+    assert station.person("Ada").face.version == 1
 
 
 def test_an_unexpected_error_admits_nobody(start_kiosk, webcam, monkeypatch):

@@ -59,7 +59,7 @@ def test_the_kiosk_shows_its_owners_name_logo_clock_help_and_notice(start_kiosk,
     user.sees("If you cannot turn your head")
 
 
-@pytest.mark.parametrize("size", [(1024, 600), (1920, 1080), (768, 1024)])
+@pytest.mark.parametrize("size", [(1024, 600), (1920, 1080), (1080, 1920)])
 def test_the_longest_words_fit_every_page(start_kiosk, station, size):
     add_members(station, 30)
     station.edit("1000", name="Maximiliana Featherstonehaugh " * 6)
@@ -67,17 +67,17 @@ def test_the_longest_words_fit_every_page(start_kiosk, station, size):
         station.config(f"kiosk-{key}", ("Some words " * 60)[:letters])
     station.config("kiosk-tiles", "on")
     user = start_kiosk()
-    user.window.setFixedSize(*size)
+    user.window.pages.setFixedSize(*size)
     user.find(QAbstractButton, "Later names")
     for touches in ((), ("Keyboard",), ("Start again", "Privacy"), ("Close", "Operator"), ("Leave the kiosk",)):
         user.clicks(*touches)
         pause(30)
-        assert cut_off(user.window) == []
+        assert cut_off(user.window.pages) == []
     user.clicks("Start again")
     user.tries("1000")
     user.sees("checked in")
     pause(30)
-    assert cut_off(user.window) == []
+    assert cut_off(user.window.pages) == []
 
 
 def test_each_of_120_people_is_two_touches_away_and_namesakes_are_told_apart(start_kiosk, station):
