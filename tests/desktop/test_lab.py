@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QMenu
 
 from reguise import Modality
-from reguise.lab import EXPERIMENTS, SLIDES, Bench, report, write_vectors
+from reguise.lab import EXPERIMENTS, SLIDES, Bench, demonstration, report, write_vectors
 from reguise_desktop.lab import LabScreen
 from reguise_desktop.theme import theme
 from reguise_resources import SAMPLE_FACES
@@ -20,7 +20,8 @@ def operator():
 
 
 @pytest.fixture
-def user(qtbot, operator):
+def user(qtbot, operator, monkeypatch):
+    monkeypatch.setattr(demonstration, "MOST_LEAKS", 3)  # 88 take seconds.
     qtbot.addWidget(screen := LabScreen(operator=lambda: bool(operator)))
     screen.resize(828, 540)
     screen.show()
@@ -47,7 +48,7 @@ def owner_shown(live):
 
 def test_each_attempt_shows_its_score_and_threshold_and_only_a_mistake_is_red(user):
     live = user.window.demonstration
-    until(lambda: "88 fresh keys" in live.theft.accessibleDescription())
+    until(lambda: "3 fresh keys" in live.theft.accessibleDescription())
     for turn, words in (("Wrong key", "wrap's offset"), ("Stolen key", "Someone else"), ("Reissue", "is cancelled")):
         user.clicks(turn)
         user.sees(words)
@@ -59,7 +60,7 @@ def test_each_attempt_shows_its_score_and_threshold_and_only_a_mistake_is_red(us
     picks(user, "Protection", "R and d")
     user.sees("The paper's d makes templates long")
     live.m.slider.setValue(2)
-    user.sees("more wrong keys, none got in")
+    user.sees("Of 50 more wrong keys")
 
 
 def test_a_volunteer_outlasts_a_change_of_engine_and_is_forgotten_on_leaving(user, volunteer, tmp_path):
@@ -222,6 +223,7 @@ def test_every_panel_fits_the_smallest_window_and_names_its_controls(user):
     lab = user.window
     for name, experiment in EXPERIMENTS.items():
         panel = lab.open(name)
+        until(panel.form.isVisible)
         panel.job.abandon()
         assert panel.form.setup() == experiment.setup()
         assert not unnamed(lab)

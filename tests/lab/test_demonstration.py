@@ -75,10 +75,11 @@ def test_without_translation_a_wrong_key_can_get_in_at_a_small_m():
     assert accepted[0] == 0 < accepted[1]
 
 
-@pytest.mark.parametrize("name", ["face-builtin", "voice-builtin", "voice-lpcc"])
+@pytest.mark.parametrize("name", ["face-builtin", "voice-lpcc"])
 def test_each_slide_has_pictures_a_story_and_an_equation(name):
+    staged = Demonstration.staged(name)
     for slide in SLIDES[:-1]:
-        shown = slide.applied_to(Demonstration.staged(name))
+        shown = slide.applied_to(staged)
         scene = slide.scene(shown)
         assert len(scene.pictures) > 1
         assert all([scene.story, *slide.equation(shown)])

@@ -59,14 +59,14 @@ def test_only_translation_cancels_a_template_at_every_threshold(table):
 
 
 def test_pcarp_falls_to_two_leaks_and_rp_needs_eighty_six(table):
-    likeness = {(row["Scheme"], row["Leaks"]): row["Likeness"] for row in table("leaks")}
+    likeness = {(row["Scheme"], row["Leaks"]): row["Likeness"] for row in table("leaks", people=12)}
     assert likeness["PCARP", 2] == likeness["MRP", 2] == pytest.approx(1, abs=0.001)
     assert likeness["RP", 2] < 0.2 < 0.6 < likeness["BioHashing", 2] < likeness["RP", 86]
     assert likeness["RP", 43] < 0.8 < 0.95 < likeness["RP", 86]
 
 
 def test_a_stolen_token_costs_less_as_m_grows_and_nothing_at_p(table):
-    rows = {(row.pop("Case"), row.pop("m")): row for row in table("voice-accuracy", keys=1)}
+    rows = {(row.pop("Case"), row.pop("m")): row for row in table("voice-accuracy", keys=1, people=10)}
     assert rows["Stolen token", 30] == pytest.approx(rows["2DPCA-GMM", 30], abs=2e-4)
     assert rows["Stolen token", 5]["EER"] > rows["Stolen token", 15]["EER"] > rows["Own token", 15]["EER"] == 0
     assert rows["2DPCA-GMM", 30]["EER"] > 0
@@ -115,7 +115,7 @@ def test_a_weakened_offset_is_caught(monkeypatch, table):
 
 
 def test_a_seed_repeats_a_run_and_another_changes_it(table):
-    first, again, other = (table("independence", keys=1, seed=seed) for seed in (4, 4, 5))
+    first, again, other = (table("biohash-bound", seed=seed) for seed in (4, 4, 5))
     assert first == again != other
 
 
@@ -141,6 +141,8 @@ def test_progress_rises_until_it_is_cancelled(bench, name):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        bench.run(EXPERIMENTS[name], EXPERIMENTS[name].setup(), progress)
+        bench.run(
+            EXPERIMENTS[name], EXPERIMENTS[name].setup(**({} if name == "distances" else {"people": 4})), progress
+        )
     assert told == pytest.approx(sorted(told))
     assert told[-1] < 0.6

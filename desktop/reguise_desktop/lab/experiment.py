@@ -1,7 +1,7 @@
 """One experiment: its choices on the left, and what it found on the right."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -35,13 +35,12 @@ Writer = Callable[..., object]
 class ExperimentPanel(QWidget):
     def __init__(self, experiment: Experiment, bench: Bench, sources: Sources) -> None:
         super().__init__()
-        self.experiment, self._bench, self._operator = experiment, bench, sources.operator
+        self.experiment, self._bench, self._sources = experiment, bench, sources
         self.result: Result | None = None
         self._answered: Setup | None = None
         """The choices that gave the result."""
-        self.form, self.banner, self.sheet = Form(experiment, sources), Banner(), Sheet()
+        self.banner, self.stale, self.sheet = Banner(), Banner(), Sheet()
         self.table: Table | None = None
-        self.stale = Banner()
         self.job = Job(self, self._present, self._fail)
         self.saving = Job(self, lambda path: self.banner.tell(Tone.GOOD, "", f"Saved {path}."), self.banner.fail)
         self.sheet.job.failed.connect(self.banner.fail)
@@ -66,17 +65,24 @@ class ExperimentPanel(QWidget):
         self._pages = QStackedWidget()
         for each in (waiting, page):
             self._pages.addWidget(each)
-        self._choices = scrolling(column(self.form))
+        self._form_place = column()
+        self._choices = scrolling(self._form_place)
         side = column((self._choices, 1000), self.start, STRETCH, row(self.view, self.save, gap=4), gap=8)
         card = Card(self.progress, self.stale, self.banner, (self._pages, 1), margin=14)
         self.setLayout(row(holder(side, _FORM_WIDTH), (card, 1), gap=14))
-        self._show()
-        self.form.refused.connect(self.banner.fail)
-        self.form.changed.connect(self._show)
+        self.view.setEnabled(False)
+        self.save.setEnabled(False)
+
+    @cached_property
+    def form(self) -> Form:
+        self._form_place.addWidget(form := Form(self.experiment, self._sources))
+        form.refused.connect(self.banner.fail)
+        form.changed.connect(self._show)
         if self._instant:
             settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
             settle.timeout.connect(lambda: self.run() if self.isVisible() else None)
-            self.form.changed.connect(settle.start)
+            form.changed.connect(settle.start)
+        return form
 
     @property
     def _instant(self) -> bool:
@@ -84,8 +90,12 @@ class ExperimentPanel(QWidget):
         return self.experiment.reads in (Reads.NOTHING, Reads.PICTURES)
 
     def showEvent(self, event: QShowEvent) -> None:
+        """The form is built a moment after the panel, since both at once would stall the window."""
+        QTimer.singleShot(1, self, self._arrive)
+
+    def _arrive(self) -> None:
         self._show()
-        if self._instant and not (self._current or self.job.running):
+        if self._instant and self.isVisible() and not (self._current or self.job.running):
             self.run()
 
     def run(self) -> None:
@@ -133,7 +143,7 @@ class ExperimentPanel(QWidget):
 
     def _save(self, write: Writer, path: Path) -> None:
         """Anyone may use the Lab, so only the operator may replace a file from it."""
-        may_replace = self._operator()
+        may_replace = self._sources.operator()
 
         def work(_: Task) -> Path:
             write(path, may_replace=may_replace)

@@ -1,5 +1,6 @@
 """For a projector: the whole screen, large type, and one step at a time with its equation beside its picture."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
@@ -32,11 +33,12 @@ QPushButton, QComboBox, QLineEdit, QMenu, QListView {{ font-size: {control}px }}
 class Presenter(QWidget):
     closed = Signal()
 
-    def __init__(self, parent: QWidget, cast: Cast, classroom: QWidget) -> None:
-        """It borrows the class's panel. Take that back when it is `closed`."""
+    def __init__(self, parent: QWidget, cast: Cast, classroom: Callable[[], QWidget]) -> None:
+        """Its last step borrows the class's panel. Take back what is `borrowed` when it is `closed`."""
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Reguise presenter")
-        self._cast, self.step = cast, 0
+        self._cast, self._classroom, self.step = cast, classroom, 0
+        self.borrowed: QWidget | None = None
         self.state: Demonstration | None = None
         self.title, self._count = Label(role="display", wrap=True), Label(role="muted")
         self.strip, self.verdict, self.story = Strip("This step"), VerdictView(), Label(wrap=True)
@@ -53,7 +55,6 @@ class Presenter(QWidget):
         scene = column((row((self.strip, 13), (side, 7), gap=16), 1), self.story)
         self._pages = QStackedWidget()
         self._pages.addWidget(holder(column((scene, 1), row((CastBar(cast), 1), self._again, gap=6))))
-        self._pages.addWidget(classroom)
         bottom = row(
             Button("Leave", self.close, "quiet"), 12, (self.m, 2), STRETCH, self._count, 6, self._back, self._next
         )
@@ -75,6 +76,9 @@ class Presenter(QWidget):
         self._back.setEnabled(self.step > 0)
         self._next.setEnabled(self.step < STEPS - 1)
         self._count.setText(f"{self.step + 1} of {STEPS}")
+        if not (on_slide or self.borrowed):
+            self.borrowed = self._classroom()
+            self._pages.addWidget(self.borrowed)
         self._pages.setCurrentIndex(0 if on_slide else 1)
         self.title.setText(SLIDES[self.step].title if on_slide else "Enrol the class")
         for control in (self.m, self._again):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from reguise import Modality, Settings
@@ -35,10 +36,9 @@ class LabScreen(Screen):
         super().__init__("Lab")
         self.subtitle.hide()
         self.bench, self.sources, self.cast = Bench(), Sources(operator), Cast(self, settings)
-        self.demonstration, self.panels = DemonstrationPanel(self.cast, self.present), QStackedWidget()
+        self.panels = QStackedWidget()
         self.presenter: Presenter | None = None
         self._experiments: dict[str, ExperimentPanel] = {}
-        self.panels.addWidget(self.demonstration)
         groups = {experiment.group: experiment.group for experiment in EXPERIMENTS.values()}
         self.groups = Segments("Part of the lab", {LIVE: LIVE, CLASS: CLASS, **groups})
         self.titles = {
@@ -55,7 +55,9 @@ class LabScreen(Screen):
         add(self.body, writing, self.banner, self._second_row, (self.panels, 1))
         for segments in (self.groups, *self.titles.values()):
             segments.changed.connect(self._show)
-        self._show()
+        self._second_row.hide()
+        # Each panel is built when it is wanted, and the first a moment after the screen, so that the window stays live.
+        QTimer.singleShot(1, self, self._show)
 
     def open(self, name: str) -> ExperimentPanel:
         """Bring an experiment to the front."""
@@ -64,13 +66,18 @@ class LabScreen(Screen):
         return self._experiments[name]
 
     @cached_property
+    def demonstration(self) -> DemonstrationPanel:
+        self.panels.addWidget(panel := DemonstrationPanel(self.cast, self.present))
+        return panel
+
+    @cached_property
     def classroom(self) -> ClassPanel:
         self.panels.addWidget(panel := ClassPanel(self.cast.settings))
         return panel
 
     def present(self) -> None:
         if not self.presenter:
-            self.presenter = Presenter(self, self.cast, self.classroom)
+            self.presenter = Presenter(self, self.cast, lambda: self.classroom)
             self.presenter.closed.connect(self._presented)
             self.presenter.setGeometry(self.screen().geometry())
         self.presenter.showFullScreen()
@@ -86,7 +93,8 @@ class LabScreen(Screen):
     def _presented(self) -> None:
         if presenter := self.presenter:
             self.presenter = None
-            self.panels.addWidget(self.classroom)
+            if presenter.borrowed:
+                self.panels.addWidget(presenter.borrowed)
             presenter.deleteLater()
             self._show()
 

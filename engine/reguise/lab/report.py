@@ -34,7 +34,7 @@ ON_SAMPLES: dict[str, dict[str, float]] = {
     "leaks": {"people": 16},
     "compare": {"people": 16},
     "unlinkability": {"m": 50, "pairs": 200},
-    "independence": {"keys": 10},
+    "independence": {"keys": 5},
 }
 """The samples only show the ideas. So each experiment gets one key and a few people, but for these choices."""
 SAMPLE_PEOPLE = 10

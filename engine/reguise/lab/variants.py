@@ -9,12 +9,12 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.engines.base import Engine
-from reguise.lab.methods import MRP, Method, Projection
+from reguise.lab.methods import MRP, TRANSLATION, Method, Projection
 from reguise.lab.own_scheme import Checked, OwnScheme
 from reguise.lab.seeds import generator_of
 from reguise.protection import matrices
 from reguise.protection.keys import PresentedKey
-from reguise.protection.layers import TRANSLATION_SCALE, NoLayers
+from reguise.protection.layers import NoLayers
 from reguise.protection.mixture import Mixture, log_sum_exp
 from reguise.protection.prp import PRP, MixtureMatcher
 from reguise.protection.translated_rp import ProjectionMatcher, TranslatedRP
@@ -73,7 +73,7 @@ class Translation(NoLayers):
     """The face paper's d alone, as its image under the key's projection."""
 
     def __init__(self, key: PresentedKey, shape: tuple[int, int]) -> None:
-        self._translation = TRANSLATION_SCALE * matrices.normals(key.secret, "translation", shape)
+        self._translation = TRANSLATION * matrices.gaussian(key.secret, "translation", *shape)
 
     def conceal(self, values: Array) -> Array:
         return values + self._translation
