@@ -6,6 +6,7 @@ writes the record and swaps the note for the old key's; last, whatever is noted 
 any point, deleting what is noted leaves exactly the keys that the records need.
 """
 
+import itertools
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -121,11 +122,11 @@ class Session:
 
     def apply(self, changes: Iterable[Change], key_names: dict[int, str]) -> None:
         """Make changes within the caller's transaction. `key_names` is by the `id` of each record that has a key."""
+        new_numbers, lines = itertools.count(self.last_line_number() + 1), []
         for change in changes:
             if isinstance(change, LogLine):
-                number = change.number or self.last_line_number() + 1
-                sealed = self._codec.seal_line(number, change)
-                self._db.execute("INSERT OR REPLACE INTO activity VALUES (?, ?)", (number, sealed))
+                number = change.number or next(new_numbers)
+                lines.append((number, self._codec.seal_line(number, change)))
             elif isinstance(change, Amendment):
                 old = self._row(change.record.kind, change.record.subject, whole=True)
                 key_name, body = (old.key_name, old.body) if old else (None, None)
@@ -134,6 +135,7 @@ class Session:
                 self._remove("kind=? AND id=?", change.kind, self._codec.id_of(change.subject))
                 if isinstance(change, Record):
                     self._write(self._codec.seal(change, key_names.get(id(change))), change, self._codec)
+        self._db.executemany("INSERT OR REPLACE INTO activity VALUES (?, ?)", lines)
         if key_names:
             self._new_keys_version()
 
