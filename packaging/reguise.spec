@@ -59,7 +59,7 @@ analysis = Analysis(
     ],
     runtime_hooks=[str(HERE / "bundle_start.py")],
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
-    excludes=["tkinter", "torch", "sklearn", "pytest", "hypothesis", "mypy", "sympy"],
+    excludes=["tkinter", "torch", "pytest", "hypothesis", "mypy", "sympy"],
 )
 if sys.platform == "linux":
     analysis.binaries = [entry for entry in analysis.binaries if not entry[0].startswith(SYSTEM_SOUND)]
