@@ -51,7 +51,7 @@ analysis = Analysis(
         "matplotlib.backends.backend_svg",
     ],
     datas=[
-        *(file for package in (*PACKAGES, "pocketsphinx") for file in collect_data_files(package)),
+        *(file for package in PACKAGES for file in collect_data_files(package)),
         *copy_metadata("reguise", recursive=True),
         *(checked_models(models) if models else []),
         *((str(path), ".") for path in (ROOT / "LICENSE", ROOT / "NOTICE.md", HERE / "reguise.desktop", ICON)),

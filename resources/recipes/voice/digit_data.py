@@ -1,21 +1,26 @@
 """Speech in which the place of every word is known, to train the digit recogniser and to measure it."""
 
-import re
+import io
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from pocketsphinx import Decoder
+from scipy.io import wavfile
 
 from recipes import voice_rooms as rooms
+from recipes.archives import matching_files
 from recipes.people import Part, people
+from recipes.voice_decoys import decoy
 from reguise.arrays import Sound
+from reguise.capture.recordings import Recording
 from reguise.voice import spectrum
 from reguise.voice.digits import OTHER_WORD
+from reguise.voice.spectrum import Bands
 
 NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 LABELS = {"oh": 0} | {name: digit for digit, name in enumerate(NAMES)}
@@ -36,8 +41,14 @@ PRONUNCIATIONS = (
 """In eSpeak's notation: the standard one, and then those of common accents."""
 ACCENTS = ("en-us", "en-gb", "en-gb-scotland", "en-gb-x-gbclan", "en-gb-x-gbcwmd", "en-029", "en-us-nyc")
 VARIANTS = (*(f"m{n}" for n in range(1, 8)), *(f"f{n}" for n in range(1, 6)), "klatt", "klatt2", "klatt3", "klatt4")
-_TAKES_PER_WORD = 12
-_FILE_NAMES = re.compile(r"/(?P<word>[a-z]+)[/_](?P<who>\w{8})_nohash|/(?P<digit>\d)_(?P<speaker>[a-z]+)_\d+\.wav")
+SYNTHETIC_WORDS = 600
+REPOSITORIES = {
+    "anshulgupta0803/isolated-speech-commands": r"/([a-z]+)/(\w{8})_nohash.*wav$",
+    "thegtagamer/PICO-tinyML-benchmark": r"/([a-z]+)[/_](\w{8})_nohash.*wav$",
+    "Jakobovski/free-spoken-digit-dataset": r"recordings/(\d)_([a-z]+)_\d+\.wav$",
+}
+"""On GitHub. Each pattern's groups are the word and the speaker."""
+_TAKES_OF_A_DIGIT, _TAKES_OF_OTHERS, _TAKES_BY_ONE = 200, 30, 8
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,12 @@ class Utterance:
     person: str
     sound: Sound
     words: list[Span]
+
+
+Cue = tuple[Bands, list[Span]]
+"""A recording, and its words from one of them on."""
+Source = list[list[list[Cue]]]
+"""By label and then by person, so that no digit and no speaker is favoured."""
 
 
 def aligned(data: Path, set_name: str, part: Part) -> Iterator[Utterance]:
@@ -74,21 +91,30 @@ def aligned(data: Path, set_name: str, part: Part) -> Iterator[Utterance]:
             found = [segment for segment in decoder.seg() or () if segment.word[0].isalpha()]
             if len(found) == len(said):
                 words = [
-                    Span(LABELS.get(word, OTHER_WORD), round(at.start_frame * speed), round((at.end_frame + 1) * speed))
+                    Span(_label(word), round(at.start_frame * speed), round((at.end_frame + 1) * speed))
                     for word, at in zip(said, found, strict=True)
                 ]
                 yield Utterance(person.name, sound, words)
 
 
-def single_words(folder: Path) -> Iterator[Utterance]:
+def _label(word: str) -> int:
+    """The letter O sounds just like "oh"."""
+    return 0 if word == "o" else LABELS.get(word, OTHER_WORD)
+
+
+def single_words(repositories: Path) -> Iterator[Utterance]:
     """Files of Speech Commands and Free Spoken Digits, which are named for their word and speaker."""
-    taken = Counter[tuple[str, str]]()
-    for file in sorted(folder.rglob("*.wav")):
-        if named := _FILE_NAMES.search(file.as_posix()):
-            person, word = named["who"] or named["speaker"], named["word"] or NAMES[int(named["digit"])]
-            taken[person, word] += 1
-            if taken[person, word] <= _TAKES_PER_WORD and word != "tree":  # That is how many people say "three".
-                yield from _alone(person, rooms.read_sound(file), LABELS.get(word, OTHER_WORD))
+    for name, pattern in REPOSITORIES.items():
+        taken = Counter[object]()
+        for file, content in matching_files(repositories / name, pattern):
+            word, person = file.split("-")
+            label = int(word) if word.isdigit() else _label(word)
+            taken.update([word, (word, person)])
+            most = _TAKES_OF_OTHERS if label == OTHER_WORD else _TAKES_OF_A_DIGIT
+            # "Tree" is how many people say "three".
+            if taken[word] <= most and taken[word, person] <= _TAKES_BY_ONE and word != "tree":
+                rate, samples = wavfile.read(io.BytesIO(content))
+                yield from _alone(person, Recording(samples / 2**15, rate).at(spectrum.RATE), label)
 
 
 def synthesised(count: int) -> Iterator[Utterance]:
@@ -115,3 +141,23 @@ def _alone(person: str, sound: Sound, label: int) -> Iterator[Utterance]:
     for run in runs:
         if levels.argmax() in run and 12 <= run[-1] - run[0] <= 90:
             yield Utterance(person, sound, [Span(label, int(run[0]), int(run[-1]) + 1)])
+
+
+def arranged(utterances: Iterable[Utterance]) -> Source:
+    cues: dict[int, dict[str, list[Cue]]] = {}
+    for utterance in utterances:
+        powers = spectrum.band_powers(utterance.sound)
+        for place, word in enumerate(utterance.words):
+            cues.setdefault(word.label, {}).setdefault(utterance.person, []).append((powers, utterance.words[place:]))
+    return [list(by_person.values()) for by_person in cues.values()]
+
+
+def gather(data: Path, repositories: Path) -> tuple[dict[str, Source], list[Bands]]:
+    """The words by source, and the noises. Of AN4 and the accented digits, only the calibration people are taken."""
+    sources = {name: arranged(aligned(data, name, Part.CALIBRATE)) for name in SETS}
+    sources["single words"] = arranged(single_words(repositories))
+    sources["synthesised"] = arranged(synthesised(SYNTHETIC_WORDS))
+    random = np.random.default_rng(0)
+    talk = [rooms.read_sound(person.files[0]) for person in people(data, "voice/background", Part.TRAIN)[:20]]
+    decoys = np.concatenate([sound / sound.std() for sound in (decoy(3 * spectrum.RATE, random) for _ in range(30))])
+    return sources, [spectrum.band_powers(noise) for noise in (*rooms.training_noises(data, talk, random), decoys)]

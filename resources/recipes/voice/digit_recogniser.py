@@ -1,14 +1,12 @@
-"""Train the network that hears digits. It needs `espeak-ng` and PocketSphinx. From `resources`:
+"""Train the network that hears digits, and put it among the parameters. From `resources`:
 
-python -m recipes.voice.digit_recogniser --data DIR --words FOLDER --work FOLDER
+python -m recipes.voice.digit_recogniser --data DIR --repositories FOLDER --work FOLDER --minutes 7
 
-`--words` holds files of Speech Commands and Free Spoken Digits. Of AN4 and the accented digits, only the calibration
-people are used.
+It needs `espeak-ng`. FOLDER holds a clone of each of `digit_data.REPOSITORIES`, as OWNER/NAME.
 """
 
+import pickle
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import click
@@ -19,24 +17,21 @@ from numpy.typing import NDArray
 from scipy import signal
 from torch import Tensor, nn
 
-from recipes import voice_rooms as rooms
-from recipes.face_network import train
-from recipes.people import Part, data_option, people
-from recipes.voice import digit_data
-from recipes.voice.digit_data import Span, Utterance
-from recipes.voice_decoys import decoy
-from recipes.voice_lessons import kept
-from recipes.voice_network import Residual, as_batch, layer, save
+from recipes import export
+from recipes.layers import Residual, layer
+from recipes.people import data_option
+from recipes.training import Run, channels_last, train
+from recipes.voice.digit_data import Source, gather
+from reguise.models import parameters
 from reguise.voice import digits, spectrum
 from reguise.voice.digits import OTHER_WORD, PLACES
 from reguise.voice.spectrum import BANDS, Bands
+from reguise_resources import PARAMETERS
 
-FRAMES = 224
+FRAMES = 192
 WIDTH = 96
-STEPS = 2_800
-BATCH = 32
-SYNTHETIC_WORDS = 900
-SHARES = {"voice/an4": 0.24, "voice/accented-digits": 0.26, "single words": 0.36, "synthesised": 0.14}
+BATCH = 24
+SHARES = {"voice/an4": 0.33, "voice/accented-digits": 0.27, "single words": 0.3, "synthesised": 0.1}
 UNLABELLED = -100
 
 _MELS = np.linspace(np.log1p(20 / 700), np.log1p(spectrum.RATE / 2 / 700), BANDS + 2)[1:-1]
@@ -44,59 +39,24 @@ _HERTZ = 700 * np.expm1(_MELS)
 _CURVES = np.cos(np.pi / BANDS * np.outer(np.arange(BANDS), np.arange(1, 9))) / np.arange(1, 9)
 
 
-@dataclass(frozen=True)
-class Cue:
-    """One word, with the recording and the words that follow it."""
-
-    person: str
-    powers: Bands
-    words: list[Span]
-
-
-Source = list[list[list[Cue]]]
-"""By label and then by person, so that no digit and no speaker is favoured."""
-
-
-def arranged(utterances: Iterable[Utterance]) -> Source:
-    cues: dict[int, dict[str, list[Cue]]] = {}
-    for utterance in utterances:
-        powers = spectrum.band_powers(utterance.sound)
-        for place, word in enumerate(utterance.words):
-            cue = Cue(utterance.person, powers, utterance.words[place:])
-            cues.setdefault(word.label, {}).setdefault(cue.person, []).append(cue)
-    return [list(by_person.values()) for by_person in cues.values()]
-
-
-def gather(data: Path, words: Path) -> tuple[dict[str, Source], list[Bands]]:
-    """The words by source, and the noises."""
-    sources = {name: arranged(digit_data.aligned(data, name, Part.CALIBRATE)) for name in digit_data.SETS}
-    sources["single words"] = arranged(digit_data.single_words(words))
-    sources["synthesised"] = arranged(digit_data.synthesised(SYNTHETIC_WORDS))
-    random = np.random.default_rng(0)
-    talk = [rooms.read_sound(person.files[0]) for person in people(data, "voice/background", Part.TRAIN)[:30]]
-    decoys = np.concatenate([sound / sound.std() for sound in (decoy(3 * spectrum.RATE, random) for _ in range(60))])
-    noises = [*rooms.training_noises(data, talk, random), decoys]
-    return sources, [spectrum.band_powers(noise) for noise in noises]
-
-
 def phrase(source: Source, random: Generator) -> tuple[Bands, NDArray[np.int64]]:
     """A word or a few, at another pace and through another vocal tract, with each frame's place and label."""
     speakers = source[random.integers(len(source))]
     cues = speakers[random.integers(len(speakers))]
-    cue = cues[random.integers(len(cues))]
-    words = cue.words[: random.choice([1, 1, 2, 3])]
-    first, last = words[0].first, min(words[-1].last, len(cue.powers))
+    recording, words = cues[random.integers(len(cues))]
+    words = words[: random.choice([1, 1, 2, 3, 4])]
+    first, last = words[0].first, min(words[-1].last, len(recording))
     labels = np.tile([0, UNLABELLED], (last - first, 1))
     for word in words:
         labels[word.first - first : word.last - first] = 1, word.label
         labels[(word.first + word.last) // 2 - first : word.last - first, 0] = 2
-    paces = np.exp(np.interp(np.linspace(0, 4, last - first), range(5), random.normal(0.08, 0.25, 5)))
+    paces = np.exp(np.interp(np.linspace(0, 4, last - first), range(5), random.normal(0.0, 0.25, 5)))
     ends = np.cumsum(paces * random.uniform(0.8, 1.2))
     frames = np.searchsorted(ends, np.arange(int(ends[-1])))
     scale = np.exp(random.normal(0.02, 0.09) + _CURVES[:, :3] @ random.normal(0, 0.025, 3))
     places = np.interp(_HERTZ / scale, _HERTZ, np.arange(BANDS) * (1 - 1e-6))
     lower, share = places.astype(int), (places % 1).astype(np.float32)
-    powers = cue.powers[first + frames]
+    powers = recording[first + frames]
     powers = (powers[:, lower] * (1 - share) + powers[:, lower + 1] * share) * colour(random, 0.7)
     return powers * np.float32(10 ** random.uniform(-0.6, 0.6) / level(powers)), labels[frames]
 
@@ -120,7 +80,7 @@ def example(sources: list[Source], noises: list[Bands], random: Generator) -> tu
         labels[at : at + len(said)] = marks
         at += len(said) + int(random.integers(-2, longest_pause))
     powers, labels = powers[20 : 20 + FRAMES], labels[20 : 20 + FRAMES]
-    if random.random() < 0.35:  # Echoes, as a decay of each band's power.
+    if random.random() < 0.4:  # Echoes, as a decay of each band's power.
         decay = 1e-6 ** (0.01 / random.uniform(0.15, 0.9))
         tail = signal.lfilter([0, 0, 1 - decay], [1, -decay], powers, axis=0) * (
             0.2 + 1.6 * random.random(powers.shape)
@@ -151,45 +111,46 @@ class Flatten(nn.Module):
 
 def new_network() -> nn.Module:
     return nn.Sequential(
-        layer(1, 16, (5, 5), (2, 2)),
-        nn.ReLU(),
-        layer(16, 32, (3, 3), (2, 2)),
-        nn.ReLU(),
-        Residual(32, (3, 3), (3, 1)),
+        layer(1, 16, 5, 2),
+        layer(16, 32, 3, 2),
+        Residual(32, 3, (3, 1)),
         nn.MaxPool2d((2, 1)),
         Flatten(),
-        layer(32 * BANDS // 16, WIDTH, (1, 1)),
-        nn.ReLU(),
-        *(Residual(WIDTH, (1, 3), (1, 1), reach) for reach in (1, 2, 4, 1, 3)),
+        layer(32 * BANDS // 16, WIDTH, 1),
+        *(Residual(WIDTH, (1, 3), 1, dilation) for dilation in (1, 2, 4, 1, 3)),
         nn.Conv2d(WIDTH, len(PLACES) + OTHER_WORD + 1, 1),
     ).to(memory_format=torch.channels_last)
 
 
 @click.command(help=__doc__)
 @data_option
-@click.option("--words", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
-@click.option("--work", type=click.Path(path_type=Path), required=True, help="Where slow steps are kept.")
-def main(data: Path, words: Path, work: Path) -> None:
-    sources, noises = kept(work / "digits.pickle", lambda: gather(data, words))
+@click.option("--repositories", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@click.option("--work", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
+@click.option("--minutes", type=float, required=True, help="For the training, on one core.")
+def main(data: Path, repositories: Path, work: Path, minutes: float) -> None:
+    if not (gathered := work / "digits.pickle").exists():
+        gathered.write_bytes(pickle.dumps(gather(data, repositories)))
+    sources, noises = pickle.loads(gathered.read_bytes())
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    network, made = new_network(), deque[tuple[Bands, NDArray[np.int64]]](maxlen=4_000)
+    torch.set_flush_denormal(True)
+    network, random = new_network(), np.random.default_rng(0)
+    made = deque[tuple[Bands, NDArray[np.int64]]](maxlen=4_000)
 
-    def losses(random: Generator) -> list[Tensor]:
-        # An example costs more to make than to learn from, so half of each batch is seen for a second time.
+    def next_loss() -> Tensor:
+        # An example costs about as much to make as to learn from, so half of each batch is seen for a second time.
         fresh = [example([sources[name] for name in SHARES], noises, random) for _ in range(BATCH // 2)]
         made.extend(fresh)
         examples = [*fresh, *(made[place] for place in random.integers(len(made), size=BATCH // 2))]
         labels = torch.from_numpy(np.stack([marks for _, marks in examples]))
-        with torch.autocast("cpu", torch.bfloat16):
-            outputs = network(as_batch(np.concatenate([bands for bands, _ in examples])))[:, :, 0].float()
-        return [
-            nn.functional.cross_entropy(outputs[:, : len(PLACES)], labels[..., 0]),
-            nn.functional.cross_entropy(outputs[:, len(PLACES) :], labels[..., 1], label_smoothing=0.05),
-        ]
+        outputs = network(channels_last(torch.from_numpy(np.concatenate([bands for bands, _ in examples]))))[:, :, 0]
+        places = nn.functional.cross_entropy(outputs[:, : len(PLACES)], labels[..., 0])
+        return places + nn.functional.cross_entropy(outputs[:, len(PLACES) :], labels[..., 1], label_smoothing=0.05)
 
-    train(network, losses, STEPS, decay=0.1, checkpoint=work / "digits.pt")
-    save(network, digits.recogniser_input(noises[0][:FRAMES]), digits.RECOGNISER)
+    train(Run(work, work / "digits.pt", minutes), network, next_loss, lambda: "", decay=0.1, rate=5e-3)
+    model = export.traced(network, torch.from_numpy(made[0][0]), {3: "frames"})
+    export.save_in_halves(model, PARAMETERS / digits.RECOGNISER)
+    parameters.record(digits.RECOGNISER)
 
 
 if __name__ == "__main__":
