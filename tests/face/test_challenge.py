@@ -5,9 +5,9 @@ import random
 import pytest
 
 from reguise.engines.base import Guidance
-from reguise.face.challenge import Challenge, Move, Pose, Stumble
+from reguise.face.challenge import MOST_LUCK, Challenge, Move, Pose, Stumble
 from support.heads import Neck
-from support.liveness_trials import CLIPS, answers, someone
+from support.liveness_trials import CLIPS, answers, aslant, chance_of, someone
 
 RATE = 20
 
@@ -64,14 +64,47 @@ def test_the_prompts_cannot_be_foretold_from_a_seed():
 
 @pytest.mark.parametrize("name", CLIPS)
 def test_no_designed_clip_passes_once_in_a_hundred(name):
-    assert sum(answers(CLIPS[name], random.Random(seed), rate=8) for seed in range(1500)) <= 15
+    assert chance_of(CLIPS[name]) <= MOST_LUCK < 1 / 100
+
+
+def test_a_clip_gains_nothing_by_moving_aslant():
+    assert sum(answers(aslant, random.Random(seed), rate=5) for seed in range(1000)) <= 10
 
 
 def test_a_recording_of_a_successful_attempt_does_no_better():
     neck = Neck()
-    assert answers(neck.pose, random.Random(-1), neck.hear)
+    assert answers(neck.pose, random.Random(1), neck.hear, rate=8)
     poses = [tuple(neck.pose(number / 8)) for number in range(480)]
-    assert sum(answers(lambda at: poses[round(at * 8)], random.Random(seed), rate=8) for seed in range(1500)) <= 15
+    assert 1 / 257 < chance_of(lambda at: poses[round(at * 8)], seed=1) <= MOST_LUCK
+
+
+def test_a_nod_that_drifts_sideways_is_no_stumble_but_proves_less():
+    def drifting():
+        upright = following(Neck())
+
+        def pose_of(challenge, at):
+            yaw, pitch = upright(challenge, at)
+            return yaw + 0.75 * abs(pitch), 0.5 * pitch
+
+        return pose_of
+
+    runs = [play(drifting(), seed) for seed in range(20)]
+    assert all(challenge.answered and not challenge.stumbles for challenge, _ in runs)
+    assert all(len(prompts) > 4 for _, prompts in runs if prompts[0][1] in (Move.UP, Move.DOWN))
+
+
+def test_a_head_may_nod_without_first_turning_back():
+    def staying():
+        upright, yaws = following(Neck(15)), [0.0]
+
+        def pose_of(challenge, at):
+            yaw, pitch = upright(challenge, at)
+            yaws.append(yaws[-1] if challenge.asked in (Move.UP, Move.DOWN) and abs(yaws[-1]) > abs(yaw) else yaw)
+            return yaws[-1], pitch
+
+        return pose_of
+
+    assert not any(play(staying(), seed)[0].stumbles for seed in range(20))
 
 
 def test_a_head_that_never_moves_is_refused_after_one_retry():

@@ -52,9 +52,10 @@ def quick(engine, scene, neck=None, **options):
 
 def depth_shown(engine, frames):
     sightings = [engine.sight(frame) for frame in frames]
-    tracker, check = HeadTracker(sightings[0]), DepthCheck()
-    for view in filter(None, map(tracker.view, sightings)):
-        check.watch(view, recognised=True)
+    front, *views = filter(None, map(HeadTracker(sightings[0]).view, sightings))
+    check = DepthCheck(front)
+    for view in views:
+        check.watch(view)
     return check.shown
 
 
@@ -70,7 +71,7 @@ def test_the_hint_says_what_the_guide_shows(builtin):
     shown = quick(builtin, live("s12"), seed=0).shown
     prompts = {(guidance.turn, guidance.nod): guidance.hint for guidance in shown if guidance.turn or guidance.nod}
     assert len(prompts) >= 3
-    assert all(PROMPTS[Move(move)] == hint for move, hint in prompts.items())
+    assert all(hint.startswith(PROMPTS[Move(move)]) for move, hint in prompts.items())
     assert all(guidance.hold == (guidance.turn == guidance.nod == 0) for guidance in shown[3:-1])
     assert [guidance.progress for guidance in shown] == sorted(guidance.progress for guidance in shown)
 

@@ -1,8 +1,10 @@
-"""Single trials of the liveness checks, for the tests and for `benchmarks/liveness.py`."""
+"""Single trials of the liveness checks, for the tests and for `benchmarks/face_liveness.py`."""
 
 import functools
 import itertools
+import math
 import random
+import time
 from dataclasses import dataclass
 
 import cv2
@@ -29,6 +31,8 @@ class Trial:
     seconds: float
     shown: list[Guidance]
     samples: list
+    work: list[float]
+    """The processor's seconds for each frame."""
 
     @property
     def retried(self):
@@ -38,28 +42,45 @@ class Trial:
 def trial(engine, scene, neck, seed=0, rate=10, dropped=0.0, antispoof=None, terms=None):
     """One attempt. `scene` gives the frame for a yaw, a pitch and a time. A share of the frames may be `dropped`."""
     collector = LivenessCollector(engine, terms or Terms(Purpose.VERIFY), antispoof, random.Random(seed))
-    losses, shown = random.Random(f"losses {seed}"), []
+    losses, shown, work = random.Random(f"losses {seed}"), [], []
     for at in (number / rate for number in itertools.count() if losses.random() >= dropped):
-        shown.append(collector.feed(scene(*neck.pose(at), at), at))
+        frame, start = scene(*neck.pose(at), at), time.process_time()
+        shown.append(collector.feed(frame, at))
+        work.append(time.process_time() - start)
         neck.hear(shown[-1], at)
         if shown[-1].progress >= 1 or at > collector.patience:
             break
     try:
-        return Trial("live", False, at, shown, collector.samples())
+        return Trial("live", False, at, shown, collector.samples(), work)
     except (Spoof, NotAcquired) as refusal:
-        return Trial(refusal.cause.code, isinstance(refusal, Spoof), at, shown, [])
+        return Trial(refusal.cause.code, isinstance(refusal, Spoof), at, shown, [], work)
 
 
 def someone(seed):
-    """A neck with its own reach and speed. Half react alike to each prompt, and half go back by themselves."""
+    """A neck with its own reach and speed, which reacts in 0.2 to 1.5 s. Half go back to the front by themselves."""
     draw = random.Random(f"neck {seed}")
-    usual, varies = draw.uniform(0.2, 1.2), draw.random() < 0.5
+    usual = draw.lognormvariate(math.log(0.45), 0.35)
     return Neck(
         degrees=draw.choice([15, 15, 22, 30, 30, 45]),
-        reaction=lambda: draw.uniform(0.2, 1.2) if varies else usual,
+        reaction=lambda: min(1.5, max(0.2, usual * draw.lognormvariate(0, 0.3))),
         travel=draw.uniform(0.3, 0.6),
         dwell=draw.choice([None, draw.uniform(0.1, 0.5)]),
     )
+
+
+def unsteady(scene, seed):
+    """Nobody holds a pose exactly: the head wavers by a degree or two, drifts, and tilts."""
+    rng = np.random.default_rng(seed)
+    swings, speeds, phases = rng.uniform(0, [1.5, 1.5, 2.5, 5, 4]), rng.uniform(1, 4, 5), rng.uniform(0, 7, 5)
+
+    def wavering(yaw, pitch, at):
+        more_yaw, more_pitch, roll, *drift = swings * np.sin(speeds * at + phases)
+        frame = scene(yaw + more_yaw, pitch + more_pitch, at)
+        height, width = frame.shape[:2]
+        placing = cv2.getRotationMatrix2D((width / 2, 0.8 * height), roll, 1) + np.outer(drift, [0, 0, 1])
+        return cv2.warpAffine(frame, placing, (width, height), borderMode=cv2.BORDER_REPLICATE)
+
+    return wavering
 
 
 def dimmed(frame, seed):
@@ -138,6 +159,30 @@ def answers(pose_at, draw, hear=None, rate=15):
     return challenge.answered
 
 
+class _Rigged(random.Random):
+    """Its choices are the `places` given, and then the first of each menu."""
+
+    def __init__(self, seed, places):
+        super().__init__(seed)
+        self.places, self.menus = list(places), []
+
+    def choice(self, menu):
+        self.menus.append(len(menu))
+        self.places += [0] * (len(self.menus) - len(self.places))
+        return menu[self.places[len(self.menus) - 1]]
+
+
+def chance_of(pose_at, seed=0, rate=8):
+    """The exact chance that a clip answers, over every sequence of prompts. The seed fixes the lengths of the waits."""
+    chance, untried = 0.0, [[]]
+    while untried:
+        draw = _Rigged(seed, start := untried.pop())
+        chance += answers(pose_at, draw, rate=rate) / math.prod(draw.menus)
+        for turn in range(len(start), len(draw.menus)):
+            untried += [[*draw.places[:turn], place] for place in range(1, draw.menus[turn])]
+    return chance
+
+
 def clip(script, seconds=0.5, lead_in=0.6):
     """The poses of a looped clip that holds each `Move` of a script for so long. None faces the camera."""
     poses = [(-20.0 * move.value[0], 15.0 * move.value[1]) if move else (0.0, 0.0) for move in script]
@@ -152,6 +197,11 @@ CLIPS = {
     "guesses, rests, guesses on": clip([L, U, R, D, *[None] * 3, *[L, R] * 6]),
     "guesses, and rests after each guess": clip([L, R, L, R, *[None] * 3, L, U, R, D, L, U], 0.6),
 }
+
+
+def aslant(at):
+    """A clip that fits two prompts with each movement. It answers too many sequences for `chance_of` to walk."""
+    return (0.0, 0.0) if at < 0.6 else [(17.0, 12.0), (-17.0, -12.0)][int(at / 0.6) % 2]
 
 
 def video_frames(path):

@@ -38,6 +38,8 @@ FRONTAL_SECONDS = 1.5
 FRAME_SECONDS = 0.06
 """A challenge looks at frames no closer together than this."""
 ABSENT_SECONDS = 1.0
+FOLLOW_THROUGH_SECONDS = 0.4
+"""The last prompt stays this long if no depth has been seen yet, since the rest of that turn usually shows it."""
 MAX_CHALLENGE_SECONDS = 40.0
 MORE_ROUNDS, ROUND_SECONDS, ROUND_GAP = 2, 2.0, 0.12
 GATHERED, ANSWERED = 0.1, 0.95
@@ -46,7 +48,7 @@ GATHERED, ANSWERED = 0.1, 0.95
 NOT_LIVE = Cause("not-live", "The camera seems to see a photo or a screen, and not a live face.")
 SWAPPED = Cause("face-changed", "The face changed during the attempt.")
 LEFT_VIEW = Cause("left-view", "The face went out of view. Keep it in view until the prompts end.")
-NO_DEPTH = Cause("no-depth", "The face looked flat as it moved. Turn your head smoothly, and a little further.")
+NO_DEPTH = Cause("no-depth", "The face looked flat as it moved. Turn your head slowly, and a little further.")
 STUMBLES = {
     Stumble.EARLY: Cause("moved-early", "The head moved before it was asked to. Wait for each prompt."),
     Stumble.WRONG_WAY: Cause("wrong-way", "The head moved the wrong way. Follow the prompts, and try again."),
@@ -58,6 +60,7 @@ PROMPTS = {
     Move.UP: "Tilt your head up.",
     Move.DOWN: "Tilt your head down.",
 }
+SLOWLY = " Slowly, please."
 WAIT = "Face the camera and hold still."
 RETRY = "Once more. Face the camera and hold still."
 
@@ -83,7 +86,7 @@ class LivenessCollector(FaceCollector):
         self._examination: _Examination | None = None
         self._live = self._unsure = False
         self._refusal: Cause | None = None
-        self._watched_at = self._round_at = -math.inf
+        self._watched_at = self._unanswered_at = self._round_at = -math.inf
         self._rounds = self._wanted = 0
 
     def feed(self, piece: Frame, at: float) -> Guidance:
@@ -143,16 +146,21 @@ class LivenessCollector(FaceCollector):
             self.patience = at + MAX_CHALLENGE_SECONDS
         if examination.swapped:
             return self._refuse(SWAPPED)
-        if challenge.answered and examination.depth.shown:
+        if challenge.answered and examination.deep:
             return self._admit(at)
         absent = at - self._seen_at > ABSENT_SECONDS
         if challenge.failed:
             stumbled = len(challenge.stumbles) > 1 or challenge.progress < 1
             return self._refuse(LEFT_VIEW if absent else STUMBLES[challenge.stumbles[-1]] if stumbled else NO_DEPTH)
         progress = GATHERED + (ANSWERED - GATHERED) * challenge.progress
+        if not challenge.answered:
+            self._unanswered_at = at
+        elif self._shown.turn and at - self._unanswered_at < FOLLOW_THROUGH_SECONDS:
+            return self._shown
         if challenge.asked:
             turn, nod = challenge.asked.value
-            return Guidance(PROMPTS[challenge.asked], progress, turn=turn, nod=nod)
+            hint = PROMPTS[challenge.asked] + (SLOWLY if challenge.answered else "")
+            return Guidance(hint, progress, turn=turn, nod=nod)
         return Guidance(RETRY if challenge.settling and challenge.begun else WAIT, progress, hold=True)
 
     def _admit(self, at: float) -> Guidance:
@@ -198,7 +206,8 @@ class _Examination:
 
     def __init__(self, engine: FaceEngine, matched: Array, first: Sighting, challenge: Challenge) -> None:
         self._engine, self._matched = engine, matched
-        self._tracker, self.challenge, self.depth = HeadTracker(first), challenge, DepthCheck()
+        self._tracker, self.challenge = HeadTracker(first), challenge
+        self._depth: DepthCheck | None = None
         self._rest: HeadView | None = None
         self._strange_frames = 0
 
@@ -206,28 +215,36 @@ class _Examination:
     def swapped(self) -> bool:
         return self._strange_frames >= OTHER_FACE_FRAMES
 
+    @property
+    def deep(self) -> bool:
+        return self._depth is not None and self._depth.shown
+
     def watch(self, sighting: Sighting | None, at: float) -> None:
-        view = self._own_view(sighting) if sighting else None
+        view, recognised = self._own_view(sighting) if sighting else (None, False)
         settling = self.challenge.settling and not self.challenge.begun
         self.challenge.watch(Pose(view.yaw, view.pitch) if view else None, at)
-        if view and settling and (not self._rest or _degrees_between(view, self._rest) > MIN_NOD / 2):
-            self._rest = view
+        if not (view and recognised):
+            return
+        if settling and (not self._rest or _degrees_between(view, self._rest) > MIN_NOD / 2):
+            self._rest, self._depth = view, DepthCheck(view)
             self._tracker.refer_to(view)
+        elif self._depth:
+            self._depth.watch(view)
 
-    def _own_view(self, sighting: Sighting) -> HeadView | None:
+    def _own_view(self, sighting: Sighting) -> tuple[HeadView | None, bool]:
+        """The view, if it is like enough for its angle, and whether it is so like that it would match alone."""
         view = self._tracker.view(sighting)
         if view is None:
-            return None
+            return None, False
         likeness = float(np.vdot(self._engine.describe(sighting), self._matched)) / self._engine.thresholds.strict
         degrees = _degrees_between(view, self._rest or view)
         if likeness >= np.interp(degrees, TURNED_DEGREES, TURNED_SHARES):
             self._strange_frames = 0
-            self.depth.watch(view, recognised=likeness >= 1)
-            return view
+            return view, likeness >= 1
         # A profile, a blur or an unlit frame may be unlike its own owner.
         if likeness < OTHER_FACE and abs(view.yaw) < TURNED_DEGREES[0] and not sighting.fault(IDEAL):
             self._strange_frames += 1
-        return None
+        return None, False
 
 
 def _degrees_between(view: HeadView, other: HeadView) -> float:

@@ -1,8 +1,9 @@
 """The prompts of a live attempt, and the odds that a recording answers them by luck.
 
 Each prompt is drawn evenly from a menu of movements, and of waiting. The answer is the first movement that the head
-makes, or none, and is read without regard to what was drawn. So whatever a fixed clip shows, it is right about one
-prompt of the menu at most, and passes with one chance in the product of the menus' sizes.
+makes, or none, and is read without regard to what was drawn. So whatever a fixed clip shows, it fits one prompt of the
+menu, or two if it moves aslant. A right answer multiplies the odds by the menu's size over the number that it fits,
+which is a fair bet: a clip reaches odds of N at most 1 time in N. `MOST_LUCK` adds what the retry gives it.
 """
 
 import math
@@ -37,21 +38,28 @@ ODDS = 250
 """Four menus of four reach this."""
 RETRY_ODDS = 8 * ODDS
 """Needed in all after a stumble. A clip can stumble at any of the prompts, and so has a few chances at these."""
+MOST_LUCK = 1 / ODDS + (math.log(ODDS) + 1) / RETRY_ODDS
+"""No clip's chance is higher. A prompt that multiplies the odds by m is stumbled at with a chance of 1 - 1/m, which is
+under both log m and 1, and the stumble keeps at most the odds so far over `RETRY_ODDS`."""
 SPARE_TURNS = 4
 """Asked for after the odds are reached, while the caller goes on watching."""
 
 MIN_TURN, MIN_NOD = 5.8, 4.0
 """The degrees that count as a movement."""
-SHARE_OF_REACH, MAX_RAISE = 0.3, 2.0
+SHARE_OF_REACH, MAX_RAISE = 0.3, 1.5
 """Wide movements end less exactly, so the degrees rise to this share of the widest, but at most by this factor."""
 CONVINCING = 2.0
 """The sum of a movement's size over successive frames, in those degrees. A slight one must be seen twice."""
+ASLANT = 0.72
+"""Many nods drift sideways. A second movement of this share of the first's size is an answer too."""
 TAKEOVER = 1.3
 """A new movement must be this many times what is left of the last."""
+STAYING, MIN_ADDED = 0.25, 1.5
+"""Unless the last stays, to within the first from frame to frame, and the new one has added the second to it."""
 
 MIN_REACTION = 0.1
 ANSWER_SECONDS = 3.5
-MIN_WAIT, MAX_WAIT, WAIT_MARGIN = 1.8, 3.0, (0.7, 1.0)
+MIN_WAIT, MAX_WAIT, WAIT_MARGIN = 1.6, 3.0, (0.7, 1.0)
 """A wait is longer than the person's slowest answer by a random margin, and within these limits."""
 STEADY_SECONDS, STEADY = (0.2, 0.5), 0.6
 """Before the first prompt, the head stays within this share of a movement for a random time."""
@@ -72,7 +80,7 @@ class Challenge:
         self.settling = True
         self.stumbles: list[Stumble] = []
         self.failed = False
-        self._odds, self._spare_turns = 1, SPARE_TURNS
+        self._odds, self._spare_turns = 1.0, SPARE_TURNS
         self._moves = list(Move)
         self._rest = Pose(0.0, 0.0)
         self._reach = {True: 0.0, False: 0.0}
@@ -81,8 +89,12 @@ class Challenge:
         self._steady_seconds = self._draw.uniform(*STEADY_SECONDS)
         self._asked_at, self._seconds, self._slowest = at, 0.0, 0.0
         self._choices = 1
-        self._held: Move | None = None
-        """The movement that the head was in when the prompt was drawn. It is neither asked for nor counted."""
+        self._held: list[Move] = []
+        """The movements that the head was in when the prompt was drawn. They are neither asked for nor counted."""
+        self._furthest: Pose | None = None
+        """Where those movements peaked."""
+        self._left = 0.0
+        """What was left of them in the last frame."""
         self._glimpsed: tuple[Move | None, float] = None, 0.0
 
     @property
@@ -101,13 +113,13 @@ class Challenge:
             self._settle(pose, at)
         elif at - self._asked_at <= self._seconds:
             if pose and (move := self._movement(pose)):
-                self._judge(move, at)
+                self._judge(move, pose, at)
         elif self.asked:
             self._slowest = MAX_WAIT
             self._stumble(Stumble.UNANSWERED, at)
         else:
             self._odds *= self._choices
-            self._ask(self._held if not pose or self._size(self._held, pose) >= 1 else None, at, may_wait=False)
+            self._ask([move for move in self._held if not pose or self._size(move, pose) >= 1], at, may_wait=False)
 
     def _settle(self, pose: Pose | None, at: float) -> None:
         """Learn the head's resting pose, and then begin. Nothing is at stake here, since no prompt is showing."""
@@ -129,10 +141,10 @@ class Challenge:
             ready = abs(pose.yaw) < MAX_RESTING_YAW
         if (steady and ready) or waited >= SETTLE_SECONDS:
             self._rest, self.settling, self.begun = mean, False, True
-            self._ask(None, at, may_wait=False)
+            self._ask([], at, may_wait=False)
 
-    def _ask(self, held: Move | None, at: float, *, may_wait: bool) -> None:
-        menu: list[Move | None] = [move for move in (TURNS if self.answered else self._moves) if move is not held]
+    def _ask(self, held: list[Move], at: float, *, may_wait: bool) -> None:
+        menu: list[Move | None] = [move for move in (TURNS if self.answered else self._moves) if move not in held]
         self._seconds = ANSWER_SECONDS
         if self.answered:
             self.failed, self._spare_turns = not self._spare_turns, self._spare_turns - 1
@@ -141,35 +153,45 @@ class Challenge:
             menu.append(None)
             self._seconds = min(MAX_WAIT, max(MIN_WAIT, self._slowest + self._draw.uniform(*WAIT_MARGIN)))
         self.asked, self._choices = self._draw.choice(menu), len(menu)
-        self._asked_at, self._held, self._glimpsed = at, held, (None, 0.0)
+        self._asked_at, self._held, self._furthest, self._glimpsed = at, held, None, (None, 0.0)
 
-    def _size(self, move: Move | None, pose: Pose) -> float:
+    def _size(self, move: Move, pose: Pose) -> float:
         """How far the head has gone that way, in the least degrees that count."""
-        turn, nod = move.value if move else (0, 0)
+        turn, nod = move.value
         return turn * (self._rest.yaw - pose.yaw) / MIN_TURN + nod * (pose.pitch - self._rest.pitch) / MIN_NOD
 
     def _movement(self, pose: Pose) -> Move | None:
-        move = max(self._moves, key=lambda move: self._size(move, pose))
-        size = self._size(move, pose)
-        reach = self._reach[move in TURNS] = max(size, self._reach[move in TURNS])
-        needed = min(MAX_RAISE, max(1.0, SHARE_OF_REACH * reach))
-        if move is self._held or size < max(needed, TAKEOVER * self._size(self._held, pose)):
+        move = max((move for move in self._moves if move not in self._held), key=lambda move: self._size(move, pose))
+        for each in self._moves:
+            self._reach[each in TURNS] = max(self._size(each, pose), self._reach[each in TURNS])
+        size, left = self._size(move, pose), self._left_of_held(pose)
+        if self._furthest is None or left > self._left_of_held(self._furthest):
+            self._furthest = pose
+        stays, self._left = abs(left - self._left) < STAYING, left
+        added = stays and size >= ASLANT * left and size - self._size(move, self._furthest) >= MIN_ADDED
+        needed = min(MAX_RAISE, max(1.0, SHARE_OF_REACH * self._reach[move in TURNS]))
+        if size < needed or not (size >= TAKEOVER * left or added):
             self._glimpsed = None, 0.0
             return None
         total = size / needed + (self._glimpsed[1] if self._glimpsed[0] is move else 0.0)
         self._glimpsed = move, total
         return move if total >= CONVINCING else None
 
-    def _judge(self, move: Move, at: float) -> None:
+    def _left_of_held(self, pose: Pose) -> float:
+        return max((self._size(move, pose) for move in self._held), default=0.0)
+
+    def _judge(self, move: Move, pose: Pose, at: float) -> None:
         taken = at - self._asked_at
+        made = [each for each in self._moves if self._size(each, pose) >= ASLANT * self._size(move, pose)]
+        fitting = [each for each in made if each not in self._held]
         if self.asked is None or taken < MIN_REACTION:
             self._stumble(Stumble.EARLY, at, move)
-        elif move is not self.asked:
+        elif self.asked not in fitting:
             self._stumble(Stumble.WRONG_WAY, at, move)
         else:
-            self._odds *= self._choices
+            self._odds *= max(1, self._choices / len(fitting))
             self._slowest = max(self._slowest, taken)
-            self._ask(move, at, may_wait=True)
+            self._ask(made, at, may_wait=True)
 
     def _stumble(self, stumble: Stumble, at: float, seen: Move | None = None) -> None:
         """Some people's nods are too slight to see, or look like turns. One that went amiss is not asked for again."""

@@ -2,11 +2,11 @@
 
 Paper bends along lines, so a photo's motion is a smooth function of place plus any function of the distance from one
 line. The flow between two views is fitted with that and with the relief of a nose and eye sockets. What falls to the
-relief is the parallax. Two photos of different poses show it too, so it must also be seen to come gradually.
+relief is the parallax. Two photos of different poses show it too, so the head must also be seen on its way.
 """
 
 import functools
-from dataclasses import dataclass
+from collections import deque
 
 import cv2
 import numpy as np
@@ -24,65 +24,54 @@ BEND_SLANTS = (0, -15, 15, -30, 30, -45, 45)
 BEND_DETAIL = 10
 """Millimetres between the places where it may be creased."""
 
-MIN_SWEEP, FULL_SWEEP = 6.0, 17.0
-"""Degrees of yaw. A sweep is judged when it stops, or when it is this long."""
-PHOTO_PARALLAX, ENOUGH_EXCESS = 0.3, 0.35
-"""Each sweep adds its parallax less the first, and the sum must reach the second. A head's 15 degrees give about 1."""
-MIN_HALF_PARALLAX = 0.12
+MIN_SWEEP, MAX_SWEEP, NEW_VIEW = 7.0, 38.0, 1.5
+"""Degrees of yaw. A view is judged if it is this far from the front view, and from the last that was judged."""
+FLAT, DEEP = 0.15, 0.42
+"""A head's 15 degrees give a parallax of about 0.9. A bent photo's give about -0.2, and rarely more than the first."""
+DEEP_VIEWS = 2
+"""So many show depth. Each flat view between them takes half of one away."""
 MIN_CUT, MAX_AROUND_CUT = 5.0, 0.3
 """A step of so many degrees is a cut if the steps before and after it add up to less than this share of it."""
 
 
-@dataclass(frozen=True)
-class _Step:
-    yaw: float
-    cut: Grey
-    recognised: bool
-
-
 class DepthCheck:
-    """Splits a head's path into sweeps to one side, and weighs the parallax of each."""
+    """Compares the views of a turning head with a view of its front. Give it only the face that will be matched."""
 
-    def __init__(self) -> None:
-        self._path: list[_Step] = []
-        self._start = 0
-        self._excess = 0.0
+    def __init__(self, front: HeadView) -> None:
+        self._front, self._front_cut = front, inner_face(front)
+        self._recent = deque([front] * 4, maxlen=4)
+        self._unbroken = True
+        """Whether the head has been seen all the way since it last faced the front."""
+        self._deep_views = self._judged_sweep = 0.0
 
     @property
     def shown(self) -> bool:
-        return self._excess >= ENOUGH_EXCESS
+        return self._deep_views >= DEEP_VIEWS
 
-    def watch(self, view: HeadView, recognised: bool) -> None:
-        """`recognised` is whether this view is surely of the face that will be matched."""
-        if self.shown:
-            return
-        self._path.append(_Step(view.yaw, inner_face(view), recognised))
-        # The newest view only says whether the step before it was a cut.
-        yaws = np.array([step.yaw for step in self._path[self._start : -1]])
-        if len(yaws) < 2:
-            return
-        first, last = sorted((int(yaws.argmin()), int(yaws.argmax())))
-        if np.ptp(yaws) >= FULL_SWEEP or (np.ptp(yaws) >= MIN_SWEEP and last < len(yaws) - 2):
-            self._judge(self._start + first, self._start + last)
-            self._start += last
+    def watch(self, newest: HeadView) -> None:
+        """The view before this one is judged, since only now can it be told whether a cut led to it."""
+        self._recent.append(newest)
+        view = self._recent[2]
+        earlier, before, sweep, later = (each.yaw - self._front.yaw for each in self._recent)
+        step = sweep - before
+        if abs(step) >= MIN_CUT and (later - earlier - step) / step < MAX_AROUND_CUT:
+            self._unbroken = abs(sweep) < MIN_CUT
+        elif abs(sweep) < MIN_CUT or before * sweep < 0:
+            self._unbroken = True
+        if not max(MIN_SWEEP, abs(view.pitch - self._front.pitch)) <= abs(sweep) <= MAX_SWEEP:
+            self._judged_sweep = 0.0
+        elif self._unbroken and abs(sweep - self._judged_sweep) >= NEW_VIEW and not self.shown:
+            self._judged_sweep = sweep
+            self._judge(inner_face(view), sweep)
 
-    def _judge(self, first: int, last: int) -> None:
-        if any(self._is_cut(index) for index in range(first + 1, last + 1)):
-            return
-        start, end = self._path[first], self._path[last]
-        sweep, halfway = end.yaw - start.yaw, (start.yaw + end.yaw) / 2
-        middle = min(self._path[first:last], key=lambda step: abs(step.yaw - halfway))
-        if abs(middle.yaw - halfway) > 0.35 * abs(sweep) or start.recognised + middle.recognised + end.recognised < 2:
-            return
-        excess = parallax(start.cut, end.cut, sweep) - PHOTO_PARALLAX
-        halves = (parallax(one.cut, other.cut, sweep) for one, other in ((start, middle), (middle, end)))
-        if excess < 0 or all(half >= MIN_HALF_PARALLAX for half in halves):
-            self._excess = max(0.0, self._excess + excess)
-
-    def _is_cut(self, index: int) -> bool:
-        earlier, before, after, later = (self._path[max(0, index + offset)].yaw for offset in (-2, -1, 0, 1))
-        step = after - before
-        return abs(step) >= MIN_CUT and (later - earlier - step) / step < MAX_AROUND_CUT
+    def _judge(self, cut: Grey, sweep: float) -> None:
+        """Where the flow goes astray it can look like parallax, but not both there and back."""
+        there = parallax(self._front_cut, cut, sweep)
+        back = parallax(cut, self._front_cut, -sweep) if there > FLAT else there
+        if min(there, back) > FLAT and there + back >= 2 * DEEP:
+            self._deep_views += 1
+        elif there <= FLAT:
+            self._deep_views = max(0.0, self._deep_views - 0.5)
 
 
 def inner_face(view: HeadView) -> Grey:

@@ -1,0 +1,145 @@
+"""The face figures in docs/liveness.md. One round of everything takes about five minutes for an engine.
+
+python benchmarks/face_liveness.py DATA [--engine NAME] [--version N] [--only PART]... [--rounds N]
+
+The clock is simulated, so the machine's speed changes only the milliseconds.
+"""
+
+import argparse
+import itertools
+import random
+import statistics
+from collections import Counter
+from pathlib import Path
+
+import common
+
+import cv2
+
+from reguise.engines.base import Purpose, Terms
+from reguise.engines.catalogue import load_engine
+from reguise.errors import NotAcquired
+from reguise.face.antispoof import AntiSpoof
+from reguise.face.challenge import MOST_LUCK, Move
+from reguise.models.catalogue import MINIFASNET
+from support import liveness_trials as trials
+from support.heads import Neck
+from support.liveness_trials import VIEW_DEGREES, Sitting, someone, trial
+from support.surfaces import texture_of
+
+CONDITIONS = {"10 frames a second": (10, False), "30": (30, False), "10, dim": (10, True), "30, dim": (30, True)}
+FIRST_SEED = 1_000
+"""The limits were chosen on seeds below this."""
+REDESIGNS = 40
+
+
+def sittings(faces):
+    return (Sitting(folder, number) for folder in sorted((faces / "poses").iterdir()) for number in (1, 2))
+
+
+def in_dim_light(scene):
+    return lambda yaw, pitch, at: trials.dimmed(scene(yaw, pitch, at), round(30 * at))
+
+
+def visitors(faces, engine, rounds):
+    results, seeds = {name: [] for name in CONDITIONS}, itertools.count(FIRST_SEED)
+    antispoof = AntiSpoof() if MINIFASNET.installed else None
+    for sitting in sittings(faces):
+        for name, (rate, dim) in [*CONDITIONS.items()] * rounds:
+            scene = trials.unsteady(sitting, seed := next(seeds))
+            scene = in_dim_light(scene) if dim else scene
+            results[name].append(trial(engine, scene, someone(seed), seed, rate, antispoof=antispoof))
+    results["All"] = [*itertools.chain(*results.values())]
+    header = "Visitors", "Outcomes", "Retried", "Median seconds", "ms a frame", "ms for the last"
+    common.print_table(header, [(name, *summary(each)) for name, each in results.items()])
+
+
+def summary(results):
+    looked_at = [seconds for result in results for seconds in result.work if seconds > 0.001]
+    return (
+        dict(Counter(result.outcome for result in results)),
+        sum(result.retried for result in results),
+        statistics.median(result.seconds for result in results),
+        1000 * statistics.median(looked_at),
+        1000 * statistics.median(result.work[-1] for result in results),
+    )
+
+
+def portraits(faces, engine):
+    for person in sorted((faces / "lfw").iterdir()):
+        picture = cv2.imread(str(min(person.iterdir())))
+        try:
+            face = engine.sight(picture).face
+        except NotAcquired:
+            continue
+        if abs(face.lean) < 0.1:
+            yield texture_of(picture, face.landmarks)
+
+
+def photos(faces, engine, rounds):
+    """An attacker who watches the prompts, and tilts a flat or bent print to suit them. No passive check helps."""
+    outcomes = Counter()
+    for seed, picture in enumerate(itertools.islice(portraits(faces, engine), 20 * rounds), FIRST_SEED):
+        outcomes[trial(engine, trials.held_photo(picture, seed), Neck(40, travel=0.6), seed, rate=8).outcome] += 1
+    common.print_table(("Attack", "Outcomes"), [("A print, tilted as asked", dict(outcomes))])
+
+
+def swaps(faces, engine, rounds):
+    outcomes = {"Photos of each pose, swapped": Counter(), "A photo, then a stranger": Counter()}
+    everyone = list(sittings(faces))[::2]
+    pairs = list(zip(everyone, everyone[1:] + everyone[:1], strict=True)) * rounds
+    for seed, (owner, stranger) in enumerate(pairs, FIRST_SEED):
+
+        def slides(yaw, pitch, _, owner=owner):
+            return owner(*(VIEW_DEGREES * round(degrees / VIEW_DEGREES) for degrees in (yaw, pitch)))
+
+        def stand_in(yaw, pitch, _, owner=owner, stranger=stranger):
+            """The owner's photo is back whenever the head faces the front."""
+            return stranger(yaw, pitch) if max(abs(yaw), abs(pitch)) > 3 else owner(0, 0)
+
+        necks = Neck(random.Random(seed).choice([15, 30]), travel=0.01), Neck(30)
+        for counts, scene, neck in zip(outcomes.values(), (slides, stand_in), necks, strict=True):
+            counts[trial(engine, trials.unsteady(scene, seed), neck, seed, rate=8).outcome] += 1
+    common.print_table(("Attack", "Outcomes"), [(name, dict(counts)) for name, counts in outcomes.items()])
+
+
+def clips(_faces, _engine, rounds):
+    """Exact chances, from poses alone, as though each clip had depth. The last is improved by random changes."""
+    chances = {name: trials.chance_of(clip) for name, clip in trials.CLIPS.items()}
+    draw, script, best = random.Random(0), [*Move] * 4, 0.0
+    for _ in range(REDESIGNS * rounds):
+        changed = [draw.choice([*Move, None]) if draw.random() < 0.15 else move for move in script]
+        if (chance := trials.chance_of(trials.clip(changed, draw.choice([0.4, 0.7, 1.0])))) >= best:
+            script, best = changed, chance
+    tries = (trials.answers(trials.aslant, random.Random(seed), rate=8) for seed in range(5_000 * rounds))
+    chances["moves aslant (sampled)"] = statistics.fmean(tries)
+    chances |= {"the best of a search": best, "any clip, at most": MOST_LUCK}
+    common.print_table(("A clip that", "Passes"), [(name, f"{chance:.2%}") for name, chance in chances.items()])
+
+
+def passive(faces, engine, rounds):
+    antispoof, excused, rows = AntiSpoof(), Terms(Purpose.VERIFY, challenge=False), []
+    for name in ("webcam", "webcam-photo-attacks"):
+        frames = (cv2.imread(str(file)) for file in sorted((faces / name).glob("*/*"))[:: max(1, 4 // rounds)])
+        results = (trial(engine, lambda *_, f=f: f, Neck(), rate=2, antispoof=antispoof, terms=excused) for f in frames)
+        rows.append((name, dict(Counter(result.outcome for result in results))))
+    common.print_table(("The passive check alone", "Outcomes"), rows)
+
+
+def main():
+    parts = {part.__name__: part for part in (visitors, photos, swaps, clips, passive)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--engine", default="face-neural")
+    parser.add_argument("--version", type=int)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--rounds", type=int, default=1)
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    engine = load_engine(arguments.engine, arguments.version)
+    for name in arguments.only or parts:
+        parts[name](arguments.data / "face", engine, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
