@@ -3,8 +3,6 @@
 python benchmarks/login.py
 """
 
-import common
-
 import os
 import signal
 import socket
@@ -14,6 +12,8 @@ import sys
 import threading
 import time
 from pathlib import Path
+
+import common
 
 import pytest
 
@@ -39,7 +39,7 @@ def added_to_the_capture(system: pam.System, station: Station) -> float:
         def film(_name: str, stop: threading.Event) -> object:
             moments["opened"] = time.perf_counter()
             while not stop.wait(1 / 30):
-                yield still
+                yield still.copy()
 
         def timed(*arguments: object) -> object:
             guidance = feed(*arguments)
@@ -50,8 +50,8 @@ def added_to_the_capture(system: pam.System, station: Station) -> float:
         patch.setattr(LivenessCollector, "feed", timed)
         for _ in range(ROUNDS):
             start, done = time.perf_counter(), system.log_in(pam.ADA)
-            added.append(1000 * (time.perf_counter() - start - (moments["fed"] - moments["opened"])))
             assert done.by == "face", done.said
+            added.append(1000 * (time.perf_counter() - start - (moments["fed"] - moments["opened"])))
         listener.shutdown(socket.SHUT_RDWR)
     return statistics.median(added)
 
@@ -73,8 +73,10 @@ def main() -> None:
         station = Station.init(keys="tpm")
         enroll(station, "Ada", "face")
         station.edit("Ada", account=pam.ADA)
-        install.enable(install.plan_to_enable("root", system.socket, system.root))
+        install.enable(plan := install.plan_to_enable("root", system.socket, system.root))
+        system.be_patient()  # The simulated head is drawn within the capture.
         rows = [("Added to the capture", added_to_the_capture(system, station))]
+        install.enable(plan)
         rows += [("To the password: service stopped", to_the_password(system))]
         command = [sys.executable, "-m", "reguise.cli", "login", "serve", "--socket", str(system.socket)]
         no_camera = {**os.environ, "REGUISE_CAMERA": "a camera that is not there"}

@@ -58,8 +58,9 @@ class Service:
         self._require_safe()
         faces = [person.face for person in station.people() if person.account and not logins.obstacle(person)]
         frame = read_frames(sample_people(Modality.FACE)[0].probes[0])[0]
-        for name, version in {(f.engine, f.version) for f in faces if f} or {(default_engine(Modality.FACE), None)}:
-            collector = collector_for(load_engine(name, version), Terms(Purpose.VERIFY))
+        engines = {load_engine(face.engine, face.version) for face in faces if face}
+        for engine in engines or {load_engine(default_engine(Modality.FACE))}:
+            collector = collector_for(engine, Terms(Purpose.VERIFY))
             for step in range(8):
                 collector.feed(frame, step / 2)
 
