@@ -55,6 +55,7 @@ analysis = Analysis(
         *copy_metadata("reguise", recursive=True),
         *(checked_models(models) if models else []),
         *((str(path), ".") for path in (ROOT / "LICENSE", ROOT / "NOTICE.md", HERE / "reguise.desktop", ICON)),
+        (str(ROOT / "engine/reguise/login/client.py"), "reguise/login"),  # `login enable` installs its source.
         (f"{cv2.data.haarcascades}haarcascade_frontalface*.xml", "cv2/data"),
     ],
     runtime_hooks=[str(HERE / "bundle_start.py")],

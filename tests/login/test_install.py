@@ -117,6 +117,12 @@ def test_the_service_may_have_a_system_account_but_no_ordinary_one(system, place
     assert f" {pwd.getpwnam(SERVICE_ACCOUNT).pw_uid}\n" in system.stack.read_text()
 
 
+def test_the_service_gets_the_folders_that_its_account_would(system, station, cli):
+    assert cli("login", "enable", *system.options, "--user", SERVICE_ACCOUNT).code == 0
+    unit = (system.root / "etc/systemd/system/reguise-login.service").read_text()
+    assert f'"REGUISE_CACHE={pwd.getpwnam(SERVICE_ACCOUNT).pw_dir}/.cache/reguise"' in unit
+
+
 def test_enable_refuses_a_station_that_the_service_could_not_open(system, keyring, cli, tmp_path, monkeypatch):
     assert refusal(cli, system) == "no-station"
     Station.init()

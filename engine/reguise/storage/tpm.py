@@ -99,10 +99,10 @@ def _making_room(method: Callable[Concatenate["Tpm", P], T]) -> Callable[Concate
 class Tpm:
     """Each command holds a lock on `folder`, so one that outlives a killed Reguise ends before the next begins."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         if not shutil.which("tpm2_unseal"):
             raise TpmUnavailable(TOOLS_MISSING)
-        self._folder = folder.absolute()
+        self._locking = ["flock", "--no-fork", str(folder.absolute())] if folder else []
         self._tcti = os.environ.get("REGUISE_TPM") or DEVICE
 
     def boot_state(self) -> bytes:
@@ -184,7 +184,7 @@ class Tpm:
         self._run("flushcontext", "--transient-object")
 
     def _run(self, tool: str, *arguments: str, work: Path | None = None, given: bytes = b"") -> bytes:
-        command = ["flock", "--no-fork", str(self._folder), f"tpm2_{tool}", *arguments]
+        command = [*self._locking, f"tpm2_{tool}", *arguments]
         environment = {**os.environ, "TPM2TOOLS_TCTI": self._tcti, "LC_ALL": "C"}
         try:
             done = subprocess.run(

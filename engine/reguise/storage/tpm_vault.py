@@ -89,7 +89,7 @@ class TpmVault(Vault):
 
     @classmethod
     def require_available(cls) -> None:
-        tpm = Tpm(Path(__file__).parent)
+        tpm = Tpm()
         tpm.boot_state()
         tpm.require_owner_access()
 
