@@ -44,7 +44,7 @@ REFUSALS = {
     Outcome.NOT_ACQUIRED: "The camera saw no face that it could use.",
     Outcome.LOCKED: "Face login is locked, after too many failures.",
 }
-NOBODY_THERE = Cause("nobody-there", "Nobody was at the camera.")
+NOBODY_THERE = Cause("login-nobody-there", "Nobody was at the camera.")
 SOCKET_TAKEN = Cause("login-socket-taken", "{path} is in use, perhaps by a login service that is already running.")
 
 _log = logging.getLogger(__name__)
