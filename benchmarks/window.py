@@ -52,7 +52,7 @@ def main() -> None:
         for size in SIZES:
             grow(station, range(enrolled, enrolled := size))
             rows += [(step, size, *found) for step, found in tour(station.folder).items()]
-        print_table(("Step", "People", "Until done, ms", "Longest stall, ms", "Its CPU time, ms"), rows)
+        print_table(("Step", "People", "Until done, ms", "Longest stall, ms", "GUI thread's CPU, ms"), rows)
         print(f"\nThe longest stall of all: {max(row[3] for row in rows):.0f} ms. The target is 50.")
         print(f"From the command to the window's first paint: {first_paint:.0f} ms.")
 

@@ -1,6 +1,7 @@
 """Opens every screen of the window for the first time, and prints the stalls as JSON. `window.py` runs it.
 
-A stall is the time between two ticks of a 2 ms timer on the GUI thread. Its CPU time is that of the whole process.
+A stall is the time between two ticks of a 2 ms timer on the GUI thread. That thread's own CPU time in it is
+given too: a busy machine changes it less, but it leaves out waiting for Python's lock.
 """
 
 import itertools
@@ -25,9 +26,9 @@ found: dict[str, tuple[float, float, float]] = {}
 
 
 def step(name: str, action: Callable[[], object], seconds: float = 60) -> None:
-    ticks = [(time.perf_counter(), time.process_time())]
+    ticks = [(time.perf_counter(), time.thread_time())]
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.process_time())))
+    timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
     timer.start()
     action()
     quiet = 0
@@ -77,7 +78,7 @@ def main() -> None:
     application.prepare()
     window, opened = Window(), []
     window.entrance.open = lambda opening=window.entrance.open: opened.append(opening)
-    window.show()
+    window.show_fitted()
     while not opened:
         pause(10)
     step("Opening, to the first screen", opened[0])

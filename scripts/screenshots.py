@@ -53,7 +53,7 @@ class Photographer(User):
             window.showMaximized()
         else:
             window.setFixedSize(*map(int, options.size.split("x")))
-            window.showNormal()
+            window.show()
 
     def shoots(self, name: str) -> None:
         for scheme in sorted(SCHEMES, key=lambda scheme: scheme != self._scheme):
@@ -261,10 +261,13 @@ def main() -> None:
             DBUS_SESSION_BUS_ADDRESS=f"unix:path={scratch}/no-bus",
         )
         if options.all:
-            os.environ.update(stack.enter_context(x_server(options.size)).environment)
+            os.environ.update((display := stack.enter_context(x_server(options.size))).environment)
             stack.enter_context(running("openbox", "--sm-disable", **SILENT))
+            while not display.xdotool("get_num_desktops"):  # A window that opens while openbox starts is never shown.
+                time.sleep(0.1)
         (app := QApplication(["reguise"])).setFont(QFont(options.font, 10))
         stack.callback(app.shutdown)
+        stack.callback(jobs.stop_all, application.STOP_SECONDS)
         application.prepare()
         user = Photographer(window := Window(), options)
         first_start(user, patch, scratch)
@@ -275,7 +278,6 @@ def main() -> None:
         verifying(user)
         configuring(user, station, scratch)
         window.close()
-        jobs.stop_all(application.STOP_SECONDS)
 
 
 if __name__ == "__main__":

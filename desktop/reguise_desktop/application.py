@@ -57,7 +57,7 @@ def run_window() -> None:
     window = Window()
     instance.wanted.connect(window.come_forward)
     window.closed.connect(QApplication.exit)
-    window.show()
+    window.show_fitted()
     _run()
     window.close()
     instance.release()

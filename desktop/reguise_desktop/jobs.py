@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable
 
 import shiboken6
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from reguise.errors import Cancelled, ReguiseError, unexpected
 
+_TURN_MILLISECONDS = 3
 _PROGRESS_STEP = 0.005
 _ANSWER_POLL_SECONDS = 0.05
 _unfinished: set["Task"] = set()
@@ -40,6 +41,17 @@ def poster(owner: QObject) -> Callable[[Callable[[], object]], None]:
     """A function by which any thread can have a call made on the GUI thread, if `owner` is still there by then."""
     courier = _courier()
     return lambda call: courier.posted.emit(lambda: shiboken6.isValid(owner) and call())
+
+
+def in_turns(owner: QObject, first: Callable[[], object], *later: Callable[[], object]) -> None:
+    """Make calls that only the GUI thread can, and let it paint and take input before each."""
+
+    def turn() -> None:
+        first()
+        if later:
+            in_turns(owner, *later)
+
+    QTimer.singleShot(_TURN_MILLISECONDS, owner, turn)
 
 
 class Task:

@@ -41,8 +41,8 @@ def start(qapp):
 
     def started():
         windows.append(window := Window())
-        window.showNormal()
         window.resize(1024, 600)
+        window.show()
         return User(window)
 
     yield started

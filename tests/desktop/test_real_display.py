@@ -11,7 +11,7 @@ import pytest
 
 from support.faces import scene
 from support.kiosks import Program
-from support.servers import running, x_server
+from support.servers import SILENT, running, x_server
 from support.stations import PIN
 from support.windows import OPERATOR, until
 
@@ -55,6 +55,18 @@ def test_the_window_opens_and_a_second_start_raises_it(display):
         first.send_signal(signal.SIGTERM)
         assert first.wait(60) == 0
         assert "Traceback" not in first.stderr.read()
+
+
+def test_the_window_fits_a_small_display_with_its_title_bar(display):
+    def box():
+        told = dict(line.split("=") for line in display.xdotool("getwindowgeometry", "--shell", window))
+        return int(told["WIDTH"]), int(told["HEIGHT"])
+
+    with running("openbox", "--sm-disable", env=display.environment, **SILENT):
+        until(lambda: display.xdotool("get_num_desktops"))
+        with running(REGUISE, env=display.environment, **SILENT):
+            (window,) = until(lambda: display.windows("Reguise"))
+            assert until(lambda: box()[0] == 1024 and 560 < box()[1] < 600, box)
 
 
 @pytest.mark.parametrize(("name", "code", "printed"), [("ada", 0, "Ada"), ("Nobody", 1, "")])

@@ -60,9 +60,9 @@ class ReportScreen(Screen):
     def _cards(self) -> QBoxLayout:
         by_day = Card(row(Label("By day", "strong"), STRETCH, self.measure), (self.chart, 1), gap=6, margin=14)
         by_person = Card(Label("By person", "strong"), (self.table, 1), gap=4, margin=14)
-        causes = Card(Label("Refusals by cause", "strong"), self._causes, STRETCH, margin=14)
+        causes = Card(Label("Refusals by cause", "strong"), self._causes, margin=14)
         again = Card(Label("Should enrol again", "strong"), self._again, STRETCH, gap=8, margin=14)
-        lower = Columns((by_person, 5), (column(causes, again), 4), least=740)
+        lower = Columns((by_person, 5), (column(causes, (again, 1)), 4), least=740)
         return column(row(*((figure, 1) for figure in self.figures.values()), gap=12), (by_day, 2), (lower, 3))
 
     def entered(self) -> None:

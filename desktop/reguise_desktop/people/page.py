@@ -17,9 +17,9 @@ _SIDE_BY_SIDE = 1000
 
 
 class PersonPage(Card):
-    def __init__(self, context: Context, changes: Changes) -> None:
+    def __init__(self, context: Context, changes: Changes, history: History) -> None:
         super().__init__(gap=8, margin=14)
-        self.name, self.facts, self.history = NameLabel(role="large"), Facts(), History(context.station)
+        self.name, self.facts, self.history = NameLabel(role="large"), Facts(), history
         self._suspend = Button("Suspend", lambda: changes.suspend(not changes.person.suspended))
         self._reissue = Button("Revoke & reissue", changes.reissue, icon="reissue")
         self._add_pin = Button("Add a PIN", lambda: context.go("pin", self._without_pin(changes.person)))

@@ -14,6 +14,7 @@ from reguise.errors import Cancelled, ReguiseError
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job
 from reguise_desktop.people.changes import Changes
+from reguise_desktop.people.history import History
 from reguise_desktop.people.page import PersonPage, SeveralPage
 from reguise_desktop.people.people_list import PeopleList
 from reguise_desktop.people.standing import Roster, Standing, read_roster
@@ -51,7 +52,9 @@ class PeopleScreen(Screen):
         self._filtering = Job(self, lambda found: self.people_list.show_rows(*found, self._wanted), self.banner.fail)
         self._everybody = Job(self, self._all_reissued, self._all_failed)
         self._expired = Button("", self._review_expired, "link")
+        self._history = History(self._station)
         self._right = LazyStack()
+        self._right.addWidget(Card())
         self._pages = LazyStack()
         enrol = Button("Enrol", self._enrol, "primary", "add-person")
         add(
@@ -63,6 +66,7 @@ class PeopleScreen(Screen):
         )
         self._expired.hide()
         self._listing = self._list_and_page()
+        self._pages.addWidget(QWidget())
         self._pages.addWidget(self._listing)
         add(self.body, Progress(self._everybody, "Reissuing everybody…"), self.banner, (self._pages, 1))
         self.search.textChanged.connect(self._filter)
@@ -101,6 +105,9 @@ class PeopleScreen(Screen):
             ("Unlock walk-up recognition", self.changes.unlock_walk_up),
             ("Reissue everybody", self._start_reissuing),
         ]
+
+    def prepare(self) -> None:
+        self._right.built(self._person_page)
 
     def entered(self) -> None:
         request = self._context.take_request()
@@ -166,7 +173,7 @@ class PeopleScreen(Screen):
             self._right.page(_nobody_selected if self.people_list.rows else _nobody_matches)
 
     def _person_page(self) -> PersonPage:
-        return PersonPage(self._context, self.changes)
+        return PersonPage(self._context, self.changes, self._history)
 
     def _several_page(self) -> SeveralPage:
         return SeveralPage(self.changes)

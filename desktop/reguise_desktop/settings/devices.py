@@ -38,7 +38,7 @@ class Device(Card):
     ) -> None:
         super().__init__(gap=10, margin=14)
         self._station, self._key, self._default, self._names = station, key, default, names
-        self._try_when_listed = False
+        self.try_when_listed = False
         self.choice, self.status = Choice(key.capitalize(), {"": default}), Label(role="small", wrap=True)
         self.button = Button("Test", self._toggle)
         self.button.setAccessibleName(f"Test the {key}")
@@ -55,8 +55,7 @@ class Device(Card):
         self._saver.failed.connect(self._failed)
         self.choice.activated.connect(self._chosen)
 
-    def rescan(self, *, then_try: bool = False) -> None:
-        self._try_when_listed = then_try
+    def rescan(self) -> None:
         self._listing.start(lambda _: (self._station.settings().text(self._key), self._names()))
 
     def start(self) -> None:
@@ -72,10 +71,10 @@ class Device(Card):
             announce(self, text)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.rescan(then_try=self._try_when_listed)
+        self.rescan()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._try_when_listed = False
+        self.try_when_listed = False
         self.stop()
 
     def _toggle(self) -> None:
@@ -88,8 +87,8 @@ class Device(Card):
         chosen, names = listing
         absent = {chosen: f"{chosen} (not connected)"} if chosen and chosen not in names else {}
         self.choice.offer({"": self._default, **{name: name for name in names}, **absent}, chosen)
-        if self._try_when_listed:
-            self._try_when_listed = False
+        if self.try_when_listed:
+            self.try_when_listed = False
             self.start()
 
     def _chosen(self) -> None:
@@ -155,8 +154,8 @@ class Devices(QWidget):
         self.setLayout(row((self.camera, 1), (self.microphone, 1), gap=12))
 
     def try_both(self) -> None:
-        for device in (self.camera, self.microphone):
-            device.rescan(then_try=True)
+        """As soon as they are shown."""
+        self.camera.try_when_listed = self.microphone.try_when_listed = True
 
 
 def _listen(name: str, task: Task) -> None:

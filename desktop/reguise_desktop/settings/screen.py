@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from reguise import SETTINGS, Settings, check_passphrase, new_recovery_passphrase
 from reguise_desktop.context import Context
-from reguise_desktop.jobs import Job
+from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.settings.backups import Backups
 from reguise_desktop.settings.devices import Devices
 from reguise_desktop.settings.kiosk import KioskSettings
@@ -46,6 +46,9 @@ class SettingsScreen(Screen):
         self._fade = QTimer(self, singleShot=True, interval=_SAVED_MILLISECONDS)
         self._fade.timeout.connect(self._saved.hide)
 
+    def prepare(self) -> None:
+        self._stack.built(self._own)
+
     def entered(self) -> None:
         request = self._context.take_request()
         if request and request.tab not in ("", self.tabs.value):
@@ -55,8 +58,8 @@ class SettingsScreen(Screen):
 
     def _show_tab(self) -> None:
         self.tab = self.tabs.value
-        self._stack.page(self._tabs[self.tab])
-        self._reload()
+        self._stack.built(self._tabs[self.tab])
+        in_turns(self, lambda: self._stack.page(self._tabs[self.tab]), self._reload)
 
     def _reload(self, first: Callable[[], None] = lambda: None) -> None:
         def work(_: object) -> tuple[Settings, bool]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from PySide6.QtWidgets import QDialog, QMenu, QStackedWidget, QWidget
 from reguise import Settings
 from reguise.errors import ReguiseError
 from reguise_desktop.context import Context, ScreenRequest
-from reguise_desktop.jobs import Job
+from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.shell.routes import ROUTES, START
 from reguise_desktop.shell.sidebar import Sidebar
 from reguise_desktop.start.entrance import Entrance
@@ -31,6 +32,7 @@ IDLE_MINUTES = 10
 SMALLEST = QSize(1000, 520)
 """What is left of a 1024x600 display by a title bar and a panel."""
 _USUAL, _FRAME = QSize(1200, 760), QSize(16, 48)
+_NEVER = 1 << 30
 _INPUT = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel, QEvent.Type.TouchBegin)
 
 
@@ -65,11 +67,9 @@ class Window(QWidget):
         self.setLayout(row(self.sidebar, (column(self._bug, (self._stack, 1), gap=0), 1), gap=0))
         self.setWindowTitle("Reguise")
         self.setMinimumSize(SMALLEST)
-        room = self.screen().availableSize()
-        self.resize(_USUAL.boundedTo(room - _FRAME))
-        if self.height() < _USUAL.height():  # Only the window manager knows how much its frame takes.
-            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.sidebar.mark(START)
+        # A full collection stops every thread, for 0.1 s with 10,000 people, so it waits until nobody is at the window.
+        gc.set_threshold(*gc.get_threshold()[:2], _NEVER)
 
     def _connect(self) -> None:
         self.sidebar.chosen.connect(lambda name: self.context.go(name) if self.context else self.go(name))
@@ -81,6 +81,7 @@ class Window(QWidget):
         self.sample.given_up.connect(self._leave_sample)
         self.gate.form.job.succeeded.connect(lambda _: self._station_context().guard(unlocked=True))
         self.idle.timeout.connect(self._lock_if_guarded)
+        self.idle.timeout.connect(_collect)
 
     @property
     def front(self) -> QWidget | None:
@@ -120,6 +121,13 @@ class Window(QWidget):
         for menu in self.findChildren(QMenu):
             menu.close()
         self._station_context().guard(unlocked=False)
+
+    def show_fitted(self) -> None:
+        self.resize(_USUAL.boundedTo(self.screen().availableSize() - _FRAME))
+        if self.height() < _USUAL.height():  # Only the window manager knows how much its frame takes.
+            self.showMaximized()
+        else:
+            self.show()
 
     def come_forward(self) -> None:
         if self.kiosk is None:
@@ -172,8 +180,13 @@ class Window(QWidget):
     def _build(self, make: Callable[..., Screen]) -> None:
         screen = make(self._settings, self._is_operator) if self.route == "lab" else make(self.context)
         self._screens[self.route] = screen
+
+        def show() -> None:
+            if self.front is self._waiting and self._screens.get(self.route) is screen:
+                self._show(screen)
+
         self._stack.addWidget(screen)
-        self._show(screen)
+        in_turns(screen, screen.prepare, show)
 
     def _cannot_build(self, error: ReguiseError) -> None:
         self._waiting.icon.show()
@@ -242,3 +255,7 @@ class Window(QWidget):
         self.kiosk = None
         self._station_context().guard(unlocked=True)  # The way out of the kiosk is the operator passphrase.
         self.come_forward()
+
+
+def _collect() -> None:
+    gc.collect()

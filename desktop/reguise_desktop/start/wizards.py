@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -59,9 +60,12 @@ class Wizard(LazyStack):
         super().__init__()
         self._steps, self._names, self._set_aside = steps, list(steps), set_aside
         self._station: Station | None = None
-        self._keys = KeysStep(self._names, set_aside=set_aside)
         self._making = Job(self, self._made, self._not_made)
         self._making.busy.connect(self._follow)
+
+    @functools.cached_property
+    def _keys(self) -> KeysStep:
+        return KeysStep(self._names, set_aside=self._set_aside)
 
     def _configure(self, station: Station) -> None:
         """Runs in the job that makes the station."""

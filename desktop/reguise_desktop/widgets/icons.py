@@ -18,9 +18,15 @@ def draw_icon(painter: QPainter, name: str, tint: str, box: QRectF) -> None:
 
 def icon(name: str, tint: str, size: int = 18, gap: int = 0) -> QIcon:
     """`gap` is clear space on the right, since Qt leaves none between a button's icon and its text."""
+    scales = frozenset(screen.devicePixelRatio() for screen in QApplication.screens())
+    return _icon(name, colour(tint).name(), colour("faint").name(), size, gap, scales)
+
+
+@functools.cache
+def _icon(name: str, normal: str, disabled: str, size: int, gap: int, scales: frozenset[float]) -> QIcon:
     made = QIcon()
-    for scale in {screen.devicePixelRatio() for screen in QApplication.screens()} | {2.0}:
-        for mode, shade in ((QIcon.Mode.Normal, tint), (QIcon.Mode.Disabled, "faint")):
+    for scale in scales:
+        for mode, shade in ((QIcon.Mode.Normal, normal), (QIcon.Mode.Disabled, disabled)):
             pixmap = QPixmap(round((size + gap) * scale), round(size * scale))
             pixmap.setDevicePixelRatio(scale)
             pixmap.fill(Qt.GlobalColor.transparent)

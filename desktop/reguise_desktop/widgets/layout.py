@@ -179,13 +179,16 @@ class LazyStack(QStackedWidget):
         super().__init__()
         self._built: dict[object, QWidget] = {}
 
-    def page(self, build: Callable[[], Page]) -> Page:
-        """Bring to the front the page that `build` makes."""
+    def built(self, build: Callable[[], Page]) -> Page:
         if build not in self._built:
             self._built[build] = build()
             self.addWidget(self._built[build])
-        self.setCurrentWidget(self._built[build])
         return cast(Page, self._built[build])
+
+    def page(self, build: Callable[[], Page]) -> Page:
+        """Bring to the front the page that `build` makes."""
+        self.setCurrentWidget(page := self.built(build))
+        return page
 
 
 def at_most(width: int, layout: QLayout) -> QBoxLayout:
@@ -211,6 +214,9 @@ class Screen(QWidget):
         self.body = column()
         self.setLayout(page := column(self.header, (self.body, 1), gap=12))
         page.setContentsMargins(22, 14, 22, 16)
+
+    def prepare(self) -> None:
+        """Called once, soon after the screen is made. Building part of it here keeps each pause of the window short."""
 
     def entered(self) -> None:
         """Called each time the screen comes to the front."""
