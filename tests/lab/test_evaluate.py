@@ -1,8 +1,12 @@
 import csv
 import shutil
 
+import numpy as np
 import pytest
 
+from reguise.engines.acquire import NOTHING_GIVEN
+from reguise.engines.base import Comparison
+from reguise.engines.catalogue import load_engine
 from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 from support.faces import PEOPLE, photos
 
@@ -30,7 +34,7 @@ def test_every_other_file_is_tried_against_everyone_and_the_summary_counts_the_r
     folder = folder_of(tmp_path / "people", "abcd")
     for photo in sorted((folder / "d").iterdir())[3:]:
         photo.unlink()
-    summary, rows = evaluate(folder)
+    summary, rows = evaluate(folder, "--threshold", 0.8)
     assert list(rows[0]) == ["scenario", "claimed", "actual", "probe", "score", "accepted"]
     assert sorted((row["scenario"], row["claimed"], row["actual"], row["probe"]) for row in rows) == [
         (scenario, claimed, actual, photo.name)
@@ -39,7 +43,7 @@ def test_every_other_file_is_tried_against_everyone_and_the_summary_counts_the_r
         for actual in "abc"
         for photo in sorted((folder / actual).iterdir())[3:]
     ]
-    assert all(row["accepted"] == str(int(float(row["score"]) >= summary["threshold"])) for row in rows)
+    assert all(row["accepted"] == str(int(float(row["score"]) >= 0.8)) for row in rows)
     assert (summary["people"], summary["left_out"], summary["probes"]) == (3, 1, 6)
     for scenario, rates in summary["scenarios"].items():
         outcomes = [(row["claimed"] == row["actual"], row["accepted"]) for row in rows if row["scenario"] == scenario]
@@ -50,7 +54,7 @@ def test_every_other_file_is_tried_against_everyone_and_the_summary_counts_the_r
 
 
 @pytest.mark.parametrize(("engine", "samples"), [("face-builtin", SAMPLE_FACES), ("voice-lpcc", SAMPLE_VOICES)])
-def test_scores_and_thresholds_are_those_of_a_station(evaluate, cli, station, monkeypatch, engine, samples):
+def test_scores_and_decisions_are_those_of_a_station(evaluate, cli, station, monkeypatch, engine, samples):
     from reguise.lab.seeds import seeded_key
     from reguise.protection.keys import Key
 
@@ -59,10 +63,26 @@ def test_scores_and_thresholds_are_those_of_a_station(evaluate, cli, station, mo
     monkeypatch.setattr(Key, "generate", lambda: Key(key.secret, key.wrap))
     assert cli("enroll", "a", kind, *files[:5], "--engine", engine).code == 0
     attempt = cli("verify", "a", kind, files[5], "--json").json
-    summary, rows = evaluate(samples, "--enroll", 5, engine=engine)
+    _, rows = evaluate(samples, "--enroll", 5, engine=engine)
     trial = next(row for row in rows if [*row.values()][:4] == ["stolen-key", person.name, person.name, files[5].name])
     assert float(trial["score"]) == pytest.approx(attempt["score"], abs=1e-4)
-    assert summary["threshold"] == attempt["threshold"]
+    assert trial["accepted"] == str(int(attempt["score"] >= attempt["threshold"]))
+
+
+def test_each_attempt_is_decided_by_the_engine_with_the_other_people_as_its_cohort(evaluate, tmp_path, monkeypatch):
+    engine, cohorts = load_engine("face-builtin"), []
+
+    def compare(samples, claimed, cohort, with_pin):
+        cohorts.append([np.array_equal(each.template, claimed.template) for each in cohort])
+        source = samples[0].source
+        return Comparison(1, 2 if source == "04.png" else 0, NOTHING_GIVEN if source == "05.png" else None)
+
+    monkeypatch.setattr(engine, "compare", compare)
+    monkeypatch.setattr(engine, "cohort_size", 2)
+    summary, rows = evaluate(folder_of(tmp_path / "people", "abcd", files=6))
+    assert {row["probe"] for row in rows if row["accepted"] == "1"} == {"06.png"}
+    assert summary["scenarios"]["stolen-key"]["false_non_match"]["errors"] == 8
+    assert cohorts == [[False, False]] * 12
 
 
 def test_a_pin_lowers_the_threshold(evaluate, tmp_path):

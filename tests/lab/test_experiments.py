@@ -140,9 +140,8 @@ def test_progress_rises_until_it_is_cancelled(bench, name):
         if done > 0.45:
             raise Cancelled
 
+    few = {} if name == "distances" else {"people": 4}
     with pytest.raises(Cancelled):
-        bench.run(
-            EXPERIMENTS[name], EXPERIMENTS[name].setup(**({} if name == "distances" else {"people": 4})), progress
-        )
+        bench.run(EXPERIMENTS[name], EXPERIMENTS[name].setup(**few), progress)
     assert told == pytest.approx(sorted(told))
     assert told[-1] < 0.6

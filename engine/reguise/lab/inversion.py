@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg
 
 from reguise.arrays import Array, unit
 from reguise.errors import Cause, UsageError
@@ -182,7 +181,7 @@ def pooled(leaks: Sequence[Leak], counts: Sequence[int], *, scaled: bool) -> lis
     stacked, m = np.hstack([leak.projection for leak in leaks]), leaks[0].readings.shape[-1]
     gram = _damped(stacked.T @ stacked, leaks[0].noise)
     # The leading blocks of a triangular inverse are those of the fewer leaks, so one factorisation serves all counts.
-    whiten = linalg.lapack.dtrtri(linalg.cholesky(gram, lower=True, overwrite_a=True), lower=True, overwrite_c=True)[0]
+    whiten = _inverse_of_lower(np.linalg.cholesky(gram))
     parts = np.stack(
         [_each_row(leak.readings, whiten[:, i * m : (i + 1) * m].T) for i, leak in enumerate(leaks)], axis=1
     )
@@ -240,6 +239,17 @@ def _cross_match(
 def _damped(gram: Array, share: float) -> Array:
     gram[np.diag_indices_from(gram)] += share * np.trace(gram) / len(gram) + 1e-30
     return gram
+
+
+def _inverse_of_lower(lower: NDArray[np.floating]) -> NDArray[np.floating]:
+    """In place, by halves. SciPy's triangular routines keep Python's lock, which would freeze a window."""
+    half = len(lower) // 2
+    if half < 64:
+        lower[:] = np.linalg.inv(lower)
+    else:
+        first, second = _inverse_of_lower(lower[:half, :half]), _inverse_of_lower(lower[half:, half:])
+        lower[half:, :half] = -second @ lower[half:, :half] @ first
+    return lower
 
 
 def _each_row(rows: Array, matrix: NDArray[np.floating]) -> Array:
