@@ -54,7 +54,7 @@ class Muon:
     """Momentum whose step for each layer is orthogonalised (Jordan et al., 2024), and Adam for the other weights."""
 
     def __init__(self, network: nn.Module, decay: float) -> None:
-        self._decay, others = decay, []
+        self._decay, others = decay, list[Tensor]()
         self._layers: dict[torch.Size, list[Tensor]] = collections.defaultdict(list)
         for weights in network.parameters():
             is_layer = weights.ndim > 1 and min(weights.shape[:2]) > 15
@@ -78,7 +78,7 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     """Five Newton-Schulz steps bring every singular value near to 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalised(matrices.mT).mT
-    x = functional.normalize(matrices, dim=(1, 2)).to(torch.bfloat16 if ON_GPU else torch.float32)
+    x = functional.normalize(matrices.flatten(1)).view(matrices.shape).to(torch.bfloat16 if ON_GPU else torch.float32)
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

@@ -1,11 +1,11 @@
-"""Other rooms and other cameras, so that the built-in networks learn to ignore them."""
+"""Other rooms, cameras and glasses, so that the face networks learn to ignore them."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from reguise.arrays import Array
-from reguise.face.geometry import Grey
+from reguise.face.geometry import CROP, LAYOUT, Grey
 
 Levels = NDArray[np.float32]
 
@@ -35,7 +35,23 @@ def surrounded(rng: np.random.Generator, picture: Grey, centre: Array, radii: Ar
     return np.asarray(share * picture + (1 - share) * behind.clip(0, 255), np.uint8)
 
 
-def refilmed(rng: np.random.Generator, picture: Grey) -> Grey:
+def in_glasses(rng: np.random.Generator, picture: Grey) -> Grey:
+    """Round or square frames, some with tinted lenses, on the aligned face in the middle of the picture."""
+    eyes = LAYOUT[:2] + (len(picture) - CROP) / 2 + rng.normal(0, 1.2, 2)
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    outline = np.sign(circle) * np.abs(circle) ** rng.uniform(0.3, 1) * rng.uniform((12, 8), (16, 13))
+    lenses = [(eye + outline).round().astype(np.int32) for eye in eyes]
+    bridge = np.array([lenses[0][22], lenses[1][14]])
+    drawn = picture.copy()
+    if rng.random() < 0.2:
+        tint = cv2.fillPoly(np.ones(picture.shape, np.float32), lenses, (rng.uniform(0.35, 0.9),))
+        drawn = np.asarray(drawn * tint, np.uint8)
+    cv2.polylines(drawn, [*lenses, bridge], True, (255 * rng.random() ** 3,), int(rng.integers(1, 4)), cv2.LINE_AA)
+    return drawn
+
+
+def refilmed(rng: np.random.Generator, picture: Grey, darkest: float = 25) -> Grey:
     """Change the light, the exposure, the focus, the noise and the compression."""
     side, chance = len(picture), rng.random(8)
     levels = cv2.LUT(picture, np.linspace(0, 1, 256, dtype=np.float32) ** float(np.exp(rng.normal(0, 0.35))))
@@ -43,7 +59,7 @@ def refilmed(rng: np.random.Generator, picture: Grey) -> Grey:
     if chance[0] < 0.3:  # A lamp to one side leaves a shadow that starts near the nose.
         edge = np.linspace(-1, 1, side, dtype=np.float32) + rng.normal(0, 0.15) + 0.12 * smooth_field(rng, side, 6)
         levels *= 1 + rng.uniform(-0.6, 0.6) * np.tanh(edge * rng.uniform(2, 12))
-    exposure = rng.uniform(190, 270) if chance[1] < 0.12 else rng.uniform(25, 70) if chance[1] < 0.35 else 120
+    exposure = rng.uniform(190, 270) if chance[1] < 0.12 else rng.uniform(darkest, 70) if chance[1] < 0.35 else 120
     middle = slice(side // 4, -side // 4)
     levels *= exposure / (float(levels[middle, middle].mean()) + 0.02)
     if chance[2] < 0.25:  # Glare from behind.

@@ -1,0 +1,36 @@
+"""Store SFace's description of packed faces, aligned and grey. Run it from `resources`, with the models installed."""
+
+from pathlib import Path
+
+import click
+import numpy as np
+
+from recipes.archives import read_archives
+from recipes.face.pack import decoded
+from reguise.face.geometry import CROP, LAYOUT, Face, aligned, grey
+from reguise.face.yunet import YuNet
+from reguise.models.catalogue import SFACE
+from reguise.models.prepared import prepared
+
+FILE = "face-labels.npz"
+MOST_FACES = {"face-celeba.tar": 20_000, "face-aaf.tar": 4000, "face-fairface.tar": 8000, "wide-lfw.tar": 6000}
+MAX_YAW_RATIO = 0.35
+
+
+@click.command(help=__doc__)
+@click.option("--packs", type=Path, required=True)
+@click.option("--faces", default=32_000, show_default=True, help="How many to look at. Each takes about 25 ms.")
+def main(packs: Path, faces: int) -> None:
+    members = [member for pack, count in MOST_FACES.items() for member in read_archives(packs, pack)[:count]]
+    yunet, sface, crops, descriptions = YuNet(), prepared(SFACE), [], []
+    for number in np.random.default_rng(0).permutation(len(members))[:faces]:
+        picture = decoded(members[number][1])
+        face = yunet.follow(picture, Face.around(LAYOUT + (len(picture) - CROP) / 2))
+        if face and abs(face.lean) <= MAX_YAW_RATIO:
+            crops.append(grey(aligned(picture, face)))
+            descriptions.append(sface(np.tile(crops[-1].astype(np.float32), (1, 3, 1, 1)))[0])
+    np.savez(packs / FILE, crops=crops, descriptions=descriptions)
+
+
+if __name__ == "__main__":
+    main()

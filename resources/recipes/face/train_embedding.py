@@ -1,0 +1,159 @@
+"""Trains version 1's face network further, on more kinds of people and in worse conditions.
+
+SFace has described each clean face. The student sees it misaligned, badly lit, blurred, in glasses or partly covered.
+"""
+
+import cv2
+import numpy as np
+import onnx
+import torch
+from numpy.random import Generator
+from onnx import numpy_helper
+from torch import Tensor, nn
+from torch.nn import functional
+
+from recipes.export import save_in_halves, traced
+from recipes.face import label
+from recipes.face.augmentation import in_glasses, misplaced, refilmed, smooth_field, surrounded
+from recipes.layers import Residual, convolution, layer
+from recipes.training import Run, channels_last, train, training_command
+from reguise.face.descriptor import LEFT, LENGTH, SIDE, TOP
+from reguise.face.geometry import CROP, Grey
+from reguise.models import parameters
+from reguise.models.runtime import simplified
+from reguise_resources import PARAMETERS
+
+FILE, VERSION_1 = "face-embedding-2.onnx", "face-builtin-1.onnx"
+BATCH, JUNK, UNSEEN = 96, 2, 400
+"""`JUNK` examples of each batch are not upright, and `UNSEEN` faces are kept out of training to check it."""
+WEIGHT_SIZE = 0.06
+"""The root mean square that each layer starts at, since the optimiser's steps have a fixed size."""
+SAME_PERSON, ALLOWED_COSINE, SEPARATION_WEIGHT = 0.55, 0.25, 0.3
+
+
+class FaceEmbedding(nn.Module):
+    """From N x 1 x 96 x 96 grey levels to N x 128."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            nn.PixelUnshuffle(4),
+            layer(16, 32),
+            layer(32, 64, 3, 2),
+            *(Residual(64) for _ in range(2)),
+            layer(64, 128, 3, 2),
+            *(Residual(128) for _ in range(3)),
+            convolution(128, 96, 1),
+            nn.Flatten(),
+        )
+        self.head = nn.Linear(96 * 6 * 6, LENGTH, bias=False)
+        self.centre = nn.Parameter(torch.zeros(LENGTH))
+        self.register_buffer("gain", torch.ones(()))
+        box = torch.from_numpy(cv2.blur(np.eye(SIDE, dtype=np.float32), (1, SIDE // 10 * 2 + 1)))
+        self._blur = box @ box
+
+    def forward(self, x: Tensor) -> Tensor:
+        # This is `reguise.face.light.evenly_lit`, which version 1 learnt behind.
+        detail = x - self._blur @ x @ self._blur.T
+        contrast = self._blur @ detail.abs() @ self._blur.T
+        x = detail / (contrast + 0.25 * contrast.mean((2, 3), keepdim=True) + 0.5)
+        return self.head(self.body[1:](channels_last(self.body[0](x)))) * self.gain - self.centre / 16
+
+
+class FromCrop(nn.Module):
+    """From N x 3 x 112 x 112, aligned RGB from 0 to 255, to the mean embedding of each face and its mirror image."""
+
+    def __init__(self, embedding: FaceEmbedding) -> None:
+        super().__init__()
+        self.embedding = embedding
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = view_of(0.299 * x[:, :1] + 0.587 * x[:, 1:2] + 0.114 * x[:, 2:])
+        return self.embedding(torch.cat([x, x.flip(3)])).reshape(2, -1, LENGTH).mean(0)
+
+
+def view_of(crops: Tensor) -> Tensor:
+    return crops[..., TOP : TOP + SIDE, LEFT : LEFT + SIDE].float()
+
+
+@torch.no_grad()  # type: ignore[untyped-decorator]
+def from_version_1(views: Tensor, targets: Tensor) -> FaceEmbedding:
+    """Its file has each normalisation folded into a convolution, so the examples are used to part them again."""
+    graph = onnx.load_from_string(simplified(PARAMETERS / VERSION_1, parameters.read(VERSION_1))).graph
+    constants = {constant.name: torch.tensor(numpy_helper.to_array(constant)) for constant in graph.initializer}
+    *layers, (head, _) = (
+        [constants[name] for name in node.input[1:]] for node in graph.node if node.op_type in ("Conv", "Gemm")
+    )
+    student = FaceEmbedding()
+    pairs = [pair for pair in student.modules() if isinstance(pair, nn.Sequential) and isinstance(pair[0], nn.Conv2d)]
+
+    def unfold(pair: nn.Sequential, inputs: tuple[Tensor]) -> None:
+        (kernel, norm), (weights, bias) = pair, layers[pairs.index(pair)]
+        kernel.weight.copy_(weights)
+        variance, mean = torch.var_mean(kernel(*inputs), (0, 2, 3))
+        norm.weight.copy_(variance.sqrt())
+        norm.bias.copy_(mean + bias)
+        kernel.weight.mul_(WEIGHT_SIZE / weights.square().mean((1, 2, 3), keepdim=True).sqrt())
+
+    hooks = [pair.register_forward_pre_hook(unfold) for pair in pairs]
+    student.head.weight.copy_(head * WEIGHT_SIZE / head.std())
+    outputs = student(views)
+    for hook in hooks:
+        hook.remove()
+    centred = outputs - outputs.mean(0)
+    student.gain.copy_((centred * targets).sum() / centred.square().sum())
+    student.centre.copy_(16 * student.gain * outputs.mean(0))
+    student.to(memory_format=torch.channels_last)
+    return student
+
+
+def spoiled(rng: Generator, crop: Grey, upright: bool) -> Grey:
+    crop = np.ascontiguousarray(np.rot90(crop[:, :: rng.choice([1, -1])], 0 if upright else int(rng.integers(1, 4))))
+    if rng.random() < 0.15:
+        crop = in_glasses(rng, crop)
+    if rng.random() < 0.2:
+        crop = surrounded(rng, crop, np.array([56.0, 58.0]), np.array([44.0, 62.0]))
+    if rng.random() < 0.06:
+        crop = np.where(smooth_field(rng, CROP, rng.integers(4, 16)) > 0.9, np.uint8(rng.integers(256)), crop)
+    cut = misplaced(rng, np.array([[1.0, 0, -LEFT], [0, 1, -TOP]]), SIDE, 1.5)
+    view = np.asarray(cv2.warpAffine(crop, cut, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE), np.uint8)
+    return refilmed(rng, view) if rng.random() < 0.75 else view
+
+
+def loss(outputs: Tensor, targets: Tensor) -> Tensor:
+    """Squared error, with a penalty on different people whose outputs have more than the allowed cosine.
+
+    Under squared error an output's length is its expected cosine to the target, so junk shrinks to nothing. The
+    penalty spreads out the people whom the teacher, or a condition that they share, would bring together.
+    """
+    directions = functional.normalize(outputs, eps=0.3)
+    different = (targets @ targets.T < SAME_PERSON).fill_diagonal_(False)
+    excess = torch.relu(directions @ directions.T - ALLOWED_COSINE) * different
+    return ((outputs - targets).square().sum() / 2 + SEPARATION_WEIGHT * excess.square().sum()) / len(outputs)
+
+
+@training_command
+def main(run: Run) -> None:
+    """Train the face embedding of `face-builtin` version 2, and write it beside its checkpoint as it ships."""
+    rng, labels = np.random.default_rng(torch.initial_seed()), np.load(run.packs / label.FILE)
+    crops, described = labels["crops"], functional.normalize(torch.from_numpy(labels["descriptions"]))
+    targets = functional.normalize(described - described.mean(0))
+    views = view_of(torch.from_numpy(crops[: 2 * UNSEEN, None]))
+    student, upright = from_version_1(views[UNSEEN:], targets[UNSEEN : 2 * UNSEEN]), torch.arange(BATCH) >= JUNK
+
+    def next_loss() -> Tensor:
+        chosen = rng.integers(UNSEEN, len(crops), BATCH)
+        seen = np.array([spoiled(rng, crops[number], place >= JUNK) for place, number in enumerate(chosen)], np.float32)
+        return loss(student(torch.from_numpy(seen[:, None])), targets[chosen] * upright[:, None])
+
+    def check() -> str:
+        cosines = functional.cosine_similarity(student(views[:UNSEEN]), targets[:UNSEEN])
+        return f"cosine to the teacher {cosines.mean():.4f}"
+
+    train(run, student, next_loss, check, decay=0.1, rate=2e-3)
+    model = traced(FromCrop(student), torch.zeros(1, 3, CROP, CROP), {0: "batch"})
+    save_in_halves(model, run.checkpoint.with_name(FILE))
+
+
+if __name__ == "__main__":
+    main()
