@@ -5,7 +5,6 @@ Verbs that need NumPy or an engine import them when called, so that listing peop
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
@@ -14,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from reguise.engines.listing import Modality
 from reguise.errors import Cause, DamagedStore, UsageError
-from reguise.settings import Settings, passphrase_from_file, station_folder
+from reguise.settings import Settings, passphrase_from_file
 from reguise.station import activity, members, operator, people, reports, roster
 from reguise.station.activity import Event, Selection
-from reguise.station.inputs import as_text, check_passphrase
+from reguise.station.inputs import PathLike, as_path, as_text, check_passphrase, folder_of
 from reguise.station.migrations import MIGRATIONS
 from reguise.station.people import Enrolment, Person, Who
 from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, read_settings
@@ -34,7 +33,6 @@ if TYPE_CHECKING:
     from reguise.station.sources import Given, Sources
     from reguise.station.templates import Reissued
 
-PathLike = str | os.PathLike[str]
 Day = date | str
 Secret = str | int
 Progress = Callable[[float], None]
@@ -42,7 +40,6 @@ Progress = Callable[[float], None]
 
 UNKNOWN_VAULT = Cause("unknown-vault", "Keys go in {known}, and only 'passphrase' takes one; got {keys!r}.")
 UNKNOWN_MODALITY = Cause("unknown-modality", "A modality is 'face' or 'voice', or 'pin' for a PIN alone; got {got}.")
-NOT_A_PATH = Cause("not-a-path", "A path is needed; got {got}.")
 JOINS_AS_IT_IS = Cause("joins-as-it-is", "A second look or an upgrade keeps the enrolment's engine, PIN and details.")
 BACKUP_PASSPHRASE_NEEDED = Cause("backup-passphrase-needed", "Restoring from a file needs the backup's passphrase.")
 
@@ -60,9 +57,9 @@ class Station:
 
     def __init__(self, folder: PathLike | None = None, passphrase: Secret | None = None) -> None:
         """Open a station: by default the one in REGUISE_HOME, with the passphrase in REGUISE_PASSPHRASE_FILE."""
-        if passphrase is None and (kind := vault_of(_folder(folder))) and kind.needs_passphrase:
+        if passphrase is None and (kind := vault_of(folder_of(folder))) and kind.needs_passphrase:
             passphrase = passphrase_from_file()
-        self.store = Store.open(_folder(folder), _secret(passphrase), MIGRATIONS)
+        self.store = Store.open(folder_of(folder), _secret(passphrase), MIGRATIONS)
 
     @classmethod
     def init(
@@ -84,22 +81,22 @@ class Station:
             passphrase = passphrase_from_file()
         passphrase = None if passphrase is None else check_passphrase(passphrase)
         station = cls.__new__(cls)
-        station.store = Store.create(_folder(folder), kind, passphrase, MIGRATIONS, set_aside=set_aside)
+        station.store = Store.create(folder_of(folder), kind, passphrase, MIGRATIONS, set_aside=set_aside)
         return station
 
     @staticmethod
     def keys_in(folder: PathLike | None = None) -> str | None:
         """The name of the vault in which a folder's station keeps its keys, or None if it has no station."""
-        kind = vault_of(_folder(folder))
+        kind = vault_of(folder_of(folder))
         return kind.name if kind else None
 
     @staticmethod
     def keys_left_in(folder: PathLike | None = None) -> str:
         """Where a station that no longer opens kept its keys, as far as its files tell."""
         with suppress(DamagedStore):
-            if kind := vault_of(_folder(folder)):
+            if kind := vault_of(folder_of(folder)):
                 return kind.name
-        return next((k for k in VAULTS.values() if k.file and (_folder(folder) / k.file).exists()), OS_KEYRING).name
+        return next((k for k in VAULTS.values() if k.file and (folder_of(folder) / k.file).exists()), OS_KEYRING).name
 
     @property
     def folder(self) -> Path:
@@ -187,10 +184,10 @@ class Station:
         """Add the people of a folder or a CSV roster. `consent` says how they agreed. A dry run reads no media."""
         from reguise.station import importing
 
-        return importing.import_people(self.store, _path(path), consent, dry_run, progress)
+        return importing.import_people(self.store, as_path(path), consent, dry_run, progress)
 
     def export_people(self, path: PathLike, chosen: Iterable[Person] | None = None) -> None:
-        roster.write_roster(_path(path), self.people() if chosen is None else chosen)
+        roster.write_roster(as_path(path), self.people() if chosen is None else chosen)
 
     def edit(self, who: Who, **details: Any) -> Person:
         """Change `name`, `number`, `until`, `suspended`, `consent` or `account`. None clears one."""
@@ -298,13 +295,13 @@ class Station:
         """Write everything, keys included, to one file under a passphrase of its own."""
         from reguise.station import backup
 
-        return backup.back_up(self.store, _path(path), passphrase, progress)
+        return backup.back_up(self.store, as_path(path), passphrase, progress)
 
     @staticmethod
     def read_backup(path: PathLike, passphrase: Secret) -> Backup:
         from reguise.station import backup
 
-        return backup.read(_path(path), as_text(passphrase, "passphrase"))
+        return backup.read(as_path(path), as_text(passphrase, "passphrase"))
 
     def restore(
         self,
@@ -324,16 +321,6 @@ class Station:
         return backup.restore(
             self.store, contents, [bring_back] if isinstance(bring_back, str) else bring_back, dry_run
         )
-
-
-def _folder(folder: PathLike | None) -> Path:
-    return (station_folder() if folder is None else _path(folder)).absolute()
-
-
-def _path(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise UsageError(NOT_A_PATH(got=type(path).__name__))
-    return Path(path)
 
 
 def _secret(typed: Secret | None) -> str | None:

@@ -1,17 +1,23 @@
-"""What people type: names, member numbers, dates, PINs and passphrases, and when two spellings are the same."""
+"""What people type: names, member numbers, dates, paths and secrets, and when two spellings are the same."""
 
 import itertools
+import os
 import re
 import unicodedata
 from datetime import date, datetime
+from pathlib import Path
 
 from reguise.errors import Cause, UsageError
+from reguise.settings import station_folder
+
+PathLike = str | os.PathLike[str]
 
 LONGEST_NAME = 200
 SHORTEST_PIN = 6
 SHORTEST_PASSPHRASE = 8
 
 NOT_TEXT = Cause("not-text", "The {what} must be text; got {got}.")
+NOT_A_PATH = Cause("not-a-path", "A path is needed; got {got}.")
 BAD_ENCODING = Cause("bad-encoding", "The {what} holds bytes that are not text. Check its encoding.")
 TOO_LONG = Cause("too-long", "A {what} can have at most {most} characters; got {got:,}.")
 TOO_SHORT = Cause("too-short", "A {what} needs at least {least} characters; got {got}.")
@@ -49,6 +55,17 @@ def as_text(typed: object, what: str) -> str:
     if isinstance(typed, bool) or not isinstance(typed, str | int):
         raise UsageError(NOT_TEXT(what=what, got="None" if typed is None else type(typed).__name__))
     return str(typed)
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise UsageError(NOT_A_PATH(got=type(path).__name__))
+    return Path(path)
+
+
+def folder_of(folder: PathLike | None) -> Path:
+    """A station's folder: by default, the one in REGUISE_HOME."""
+    return (station_folder() if folder is None else as_path(folder)).absolute()
 
 
 def folded(text: str) -> str:

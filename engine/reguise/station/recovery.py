@@ -1,12 +1,9 @@
 """The recovery passphrase of a station whose keys are in the TPM."""
 
-from pathlib import Path
-
 from reguise.errors import Cause, NoStation, UsageError
-from reguise.settings import station_folder
 from reguise.station.activity import Action, event, save
-from reguise.station.facade import PathLike, Station
-from reguise.station.inputs import as_text
+from reguise.station.facade import Station
+from reguise.station.inputs import PathLike, as_text, folder_of
 from reguise.storage.store import NO_STATION, locked, vault_of
 from reguise.storage.tpm_vault import TpmVault
 from reguise.storage.vault import TPM_VAULT
@@ -19,7 +16,7 @@ def recover(passphrase: str, folder: PathLike | None = None, *, bring_back: bool
 
     A copy that the chip knows to be an earlier one needs `bring_back`, which undoes the revokes made since.
     """
-    path = Path(station_folder() if folder is None else folder).absolute()
+    path = folder_of(folder)
     kind = vault_of(path)
     if kind is None:
         raise NoStation(NO_STATION(folder=path))
