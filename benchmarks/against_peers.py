@@ -76,7 +76,8 @@ def main(data: Path, peers_python: str) -> None:
         np.save(folder / "frames.npy", [read_frames(file)[0] for files in faces for file in files[1:16:5]])
         sounds = (read_recording(file).at(16_000) for files in voices for file in files[:2])
         np.save(folder / "sounds.npy", [np.resize(sound, 64_000) for sound in sounds])
-        frame = warm(folder / "frames.npy", {"face-neural": own, "opencv": theirs, "howdy": theirs})
+        ours = {f"face-{kind}{mode}": own for kind in ("neural", "builtin") for mode in ("", ", followed")}
+        frame = warm(folder / "frames.npy", ours | {"opencv": theirs, "howdy": theirs})
         speech = warm(folder / "sounds.npy", {"voice-neural": own, "voice-builtin": own, "resemblyzer": theirs})
         photo = cold("howdy", theirs, ["face-neural", "face-builtin"], faces[0], folder)
         recording = cold("resemblyzer", theirs, ["voice-neural", "voice-builtin"], voices[0], folder)

@@ -69,26 +69,39 @@ def alike(one: np.ndarray, other: np.ndarray) -> bool:
 
 
 def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
-    """The key is expanded anew for each decision, as it is for each attempt."""
+    """The key is expanded anew for each decision, as it is for each attempt.
+
+    "ENGINE, followed" is a later frame of a live attempt: the key is ready, and the face has moved by a few pixels.
+    """
+    from dataclasses import replace
+
     from reguise import Recording
-    from reguise.engines.base import Purpose, Sample
+    from reguise.engines.base import Purpose, Reference, Sample
     from reguise.engines.catalogue import load_engine
+    from reguise.face.antispoof import AntiSpoof
     from reguise.protection.keys import Key
 
+    name, _, followed = name.partition(", ")
     engine, key = load_engine(name), Key.generate()
+    # A station that has downloaded nothing has no passive check.
+    antispoof = AntiSpoof() if engine.modality == "face" and engine.listing.models else None
+    faces = {media.ctypes.data: engine.sight(media).face for media in inputs} if followed else {}
+    before = {place: replace(face, landmarks=face.landmarks + 4) for place, face in faces.items()}
 
     def sample(media: np.ndarray) -> Sample:
         if engine.modality == "voice":
             return engine.sample(Recording(media, RATE), Purpose.VERIFY)
-        sighting = engine.sight(media, thorough=False)
-        engine.antispoof(media, sighting.face)
+        sighting = engine.sight(media, thorough=False, near=before.get(media.ctypes.data))
+        if antispoof:
+            antispoof(sighting.frame, sighting.face)
         return engine.sample_of(sighting, Purpose.VERIFY)
 
-    template = engine.scheme.under(key.present()).protect(engine.features([sample(inputs[0])], Purpose.VERIFY))
+    ready = engine.scheme.under(key.present())
+    template = ready.protect(engine.features([sample(inputs[0])], Purpose.VERIFY))
 
     def decide(media: np.ndarray) -> bool:
-        features = engine.features([sample(media)], Purpose.VERIFY)
-        return bool(engine.scheme.under(key.present()).scores([template], [features]) >= engine.threshold(False))
+        matcher = ready if followed else engine.scheme.under(key.present())
+        return engine.compare([sample(media)], Reference(matcher, template), [], with_pin=False).matches
 
     return decide
 

@@ -9,8 +9,7 @@ from reguise.engines.base import Purpose
 from reguise.errors import NotAcquired
 from reguise.face import pixels
 from reguise.face.geometry import LAYOUT, Face, moved, similarity
-from reguise.lab.seeds import seeded_key
-from support.faces import PEOPLE, photo, photos, room, scene
+from support.faces import PEOPLE, compared, photo, photos, room, scene
 
 
 def features(engine, sources, purpose=Purpose.VERIFY):
@@ -18,10 +17,7 @@ def features(engine, sources, purpose=Purpose.VERIFY):
 
 
 def accepted(engine, enrolled, *probes):
-    matcher = engine.scheme.under(seeded_key(0, "anyone"))
-    template = matcher.protect(features(engine, enrolled, Purpose.ENROLL))
-    scores = matcher.scores([template], [features(engine, [probe]) for probe in probes])[0]
-    return (scores >= engine.threshold(with_pin=False)).tolist()
+    return [compared(engine, enrolled, [probe]).matches for probe in probes]
 
 
 def nonsense():
@@ -70,12 +66,6 @@ def test_two_comparable_faces_do_not_enrol(engine):
     frame = scene("s10", zoom=2, at=(0.45, 0.5), behind=scene("s12", zoom=1.9, at=(0.82, 0.5)))
     with pytest.raises(NotAcquired, match="more than one face"):
         engine.sample(frame, Purpose.ENROLL)
-
-
-@pytest.mark.parametrize(("own", "strays"), [(1, 1), (2, 1), (3, 3)])
-def test_pictures_of_two_people_do_not_enrol(strong, own, strays):
-    with pytest.raises(NotAcquired, match="more than one person"):
-        features(strong, photos("s10")[:own] + photos("s22")[:strays], Purpose.ENROLL)
 
 
 @pytest.mark.parametrize("person", PEOPLE)

@@ -4,6 +4,9 @@ import av
 import cv2
 import numpy as np
 
+from reguise.engines.acquire import acquire
+from reguise.engines.base import Purpose, Reference
+from reguise.lab.seeds import seeded_key
 from reguise_resources import SAMPLE_FACES
 
 PEOPLE = ("s10", "s12", "s22", "s24")
@@ -17,6 +20,13 @@ def photos(person):
 
 def photo(person, number=0):
     return cv2.imread(str(photos(person)[number]))
+
+
+def compared(engine, enrolled, presented):
+    """What the engine makes of an attempt with these files or frames, under the right key."""
+    matcher = engine.scheme.under(seeded_key(0, 0))
+    template = matcher.protect(engine.features(acquire(engine, enrolled, Purpose.ENROLL), Purpose.ENROLL))
+    return engine.compare(acquire(engine, presented, Purpose.VERIFY), Reference(matcher, template), [], with_pin=False)
 
 
 def room(level=110):

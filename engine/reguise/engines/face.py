@@ -1,49 +1,71 @@
-"""What the face engines share: which face to describe, when it is good enough, and how pictures combine."""
+"""What the face engines share: which face to describe, when it is good enough, and what score an attempt needs."""
 
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reguise.arrays import Array, Frame, unit
-from reguise.engines.base import Engine, Purpose, Sample
-from reguise.engines.catalogue import Listing
-from reguise.errors import NotAcquired
-from reguise.face.geometry import Face, Finder
+from reguise.engines.base import Comparison, Engine, Purpose, Reference, Sample
+from reguise.engines.listing import Listing
+from reguise.errors import Cause, NotAcquired
+from reguise.face.geometry import Face
+from reguise.face.likeness import crowding, main_person, same_person_as
 from reguise.face.quality import TO_ENROLL, TO_VERIFY, Sighting
+from reguise.face.search import Search
+from reguise.models import parameters
 from reguise.protection.scheme import Scheme
+from reguise.protection.translated_rp import ProjectionMatcher
 
-TWO_PEOPLE = "These pictures seem to show more than one person. Use pictures of one person only."
-USUAL_LIKENESS = 0.85
-"""The cosine that stands for that within the groups, when each is a single picture."""
+OTHER_FACE = Cause("other-face", "This face does not seem to be the one in {other}. Use pictures of one person only.")
+MIXED_FACES = Cause("mixed-faces", "More than one person seems to have been in view. One person only, please.")
+UNSURE_BY = 0.12
+"""A live attempt that is this near to its threshold goes on. Strangers seldom come so near."""
+USUAL_OBSCURITY = 0.03
+"""Three in four plain photos have less."""
+MAX_THRESHOLD = 0.97
+
+
+@dataclass(frozen=True)
+class FaceSample(Sample):
+    """Its weight is the quality of its picture, up to 1."""
+
+    obscurity: float = 0.0
+    """How much of the face is hidden or lost to a poor picture, from 0."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What `recipes.face.thresholds` sets beside the two thresholds."""
+
+    usual_crowding: float
+    """Up to this, an attempt has the plain threshold."""
+    per_crowding: float
+    per_obscurity: float
+    """What the threshold rises by for each unit of these."""
+    pin_crowding: float
+    """An enrolment that is more crowded leads to a PIN."""
+    same_person: float
+    """The least cosine of a picture with the others that it is given with, before it is raised."""
+    per_tenfold: float
+    """What identification adds to the threshold for each tenfold of the number of people searched."""
+    margin: float
 
 
 class FaceEngine(Engine[Frame]):
-    """A sample's weight is the quality of its picture, up to 1."""
-
-    strangers: float
-    """Two groups of pictures show two people if the cosine across is under this times the square of that within."""
-
-    identification_margin = 0.08
-    """How far the best score of a search must lead the second."""
-
-    def __init__(self, listing: Listing, scheme: Scheme, find: Finder) -> None:
+    def __init__(self, listing: Listing, scheme: Scheme, search: Search) -> None:
         super().__init__(listing, scheme)
-        self._find = find
+        self._search = search
+        self.calibration = Calibration(**self.thresholds.calibration)
 
     @abstractmethod
     def describe(self, sighting: Sighting) -> Array:
         """One row of length 1."""
-
-    def identification_threshold(self, people: int, to_verify: float | None = None) -> float:
-        """The score that names someone among so many. `to_verify` is `compare`'s threshold for the best of them.
-
-        In Fisher's z the tail of strangers' scores falls about tenfold with each step of the same length.
-        """
-        to_verify = self.thresholds.strict if to_verify is None else to_verify
-        return math.tanh(math.atanh(to_verify) + 0.09 * math.log10(max(people, 1)))
 
     def read(self, path: Path) -> Sequence[Frame]:
         from reguise.capture.pictures import read_frames
@@ -55,37 +77,88 @@ class FaceEngine(Engine[Frame]):
 
         `near` is the last frame's face. If it is still there it is followed, and no other face is looked for.
         """
-        if near and (face := self._find.follow(frame, near)):
-            return Sighting(frame, face, 0.0)
-        return Sighting.among(self._find(frame, thorough=thorough), frame)
+        return self._search(frame, thorough, near)
 
     def crop(self, frame: Frame) -> Frame:
         """The dominant face, aligned, 112 pixels a side. Raises `NotAcquired`."""
         return self.sight(frame).crop
 
-    def sample(self, media: Frame, purpose: Purpose) -> Sample:
+    def sample(self, media: Frame, purpose: Purpose) -> FaceSample:
         return self.sample_of(self.sight(media), purpose)
 
-    def sample_of(self, sighting: Sighting, purpose: Purpose) -> Sample:
-        if defect := sighting.fault(TO_ENROLL if purpose is Purpose.ENROLL else TO_VERIFY):
-            raise NotAcquired(defect)
-        return Sample(self.describe(sighting), sighting.weight)
+    def sample_of(self, sighting: Sighting, purpose: Purpose) -> FaceSample:
+        if fault := sighting.fault(TO_ENROLL if purpose is Purpose.ENROLL else TO_VERIFY):
+            raise NotAcquired(fault)
+        return FaceSample(self.describe(sighting), sighting.weight, obscurity=sighting.visibility.obscurity)
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
-        if purpose is Purpose.ENROLL and self.of_two_people(samples):
-            raise NotAcquired(TWO_PEOPLE)
+        """An attempt's samples are checked for a second person by `compare`, which knows whom they should show."""
+        if purpose is Purpose.ENROLL:
+            rows = _rows(samples)
+            if cause := _stray(samples, main_person(rows, self.min_cosine(rows))):
+                raise NotAcquired(cause)
         return unit(np.sum([sample.weight * sample.features for sample in samples], axis=0))
 
-    def of_two_people(self, samples: Sequence[Sample]) -> bool:
-        """Split the pictures between the two that are least alike, and compare the groups.
+    def compare(
+        self, samples: Sequence[Sample], claimed: Reference, cohort: Sequence[Reference], with_pin: bool
+    ) -> Comparison:
+        probe, rows = self.features(samples, Purpose.VERIFY), _rows(samples)
+        scores = claimed.scores([probe, rows])
+        score, each = float(scores[0]), scores[1:]
+        assert isinstance(claimed.matcher, ProjectionMatcher)
+        crowded = self.crowding(np.concatenate([probe, claimed.matcher.direction(claimed.template)])).mean()
+        obscurity = np.mean([sample.obscurity for sample in samples if isinstance(sample, FaceSample)] or [0])
+        threshold = float(self.raised(self.threshold(with_pin), crowded, float(obscurity)))
+        least = self.min_cosine(rows)
+        objection = _stray(samples, same_person_as(rows, (each >= least) | (each == each.max()), least))
+        return Comparison(score, threshold, objection, not objection and 0 < threshold - score <= UNSURE_BY)
 
-        Varied photos of one person are far apart too, so the measure is how alike each group's own pictures are.
-        """
-        rows = np.concatenate([sample.features for sample in samples])
-        likeness = rows @ rows.T
-        one, other = np.unravel_index(likeness.argmin(), likeness.shape)
-        side = likeness[one] > likeness[other]
-        apart = side[:, None] != side
-        together = ~apart & ~np.eye(len(rows), dtype=bool)
-        within = likeness[together].mean() if together.any() else USUAL_LIKENESS
-        return bool(apart.any() and likeness[apart].mean() < self.strangers * within**2)
+    def crowding(self, rows: Array) -> Array:
+        return crowding(rows, self._crowd)
+
+    def raised(self, threshold: float, crowded: Array | float, obscurity: Array | float) -> Array:
+        """The threshold of attempts whose probe and template have this mean crowding. It never falls."""
+        rule = self.calibration
+        rise = rule.per_crowding * np.maximum(crowded - rule.usual_crowding, 0)
+        rise = rise + rule.per_obscurity * np.maximum(obscurity - USUAL_OBSCURITY, 0)
+        return np.asarray(np.minimum(threshold + rise, MAX_THRESHOLD))
+
+    def min_cosine(self, rows: Array) -> float:
+        """How like the others each of these pictures must be, to count as the same person's."""
+        return float(self.raised(self.calibration.same_person, self.crowding(rows).mean(), 0.0))
+
+    def needs_pin(self, samples: Sequence[Sample]) -> bool:
+        crowded = self.crowding(self.features(samples, Purpose.VERIFY))[0]
+        return self.listing.needs_pin or bool(crowded > self.calibration.pin_crowding)
+
+    @property
+    def identification_margin(self) -> float:
+        """How far the best score of a search must lead the second."""
+        return self.calibration.margin
+
+    def identification_threshold(self, people: int, to_verify: float | None = None) -> float:
+        """The score that names someone among so many. `to_verify` is `compare`'s threshold for the best of them."""
+        to_verify = self.thresholds.strict if to_verify is None else to_verify
+        return min(to_verify + self.calibration.per_tenfold * math.log10(max(people, 1)), MAX_THRESHOLD)
+
+    @cached_property
+    def _crowd(self) -> Array:
+        return unit(parameters.array(crowd_file(self.listing)))
+
+
+def crowd_file(listing: Listing) -> str:
+    return f"{listing.stem}-crowd.npy"
+
+
+def _rows(samples: Sequence[Sample]) -> Array:
+    return np.concatenate([sample.features for sample in samples])
+
+
+def _stray(samples: Sequence[Sample], belongs: NDArray[np.bool_]) -> Cause | None:
+    """Names the first sample that does not belong with the others."""
+    if belongs.all():
+        return None
+    odd, other = samples[belongs.argmin()].source, samples[belongs.argmax()].source
+    if odd == other:  # A camera, or one video.
+        return MIXED_FACES(source=odd) if odd else MIXED_FACES
+    return OTHER_FACE(source=odd, other=other)

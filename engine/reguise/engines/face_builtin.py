@@ -1,11 +1,14 @@
-"""`face-builtin`: our own landmarks and descriptor under translated random projection."""
+"""`face-builtin`: our own networks under translated random projection."""
 
-from reguise.arrays import Array
-from reguise.engines.catalogue import Listing
+from collections.abc import Callable
+
+from reguise.arrays import Array, Frame
 from reguise.engines.face import FaceEngine
+from reguise.engines.listing import Listing
 from reguise.face.cascade import Cascade
 from reguise.face.descriptor import LENGTH, Descriptor
 from reguise.face.quality import Sighting
+from reguise.face.search import Search
 from reguise.protection.translated_rp import TranslatedRP
 
 KEPT = 124
@@ -13,15 +16,13 @@ KEPT = 124
 
 
 class BuiltinEngine(FaceEngine):
-    strangers = 0.38
-
-    def __init__(self, listing: Listing) -> None:
-        super().__init__(listing, TranslatedRP(LENGTH, KEPT), Cascade())
-        self._descriptor = Descriptor()
+    def __init__(self, listing: Listing, search: Search, embed: Callable[[Frame], Array]) -> None:
+        super().__init__(listing, TranslatedRP(LENGTH, KEPT), search)
+        self._embed = embed
 
     def describe(self, sighting: Sighting) -> Array:
-        return self._descriptor(sighting.crop)
+        return self._embed(sighting.crop)
 
 
 def build(listing: Listing) -> FaceEngine:
-    return BuiltinEngine(listing)
+    return BuiltinEngine(listing, Search(Cascade()), Descriptor())

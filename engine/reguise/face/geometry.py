@@ -26,6 +26,8 @@ class Face:
     landmarks: Array
     box: Array
     """Left, top, width and height."""
+    turns: int = 0
+    """The quarter turns anticlockwise that set the camera's picture upright. The pixels are those of the result."""
 
     @classmethod
     def around(cls, landmarks: Array) -> "Face":
@@ -114,6 +116,12 @@ def shrunk(picture: Frame, side: int) -> tuple[Frame, Array]:
         picture = cast(Frame, cv2.resize(picture, (2 * size[0], 2 * size[1])))
     small = cast(Frame, cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
     return small, np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2]])
+
+
+def turned(frame: Frame, turns: int) -> Frame:
+    """By so many quarter turns anticlockwise."""
+    ways = (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)
+    return cast(Frame, cv2.rotate(frame, ways[turns - 1])) if turns else frame
 
 
 def aligned(frame: Frame, face: Face) -> Frame:

@@ -9,6 +9,7 @@ import numpy as np
 from reguise.arrays import Array, Frame
 from reguise.errors import Cause, NotAcquired
 from reguise.face.geometry import Face, aligned, grey
+from reguise.face.visibility import Visibility, visibility_of
 
 NO_FACE = Cause("no-face", "No face was found. Face the camera in good light.")
 TWO_FACES = Cause("two-faces", "There is more than one face. One person only, please.")
@@ -19,6 +20,16 @@ BACKLIT = Cause("face-backlit", "There is too much light behind the face. Turn a
 TOO_BRIGHT = Cause("face-too-bright", "The face is too bright. Move out of the glare.")
 BLURRED = Cause("face-blurred", "The face is blurred. Hold still.")
 TURNED = Cause("face-turned-away", "The face is turned away. Look straight at the camera.")
+NOT_UPRIGHT = Cause("face-not-upright", "The face is not upright. Straighten your head, or the camera.")
+EYES_COVERED = Cause("eyes-covered", "The eyes are hidden. Take off sunglasses, or whatever covers them.")
+MOUTH_COVERED = Cause("mouth-covered", "The nose or the mouth is hidden. Take off a mask, or whatever covers them.")
+COVERED = Cause("face-covered", "Too much of the face is hidden. Uncover it, or clean the camera.")
+COARSE = Cause("face-too-coarse", "The picture shows too little detail of the face. Come closer, and hold still.")
+DISTORTED = Cause("face-distorted", "The picture is distorted. Turn off any filter, or use another camera.")
+
+MAX_HIDDEN_EYE, MAX_HIDDEN_MOUTH, MAX_HIDDEN_FACE = 0.5, 0.6, 0.33
+MAX_COARSENESS, MAX_DISTORTION = 0.33, 0.85
+"""Past any of these, strangers in the same state look too alike for a threshold to keep apart."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +54,7 @@ IDEAL = Limits(size=110, brightness=60, glare=0.3, sharpness=0.5, lean=0.25, riv
 
 @dataclass(frozen=True)
 class Sighting:
-    """The dominant face of a frame."""
+    """The dominant face of a frame, which has been turned upright if it needed to be."""
 
     frame: Frame
     face: Face
@@ -64,9 +75,15 @@ class Sighting:
 
     @property
     def box(self) -> tuple[float, float, float, float]:
-        """In fractions of the frame."""
+        """In fractions of the picture as the camera gave it."""
         left, top, width, height = (self.face.box / np.tile(_extent(self.frame), 2)).tolist()
+        for _ in range(self.face.turns):
+            left, top, width, height = 1 - top - height, left, height, width
         return left, top, width, height
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        return visibility_of(self.crop)
 
     @cached_property
     def _levels(self) -> np.typing.NDArray[np.float32]:
@@ -94,6 +111,7 @@ class Sighting:
 
     def fault(self, limits: Limits) -> Cause | None:
         """What the person should mend first, if the face is not within the limits."""
+        seen = self.visibility
         faults = (
             (self.rival > limits.rival, TWO_FACES),
             (self.face.size < limits.size, TOO_SMALL),
@@ -102,6 +120,12 @@ class Sighting:
             (np.mean(self._levels >= 250) > limits.glare, TOO_BRIGHT),
             (self.sharpness < limits.sharpness, BLURRED),
             (abs(self.face.lean) > limits.lean, TURNED),
+            (not seen.upright, NOT_UPRIGHT),
+            (seen.distortion > MAX_DISTORTION, DISTORTED),
+            (min(seen.left_eye, seen.right_eye) > MAX_HIDDEN_EYE, EYES_COVERED),
+            (max(seen.nose, seen.mouth) > MAX_HIDDEN_MOUTH, MOUTH_COVERED),
+            (seen.face > MAX_HIDDEN_FACE, COVERED),
+            (seen.coarseness > MAX_COARSENESS, COARSE),
         )
         return next((cause for found, cause in faults if found), None)
 

@@ -33,7 +33,13 @@ class _Search:
     engine: FaceEngine
     samples: Sequence[Sample]
     nearest: list[Match]
-    threshold: float
+    people: int
+    """On every engine, since an outsider could be taken for any of them."""
+
+    @property
+    def threshold(self) -> float:
+        """The least that any attempt needs."""
+        return self.engine.identification_threshold(self.people)
 
     @property
     def found(self) -> bool:
@@ -84,7 +90,7 @@ def _searches(store: Store, sources: Given) -> tuple[list[_Search], Cause | None
         with suppress(NotAcquired):
             own = samples if engine is first else for_another(engine, sources, samples)
             nearest = faces.nearest(engine.features(own, Purpose.VERIFY))
-            searches.append(_Search(engine, own, nearest, engine.identification_threshold(sum(map(len, gallery)))))
+            searches.append(_Search(engine, own, nearest, sum(map(len, gallery))))
     return searches, spoof
 
 
@@ -103,7 +109,7 @@ def _confirm(store: Store, session: Session, search: _Search, action: Action) ->
     probe = attempts.Probe(store, person, enrolment, None)
     probe.samples, probe.counted = search.samples, True
     score = probe.score(session)
-    threshold = max(score.comparison.threshold, search.threshold)
+    threshold = search.engine.identification_threshold(search.people, score.comparison.threshold)
     score = replace(score, comparison=replace(score.comparison, threshold=threshold))
     if not score.comparison.matches:
         return None

@@ -7,9 +7,9 @@ import numpy as np
 
 from recipes.archives import read_archives
 from recipes.face.pack import decoded
+from reguise.face.detector import Detector
 from reguise.face.geometry import CROP, LAYOUT, Face, aligned, grey
-from reguise.face.yunet import YuNet
-from reguise.models.catalogue import SFACE
+from reguise.models.catalogue import SFACE, YUNET
 from reguise.models.prepared import prepared
 
 FILE = "face-labels.npz"
@@ -22,7 +22,7 @@ MAX_YAW_RATIO = 0.35
 @click.option("--faces", default=32_000, show_default=True, help="How many to look at. Each takes about 25 ms.")
 def main(packs: Path, faces: int) -> None:
     members = [member for pack, count in MOST_FACES.items() for member in read_archives(packs, pack)[:count]]
-    yunet, sface, crops, descriptions = YuNet(), prepared(SFACE), [], []
+    yunet, sface, crops, descriptions = Detector(prepared(YUNET)), prepared(SFACE), [], []
     for number in np.random.default_rng(0).permutation(len(members))[:faces]:
         picture = decoded(members[number][1])
         face = yunet.follow(picture, Face.around(LAYOUT + (len(picture) - CROP) / 2))

@@ -21,9 +21,11 @@ from recipes.face.pack import decoded
 from recipes.layers import Residual, layer
 from recipes.training import Run, channels_last, train, training_command
 from reguise.arrays import Array
+from reguise.face.detector import CLOSE_SIDE, CLOSE_ZOOM, STRIDES, Detector
 from reguise.face.geometry import CROP, LAYOUT, Face, Grey, grey, moved, warp
 from reguise.face.landmarks import MIRRORED
-from reguise.face.yunet import CLOSE_SIDE, CLOSE_ZOOM, STRIDES, YuNet
+from reguise.models.catalogue import YUNET
+from reguise.models.prepared import prepared
 
 FILE = "face-detector-2.onnx"
 SIDE, BATCH, MOST_FACES = CLOSE_SIDE, 24, 4
@@ -89,7 +91,7 @@ class Pictures:
     def __init__(self, packs: Path) -> None:
         self._wide, self._tight = (read_archives(packs, pattern) for pattern in ("wide-*.tar", "face-fairface.tar"))
         self.tiles = [grey(decoded(content)) for _, content in read_archives(packs, "backgrounds.tar")]
-        self._labelled = functools.cache(functools.partial(_labelled, YuNet()))
+        self._labelled = functools.cache(functools.partial(_labelled, Detector(prepared(YUNET))))
 
     def draw(self, rng: Generator) -> tuple[Grey, Face]:
         """Turned heads are harder, so they are drawn up to three times as often."""
@@ -107,7 +109,7 @@ def _mirrored(face: Face, width: int) -> Face:
     )
 
 
-def _labelled(yunet: YuNet, content: bytes) -> tuple[Grey, Face | None, float]:
+def _labelled(yunet: Detector, content: bytes) -> tuple[Grey, Face | None, float]:
     """YuNet's landmarks jitter, so they are the mean of a look at the picture and one at its mirror image."""
     picture = decoded(content)
     side = len(picture)

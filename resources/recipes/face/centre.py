@@ -1,6 +1,6 @@
 """Average SFace's descriptions over LFW's training people, a photo of each. From `resources`:
 
-python -m recipes.face_centre --data DIR
+python -m recipes.face.centre --data DIR
 """
 
 from pathlib import Path
@@ -11,21 +11,26 @@ import numpy as np
 from recipes.people import Part, data_option, people
 from reguise.capture.pictures import read_frames
 from reguise.engines.face_neural import CENTRE
+from reguise.face.detector import Detector
 from reguise.face.quality import Sighting
 from reguise.face.sface import SFace
-from reguise.face.yunet import YuNet
+from reguise.models import parameters
+from reguise.models.catalogue import YUNET
+from reguise.models.prepared import prepared
+from reguise_resources import PARAMETERS
 
 
 @click.command(help=__doc__)
 @data_option
 def main(data: Path) -> None:
-    find, describe, descriptions = YuNet(), SFace(), []
+    find, describe, descriptions = Detector(prepared(YUNET)), SFace(), []
     for person in people(data, "face/lfw", Part.TRAIN):
         (frame,) = read_frames(person.files[0])
         if faces := find(frame, thorough=False):
             descriptions.append(describe(Sighting.among(faces, frame).crop))
-    np.save(CENTRE, np.mean(descriptions, axis=0))
-    click.echo(f"{CENTRE.name} is the mean of {len(descriptions):,} people.")
+    np.save(PARAMETERS / CENTRE, np.mean(descriptions, axis=0))
+    parameters.record(CENTRE)
+    click.echo(f"{CENTRE} is the mean of {len(descriptions):,} people.")
 
 
 if __name__ == "__main__":

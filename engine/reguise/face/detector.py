@@ -1,4 +1,4 @@
-"""Finding faces with YuNet: roughly in a small copy of the frame, then exactly in an upright crop of each."""
+"""Finding faces with a network: roughly in a small copy of the frame, then exactly in an upright crop of each."""
 
 import functools
 
@@ -7,8 +7,7 @@ import numpy as np
 
 from reguise.arrays import Array, Frame
 from reguise.face.geometry import Face, distinct, inverse, moved, scale_of, shrunk, warp, zoomed_out
-from reguise.models.catalogue import YUNET
-from reguise.models.prepared import prepared
+from reguise.models.runtime import Network
 
 SEARCH_SIDES = (160, 320, 640)
 """The longer side of the copy that is searched. The first two find anyone near enough to a camera."""
@@ -19,12 +18,14 @@ STRIDES = (8, 16, 32)
 """The pixels between the cells of each of the network's grids."""
 
 
-class YuNet:
-    def __init__(self, sides: tuple[int, ...] = SEARCH_SIDES) -> None:
-        self._network, self._sides = prepared(YUNET), sides
+class Detector:
+    """The network is YuNet, or our own with the same output: two scores, a box and five landmarks for each cell."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
 
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
-        for side in self._sides if thorough else self._sides[:2]:
+        for side in SEARCH_SIDES if thorough else SEARCH_SIDES[:2]:
             suspects = distinct(self._detect(*shrunk(frame, side), SUSPECTED))[:MOST_FACES]
             if faces := [face for suspect in suspects if (face := self.follow(frame, suspect))]:
                 return distinct(faces)

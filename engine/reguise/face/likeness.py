@@ -1,0 +1,35 @@
+"""How alike descriptions are: to the faces of people at large, and to each other."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reguise.arrays import Array, unit
+
+NEAREST = 5
+
+
+def crowding(rows: Array, crowd: Array) -> Array:
+    """Each row's mean cosine with the nearest of the crowd's centres.
+
+    It is high where the network finds many strangers alike: among children and the groups that it knows least, and
+    for whatever is worn or poorly pictured. This is the cohort term of adaptive score normalisation.
+    """
+    nearness: Array = np.partition(unit(rows) @ crowd.T, -NEAREST)[:, -NEAREST:].mean(axis=1)
+    return nearness
+
+
+def same_person_as(rows: Array, known: NDArray[np.bool_], min_cosine: float) -> NDArray[np.bool_]:
+    """The `known` rows and all that join them, each by its cosine with the mean of those that joined before it."""
+    group = known.copy()
+    while not group.all():
+        cosines = np.where(group, -np.inf, rows @ unit(rows[group].sum(axis=0)))
+        if not cosines.max() >= min_cosine:
+            break
+        group[cosines.argmax()] = True
+    return group
+
+
+def main_person(rows: Array, min_cosine: float) -> NDArray[np.bool_]:
+    """Which rows are of the same person as the most typical row. Of two rows, the first counts as that."""
+    typical = (rows @ rows.sum(axis=0)).round(9).argmax()
+    return same_person_as(rows, np.arange(len(rows)) == typical, min_cosine)

@@ -1,0 +1,49 @@
+"""From a frame to its dominant face, whichever way up the camera or the photo is."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from reguise.arrays import Frame
+from reguise.errors import NotAcquired
+from reguise.face.geometry import Face, Finder, turned
+from reguise.face.quality import NO_FACE, Sighting
+
+SURELY_UPRIGHT = 0.999
+"""Under this chance, the other three turns are tried too."""
+
+
+class Search:
+    """`refine` gives the dominant face better landmarks."""
+
+    def __init__(self, find: Finder, refine: Callable[[Frame, Face], Face] = lambda _, face: face) -> None:
+        self._find, self._refine = find, refine
+        self._next_turns = 2
+
+    def __call__(self, frame: Frame, thorough: bool, near: Face | None) -> Sighting:
+        if near and (face := self._find.follow(upright := turned(frame, near.turns), near)):
+            return self._finished(Sighting(upright, face, 0.0), near.turns)
+        as_given = self._search(frame, 0, thorough)
+        if as_given and as_given.visibility.turns[0] >= SURELY_UPRIGHT:
+            return as_given
+        # A detector may draw a face on one that is upside down, so the first turn that seems upright is not enough.
+        tried = [self._search(frame, turns, thorough=False) for turns in self._turns_to_try(as_given, thorough)]
+        best = max(filter(None, [as_given, *tried]), key=lambda sighting: sighting.visibility.turns[0], default=None)
+        if best and best.visibility.upright:
+            self._next_turns = best.face.turns or self._next_turns
+            return best
+        self._next_turns = self._next_turns % 3 + 1
+        if as_given is None:
+            raise NotAcquired(NO_FACE)
+        return as_given
+
+    def _turns_to_try(self, as_given: Sighting | None, thorough: bool) -> list[int]:
+        """A camera's empty frames each try one turn, so that waiting stays cheap. A turn that worked is tried again."""
+        return [1, 2, 3] if as_given or thorough else [self._next_turns]
+
+    def _search(self, frame: Frame, turns: int, thorough: bool) -> Sighting | None:
+        upright = turned(frame, turns)
+        faces = self._find(upright, thorough=thorough)
+        return self._finished(Sighting.among(faces, upright), turns) if faces else None
+
+    def _finished(self, sighting: Sighting, turns: int) -> Sighting:
+        return replace(sighting, face=replace(self._refine(sighting.frame, sighting.face), turns=turns))

@@ -1,0 +1,144 @@
+"""Conditions that everyone at a station might share, applied to whole photos, for measuring and for the tests.
+
+They share no drawing with `disguises`, which trains. `CONDITIONS` help to set the thresholds. `UNSEEN` only test them.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+
+from reguise.arrays import Array, Frame
+from reguise.face.geometry import Face
+
+Condition = Callable[[Frame, Face], Any]
+"""From a photo and the face in it to another photo."""
+Shape = tuple[list[tuple[float, float]], tuple[int, int, int], int]
+"""Points in the aligned crop, a colour, and the width of the line through them, or 0 to fill them."""
+
+ZOOM = 4
+INK, BLUE, WHITE, SKIN, RED = (14, 13, 13), (180, 160, 120), (225, 225, 225), (115, 135, 175), (40, 40, 150)
+
+
+def _oval(x: float, y: float, wide: float, high: float) -> list[tuple[float, float]]:
+    return [(x + wide * np.cos(angle), y + high * np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 25)]
+
+
+def _box(left: float, top: float, right: float, bottom: float) -> list[tuple[float, float]]:
+    return [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+
+
+EYES = (37, 75)
+BRIDGE: Shape = ([(52, 47), (60, 47)], INK, 3)
+WORN: dict[str, list[Shape]] = {
+    "thin glasses": [(_oval(x, 53, 14, 9), (60, 60, 70), 1) for x in EYES],
+    "thick frames": [BRIDGE, *((_box(x - 15, 43, x + 15, 62), INK, 3) for x in EYES)],
+    "white frames": [(_oval(x, 53, 16, 14), WHITE, 4) for x in EYES],
+    "sunglasses": [([(12, 46), (100, 46)], INK, 3), *((_oval(x, 53, 17, 12), INK, 0) for x in EYES)],
+    "eye patch": [([(14, 56), (96, 22)], INK, 2), (_oval(37, 52, 13, 11), INK, 0)],
+    "mask": [([(14, 66), (40, 64), (56, 58), (72, 64), (98, 66), (94, 94), (78, 114), (34, 114), (18, 94)], BLUE, 0)],
+    "scarf": [(_box(0, 79, 112, 140), RED, 0), *(([(0, y), (112, y + 5)], WHITE, 2) for y in range(84, 130, 9))],
+    "hand": [(_oval(84, 100, 24, 22), SKIN, 0), *(([(84, y + 8), (30, y)], SKIN, 9) for y in range(78, 112, 10))],
+    "cap": [(_oval(56, 8, 52, 32), RED, 0), ([(10, 36), (56, 39), (102, 36)], INK, 5)],
+    "false beard": [(_oval(56, 106, 36, 26), WHITE, 0), (_oval(56, 93, 12, 3), INK, 0)],
+    "face paint": [([(x, 64), (x + (x - 56) / 2, 84)], RED, 5) for x in (26, 38, 74, 86)]
+    + [(_oval(56, 70, 8, 8), RED, 0)],
+    "veil": [(_box(-10, 61, 122, 150), INK, 0), (_box(-10, -10, 122, 40), INK, 0), ([(56, 40), (56, 62)], INK, 2)],
+    "balaclava": [(_oval(56, 68, 48, 66), INK, 26), (_box(20, 62, 92, 84), INK, 0)],
+    "goggles": [([(14, 38), (98, 38), (100, 66), (66, 68), (56, 58), (46, 68), (12, 66), (14, 38)], BLUE, 4)],
+    "headset": [([(6, 50), (16, 88), (40, 98)], INK, 3), (_oval(46, 98, 9, 6), INK, 0), (_oval(4, 56, 10, 18), INK, 0)],
+    "moustache": [([(32, 90), (44, 82), (56, 81), (68, 82), (80, 90)], INK, 7)],
+    "plaster": [(_box(34, 58, 78, 70), WHITE, 0)],
+    "bars": [([(x, -20), (x + 20, 140)], INK, 2) for x in range(-20, 130, 17)],
+}
+
+
+def wearing(things: tuple[str, ...], photo: Frame, face: Face) -> Frame:
+    layer = np.zeros((160 * ZOOM, 112 * ZOOM, 4), np.uint8)
+    for points, colour, width in (shape for thing in things for shape in WORN[thing]):
+        outline = [(np.array(points) * ZOOM).astype(np.int32)]
+        if width:
+            cv2.polylines(layer, outline, False, (*colour, 255), width * ZOOM)
+        else:
+            cv2.fillPoly(layer, outline, (*colour, 255))
+    back = cv2.invertAffineTransform(face.to_crop * ZOOM)
+    drawn = cv2.warpAffine(cv2.blur(layer, (7, 7)), back, (photo.shape[1], photo.shape[0]))
+    uncovered = cv2.multiply(photo, cv2.merge([255 - drawn[..., 3]] * 3), scale=1 / 255)
+    return np.asarray(cv2.add(uncovered, drawn[..., :3]), np.uint8)
+
+
+def _shrunk(head_pixels: float, photo: Frame, face: Face) -> Any:
+    return cv2.resize(photo, None, fx=head_pixels / face.size, fy=head_pixels / face.size, interpolation=cv2.INTER_AREA)
+
+
+def _pixelated(cells: float, photo: Frame, face: Face) -> Any:
+    return cv2.resize(_shrunk(cells, photo, face), (photo.shape[1], photo.shape[0]), interpolation=cv2.INTER_NEAREST)
+
+
+def _noisy(gain: float, noise: float, photo: Frame, _: Face) -> Any:
+    grain = np.random.default_rng(int(photo.sum())).standard_normal(photo.shape, np.float32)
+    return (photo * np.float32(gain) + grain * noise).clip(0, 255).astype(np.uint8)
+
+
+def _askew(photo: Frame, face: Face) -> Any:
+    turn = cv2.getRotationMatrix2D(tuple(face.centre), 45, 1)
+    return cv2.warpAffine(photo, turn, (photo.shape[1], photo.shape[0]), borderMode=cv2.BORDER_REPLICATE)
+
+
+def _compressed(photo: Frame, face: Face) -> Any:
+    return cv2.imdecode(cv2.imencode(".jpg", _shrunk(80, photo, face), [cv2.IMWRITE_JPEG_QUALITY, 6])[1], 1)
+
+
+def _watermarked(photo: Frame, face: Face) -> Any:
+    corner, scale = (face.centre + face.size * np.array([-0.45, 0.05])).astype(int).tolist(), face.size / 125
+    marked = cv2.putText(photo.copy(), "SAMPLE", corner, cv2.FONT_HERSHEY_SIMPLEX, scale, WHITE, round(2.5 * scale))
+    return cv2.addWeighted(photo, 0.3, marked, 0.7, 0)
+
+
+def _lit(light: Callable[[Array, Array], Array], photo: Frame, face: Face) -> Any:
+    """`light` gives the gain from the place across and down the face, in heads from its centre."""
+    down, across = (np.indices(photo.shape[:2]) - face.centre[::-1, None, None]) / face.size
+    return (photo * light(across, down)[..., None]).clip(0, 255).astype(np.uint8)
+
+
+def _bulged(photo: Frame, face: Face) -> Any:
+    offsets = np.indices(photo.shape[:2])[::-1].transpose(1, 2, 0) - face.centre
+    places = face.centre + offsets * (1 - 0.45 * np.exp(-(offsets**2).sum(2, keepdims=True) / (0.45 * face.size) ** 2))
+    return cv2.remap(photo, *cv2.split(places.astype(np.float32)), cv2.INTER_LINEAR)
+
+
+UNSEEN_THINGS = ("veil", "balaclava", "goggles", "headset", "moustache", "plaster")
+OUTFITS = [
+    *((thing,) for thing in WORN if thing not in UNSEEN_THINGS),
+    ("mask", "sunglasses"),
+    ("cap", "mask"),
+    ("cap", "thick frames"),
+]
+CONDITIONS: dict[str, Condition] = {
+    "upside down": lambda photo, _: cv2.rotate(photo, cv2.ROTATE_180),
+    "sideways": lambda photo, _: cv2.rotate(photo, cv2.ROTATE_90_CLOCKWISE),
+    "askew": _askew,
+    **{" and ".join(things): partial(wearing, things) for things in OUTFITS},
+    "blurred": lambda photo, face: cv2.GaussianBlur(photo, (0, 0), face.size / 40),
+    "shaken": lambda photo, face: cv2.blur(photo, (round(face.size / 7), 1)),
+    "tiny": partial(_shrunk, 40),
+    "pixelated": partial(_pixelated, 20),
+    "coarsely pixelated": partial(_pixelated, 13),
+    "very dark": partial(_noisy, 0.15, 4),
+    "grainy": partial(_noisy, 1, 40),
+    "blown out": partial(_noisy, 2.4, 0),
+    "compressed": _compressed,
+    "squeezed": lambda photo, _: cv2.resize(photo, None, fx=0.6, fy=1, interpolation=cv2.INTER_AREA),
+    "negative": lambda photo, _: 255 - photo,
+}
+UNSEEN: dict[str, Condition] = {
+    **{thing: partial(wearing, (thing,)) for thing in UNSEEN_THINGS},
+    "watermark": _watermarked,
+    "half in shadow": partial(_lit, lambda across, _: np.where(across > 0, 0.1, 1.2)),
+    "blinds": partial(_lit, lambda _, down: 0.75 + 0.45 * np.sign(np.sin(40 * down))),
+    "fisheye": _bulged,
+    "posterised": lambda photo, _: photo // 86 * 127,
+    "fogged": lambda photo, _: photo // 6 + 170,
+}

@@ -1,0 +1,50 @@
+"""Sets of photos of one person and of several: how alike the photos of an enrolment must be."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from recipes.face.trials import CHILDREN, Person, Photos
+from reguise.arrays import Array
+from reguise.cli.common import table
+from reguise.engines.face import FaceEngine
+from reguise.face.likeness import main_person
+
+DRAWS = 600
+REFUSED_PAIRS = 0.02
+"""The share of true pairs that may be refused on the worst set. Pairs are the hardest, as nothing can link them."""
+MAX_SAME_PERSON = 0.4
+"""Stricter than this gains nothing, and leaves no room for a change of glasses or light that the sets lack."""
+MAKE_UPS = ((2,), (3,), (5,), (1, 1), (2, 1), (1, 1, 1))
+"""The photos that each person gives."""
+
+
+def drawn(persons: Sequence[Person], make_up: tuple[int, ...]) -> list[Array]:
+    rng = np.random.default_rng(0)
+    owned = ([photo.sample.features[0] for photo in person if photo.sample and photo.enrols] for person in persons)
+    able = [np.array(rows) for rows in owned if len(rows) >= max(make_up)]
+    if len(able) < len(make_up):
+        return []
+    picks = (zip(rng.choice(len(able), len(make_up), replace=False), make_up, strict=True) for _ in range(DRAWS))
+    return [np.vstack([rng.permutation(able[who])[:count] for who, count in pick]) for pick in picks]
+
+
+def same_person(engine: FaceEngine, photos: Photos) -> float:
+    engine.calibration = replace(engine.calibration, same_person=0.0)
+    pairs = (drawn(persons, (2,)) for persons in photos.sets.values())
+    limits = (
+        np.quantile([rows[0] @ rows[1] - engine.min_cosine(rows) for rows in each], REFUSED_PAIRS) for each in pairs
+    )
+    return min(MAX_SAME_PERSON, math.floor(1000 * min(limits)) / 1000)
+
+
+def report(engine: FaceEngine, photos: Photos) -> str:
+    def refused(persons: Sequence[Person], make_up: tuple[int, ...]) -> str:
+        verdicts = [not main_person(rows, engine.min_cosine(rows)).all() for rows in drawn(persons, make_up)]
+        return f"{np.mean(verdicts):.1%}" if verdicts else ""
+
+    sets = photos.sets | {CHILDREN: photos.groups[CHILDREN]}
+    rows = [(name, *(refused(persons, make_up) for make_up in MAKE_UPS)) for name, persons in sets.items()]
+    return table(("Enrolments refused", *(" + ".join(map(str, make_up)) for make_up in MAKE_UPS)), rows)
