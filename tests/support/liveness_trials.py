@@ -193,6 +193,7 @@ L, R, U, D = Move
 CLIPS = {
     "shakes its head": clip([L, None, R, None], 0.4),
     "circles": clip([L, U, R, D]),
+    "answers late, to fit a wait too": clip([L, None, None, None, U, None, None, None, R, None, None, None], 0.5),
     "turns and waits": clip([L, None, None, R, None, None], 1.0),
     "guesses, rests, guesses on": clip([L, U, R, D, *[None] * 3, *[L, R] * 6]),
     "guesses, and rests after each guess": clip([L, R, L, R, *[None] * 3, L, U, R, D, L, U], 0.6),

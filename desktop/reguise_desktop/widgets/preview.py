@@ -16,8 +16,7 @@ from reguise_desktop.widgets.icons import draw_icon, smooth_painter
 from reguise_desktop.widgets.text import announce
 
 if TYPE_CHECKING:
-    from reguise.arrays import Frame
-    from reguise.engines.base import Guidance
+    from reguise import Frame, Guidance
 
 _CORNER = 12
 _LINES_HIGH = 18

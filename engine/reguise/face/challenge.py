@@ -1,9 +1,10 @@
 """The prompts of a live attempt, and the odds that a recording answers them by luck.
 
 Each prompt is drawn evenly from a menu of movements, and of waiting. The answer is the first movement that the head
-makes, or none, and is read without regard to what was drawn. So whatever a fixed clip shows, it fits one prompt of the
-menu, or two if it moves aslant. A right answer multiplies the odds by the menu's size over the number that it fits,
-which is a fair bet: a clip reaches odds of N at most 1 time in N. `MOST_LUCK` adds what the retry gives it.
+makes, or none, and is read without regard to what was drawn. An answer may fit several prompts of the menu: a movement
+aslant fits two, and a late one also fits waiting. It multiplies the odds by a share of the menu's size, and the shares
+of all the prompts that it fits add up to 1 at most. So each prompt is a fair bet, and a fixed clip reaches odds of N at
+most 1 time in N. `MOST_LUCK` adds what the retry gives it.
 """
 
 import math
@@ -34,13 +35,13 @@ class Pose(NamedTuple):
 
 
 TURNS = (Move.LEFT, Move.RIGHT)
-ODDS = 250
-"""Four menus of four reach this."""
-RETRY_ODDS = 8 * ODDS
+ODDS = 190
+"""Four prompts reach this, if at most one is a wait."""
+RETRY_ODDS = 2_000
 """Needed in all after a stumble. A clip can stumble at any of the prompts, and so has a few chances at these."""
-MOST_LUCK = 1 / ODDS + (math.log(ODDS) + 1) / RETRY_ODDS
-"""No clip's chance is higher. A prompt that multiplies the odds by m is stumbled at with a chance of 1 - 1/m, which is
-under both log m and 1, and the stumble keeps at most the odds so far over `RETRY_ODDS`."""
+MOST_LUCK = 1 / ODDS + math.log(ODDS * len(Move)) / RETRY_ODDS
+"""No clip's chance is higher. A bet that multiplies the odds by m is lost with a chance of 1 - 1/m, which is under
+log m, and a clip that loses it goes on to pass with a chance of at most its odds over `RETRY_ODDS`."""
 SPARE_TURNS = 4
 """Asked for after the odds are reached, while the caller goes on watching."""
 
@@ -59,7 +60,7 @@ STAYING, MIN_ADDED = 0.25, 1.5
 
 MIN_REACTION = 0.1
 ANSWER_SECONDS = 3.5
-MIN_WAIT, MAX_WAIT, WAIT_MARGIN = 1.6, 3.0, (0.7, 1.0)
+MIN_WAIT, MAX_WAIT, WAIT_MARGIN = 1.4, 3.0, (0.4, 0.8)
 """A wait is longer than the person's slowest answer by a random margin, and within these limits."""
 STEADY_SECONDS, STEADY = (0.2, 0.5), 0.6
 """Before the first prompt, the head stays within this share of a movement for a random time."""
@@ -88,7 +89,7 @@ class Challenge:
         self._recent: deque[tuple[float, Pose]] = deque()
         self._steady_seconds = self._draw.uniform(*STEADY_SECONDS)
         self._asked_at, self._seconds, self._slowest = at, 0.0, 0.0
-        self._choices = 1
+        self._menu: list[Move | None] = []
         self._held: list[Move] = []
         """The movements that the head was in when the prompt was drawn. They are neither asked for nor counted."""
         self._furthest: Pose | None = None
@@ -99,7 +100,7 @@ class Challenge:
 
     @property
     def progress(self) -> float:
-        return min(1.0, math.log(self._odds, RETRY_ODDS if self.stumbles else ODDS))
+        return min(1.0, math.log(max(1.0, self._odds), RETRY_ODDS if self.stumbles else ODDS))
 
     @property
     def answered(self) -> bool:
@@ -111,14 +112,13 @@ class Challenge:
             return
         if self.settling:
             self._settle(pose, at)
-        elif at - self._asked_at <= self._seconds:
+        elif at - self._asked_at <= (ANSWER_SECONDS if self.asked else self._seconds):
             if pose and (move := self._movement(pose)):
                 self._judge(move, pose, at)
         elif self.asked:
-            self._slowest = MAX_WAIT
             self._stumble(Stumble.UNANSWERED, at)
         else:
-            self._odds *= self._choices
+            self._odds *= len(self._menu) - 1  # The last share is for a late movement.
             self._ask([move for move in self._held if not pose or self._size(move, pose) >= 1], at, may_wait=False)
 
     def _settle(self, pose: Pose | None, at: float) -> None:
@@ -149,10 +149,10 @@ class Challenge:
         if self.answered:
             self.failed, self._spare_turns = not self._spare_turns, self._spare_turns - 1
         elif may_wait:
-            # A movement gets exactly as long as a wait. Otherwise a late one would answer both.
+            # A movement that takes longer than the wait would have is late.
             menu.append(None)
             self._seconds = min(MAX_WAIT, max(MIN_WAIT, self._slowest + self._draw.uniform(*WAIT_MARGIN)))
-        self.asked, self._choices = self._draw.choice(menu), len(menu)
+        self.asked, self._menu = self._draw.choice(menu), menu
         self._asked_at, self._held, self._furthest, self._glimpsed = at, held, None, (None, 0.0)
 
     def _size(self, move: Move, pose: Pose) -> float:
@@ -183,13 +183,13 @@ class Challenge:
     def _judge(self, move: Move, pose: Pose, at: float) -> None:
         taken = at - self._asked_at
         made = [each for each in self._moves if self._size(each, pose) >= ASLANT * self._size(move, pose)]
-        fitting = [each for each in made if each not in self._held]
+        fitting = [each for each in made if each in self._menu]
         if self.asked is None or taken < MIN_REACTION:
             self._stumble(Stumble.EARLY, at, move)
         elif self.asked not in fitting:
             self._stumble(Stumble.WRONG_WAY, at, move)
         else:
-            self._odds *= max(1, self._choices / len(fitting))
+            self._odds *= (1 if taken > self._seconds else len(self._menu)) / len(fitting)
             self._slowest = max(self._slowest, taken)
             self._ask(made, at, may_wait=True)
 
