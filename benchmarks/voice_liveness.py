@@ -1,6 +1,6 @@
 """How often people pass the spoken challenge, and how often recordings do, on speakers that trained nothing.
 
-python benchmarks/voice_liveness.py DATA [--engine NAME] [--only people|recordings|strangers]
+python benchmarks/voice_liveness.py DATA [--engine NAME] [--only people|recognisers|recordings|strangers]...
 
 A speaker answers with their own digits, cut from their recordings, so their prompts hold only digits that they said.
 """
@@ -16,6 +16,7 @@ from unittest.mock import patch
 import common
 
 import numpy as np
+from pocketsphinx import Decoder
 
 from recipes import voice_rooms as rooms
 from recipes.people import Part, people
@@ -32,16 +33,21 @@ from reguise.voice.spectrum import HOP
 from support.speakers import BLOCK, RATE, Air, converse, pause
 
 AN4, ACCENTED = digit_data.SETS
-ATTEMPTS_EACH = 4
-REPLAYS = 3_000
+ATTEMPTS_EACH = 3
+REPLAYS = 2_000
 chance = random.Random(0)
+
+
+@functools.cache
+def utterances(data, set_name):
+    return list(digit_data.aligned(data, set_name, Part.REPORT))
 
 
 @functools.cache
 def speakers(data, set_name):
     """Each person's takes of each digit, at one level."""
     takes = defaultdict(lambda: defaultdict(list))
-    for utterance in digit_data.aligned(data, set_name, Part.REPORT):
+    for utterance in utterances(data, set_name):
         for word in utterance.words:
             if word.label != OTHER_WORD:
                 take = utterance.sound[word.first * HOP : word.last * HOP]
@@ -78,8 +84,8 @@ def measure_people(data, engine):
     conditions = {
         "AN4": (AN4, ATTEMPTS_EACH, None, [1]),
         "Accented children": (ACCENTED, ATTEMPTS_EACH, None, [1]),
-        "AN4, cafe at 10 dB": (AN4, 2, cafe * (0.05 / cafe.std() / 10**0.5), [1]),
-        "AN4, echoing room": (AN4, 2, None, echo / np.linalg.norm(echo)),
+        "AN4, cafe at 10 dB": (AN4, 1, cafe * (0.05 / cafe.std() / 10**0.5), [1]),
+        "AN4, echoing room": (AN4, 1, None, echo / np.linalg.norm(echo)),
     }
     rows = []
     for name, (set_name, times, noise, room) in conditions.items():
@@ -100,6 +106,43 @@ def words_in(sound):
     recogniser = DigitRecogniser()
     blocks = np.split(sound, range(BLOCK, len(sound), BLOCK))
     return [word for block in blocks for word in recogniser.hear(Recording(block, RATE))]
+
+
+def edit_distance(one, other):
+    row = list(range(len(other) + 1))
+    for place, mine in enumerate(one, 1):
+        above, row = row, [place]
+        for diagonal, over, theirs in zip(above, above[1:], other, strict=False):
+            row.append(min(over + 1, row[-1] + 1, diagonal + (mine != theirs)))
+    return row[-1]
+
+
+def measure_recognisers(data, _):
+    """Whole strings of digits, as they were spoken. PocketSphinx has a grammar of digits, and hears a file at once."""
+    decoder = Decoder(lm=None, loglevel="FATAL", bestpath=False, wip=1e-3)
+    decoder.add_jsgf_string("d", f"#JSGF V1.0; grammar d; public <d> = ({' | '.join(digit_data.LABELS)})+;")
+    decoder.activate_search("d")
+
+    def pocketsphinx(sound):
+        decoder.start_utt()
+        decoder.process_raw((sound / np.abs(sound).max() * 16_000).astype("<i2").tobytes(), full_utt=True)
+        decoder.end_utt()
+        return [digit_data.LABELS[word] for word in (decoder.hyp().hypstr.split() if decoder.hyp() else ())]
+
+    def ours(sound):
+        return [word.digits.argmax() for word in words_in(np.concatenate([sound, pause(0.3)]))]
+
+    cafe, rows, draw = rooms.read_sound(data / "voice/noise/coffee-shop.opus"), [], np.random.default_rng(0)
+    for name, decibels in ((AN4, 99), (ACCENTED, 99), (AN4, 10)):
+        strings = [
+            (rooms.with_noise(utterance.sound, cafe, decibels, draw), [word.label for word in utterance.words])
+            for utterance in utterances(data, name)
+            if all(word.label != OTHER_WORD for word in utterance.words)
+        ]
+        said = sum(len(labels) for _, labels in strings)
+        errors = (sum(edit_distance(hear(sound), labels) for sound, labels in strings) for hear in (ours, pocketsphinx))
+        rows.append((name, decibels, said, *(100 * wrong / said for wrong in errors)))
+    common.print_table(("Speech", "dB over a cafe", "Digits", "Our errors, %", "PocketSphinx's"), rows)
 
 
 def replay_passes(words):
@@ -165,14 +208,15 @@ def measure_strangers(data, engine):
 
 
 def main():
-    measures = {"people": measure_people, "recordings": measure_recordings, "strangers": measure_strangers}
+    parts = measure_people, measure_recognisers, measure_recordings, measure_strangers
+    measures = {part.__name__.removeprefix("measure_"): part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--engine", default="voice-neural")
-    parser.add_argument("--only", choices=measures)
+    parser.add_argument("--only", choices=measures, action="append")
     arguments = parser.parse_args()
     engine = load_engine(arguments.engine)
-    for name in [arguments.only] if arguments.only else measures:
+    for name in arguments.only or measures:
         measures[name](arguments.data, engine)
 
 

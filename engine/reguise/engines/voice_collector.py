@@ -26,7 +26,6 @@ USABLE_EVIDENCE = 100
 KEPT_STAKE = 0.3
 """The share of the evidence that is not staked on a round, so that a stumble can be made up for."""
 MOST_ROUNDS = 3
-MOST_MISSES = 2
 
 ROUND_SECONDS = 20.0
 SILENT_SECONDS = 10.0
@@ -163,7 +162,7 @@ class DigitChallenge:
     def __init__(self, engine: VoiceEngine, terms: Terms) -> None:
         self._engine, self._unsure = engine, terms.unsure
         self._round: Round | None = Round(challenge.draw_prompt())
-        self._rounds = self._misses = 0
+        self._rounds = 0
         self._evidence = 1.0
         self._samples: list[Sample] = []
         self._failure: NotAcquired | Spoof | None = None
@@ -208,10 +207,9 @@ class DigitChallenge:
         usable = len(self._samples) > before
         if self._evidence < LIVE_EVIDENCE:
             self._evidence *= gain if usable else min(gain, 1)
-        self._misses += not usable
 
     def _next_after(self, ended: Round) -> Round | None:
-        if ended.silent or self._rounds >= MOST_ROUNDS or self._misses >= MOST_MISSES:
+        if ended.silent or self._rounds >= MOST_ROUNDS:
             return None
         if self._evidence >= LIVE_EVIDENCE:
             short = sum(sample.weight for sample in self._samples) < self._engine.needs(Purpose.VERIFY).least
