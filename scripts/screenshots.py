@@ -70,8 +70,9 @@ class Photographer(User):
         if scheme != self._scheme:
             self._scheme = scheme
             theme().apply(SCHEMES[scheme])
-        until(lambda: not any(job.running for job in self.window.findChildren(jobs.Job) if not _is_live(job)))
-        pause(250)
+        for _ in range(3):  # The end of one job may start another.
+            until(lambda: not any(job.running for job in self.window.findChildren(jobs.Job) if not _is_live(job)))
+            pause(100)
 
     def _with_dialog(self) -> QPixmap:
         picture = self.window.grab()

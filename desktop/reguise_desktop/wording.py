@@ -29,6 +29,7 @@ _MEND = "Restore a backup, or enrol them again."
 _VAULT = "A vault under a passphrase needs no keyring."
 _UNITS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60))
 
+MENDED_BY_A_PIN = ("pin-required-by-rule", "too-weak-alone")
 SENTENCES = {
     "bad-setting": "It must be {rule}.",
     "clash": "{name} has the name or the number of someone else here.",

@@ -24,7 +24,7 @@ from reguise_desktop.widgets.days import DayEntry
 from reguise_desktop.widgets.layout import Card, add, field, holder, row
 from reguise_desktop.widgets.secrets import Secret
 from reguise_desktop.widgets.text import Label, restyle
-from reguise_desktop.wording import factor_text
+from reguise_desktop.wording import MENDED_BY_A_PIN, factor_text
 
 if TYPE_CHECKING:
     from reguise import Sources
@@ -166,7 +166,7 @@ class EnrolScreen(CaptureScreen):
             else:
                 extras["Use sample media"] = lambda: self._use_sample(sample.name, sample.enrolment)
         if made and (person := made.person) and factor != PIN_ONLY:
-            if made.kiosk_obstacle and not made.enrolment.pin:
+            if made.kiosk_obstacle and made.kiosk_obstacle.code in MENDED_BY_A_PIN:
                 extras["Add a PIN"] = lambda: self.context.go("pin", ScreenRequest(person, factor))
             other = next(modality for modality in Modality if modality is not factor)
             if not person.enrolment(other):

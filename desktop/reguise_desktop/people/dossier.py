@@ -75,7 +75,9 @@ class DossierScreen(Screen):
         printer.setDocName("everything-held")
         dialog = QPrintDialog(printer, self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.finished.connect(lambda agreed: agreed and self._writing.start(lambda _: _print(dossier, printer)))
+        dialog.finished.connect(
+            lambda agreed: self._writing.start(lambda _: _print(dossier, printer)) if agreed else None
+        )
         dialog.setModal(True)
         dialog.setVisible(True)
 

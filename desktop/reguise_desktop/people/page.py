@@ -11,7 +11,7 @@ from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, Card, Columns, Facts, add, column, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Placeholder
 from reguise_desktop.widgets.text import Label, NameLabel, tooltip
-from reguise_desktop.wording import day_text, factor_text, listed, people_count
+from reguise_desktop.wording import MENDED_BY_A_PIN, day_text, factor_text, listed, people_count
 
 _SIDE_BY_SIDE = 1000
 
@@ -48,7 +48,7 @@ class PersonPage(Card):
             self.obstacle.tell_causes(Tone.WARNING, "Cannot use the kiosk" if standing.only_at_kiosk else "", cause)
         self.lockout.setVisible(standing.locked)
         self.obstacle.setVisible(cause is not None)
-        self._add_pin.setVisible(cause is not None and cause.code in ("too-weak-alone", "pin-required-by-rule"))
+        self._add_pin.setVisible(cause is not None and cause.code in MENDED_BY_A_PIN)
         self._extend.setVisible(person.expired)
         self.facts.show_facts(_facts(person, None if cause else kiosk_rules))
         for card in self.cards:

@@ -49,7 +49,7 @@ class PeopleScreen(Screen):
         self.people_list, self.banner = PeopleList(), Banner(closable=True)
         self.changes = Changes(self, self._station, self.banner)
         self.loading = Job(self, self._loaded, self.banner.fail)
-        self._filtering = Job(self, lambda found: self.people_list.show_rows(*found, self._wanted), self.banner.fail)
+        self._filtering = Job(self, self._filtered, self.banner.fail)
         self._everybody = Job(self, self._all_reissued, self._all_failed)
         self._expired = Button("", self._review_expired, "link")
         self._history = History(self._station)
@@ -152,6 +152,9 @@ class PeopleScreen(Screen):
             return rows, [f"{row.person.label}. {row.status[0]}" for row in rows]
 
         self._filtering.start(work)
+
+    def _filtered(self, found: tuple[list[Standing], list[str]]) -> None:
+        self.people_list.show_rows(*found, self._wanted)
 
     def _review_expired(self) -> None:
         self._wanted = {row.person.id for row in self._roster.everyone if row.person.expired}

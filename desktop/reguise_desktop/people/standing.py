@@ -6,7 +6,7 @@ from reguise import Person, Settings, Station, obstacle
 from reguise.errors import Cause, DamagedRecord
 from reguise_desktop.context import Purpose
 from reguise_desktop.theme import Tone
-from reguise_desktop.wording import day_text
+from reguise_desktop.wording import MENDED_BY_A_PIN, day_text
 
 _ANYWHERE = {
     "suspended": ("Suspended", Tone.WARNING),
@@ -17,11 +17,7 @@ _ANYWHERE = {
     "models-needed": ("Needs the models", Tone.WARNING),
 }
 """Obstacles that matter whatever the station is for."""
-_AT_THE_KIOSK = {
-    "needs-both": "Needs face and voice",
-    "pin-required-by-rule": "Needs a PIN",
-    "too-weak-alone": "Needs a PIN",
-}
+_AT_THE_KIOSK = {"needs-both": "Needs face and voice", **dict.fromkeys(MENDED_BY_A_PIN, "Needs a PIN")}
 
 
 @dataclass(frozen=True, slots=True)

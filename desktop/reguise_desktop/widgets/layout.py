@@ -144,8 +144,8 @@ class Facts(QWidget):
             self._lines.append((caption := Label(role="muted"), value := Label(wrap=True)))
             self._grid.addWidget(caption, number, 0, Qt.AlignmentFlag.AlignTop)
             self._grid.addWidget(value, number, 1)
-        for line, fact in itertools.zip_longest(self._lines, facts, fillvalue=("", "")):
-            for label, text in zip(line, fact, strict=True):
+        for number, line in enumerate(self._lines):
+            for label, text in zip(line, facts[number] if number < len(facts) else ("", ""), strict=True):
                 label.say(text)
 
 
