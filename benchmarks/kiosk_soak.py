@@ -32,6 +32,7 @@ from reguise_desktop import application, jobs
 from reguise_desktop.kiosk import flow
 from reguise_desktop.kiosk.machine import State
 from reguise_desktop.kiosk.window import KioskWindow
+from support import windows
 from support.faces import face_video, photos
 from support.heads import Visitor
 from support.kiosks import NAME, KioskUser, read_digits
@@ -243,6 +244,7 @@ def cheapen(station: Station) -> None:
 
 def in_this_process(station: Station, parts: Sequence[str], visits: int) -> None:
     kiosk.REFUSAL_SECONDS, flow.READ_SECONDS, flow.GLANCE_SECONDS = 0, 0, 0.05
+    windows.PATIENCE_SECONDS = 600
     station.config("kiosk-command", "sleep 1000")
     station.config("kiosk-walk-up", "on")
     app = QApplication(["reguise"])

@@ -71,7 +71,8 @@ class Passer(User):
 
     def shoots(self, name: str, text: str = "") -> None:
         self.sees(text)
-        pause(150)
+        until(lambda: self.window.windowHandle().isExposed())
+        pause(300)
         picture = self.window.screen().grabWindow(0)
         if self._options.all:
             self._options.all.mkdir(parents=True, exist_ok=True)

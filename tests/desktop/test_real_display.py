@@ -18,6 +18,23 @@ from support.windows import OPERATOR, until
 REGUISE = Path(sys.executable).with_name("reguise")
 KIOSK = "Reguise kiosk"
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+LOCK_FROM_THE_RIGHT = 140
+PUSHY = """
+import pathlib, sys
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QLineEdit
+app, folder = QApplication([]), pathlib.Path(sys.argv[1])
+def opened(title):
+    window = QLineEdit(windowTitle=title, geometry=app.primaryScreen().geometry())
+    window.textEdited.connect(lambda text: (folder / "keys").write_text(text))
+    window.showFullScreen()
+    window.activateWindow()
+    return window
+windows, timer = [opened("First")], QTimer(interval=50)
+timer.timeout.connect(lambda: (folder / "push").exists() and not windows[1:] and windows.append(opened("Second")))
+timer.start()
+app.exec()
+"""
 STARTING = """
 import os, sys
 from reguise_desktop.entry import main
@@ -112,6 +129,40 @@ def test_stopping_the_kiosk_closes_the_visitors_program_and_logs_the_end(display
         kiosk.send_signal(stop)
         assert kiosk.wait(60) == 0
     assert (program.asked_to_close, program.running, station.log()[0].cause) == (True, False, "kiosk-stopped")
+
+
+@pytest.mark.parametrize("manager", ["openbox", "true"])
+def test_a_locked_program_gets_no_keys_and_cannot_stay_over_the_lock(display, ada, station, tmp_path, manager):
+    """`true` stands for no window manager, as on a locked-down kiosk."""
+
+    def in_front():
+        return display.xdotool("mousemove", 512, 300, "getmouselocation")[-1].partition(":")[2]
+
+    station.config("kiosk-command", [sys.executable, "-c", PUSHY, tmp_path])
+    with (
+        running(manager, env=display.environment, **SILENT),
+        running(REGUISE, "kiosk", env=display.environment) as kiosk,
+    ):
+        try:
+            cover = focused(display, KIOSK)
+            display.enters("Ada")
+            display.enters(PIN)
+            (bar,) = until(lambda: display.windows("First") and display.windows("Reguise visit"))
+            width = int(display.xdotool("getwindowgeometry", bar)[-1].partition("x")[0])
+            until(lambda: display.xdotool("mousemove", "--window", bar, 9, 9, "getmouselocation")[-1].endswith(bar))
+            display.xdotool("mousemove", "--window", bar, width - LOCK_FROM_THE_RIGHT, 20, "click", 1)
+            focused(display, KIOSK)
+            (tmp_path / "push").touch()
+            until(lambda: display.windows("Second"))
+            until(lambda: in_front() == cover)
+            display.xdotool("key", "alt+Tab", "x", "Return")
+            display.enters(PIN)
+            until(lambda: station.log(action="resume") and not display.windows(KIOSK))
+            assert not (tmp_path / "keys").exists()
+            until(lambda: display.xdotool("key", "y") or (tmp_path / "keys").exists())
+        finally:
+            kiosk.terminate()
+            kiosk.wait(60)
 
 
 def test_every_screen_is_covered(ada, tmp_path):

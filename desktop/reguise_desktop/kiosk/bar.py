@@ -15,12 +15,11 @@ from reguise_desktop.widgets.layout import row
 from reguise_desktop.widgets.text import Label, NameLabel, announce, restyle
 
 _WIDEST_NAME = 200
-_OVER_EVERYTHING = (
+ON_TOP = (
     Qt.WindowType.Window
     | Qt.WindowType.FramelessWindowHint
     | Qt.WindowType.WindowStaysOnTopHint
-    | Qt.WindowType.WindowDoesNotAcceptFocus
-    # A window manager would put a full-screen browser above it.
+    # As screen lockers do. A window manager would put a full-screen browser above it.
     | Qt.WindowType.X11BypassWindowManagerHint
 )
 
@@ -29,7 +28,7 @@ class VisitBar(QFrame):
     """It can be dragged off whatever it hides."""
 
     def __init__(self, owner: QWidget, lock: Callable[[], object]) -> None:
-        super().__init__(None, _OVER_EVERYTHING)
+        super().__init__(None, ON_TOP | Qt.WindowType.WindowDoesNotAcceptFocus)
         owner.destroyed.connect(self.deleteLater)
         self.setObjectName("bar")
         self.setWindowTitle("Reguise visit")

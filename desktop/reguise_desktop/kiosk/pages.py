@@ -1,6 +1,5 @@
 """What the kiosk shows. It decides nothing."""
 
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -21,7 +20,8 @@ from reguise_desktop.widgets.layout import STRETCH, add, clear, column, holder, 
 from reguise_desktop.widgets.text import Label, NameLabel, announce, restyle
 
 Actions = Mapping[str, Callable[[], object]]
-_FOOTNOTE_LETTERS = 250
+_TITLE_LETTERS = 70
+_FOOTNOTE_LETTERS = 240
 """Two lines. The whole of a longer notice is behind the Privacy button."""
 
 
@@ -58,7 +58,7 @@ class Notice(QWidget):
         self.on_touch = None
         self._icon.change(message.icon, message.tone)
         self._icon.setVisible(not long)
-        self.title.setText(textwrap.shorten(message.title, 70, placeholder="…"))
+        self.title.setText(wording.cut(message.title, _TITLE_LETTERS))
         self.detail.setText(message.detail)
         restyle(self.detail, role="reading" if long else "detail")
         buttons = _offer(self._buttons, actions, "primary")
@@ -106,7 +106,7 @@ class Pages(QWidget):
         self.masthead.name.setText(wording.owner_name(settings))
         self.masthead.show_logo(dress.logo)
         self._help.setText(wording.help_line(settings))
-        self._footnote.setText(textwrap.shorten(wording.privacy_notice(settings), _FOOTNOTE_LETTERS, placeholder="…"))
+        self._footnote.setText(wording.cut(wording.privacy_notice(settings), _FOOTNOTE_LETTERS))
         self.prompt.offer(dress.tiles, keyboard=settings.kiosk_keyboard)
 
     def show_corners(self, *, home: bool, usable: bool) -> None:

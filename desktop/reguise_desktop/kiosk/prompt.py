@@ -51,6 +51,7 @@ class Prompt(QWidget):
         self._line = holder(row((self.entry, 1), self._swap, Button("Continue", self._answer, "primary")))
         self._line.setObjectName("line")
         self._names, self._keys = holder(_middle(self.tiles)), holder(_middle(self.keyboard))
+        self._keys.setObjectName("keys")
         parts = (self.title, self.note, 2, _middle(self._line), (self._names, 100), (self._keys, 400))
         self.setLayout(column(STRETCH, *parts, STRETCH, gap=6))
         self.setFocusProxy(self.entry)

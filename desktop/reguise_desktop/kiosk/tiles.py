@@ -1,6 +1,5 @@
 """Names to touch, up to twenty to a page, under alphabetical tabs. Of 120 people, anyone is two touches away."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from reguise import Person, unaccented
+from reguise_desktop.kiosk.wording import cut
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import column, holder, row
 from reguise_desktop.widgets.text import Label
@@ -35,8 +35,7 @@ class Tile(Button):
     def show_name(self, name: str, number: str) -> None:
         tail = f" ({number})" if number else ""
         self.setAccessibleName(name + tail)
-        lines = textwrap.wrap(name, max(8, _LONGEST_SHOWN - len(tail)))
-        self.label.setText(lines[0] + ("…" if lines[1:] else "") + tail)
+        self.label.setText(cut(name, max(8, _LONGEST_SHOWN - len(tail))) + tail)
 
 
 class Tiles(QWidget):

@@ -7,13 +7,12 @@ from PySide6.QtWidgets import QApplication, QLayout, QWidget
 from reguise import Kiosk, Station
 from reguise.errors import ReguiseError
 from reguise_desktop.kiosk import wording
-from reguise_desktop.kiosk.bar import VisitBar
+from reguise_desktop.kiosk.bar import ON_TOP, VisitBar
 from reguise_desktop.kiosk.flow import Flow
 from reguise_desktop.kiosk.machine import UNCOVERED, State
 from reguise_desktop.kiosk.pages import Pages
 from reguise_desktop.widgets.layout import column
 
-_ON_TOP = Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint
 _TICK_MILLISECONDS = 500
 
 
@@ -21,7 +20,7 @@ class Blind(QWidget):
     """Covers a screen that the kiosk is not on."""
 
     def __init__(self, kiosk: QWidget, screen: QScreen) -> None:
-        super().__init__(kiosk, _ON_TOP | Qt.WindowType.Window | Qt.WindowType.WindowDoesNotAcceptFocus)
+        super().__init__(kiosk, ON_TOP | Qt.WindowType.WindowDoesNotAcceptFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.setScreen(screen)
         self.setGeometry(screen.geometry())
@@ -36,7 +35,7 @@ class KioskWindow(QWidget):
     """The operator gave their passphrase to leave or, with `once`, the one attempt is over."""
 
     def __init__(self, station: Station, kiosk: Kiosk, *, once: bool = False) -> None:
-        super().__init__(None, _ON_TOP)
+        super().__init__(None, ON_TOP)
         self.setWindowTitle("Reguise kiosk")
         self.pages = Pages(once=once)
         self.setLayout(layout := column(self.pages))
@@ -53,7 +52,7 @@ class KioskWindow(QWidget):
             change.connect(self._screens_changed)
 
     def cover_screen(self) -> None:
-        """With no window manager, nothing else would size the window or give it the keyboard."""
+        """On X11 no window manager sizes the window or gives it the keyboard."""
         self._lift_blinds()
         for screen in QApplication.screens():
             if screen is not self.screen():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -118,6 +119,12 @@ def locked(seconds_left: float) -> Message:
 def time_left(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
+def cut(text: str, letters: int) -> str:
+    """Between words, in a script that has spaces."""
+    first, *rest = textwrap.wrap(text, letters) or [""]
+    return f"{first}…" if rest else first
 
 
 def _one_line(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 SMALLEST_SCREEN = QSize(1024, 600)
 _LEAST_ZOOM, _GROWTH = 0.75, 0.8
@@ -15,7 +15,8 @@ _SIZES = """
 #line, #tiles[role="row"] { max-width: 800px; }
 #tiles[role=""] { max-width: 1100px; }
 #line[role="short"], #pad { max-width: 460px; }
-#keyboard { max-width: 800px; max-height: 300px; }
+#keyboard { max-width: 800px; }
+#keys { max-height: 300px; }
 #view { max-width: 700px; max-height: 525px; }
 QLabel[role="owner"], QLabel[role="clock"] { font-size: 25px; }
 QLabel[role="day"], QLabel[role="help"], QLabel[role="tile"] { font-size: 17px; }
@@ -45,3 +46,7 @@ def zoom_for(screen: QSize) -> float:
 
 def apply_zoom(widget: QWidget, zoom: float) -> None:
     widget.setStyleSheet(re.sub(r"(\d+)px", lambda size: f"{round(zoom * int(size[1]))}px", _SIZES))
+    for layout in widget.findChildren(QBoxLayout):
+        if layout.property("gap") is None:
+            layout.setProperty("gap", layout.spacing())
+        layout.setSpacing(round(zoom * layout.property("gap")))

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from reguise import Kiosk, Listing
+from reguise import Kiosk, Listing, Station
 from reguise.engines import catalogue
 from reguise.station import people
 from reguise_desktop.kiosk import machine
@@ -49,7 +49,11 @@ def test_with_walk_up_a_touch_starts_the_camera_and_she_gives_no_name(start_kios
     assert not user.window.pages.view.preview.showing
     QTest.mouseClick(user.window.pages.notice, Qt.MouseButton.LeftButton)
     user.sees("Welcome, Ada")
-    assert [(event.name, event.outcome) for event in station.log(action="kiosk")] == [("Ada", "accepted")]
+    user.sees("Touch the screen")
+    Station().edit("Ada", suspended=True)
+    user.clicks("Start")
+    user.sees("This membership is suspended")
+    assert outcomes(station) == ["accepted", "rejected"]
 
 
 def test_whoever_walk_up_does_not_find_is_asked_for_a_name(start_kiosk, station, sits, kim):
