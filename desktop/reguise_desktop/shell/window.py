@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QDialog, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QMenu, QScrollArea, QStackedWidget, QWidget
 
 from reguise import Settings
 from reguise.errors import ReguiseError
@@ -68,6 +68,8 @@ class Window(QWidget):
         self.setWindowTitle("Reguise")
         self.setMinimumSize(SMALLEST)
         self.sidebar.mark(START)
+        # PySide loads many of its types when it first wraps a widget that Qt made, which would stall an open window.
+        QScrollArea().viewport()
         # A full collection stops every thread, for 0.1 s with 10,000 people, so it waits until nobody is at the window.
         gc.set_threshold(*gc.get_threshold()[:2], _NEVER)
 
