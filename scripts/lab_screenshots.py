@@ -25,7 +25,7 @@ from reguise_desktop.lab import LabScreen
 from reguise_desktop.shell.window import Window
 from support.faces import PEOPLE, face_video
 from support.servers import SILENT, running, x_server
-from support.windows import until
+from support.windows import pause, until
 
 FOR_DOCS = {"presenter": "light"}
 RUN = ("face-accuracy", "voice-accuracy", "known-matrix", "compare", "matrix")
@@ -76,7 +76,9 @@ def panels(user: Photographer, lab: LabScreen) -> None:
     user.clicks("Live", "Voice", "Reissue")
     user.shoots("live-voice")
     for name in EXPERIMENTS:
-        boxes = lab.open(name).form.boxes
+        panel = lab.open(name)
+        pause(100)
+        boxes = panel.form.boxes
         if name in RUN:
             boxes["people"].setValue(6)
             boxes.get("keys", boxes["seed"]).setValue(1)

@@ -5,6 +5,7 @@ that need what is absent skip, unless REGUISE_TEST_NO_SKIPS is set, which makes 
 """
 
 import io
+import itertools
 import json
 import os
 import time
@@ -18,6 +19,8 @@ from hypothesis import settings
 from reguise import Station
 from reguise.cli.main import run
 from reguise.engines.catalogue import ENGINES, load_engine
+from reguise.lab.seeds import seeded_key
+from reguise.protection.keys import Key
 from support import gnome_keyring, servers, swtpm
 from support.stations import PASSPHRASE
 
@@ -160,3 +163,10 @@ def clock(monkeypatch):
     real, moves = time.time, []
     monkeypatch.setattr(time, "time", lambda: real() + sum(moves))
     return moves.append
+
+
+@pytest.fixture
+def seeded_keys(monkeypatch):
+    """New keys come in a fixed order, for tests in which a score lies near its threshold."""
+    keys = map(seeded_key, itertools.count())
+    monkeypatch.setattr(Key, "generate", lambda: Key((key := next(keys)).secret, key.wrap))

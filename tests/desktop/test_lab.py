@@ -20,7 +20,7 @@ def operator():
 
 
 @pytest.fixture
-def user(qtbot, operator, monkeypatch):
+def user(qtbot, operator, monkeypatch, seeded_keys):
     monkeypatch.setattr(demonstration, "MOST_LEAKS", 3)  # 88 take seconds.
     qtbot.addWidget(screen := LabScreen(operator=lambda: bool(operator)))
     screen.resize(828, 540)

@@ -9,16 +9,10 @@ from reguise.engines.catalogue import ENGINES, Modality
 from reguise.engines.live import Live
 from reguise.errors import NotAcquired
 from reguise.lab import SLIDES, Demonstration, Protection, Role, Take, Turn, members_of, score_class, takes_of
-from reguise.lab.seeds import seeded_key
-from reguise.protection.keys import Key
 from reguise.settings import Settings
 from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 
-
-@pytest.fixture(autouse=True)
-def _seeded_keys(monkeypatch):
-    keys = (seeded_key(number) for number in range(10_000))
-    monkeypatch.setattr(Key, "generate", lambda: Key((key := next(keys)).secret, key.wrap))
+pytestmark = pytest.mark.usefixtures("seeded_keys")
 
 
 def likenesses(shown):
