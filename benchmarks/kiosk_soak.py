@@ -76,9 +76,8 @@ def real_process(station: Station, display: Display) -> list[tuple[str, float]]:
 
     environment = display.environment | {"REGUISE_MICROPHONE": str(VOICES[0].probes[0])}
     with running(REGUISE, "kiosk", env=environment, **SILENT) as process:
-        while not display.windows("Reguise kiosk"):
+        while not ((found := display.windows("Reguise kiosk")) and found == display.xdotool("getwindowfocus")):
             time.sleep(0.2)
-        time.sleep(2)
         for done, name in enumerate(("Face", "Voice", "Still face", "Still voice", "Kim") * 2):
             display.enters(name)
             if name != "Face":
