@@ -134,6 +134,9 @@ def test_a_newer_backup_replaces_restored_settings_but_not_the_stations_own(stat
     for other, backup in itertools.product((restored, chosen), (old, backup_of(station), old)):
         other.restore(backup)
     assert (restored.settings(), chosen.settings().camera) == (station.settings(), "its own")
+    station.backup(tmp_path / "latest", PASSPHRASE)
+    (warning,) = chosen.restore(tmp_path / "latest", passphrase=PASSPHRASE).warnings
+    assert str(warning).endswith("differ in: kiosk-require-pin, kiosk-tiles.")
 
 
 def test_two_machines_that_each_enrolled_an_ada_keep_both_and_say_so(station, old, tmp_path):

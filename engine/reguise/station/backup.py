@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reguise.errors import Cause, DamagedRecord, KeyMissing, UnknownName, UsageError, WrongPassphrase
+from reguise.settings import SETTINGS
 from reguise.station import members, people
 from reguise.station.activity import Action, event, forgetting, save
 from reguise.station.inputs import check_passphrase, cleaned
@@ -21,6 +22,7 @@ from reguise.station.records import (
     LOCAL_PREFIX,
     EnrolmentRecord,
     PersonRecord,
+    SettingsRecord,
     counter_in,
     name_label,
     number_label,
@@ -46,6 +48,7 @@ MAY_HAVE_COME_BACK = Cause(
 MODELS_NOT_INSTALLED = Cause(
     "models-not-installed", "{count:,} of these enrolments need models that are not installed."
 )
+SETTINGS_KEPT = Cause("settings-kept", "This station's own settings stay. The backup's differ in: {settings}.")
 CLASH = Cause("clash", "{name} has the name or the number of someone else here. Change it, using the id {id}.")
 
 
@@ -202,6 +205,10 @@ class _Merge:
             own.rank[:1] <= counter if not own.head else own.rank[1:] == (0,) and own.rank[:1] < counter
         ):
             self._changes.append(replace(record, rank=(*counter, 0) if counter else ()))
+        elif record.kind == SettingsRecord.KIND:
+            ours, theirs = SettingsRecord.of(own).settings(), SettingsRecord.of(record)
+            other = [key for key in SETTINGS if key in theirs.chosen and theirs.chosen[key] != ours.text(key)]
+            self.done.warnings.extend([SETTINGS_KEPT(settings=", ".join(other))] if other else [])
 
     def person(self, records: dict[str, Record], bring_back: bool) -> None:
         theirs = records.pop(PersonRecord.KIND)
