@@ -19,7 +19,7 @@ MAX_YAW_RATIO = 0.35
 
 @click.command(help=__doc__)
 @click.option("--packs", type=Path, required=True)
-@click.option("--faces", default=32_000, show_default=True, help="How many to look at. Each takes about 25 ms.")
+@click.option("--faces", default=35_000, show_default=True, help="How many to look at. Each takes about 25 ms.")
 def main(packs: Path, faces: int) -> None:
     members = [member for pack, count in MOST_FACES.items() for member in read_archives(packs, pack)[:count]]
     yunet, sface, crops, descriptions = Detector(prepared(YUNET)), prepared(SFACE), [], []

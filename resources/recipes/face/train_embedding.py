@@ -1,7 +1,10 @@
-"""Trains version 1's face network further, on more kinds of people and in worse conditions.
+"""Trains a copy of version 1's face network further, on more kinds of people and in worse conditions.
 
 SFace has described each clean face. The student sees it misaligned, badly lit, blurred, in glasses or partly covered.
+The student forgets some of what version 1 knew, and the mean of the two tells people apart better than either.
 """
+
+import copy
 
 import cv2
 import numpy as np
@@ -60,16 +63,19 @@ class FaceEmbedding(nn.Module):
         return self.head(self.body[1:](channels_last(self.body[0](x)))) * self.gain - self.centre / 16
 
 
-class FromCrop(nn.Module):
-    """From N x 3 x 112 x 112, aligned RGB from 0 to 255, to the mean embedding of each face and its mirror image."""
+class Ensemble(nn.Module):
+    """From N x 3 x 112 x 112, aligned RGB from 0 to 255, to the mean of two networks' embeddings.
 
-    def __init__(self, embedding: FaceEmbedding) -> None:
+    The second sees the mirror image, so the two cost no more than one that sees both.
+    """
+
+    def __init__(self, first: FaceEmbedding, second: FaceEmbedding) -> None:
         super().__init__()
-        self.embedding = embedding
+        self.first, self.second = first, second
 
     def forward(self, x: Tensor) -> Tensor:
         x = view_of(0.299 * x[:, :1] + 0.587 * x[:, 1:2] + 0.114 * x[:, 2:])
-        return self.embedding(torch.cat([x, x.flip(3)])).reshape(2, -1, LENGTH).mean(0)
+        return (self.first(x) + self.second(x.flip(3))) / 2
 
 
 def view_of(crops: Tensor) -> Tensor:
@@ -85,15 +91,17 @@ def from_version_1(views: Tensor, targets: Tensor) -> FaceEmbedding:
         [constants[name] for name in node.input[1:]] for node in graph.node if node.op_type in ("Conv", "Gemm")
     )
     student = FaceEmbedding()
+    student.eval()
     pairs = [pair for pair in student.modules() if isinstance(pair, nn.Sequential) and isinstance(pair[0], nn.Conv2d)]
 
     def unfold(pair: nn.Sequential, inputs: tuple[Tensor]) -> None:
         (kernel, norm), (weights, bias) = pair, layers[pairs.index(pair)]
-        kernel.weight.copy_(weights)
+        scales = WEIGHT_SIZE / weights.square().mean((1, 2, 3)).sqrt()
+        kernel.weight.copy_(weights * scales[:, None, None, None])
         variance, mean = torch.var_mean(kernel(*inputs), (0, 2, 3))
-        norm.weight.copy_(variance.sqrt())
-        norm.bias.copy_(mean + bias)
-        kernel.weight.mul_(WEIGHT_SIZE / weights.square().mean((1, 2, 3), keepdim=True).sqrt())
+        norm.running_mean, norm.running_var = mean, variance
+        norm.weight.copy_((variance + norm.eps).sqrt() / scales)
+        norm.bias.copy_(mean / scales + bias)
 
     hooks = [pair.register_forward_pre_hook(unfold) for pair in pairs]
     student.head.weight.copy_(head * WEIGHT_SIZE / head.std())
@@ -139,7 +147,9 @@ def main(run: Run) -> None:
     crops, described = labels["crops"], functional.normalize(torch.from_numpy(labels["descriptions"]))
     targets = functional.normalize(described - described.mean(0))
     views = view_of(torch.from_numpy(crops[: 2 * UNSEEN, None]))
-    student, upright = from_version_1(views[UNSEEN:], targets[UNSEEN : 2 * UNSEEN]), torch.arange(BATCH) >= JUNK
+    original, upright = from_version_1(views[UNSEEN:], targets[UNSEEN : 2 * UNSEEN]), torch.arange(BATCH) >= JUNK
+    student = copy.deepcopy(original)
+    student.train()
 
     def next_loss() -> Tensor:
         chosen = rng.integers(UNSEEN, len(crops), BATCH)
@@ -151,7 +161,7 @@ def main(run: Run) -> None:
         return f"cosine to the teacher {cosines.mean():.4f}"
 
     train(run, student, next_loss, check, decay=0.1, rate=2e-3)
-    model = traced(FromCrop(student), torch.zeros(1, 3, CROP, CROP), {0: "batch"})
+    model = traced(Ensemble(original, student), torch.zeros(1, 3, CROP, CROP), {0: "batch"})
     save_in_halves(model, run.checkpoint.with_name(FILE))
 
 
