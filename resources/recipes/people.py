@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from reguise.lab.folders import Person, list_people
+from reguise.lab.folders import PersonFolder, list_people
 
 
 class Part(StrEnum):
@@ -39,7 +39,7 @@ SHARES = {
 """The shares of a set's people that train and that calibrate. The rest report."""
 
 
-def people(data: Path, set_name: str, part: Part, borrowed: float = 0.0) -> list[Person]:
+def people(data: Path, set_name: str, part: Part, borrowed: float = 0.0) -> list[PersonFolder]:
     """One part of a set, in name order.
 
     `borrowed` is the share of the calibration people that a recipe takes for training, from a set that has no
@@ -54,7 +54,7 @@ def people(data: Path, set_name: str, part: Part, borrowed: float = 0.0) -> list
     return sorted(parts[part], key=lambda person: person.name)
 
 
-def lay_out(chosen: list[Person], folder: Path) -> Path:
+def lay_out(chosen: list[PersonFolder], folder: Path) -> Path:
     """Make a new folder with a link to each person's files."""
     folder.mkdir(parents=True)
     for person in chosen:

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from recipes import thresholds
 from recipes.people import Part, people
 from reguise.arrays import unit
-from reguise.engines.catalogue import load_engine
 from reguise.lab.cohort import Acquired, Probe, Subject
 from reguise.lab.seeds import seeded_key
 from reguise.lab.trials import Scenario, run_trials
@@ -73,18 +71,3 @@ def test_the_parts_of_a_set_share_nobody_and_borrowing_leaves_the_report_alone(t
     assert [len(part) for part in borrowed] == [4, 6, 10]
     assert len(set.union(*borrowed)) == 20
     assert (plain[0], plain[2]) == (set(), borrowed[2])
-
-
-def test_a_tail_too_rare_to_count_is_extended_to_about_the_right_score():
-    random = np.random.default_rng(0)
-    found = [thresholds.tail_score(random.normal(size=(1, 3000)), 1e-4) for _ in range(30)]
-    assert np.mean(found) == pytest.approx(3.719, abs=0.1)
-
-
-def test_a_calibrated_threshold_holds_for_other_people(monkeypatch):
-    engine = load_engine("face-pixels")
-    monkeypatch.setattr(engine, "scheme", SCHEME)
-    chosen = thresholds.calibrate(engine, [thresholds.Condition("a crowd", crowd(40))], write=False)
-    impostor = run_trials(SCHEME, crowd(250, seed=1), [Scenario.STOLEN_KEY]).impostor()
-    assert np.mean(impostor >= chosen.strict) < 3e-4
-    assert 0.004 < np.mean(impostor >= chosen.lenient) < 0.02

@@ -5,9 +5,12 @@ from reguise.capture.recordings import Recording
 from reguise.engines.base import Purpose, Terms
 from reguise.engines.live import collector_for
 from reguise.errors import Cause, NotAcquired, Spoof
-from reguise.voice.listening import NO_SIGNAL, NO_SPEECH, TOO_LOUD
+from reguise.voice import speech
+from reguise.voice.listening import TOO_LOUD
 from support.speakers import Air, converse, digit, digits_in, pause, reading
 from support.voices import RATE, joined, not_speech, said
+
+NO_SIGNAL, NO_SPEECH = str(speech.NO_SIGNAL), str(speech.NO_SPEECH)
 
 
 @pytest.fixture

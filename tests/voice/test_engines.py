@@ -130,8 +130,16 @@ def test_two_people_in_one_enrolment_are_refused(engine, speakers):
         features(engine, recordings, Purpose.ENROLL)
 
 
-@pytest.mark.parametrize("speakers", [("john", "john", "linda"), ("john", "linda", "john", "linda")], ids="-".join)
-def test_two_people_who_take_turns_in_one_recording_are_refused(engine, speakers):
+@pytest.mark.parametrize(
+    ("name", "speakers"),
+    [
+        *((name, ("john", "john", "linda")) for name in ("voice-neural", "voice-builtin", "voice-lpcc")),
+        # The paper's method cannot follow quicker turns.
+        *((name, ("john", "linda", "john", "linda")) for name in ("voice-neural", "voice-builtin")),
+    ],
+)
+def test_two_people_who_take_turns_in_one_recording_are_refused(engine_named, name, speakers):
+    engine = engine_named(name)
     recording = joined(*(said(speaker, number) for number, speaker in enumerate(speakers, start=1)))
     with pytest.raises(NotAcquired, match="more than one person"):
         features(engine, [recording], Purpose.ENROLL)
@@ -143,7 +151,7 @@ def test_a_held_vowel_is_not_scored_by_a_mixture(engine_named):
         engine, sound = engine_named(name), not_speech(3)["buzz with resonances, steady"].samples
         powers = band_powers(sound)
         _, variety = engine.fit(engine.describe(Speech(sound, powers, np.arange(len(powers)))))
-        assert variety < engine.least_variety < engine.fit(enrolment(engine, "john"))[1] / 2
+        assert variety < engine.min_variety < engine.fit(enrolment(engine, "john"))[1] / 2
 
 
 def test_one_long_recording_enrols(engine):

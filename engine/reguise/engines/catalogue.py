@@ -25,8 +25,9 @@ LISTINGS = (
     Listing("face-neural", 1, "Downloaded models", "face_neural:build", (YUNET, SFACE), relaxes_with_pin=False),
     Listing("face-builtin", 1, "Built-in, first version", "face_builtin:build", needs_pin=True),
     Listing("face-pixels", 1, "The face paper's method", "face_pixels:build", needs_pin=True, teaching=True),
-    Listing("voice-neural", 1, "Downloaded models", "voice_neural:build", (CAMPLUS,), needs_pin=True),
+    Listing("voice-neural", 1, "Downloaded models", "voice_neural:build", (CAMPLUS,)),
     Listing("voice-builtin", 1, "Built-in, first version", "voice_builtin:build", needs_pin=True),
+    Listing("voice-builtin", 2, "Built-in", "voice_builtin:build", needs_pin=True),
     Listing("voice-lpcc", 1, "The voice paper's method", "voice_lpcc:build", needs_pin=True, teaching=True),
 )
 """The better engine first, and each engine's versions in rising order."""

@@ -1,25 +1,46 @@
-"""What the voice engines share: finding speech, how much of it is enough, and one speaker only."""
+"""What the voice engines share: speech that is fit to compare, one speaker only, and each attempt's threshold."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reguise.arrays import Array
 from reguise.capture.recordings import Recording, read_recording
-from reguise.engines.base import Engine, Purpose, Sample
-from reguise.errors import NotAcquired
-from reguise.voice.listening import NO_SIGNAL, NO_SPEECH
-from reguise.voice.speech import Speech, find_speech, pieces_in
+from reguise.engines.base import Comparison, Engine, Purpose, Reference, Sample
+from reguise.engines.voice_agreement import Split, total_seconds, worst_split
+from reguise.engines.voice_degradations import Degradations, shared_degradation
+from reguise.engines.voice_threshold import COHORT_SIZE, ThresholdRule, reliability
+from reguise.errors import Cause, NotAcquired
+from reguise.voice.quality import quality_of
+from reguise.voice.speech import NO_SIGNAL, NO_SPEECH, Speech, find_speech
+from reguise.voice.talkers import near_talker
 
-TWO_PEOPLE = "This sounds like more than one person. Enrol from one person's voice, with nobody else speaking."
+TOO_LITTLE_SPEECH = Cause(
+    "too-little-speech", "There is too little speech: {heard} of the {needed:g} seconds needed. Speak for longer."
+)
+TOO_MUCH_SPEECH = Cause("too-much-speech", "There are over {minutes:g} minutes of speech. Use fewer recordings.")
+TWO_VOICES = Cause("two-voices", "This sounds like more than one person. Use one voice, with nobody else speaking.")
+OTHER_VOICE = Cause(
+    "other-voice", "This voice is unlike the rest, so there may be more than one person. Use one person's recordings."
+)
 
-SHORTEST_SAMPLE = 0.5
-"""Seconds of speech."""
-SHORTEST_SECOND_VOICE = 2.0
-"""Less speech than this says too little to be called another person's."""
+MIN_SAMPLE_SECONDS = 0.5
+MAX_SAMPLE_SECONDS = 60.0
+"""Of one recording's speech. More adds nothing but time and memory, and is left out."""
+MAX_TOTAL_SECONDS = 900.0
+PART_SECONDS = 2.0
+"""A second speaker is looked for in parts of at least this length."""
+LONG_SECONDS = 20.0
+"""More speech than this is not described a second time: the pieces that give its features serve as its parts."""
+UNSURE_SHARE = 0.65
+"""An owner whose score reaches this share of the threshold often passes with more speech."""
+SAME_RECORDINGS = 0.82
+"""Two templates whose voiceprints are this alike, each under its own projection, hold the same recordings."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +53,20 @@ class Needs:
     """A live capture goes on until it has this much."""
 
 
-class VoiceEngine(Engine[Recording]):
-    """A sample's weight is its seconds of speech, and its rows are in the order in which they were spoken."""
+@dataclass(frozen=True, kw_only=True)
+class VoiceSample(Sample):
+    """Its weight is its seconds of speech."""
 
+    closeness: Array = field(repr=False)
+    """To each known degradation."""
+    parts: Sequence[Sample] = field(repr=False)
+    """Stretches of a long sample, each of which must be of the same speaker. A short one has none."""
+
+
+class VoiceEngine(Engine[Recording]):
+    cohort_size = COHORT_SIZE
     to_enroll = Needs(least=5.0, live=15.0)
     to_verify = Needs(least=0.8, live=3.5)
-    least_agreement: float
-    """An enrolment whose `agreement` is lower is of two people."""
     noisy_seconds = 0.0
     """The speech at which half of a description is chance, for an engine whose scores do not allow for that."""
 
@@ -55,60 +83,128 @@ class VoiceEngine(Engine[Recording]):
     def combine(self, samples: Sequence[Sample]) -> Array:
         return np.concatenate([sample.features for sample in samples])
 
+    @abstractmethod
+    def voiceprint(self, features: Array) -> Array:
+        """One unprotected vector of length 1, of which the cosine to another is close to their score."""
+
+    @abstractmethod
+    def enrolled_voiceprint(self, reference: Reference) -> Array:
+        """What the key's projection has kept of the template's voiceprint."""
+
+    def check(self, features: Array) -> None:
+        """Raise `NotAcquired` if one recording's features are of no use to this engine."""
+
+    @cached_property
+    def degradations(self) -> Degradations:
+        return Degradations.shipped(self.listing)
+
     def read(self, path: Path) -> Sequence[Recording]:
         return [read_recording(path)]
 
     def sample(self, media: Recording, purpose: Purpose) -> Sample:
-        speech = find_speech(media)
-        if speech.seconds < SHORTEST_SAMPLE:
-            raise NotAcquired(NO_SPEECH if media.samples.any() else NO_SIGNAL)
+        speech = _usable_speech(media)
         describe = self.describe_to_enroll if purpose is Purpose.ENROLL else self.describe
-        return Sample(np.concatenate([describe(piece) for piece in speech.pieces()]), speech.seconds)
+        parts = [Sample(describe(piece), piece.seconds) for piece in speech.pieces()]
+        features = np.concatenate([part.features for part in parts])
+        self.check(features)
+        closeness = self.degradations.closeness(self.voiceprint(features))
+        if fault := self.degradations.fault(closeness):
+            raise NotAcquired(fault)
+        if speech.seconds > LONG_SECONDS:
+            # As views of the whole, they take no more memory.
+            rows = np.split(features, np.cumsum([len(part.features) for part in parts[:-1]]))
+            parts = [replace(part, features=each) for part, each in zip(parts, rows, strict=True)]
+        else:
+            count = int(speech.seconds / PART_SECONDS)
+            parts = [Sample(self.describe(part), part.seconds) for part in speech.split(count)] if count > 1 else []
+        return VoiceSample(features, speech.seconds, closeness=closeness, parts=parts)
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
-        seconds, least = _seconds(samples), self.needs(purpose).least
+        """An attempt's samples are not compared with each other here: `compare` holds each against the template."""
+        seconds, least = total_seconds(samples), self.needs(purpose).least
         if seconds < least:
-            heard = int(10 * seconds) / 10
-            raise NotAcquired(f"There is too little speech: {heard} of the {least:g} seconds needed. Speak for longer.")
-        if purpose is Purpose.ENROLL and self.agreement(samples) < self.least_agreement:
-            raise NotAcquired(TWO_PEOPLE)
+            raise NotAcquired(TOO_LITTLE_SPEECH(heard=int(10 * seconds) / 10, needed=least))
+        if seconds > MAX_TOTAL_SECONDS:
+            raise NotAcquired(TOO_MUCH_SPEECH(minutes=MAX_TOTAL_SECONDS / 60))
+        if purpose is Purpose.ENROLL:
+            split = self.worst_split(samples)
+            if not split.agreement >= self.thresholds.calibration["min_agreement"]:
+                raise NotAcquired(_second_voice(split.minority, split.majority))
         return self.combine(samples)
 
-    def agreement(self, samples: Sequence[Sample]) -> float:
-        """Sort the pieces of speech into the two groups that are least alike, and score one against the other."""
-        pieces = [piece for sample in samples for piece in _pieces(sample)]
-        matcher, features = self.scheme.unprotected(), [self.combine([piece]) for piece in pieces]
-        scores = matcher.scores([matcher.protect(rows) for rows in features], features)
-        order = _along_main_difference(scores + scores.T)
-        ranked, scores = [pieces[place] for place in order], scores[np.ix_(order, order)]
-        cuts = {
-            cut: scores[:cut, cut:].mean() + scores[cut:, :cut].mean()
-            for cut in range(1, len(ranked))
-            if min(_seconds(ranked[:cut]), _seconds(ranked[cut:])) >= SHORTEST_SECOND_VOICE
-        }
-        if not cuts:
-            return np.inf
-        cut = min(cuts, key=cuts.__getitem__)
-        fewer, more = sorted((ranked[:cut], ranked[cut:]), key=_seconds)
-        score = matcher.scores([matcher.protect(self.combine(more))], [self.combine(fewer)])[0, 0]
-        return float(score * np.sqrt(1 + self.noisy_seconds / _seconds(fewer)))
+    def worst_split(self, samples: Sequence[Sample]) -> Split:
+        return worst_split(parts_of(samples), self.scheme.unprotected(), self.combine, self.noisy_seconds)
+
+    @property
+    def rule(self) -> ThresholdRule:
+        rest = {name: self.thresholds.calibration[name] for name in ("station", "floor", "noisy_seconds")}
+        return ThresholdRule(cautious=self.thresholds.strict, lenient=self.thresholds.lenient, **rest)
+
+    def lowest_threshold(self, with_pin: bool) -> float:
+        return self.rule.lowest(with_pin)
+
+    def compare(
+        self, samples: Sequence[Sample], claimed: Reference, cohort: Sequence[Reference], with_pin: bool
+    ) -> Comparison:
+        features, enrolled = self.features(samples, Purpose.VERIFY), self.enrolled_voiceprint(claimed)
+        score = float(claimed.scores([features])[0])
+        distinct = [other for other in cohort if self.enrolled_voiceprint(other) @ enrolled < SAME_RECORDINGS]
+        others = np.array([other.scores([features])[0] for other in distinct])
+        degradation = shared_degradation(self.degradations.closeness(enrolled), self.closeness(samples))
+        # A score below -1 is of a template that is damaged or has another key.
+        threshold = float(self.rule.threshold(total_seconds(samples), degradation, others[others >= -1], with_pin))
+        if not score >= UNSURE_SHARE * threshold:
+            return Comparison(score, threshold)
+        objection = self._objection(samples, claimed, score)
+        return Comparison(score, threshold, objection, unsure=objection is None and score < threshold)
+
+    def closeness(self, samples: Sequence[Sample]) -> Array:
+        """Of the samples together, to each known degradation."""
+        if len(samples) == 1 and isinstance(samples[0], VoiceSample):
+            return samples[0].closeness
+        return self.degradations.closeness(self.voiceprint(self.combine(samples)))
+
+    def part_gains(self, seconds: ArrayLike) -> Array:
+        """What scales each part's score up to what the speech of them all would give."""
+        return reliability(np.sum(seconds), self.noisy_seconds) / reliability(seconds, self.noisy_seconds)
+
+    def _objection(self, samples: Sequence[Sample], claimed: Reference, score: float) -> Cause | None:
+        """Every part must be near the template by itself, or a recording of the owner could carry a stranger in."""
+        parts = parts_of(samples)
+        if len(parts) < 2:
+            return None
+        scores = claimed.scores([self.combine([part]) for part in parts])
+        near = (
+            scores * self.part_gains([part.weight for part in parts])
+            >= self.thresholds.calibration["min_part_share"] * score
+        )
+        if near.all():
+            return None
+        odd, rest = ([part for part, each in zip(parts, near, strict=True) if each == side] for side in (False, True))
+        return _second_voice(odd, rest)
 
 
-def _seconds(samples: Sequence[Sample]) -> float:
-    return sum(sample.weight for sample in samples)
+def parts_of(samples: Sequence[Sample]) -> list[Sample]:
+    """A short sample whole, and a long one in parts that each bear its source."""
+    parts: list[Sample] = []
+    for sample in samples:
+        own = sample.parts if isinstance(sample, VoiceSample) else ()
+        parts += [replace(part, source=sample.source) for part in own] or [sample]
+    return parts
 
 
-def _pieces(sample: Sample) -> list[Sample]:
-    count = pieces_in(sample.weight)
-    return [Sample(rows, sample.weight / count) for rows in np.array_split(sample.features, count)]
+def _usable_speech(recording: Recording) -> Speech:
+    speech = find_speech(recording)
+    if speech.seconds >= MIN_SAMPLE_SECONDS:
+        speech = near_talker(speech.first(MAX_SAMPLE_SECONDS))
+        if fault := quality_of(speech).fault:
+            raise NotAcquired(fault)
+        return speech
+    raise NotAcquired(NO_SPEECH if recording.samples.any() else NO_SIGNAL)
 
 
-def _along_main_difference(likeness: Array) -> list[int]:
-    """An order of the rows, by classical scaling to one dimension."""
-    # A piece's score against itself is out of all proportion, so it takes its best score against another.
-    itself = np.eye(len(likeness), dtype=bool)
-    best = np.where(itself, likeness.min(), likeness).max(axis=1)
-    centring = itself - 1 / len(likeness)
-    places = np.linalg.eigh(centring @ np.where(itself, best, likeness) @ centring)[1][:, -1]
-    order: list[int] = np.argsort(places).tolist()
-    return order
+def _second_voice(odd: Sequence[Sample], rest: Sequence[Sample]) -> Cause:
+    """Names the files that are wholly of another voice, or else those that hold two."""
+    sources = dict.fromkeys(part.source for part in odd)
+    whole = [source for source in sources if source not in {part.source for part in rest}]
+    return OTHER_VOICE(source=", ".join(whole)) if whole else TWO_VOICES(source=", ".join(sources))

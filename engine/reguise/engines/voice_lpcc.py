@@ -4,20 +4,20 @@ from reguise.arrays import Array
 from reguise.engines.catalogue import Listing
 from reguise.engines.voice import VoiceEngine
 from reguise.engines.voice_mixture import MixtureEngine
+from reguise.models import parameters
 from reguise.protection.mixture import Mixture
 from reguise.protection.prp import PRP
 from reguise.voice.lpcc import lpcc
-from reguise.voice.parameters import load_parameters
 from reguise.voice.speech import Speech
 
 
 class LpccEngine(MixtureEngine):
-    least_agreement = -0.18
-    least_variety = 4.5
-    least_likelihood = 0.0
+    cohort_size = 0
+    min_variety = 4.5
+    min_likelihood = 0.0
 
     def __init__(self, listing: Listing) -> None:
-        trained = load_parameters("voice-lpcc", listing.version)
+        trained = parameters.arrays(f"{listing.stem}.npz")
         self._axes = trained["axes"]
         background = Mixture.diagonal(trained["weights"], trained["means"], trained["variances"])
         super().__init__(listing, PRP(background, m=27))

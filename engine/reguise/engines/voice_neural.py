@@ -1,17 +1,18 @@
 """`voice-neural`: CAM++ under translated random projection."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
 from reguise.arrays import Array, unit
-from reguise.engines.base import Sample
+from reguise.engines.base import Reference, Sample
 from reguise.engines.catalogue import Listing
 from reguise.engines.voice import VoiceEngine
+from reguise.models import parameters
 from reguise.models.catalogue import CAMPLUS
 from reguise.models.prepared import prepared
-from reguise.protection.translated_rp import TranslatedRP
-from reguise.voice.parameters import load_parameters
+from reguise.protection.translated_rp import ProjectionMatcher, TranslatedRP
 from reguise.voice.spectrum import BANDS, Bands, log_bands
 from reguise.voice.speech import Speech
 
@@ -28,7 +29,6 @@ NARROW_SHARE = 0.35
 class NeuralEngine(VoiceEngine):
     """Nuisances are directions that strangers with one accent or one kind of microphone have in common."""
 
-    least_agreement = 0.45
     noisy_seconds = 2.0
 
     def __init__(self, listing: Listing, trained: Mapping[str, Array]) -> None:
@@ -53,6 +53,14 @@ class NeuralEngine(VoiceEngine):
     def combine(self, samples: Sequence[Sample]) -> Array:
         return unit(np.sum([sample.weight * sample.features.mean(axis=0, keepdims=True) for sample in samples], axis=0))
 
+    def voiceprint(self, features: Array) -> Array:
+        return unit(features.mean(axis=0))
+
+    def enrolled_voiceprint(self, reference: Reference) -> Array:
+        matcher = cast(ProjectionMatcher, reference.matcher)
+        projected = matcher.layers.reveal(reference.template)[0]
+        return unit(projected if matcher.projection is None else matcher.projection @ projected)
+
 
 def build(listing: Listing) -> VoiceEngine:
-    return NeuralEngine(listing, load_parameters(listing.name, listing.version))
+    return NeuralEngine(listing, parameters.arrays(f"{listing.stem}.npz"))

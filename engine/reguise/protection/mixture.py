@@ -52,6 +52,10 @@ class Mixture:
         scales: Array = np.log(self.weights) - np.linalg.slogdet(2 * np.pi * self.covariances)[1] / 2
         return scales
 
+    @cached_property
+    def _own_terms(self) -> tuple[Array, Array]:
+        return self.linear_terms(self.means)
+
     def linear_terms(self, means: Array) -> tuple[Array, Array]:
         """The slopes and intercepts in x of all that depends on the means in `log_joint`."""
         slopes = (self.precisions @ means[:, :, None])[:, :, 0]
@@ -64,7 +68,7 @@ class Mixture:
 
     def log_joint(self, frames: Array) -> Array:
         """ln w_k N(x_t; mu_k, Sigma_k): a row for each frame and a column for each Gaussian."""
-        slopes, intercepts = self.linear_terms(self.means)
+        slopes, intercepts = self._own_terms
         return self.shared_terms(frames) + frames @ slopes.T + intercepts
 
 

@@ -36,10 +36,6 @@ class NormalisedMatcher(MixtureMatcher):
     nuisances: Array
     """Orthonormal columns, in the space of flattened projected displacements."""
 
-    def displacement(self, means: Array) -> Array:
-        moved: Array = np.sqrt(self.background.weights)[:, None] * (means - self.background.means)
-        return moved
-
     def normalised(self, means: Array) -> Array:
         moved = self.displacement(means)
         moved -= (self.nuisances @ (moved.ravel() @ self.nuisances)).reshape(moved.shape)

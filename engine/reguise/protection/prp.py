@@ -37,6 +37,11 @@ class MixtureMatcher:
         means: Array = (shares.T @ frames + self.relevance * self.background.means) / (counts + self.relevance)
         return means
 
+    def displacement(self, means: Array) -> Array:
+        """How far each mean lies from the background's, weighted so that its length measures their divergence."""
+        moved: Array = np.sqrt(self.background.weights)[:, None] * (means - self.background.means)
+        return moved
+
     def protect(self, features: Array) -> Array:
         return self.layers.conceal(self.adapt(features))
 

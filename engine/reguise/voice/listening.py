@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reguise.capture.recordings import Recording
+from reguise.errors import Cause
 from reguise.voice.spectrum import FRAMES_PER_SECOND
-from reguise.voice.speech import find_speech
+from reguise.voice.speech import NO_SIGNAL, NO_SPEECH, find_speech
 
-NO_SIGNAL = "The microphone gives only silence. Check that it is not muted and that Reguise has permission to use it."
 TOO_LOUD = "Too loud. Move back from the microphone."
-NO_SPEECH = "No speech was heard. Speak closer to the microphone, somewhere quiet."
 
 _METER_DECIBELS = 60
 _CLIPPED_SHARE = 0.01
@@ -57,13 +56,13 @@ class Listener:
     @property
     def hint(self) -> str:
         if not self._signal_at and self.seconds >= max(0.5, self._quiet_seconds):
-            return NO_SIGNAL
+            return str(NO_SIGNAL)
         if self.seconds - self._clipped_at < _CLIPPING_HINT_SECONDS:
             return TOO_LOUD
-        return NO_SPEECH if self.seconds - self.spoke_at > max(2.5, self._quiet_seconds) else ""
+        return str(NO_SPEECH) if self.seconds - self.spoke_at > max(2.5, self._quiet_seconds) else ""
 
     @property
-    def silence(self) -> str:
+    def silence(self) -> Cause:
         """Why there is no speech."""
         return NO_SPEECH if self._signal_at else NO_SIGNAL
 

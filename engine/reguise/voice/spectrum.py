@@ -33,15 +33,23 @@ def band_powers(sound: Sound) -> Bands:
     frames = windows(sound, WINDOW, HOP)
     emphasised = np.zeros((len(frames), _FFT), np.float32)
     # The window is zero at its first sample, so that sample needs no predecessor.
-    emphasised[:, 1:WINDOW] = frames[:, 1:] - 0.97 * frames[:, :-1] - 0.03 * frames.mean(axis=1, keepdims=True)
-    emphasised[:, :WINDOW] *= _povey_window()
-    spectrum = np.fft.rfft(emphasised)
-    return np.asarray((spectrum.real**2 + spectrum.imag**2) @ _filters(), np.float32)
+    steps = windows(np.append(sound[:1], sound[1:] - 0.97 * sound[:-1]), WINDOW, HOP)
+    np.multiply(steps - 0.03 * frames.mean(axis=1, keepdims=True), _povey_window(), out=emphasised[:, :WINDOW])
+    # With its default scaling, NumPy takes a path that is ten times slower for single precision.
+    spectrum = np.fft.rfft(emphasised, norm="ortho")
+    return np.asarray((spectrum.real**2 + spectrum.imag**2) @ _filters() * _FFT, np.float32)
 
 
 def log_bands(powers: Bands) -> Bands:
     logs: Bands = np.log(np.maximum(powers, np.finfo(np.float32).eps))
     return logs
+
+
+@functools.cache
+def deemphasis() -> Sound:
+    """The weight for each band that undoes the pre-emphasis. The bands under 80 Hz, which hold no speech, get none."""
+    gains = np.abs(1 - 0.97 * np.exp(-2j * np.pi * np.fft.rfftfreq(_FFT))) ** 2
+    return np.asarray(_filters().sum(axis=0) / (gains @ _filters()) * (np.arange(BANDS) >= 2), np.float32)
 
 
 @functools.cache

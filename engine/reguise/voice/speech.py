@@ -8,12 +8,19 @@ from numpy.typing import NDArray
 
 from reguise.arrays import Sound
 from reguise.capture.recordings import Recording
+from reguise.errors import Cause
+from reguise.models import parameters
 from reguise.models.runtime import Network
 from reguise.voice import spectrum
 from reguise.voice.spectrum import Bands
-from reguise_resources import PARAMETERS
 
-DETECTOR = PARAMETERS / "voice-detector-1.onnx"
+NO_SIGNAL = Cause(
+    "no-signal",
+    "The microphone gives only silence. Check that it is not muted and that Reguise has permission to use it.",
+)
+NO_SPEECH = Cause("no-speech", "No speech was heard. Speak closer to the microphone, somewhere quiet.")
+
+DETECTOR = "voice-detector-1.onnx"
 DETECTOR_STEP = 2
 """The frames that share one of the detector's outputs."""
 PIECE_SECONDS = 4.0
@@ -39,12 +46,19 @@ class Speech:
         return len(self.spoken) / spectrum.FRAMES_PER_SECOND
 
     def pieces(self) -> list["Speech"]:
-        """Equal parts of a few seconds, which bound the memory needed and can be compared with each other."""
-        return [replace(self, spoken=part) for part in np.array_split(self.spoken, pieces_in(self.seconds))]
+        """Equal parts of a few seconds, each of which an engine describes by itself."""
+        return self.split(max(1, round(self.seconds / PIECE_SECONDS)))
 
+    def split(self, count: int) -> list["Speech"]:
+        return [replace(self, spoken=part) for part in np.array_split(self.spoken, count)]
 
-def pieces_in(seconds: float) -> int:
-    return max(1, round(seconds / PIECE_SECONDS))
+    def first(self, seconds: float) -> "Speech":
+        """No more than this much speech. It keeps none of the rest of a long recording in memory."""
+        if self.seconds <= seconds:
+            return self
+        spoken = self.spoken[: round(seconds * spectrum.FRAMES_PER_SECOND)]
+        end = spoken[-1] + 1
+        return Speech(self.sound[: end * spectrum.HOP + spectrum.WINDOW].copy(), self.powers[:end].copy(), spoken)
 
 
 def find_speech(recording: Recording) -> Speech:
@@ -73,4 +87,4 @@ def detector_input(powers: Bands) -> NDArray[np.float32]:
 
 @functools.cache
 def _detector() -> Network:
-    return Network(DETECTOR, threads=1)
+    return parameters.network(DETECTOR)

@@ -1,4 +1,4 @@
-"""Our own small network, taught by CAM++, which describes the voice around each moment of speech."""
+"""The speaker network of `voice-builtin` 1, distilled from CAM++. It gives a row for each moment of speech."""
 
 import functools
 
@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reguise.arrays import Array
+from reguise.models import parameters
 from reguise.models.runtime import Network
 from reguise.voice.spectrum import Bands
-from reguise_resources import PARAMETERS
 
-NETWORK = PARAMETERS / "voice-timbre-1.onnx"
+NETWORK = "voice-timbre-1.onnx"
 STEP = 4
 """The frames of speech that share a row of the network's output."""
 
@@ -34,4 +34,4 @@ def network_input(powers: Bands) -> NDArray[np.float32]:
 
 @functools.cache
 def _network() -> Network:
-    return Network(NETWORK, threads=1)
+    return parameters.network(NETWORK)

@@ -2,7 +2,7 @@
 
 From `resources`, with CAM++ installed:
 
-    python -m recipes.voice_neural --data DIR
+    python -m recipes.voice.neural --data DIR
 """
 
 from collections.abc import Iterable
@@ -13,14 +13,18 @@ import numpy as np
 
 from recipes import voice_rooms as rooms
 from recipes.people import Part, data_option, people
-from recipes.voice_lessons import BORROWED, LAST_SET
 from reguise.arrays import Array, Sound
 from reguise.capture.recordings import Recording
 from reguise.engines.catalogue import ENGINES
 from reguise.engines.voice_neural import N, NeuralEngine
-from reguise.voice.parameters import parameters_path
+from reguise.models import parameters
 from reguise.voice.spectrum import RATE
 from reguise.voice.speech import find_speech
+from reguise_resources import PARAMETERS
+
+FILE = "voice-neural-1.npz"
+BORROWED = 0.375
+"""The share of the calibration people of `phrases` who give the direction of their accent."""
 
 
 @click.command(help=__doc__)
@@ -35,10 +39,11 @@ def main(data: Path) -> None:
 
     read = [rooms.read_sound(person.files[0])[: 4 * RATE] for person in people(data, "voice/background", Part.TRAIN)]
     directions = [mean_of(rooms.through_rate(sound, 8_000) for sound in read) - mean_of(read)]
-    accented = people(data, "voice/phrases", Part.TRAIN, BORROWED["voice/phrases"])
-    for group in (accented, people(data, LAST_SET, Part.CALIBRATE)):
+    accented = people(data, "voice/phrases", Part.TRAIN, BORROWED)
+    for group in (accented, people(data, "voice/digits", Part.CALIBRATE)):
         directions.append(mean_of(rooms.read_sound(file) for person in group for file in person.files))
-    np.savez(parameters_path("voice-neural", 1), nuisances=np.array(directions, np.float32))
+    np.savez(PARAMETERS / FILE, nuisances=np.array(directions, np.float32))
+    parameters.record(FILE)
 
 
 if __name__ == "__main__":

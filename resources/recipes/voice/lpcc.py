@@ -1,6 +1,6 @@
 """Train `voice-lpcc`'s 2DPCA axes and its background model of 20 Gaussians. From `resources`:
 
-python -m recipes.voice_lpcc --data DIR
+python -m recipes.voice.lpcc --data DIR
 """
 
 from pathlib import Path
@@ -11,11 +11,13 @@ from sklearn.mixture import GaussianMixture
 
 from recipes.people import Part, data_option, people
 from reguise.capture.recordings import read_recording
+from reguise.models import parameters
 from reguise.protection.mixture import two_dimensional_pca
 from reguise.voice.lpcc import ORDER, lpcc
-from reguise.voice.parameters import parameters_path
 from reguise.voice.speech import find_speech
+from reguise_resources import PARAMETERS
 
+FILE = "voice-lpcc-1.npz"
 GAUSSIANS = 20
 
 
@@ -29,7 +31,8 @@ def main(data: Path) -> None:
     _, axes = two_dimensional_pca(frames, ORDER)
     mixture = GaussianMixture(GAUSSIANS, covariance_type="diag", random_state=0).fit(frames @ axes)
     trained = {"axes": axes, "weights": mixture.weights_, "means": mixture.means_, "variances": mixture.covariances_}
-    np.savez(parameters_path("voice-lpcc", 1), **trained)
+    np.savez(PARAMETERS / FILE, **trained)
+    parameters.record(FILE)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,61 @@
+"""Find the direction in which each known degradation moves an engine's voiceprints. From `resources`:
+
+python -m recipes.voice.degradations --data DIR --engine ENGINE [--version N]
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+import click
+import numpy as np
+
+from recipes import voice_rooms as rooms
+from recipes.people import Part, data_option, people
+from recipes.voice.conditions import known
+from recipes.voice.trials import engine_options, voice_engine
+from reguise.arrays import Array, Sound, unit
+from reguise.capture.recordings import Recording
+from reguise.engines.voice import VoiceEngine
+from reguise.engines.voice_degradations import file_of
+from reguise.models import parameters
+from reguise.voice.spectrum import RATE
+from reguise.voice.speech import find_speech
+from reguise_resources import PARAMETERS
+
+READERS, READERS_EACH, SECONDS = 64, 16, 3
+
+
+def directions(engine: VoiceEngine, data: Path) -> dict[str, Array]:
+    """Each is the mean change in the same readers' voiceprints, so that their own voices cancel out."""
+
+    def voiceprint(sound: Sound) -> Array | None:
+        speech = find_speech(Recording(sound, RATE))
+        return engine.voiceprint(engine.describe(speech)) if speech.seconds > 1 else None
+
+    readers = people(data, "voice/background", Part.TRAIN)[:READERS]
+    sounds = [rooms.read_sound(reader.files[0])[: SECONDS * RATE] for reader in readers]
+    clean, found, random = [voiceprint(sound) for sound in sounds], defaultdict(list), np.random.default_rng(0)
+    for code, change in known(data):
+        pairs = [(clean[n], voiceprint(change(sounds[n]))) for n in random.permutation(READERS)[:READERS_EACH]]
+        moves = [
+            after - (after @ before) * before for before, after in pairs if before is not None and after is not None
+        ]
+        if len(moves) >= READERS_EACH / 3:
+            found[code].append(unit(np.mean(moves, axis=0)))
+    return {code: np.array(rows, np.float16) for code, rows in found.items()}
+
+
+def write(engine: VoiceEngine, data: Path) -> None:
+    np.savez_compressed(PARAMETERS / file_of(engine.listing), allow_pickle=False, **directions(engine, data))
+    parameters.record(file_of(engine.listing))
+
+
+@click.command(help=__doc__)
+@data_option
+@engine_options
+def main(data: Path, name: str, version: int | None) -> None:
+    write(voice_engine(name, version), data)
+
+
+if __name__ == "__main__":
+    main()

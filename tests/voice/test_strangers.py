@@ -1,0 +1,168 @@
+"""What people share must not make them match: it is refused with its cause, left out, or allowed for."""
+
+import dataclasses
+import itertools
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import signal
+
+from reguise.capture.recordings import Recording
+from reguise.engines.acquire import acquire
+from reguise.engines.base import Purpose, Reference
+from reguise.engines.catalogue import LISTINGS, load_engine
+from reguise.engines.voice_threshold import ThresholdRule
+from reguise.errors import NotAcquired
+from reguise.protection.keys import PresentedKey
+from reguise.voice.speech import find_speech
+from reguise.voice.talkers import near_talker
+from support.voices import RATE, SPEAKERS, joined, said
+
+GUARDS = [each for each in LISTINGS if each.modality == "voice" and not each.teaching]
+RULE = ThresholdRule(cautious=0.7, station=0.5, floor=0.55, lenient=0.5, noisy_seconds=0.6)
+
+
+@pytest.fixture(params=GUARDS, ids=lambda listing: listing.stem)
+def guard(request, engine_named):
+    engine_named(request.param.name)
+    return load_engine(request.param.name, request.param.version)
+
+
+def filtered(order, edges, kind):
+    return lambda sound: signal.sosfilt(signal.butter(order, edges, kind, fs=RATE, output="sos"), sound)
+
+
+def whispered(sound):
+    """The spectrum, smoothed over its harmonics, with random phases."""
+    powers = signal.convolve(np.abs(signal.stft(sound, nperseg=256)[2]) ** 2, np.ones((7, 1)), "same", "direct")
+    return signal.istft(np.sqrt(powers) * np.exp(2j * np.pi * np.random.default_rng(0).random(powers.shape)))[1]
+
+
+def with_television(sound):
+    programme, padded = joined(*(said("john", n) for n in (6, 7, 8))).samples, np.pad(sound, 2 * RATE)
+    return padded + programme[: len(padded)] * sound.std() / programme.std() / 10**0.5
+
+
+def changed(speaker, numbers, change=lambda sound: sound):
+    return [Recording(change(said(speaker, number).samples), RATE) for number in numbers]
+
+
+def reference(engine, recordings, seed=0):
+    matcher = engine.scheme.under(PresentedKey(seed.to_bytes(32), bytes(32)))
+    samples = acquire(engine, recordings, Purpose.ENROLL)
+    return Reference(matcher, matcher.protect(engine.features(samples, Purpose.ENROLL)))
+
+
+def compared(engine, recordings, claimed, cohort=(), with_pin=False):
+    return engine.compare(acquire(engine, recordings, Purpose.VERIFY), claimed, cohort, with_pin)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (whispered, "whispered"),
+        (lambda sound: np.clip(sound / np.quantile(np.abs(sound), 0.6), -1, 1), "clipped"),
+        (filtered(6, 1200, "low"), "muffled"),
+    ],
+    ids=["whispered", "clipped", "muffled"],
+)
+@pytest.mark.parametrize("purpose", Purpose)
+def test_sound_that_hides_the_speaker_is_refused_with_its_cause(guard, change, cause, purpose):
+    for speaker in SPEAKERS:
+        with pytest.raises(NotAcquired) as refusal:
+            acquire(guard, changed(speaker, [1], change), purpose)
+        assert refusal.value.cause.code == cause
+
+
+def test_a_television_is_left_out_and_a_lone_speaker_is_kept_whole():
+    for speaker in ("cori", "linda"):
+        alone = find_speech(said(speaker, 1))
+        assert near_talker(alone) is alone
+        both = find_speech(*changed(speaker, [1], with_television))
+        assert near_talker(both).seconds < alone.seconds + 1 < both.seconds - 1
+
+
+def test_a_shared_television_lets_in_the_owner_and_no_stranger(guard):
+    claimed = reference(guard, changed("cori", range(1, 6), with_television))
+    assert compared(guard, changed("cori", [6], with_television), claimed, with_pin=True).matches
+    assert not compared(guard, changed("linda", [6], with_television), claimed, with_pin=True).matches
+    assert not compared(guard, changed("john", [1]), claimed, with_pin=True).matches
+
+
+def test_a_shared_narrow_band_raises_the_threshold(guard):
+    plain, narrow = (
+        compared(guard, changed("linda", [6], change), reference(guard, changed("cori", range(1, 6), change)))
+        for change in (lambda sound: sound, filtered(6, (400, 3400), "band"))
+    )
+    assert narrow.threshold > plain.threshold
+    assert not narrow.matches
+
+
+@pytest.mark.parametrize("with_pin", [False, True])
+def test_the_owner_cannot_carry_a_stranger_in(guard, with_pin):
+    claimed = reference(guard, changed("cori", range(1, 6)))
+    assert compared(guard, changed("cori", [6, 7, 8]), claimed, with_pin=with_pin).matches
+    for stranger in ("john", "linda"):
+        files = compared(guard, [*changed("cori", [1, 2, 3]), said(stranger, 6)], claimed, with_pin=with_pin)
+        assert (files.matches, files.unsure) == (False, False)
+        assert str(files.objection).startswith("sample 4: This voice is unlike the rest")
+        spliced = compared(guard, [joined(said("cori", 1), said(stranger, 6))], claimed, with_pin=with_pin)
+        assert not spliced.matches
+
+
+@pytest.mark.parametrize(("owner", "stranger"), list(itertools.permutations(SPEAKERS, 2)))
+def test_the_odd_recording_of_an_enrolment_is_named(guard, owner, stranger):
+    with pytest.raises(NotAcquired, match=r"^sample 3: This voice is unlike the rest"):
+        reference(guard, [*changed(owner, [1, 2]), said(stranger, 3), *changed(owner, [4, 5])])
+
+
+def test_only_a_near_miss_is_unsure(guard, monkeypatch):
+    claimed = reference(guard, changed("cori", range(1, 6)))
+    owner = compared(guard, changed("cori", [6]), claimed)
+    assert (owner.matches, owner.unsure) == (True, False)
+    assert not compared(guard, changed("john", [6]), claimed).unsure
+    monkeypatch.setattr(guard, "thresholds", dataclasses.replace(guard.thresholds, strict=owner.score + 0.02))
+    near = compared(guard, changed("cori", [6]), claimed)
+    assert (near.matches, near.unsure) == (False, True)
+
+
+def test_other_people_move_the_threshold_and_never_the_score(guard):
+    claimed, probe = reference(guard, changed("cori", range(1, 6))), changed("cori", [6])
+    others = [reference(guard, changed(who, range(1, 4)), seed) for seed in range(1, 5) for who in ("john", "linda")]
+    alone, among = compared(guard, probe, claimed), compared(guard, probe, claimed, others)
+    assert among.score == alone.score
+    assert guard.lowest_threshold(with_pin=False) <= among.threshold != alone.threshold
+
+
+def test_copies_and_damaged_templates_are_no_cohort(guard):
+    recordings, probe = changed("cori", range(1, 6)), changed("cori", [6])
+    claimed, *copies = (reference(guard, recordings, seed) for seed in range(6))
+    damaged = [Reference(copy.matcher, claimed.template) for copy in copies]
+    assert compared(guard, probe, claimed, copies + damaged) == compared(guard, probe, claimed)
+
+
+def test_the_threshold_follows_how_alike_the_station_is():
+    def threshold(others, seconds=3, degradation=0, with_pin=False):
+        return float(RULE.threshold(seconds, degradation, np.array(others, float), with_pin))
+
+    assert threshold([]) == threshold([0] * 3) == RULE.cautious
+    assert RULE.cautious > threshold([0] * 5) > threshold([0] * 16) == RULE.floor
+    assert threshold([0.6] * 8) == pytest.approx(0.8)
+    assert threshold([], degradation=0.5) == pytest.approx(0.85)
+    assert threshold([], seconds=9) > threshold([]) == threshold([], seconds=1)
+    assert threshold([0.9, *[0] * 16]) == pytest.approx(0.8), "a probe that is plainly another member's"
+    assert threshold([0.6] * 8, with_pin=True) == RULE.lenient
+    assert threshold([-0.9] * 24, seconds=0.8) == RULE.lowest(with_pin=False)
+
+
+def test_long_recordings_leave_little_in_memory_and_too_many_are_refused(engine_named):
+    engine = engine_named("voice-builtin")
+    sound = Recording(np.resize(joined(*changed("cori", range(1, 9))).samples, 120 * RATE), RATE)
+    tracemalloc.start()
+    sample = engine.sample(sound, Purpose.ENROLL)
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 8e6
+    with pytest.raises(NotAcquired, match="Use fewer recordings"):
+        engine.features([sample] * 100, Purpose.ENROLL)
