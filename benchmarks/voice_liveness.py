@@ -18,9 +18,8 @@ import common
 import numpy as np
 from pocketsphinx import Decoder
 
-from recipes import voice_rooms as rooms
 from recipes.people import Part, people
-from recipes.voice import digit_data
+from recipes.voice import digit_data, rooms
 from reguise.capture.recordings import Recording
 from reguise.engines import voice_collector
 from reguise.engines.acquire import acquire

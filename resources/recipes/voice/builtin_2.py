@@ -10,8 +10,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from recipes import voice_rooms as rooms
 from recipes.people import Part, data_option, people
+from recipes.voice import rooms
 from reguise.arrays import Array
 from reguise.capture.recordings import Recording
 from reguise.engines.voice_builtin import DESIGNS

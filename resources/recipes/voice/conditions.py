@@ -13,7 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from recipes import voice_rooms as rooms
+from recipes.voice import rooms
 from reguise.arrays import Sound
 from reguise.capture.recordings import Recording
 from reguise.voice.lpcc import predictors

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from recipes import voice_rooms as rooms
 from recipes.people import Part, data_option, people
+from recipes.voice import rooms
 from recipes.voice.conditions import known
 from recipes.voice.trials import engine_options, voice_engine
 from reguise.arrays import Array, Sound, unit

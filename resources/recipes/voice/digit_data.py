@@ -12,10 +12,10 @@ import numpy as np
 from pocketsphinx import Decoder
 from scipy.io import wavfile
 
-from recipes import voice_rooms as rooms
 from recipes.archives import matching_files
 from recipes.people import Part, people
-from recipes.voice_decoys import decoy
+from recipes.voice import rooms
+from recipes.voice.decoys import decoy
 from reguise.arrays import Sound
 from reguise.capture.recordings import Recording
 from reguise.voice import spectrum

@@ -11,8 +11,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from recipes import voice_rooms as rooms
 from recipes.people import Part, data_option, people
+from recipes.voice import rooms
 from reguise.arrays import Array, Sound
 from reguise.capture.recordings import Recording
 from reguise.engines.catalogue import ENGINES

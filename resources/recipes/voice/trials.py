@@ -14,7 +14,7 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from recipes import voice_rooms as rooms
+from recipes.voice import rooms
 from recipes.voice.conditions import Change
 from reguise.arrays import Array
 from reguise.capture.recordings import Recording

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft, ndimage
 
-from recipes import voice_rooms as rooms
+from recipes.voice import rooms
 from reguise.arrays import Array, Sound
 from reguise.voice.spectrum import RATE
 
