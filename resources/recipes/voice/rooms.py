@@ -3,7 +3,7 @@
 Training uses invented rooms and never the cafe or the measured room, so those two stay unseen for measuring.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,6 @@ from reguise.capture.recordings import Recording, read_recording
 from reguise.voice.spectrum import RATE
 
 TRAINING_NOISES = ("boiler.opus", "city.opus", "washing_machine.opus")
-SMALLEST_CROWD = len(TRAINING_NOISES) + 1
-"""Its place among the training noises."""
 
 
 def as_sound(samples: ArrayLike) -> Sound:
@@ -79,22 +77,3 @@ def training_noises(data: Path, voices: Sequence[Sound], random: Generator) -> l
     crowds = [as_sound(sum(stretch_of(talk, length, random) for _ in range(size))) for size in (4, 8, 20)]
     recorded = [read_sound(data / "voice/noise" / name) for name in TRAINING_NOISES]
     return [*recorded, as_sound(random.normal(size=length)), *crowds]
-
-
-def invented_room(noises: Sequence[Sound], random: Generator) -> Callable[[Sound], Sound]:
-    """One room and microphone, which any number of sounds can pass through."""
-    response = colouring(random, random.uniform(0.5, 3.5))
-    if random.random() < 0.5:
-        response = as_sound(signal.fftconvolve(response, reverberation(random)))
-    noise = filtered(stretch_of(noises[int(random.integers(len(noises)))], 8 * RATE, random), colouring(random, 4))
-    decibels = random.uniform(7, 35)
-    hiss = random.uniform(15, 35) if random.random() < 0.2 else None
-    narrow = random.random() < 0.2
-
-    def heard(sound: Sound) -> Sound:
-        sound = with_noise(filtered(sound, response), noise, decibels, random)
-        if hiss:
-            sound = with_noise(sound, as_sound(random.normal(size=2 * RATE)), hiss, random)
-        return through_rate(sound, 8_000) if narrow else sound
-
-    return heard
