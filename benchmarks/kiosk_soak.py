@@ -165,6 +165,11 @@ class Day:
             self.user.clicks("Start again")
         self.user.sees("Touch the screen")
 
+    def forget_views(self) -> None:
+        """Each simulated head keeps up to 64 frames of itself, which are not the kiosk's."""
+        for visitor in (self._member, self._stranger):
+            visitor._show.cache_clear()
+
     def _is_welcomed(self, name: str) -> None:
         until(lambda: self.user.window.pages.notice.title.text() == f"Welcome, {name}", self.user.words)
 
@@ -227,6 +232,7 @@ def soak(day: Day, visits: int) -> list[tuple[object, ...]]:
         turns[number % len(turns)]()
         day.leaves()
         if number % (visits // ROWS) == 0:
+            day.forget_views()
             rows.append((number, *holdings()))
             print(*rows[-1], f"after {time.process_time():.0f} s of processor time", file=sys.stderr)
     return rows
