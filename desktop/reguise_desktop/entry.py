@@ -1,6 +1,7 @@
 """The `reguise` entry point, and the two commands that open a window. Qt is imported only for those."""
 
 import dataclasses
+import gc
 import os
 import sys
 import threading
@@ -55,9 +56,13 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if not sys.warnoptions:  # Decoders warn of odd files, in words that are meant for programmers.
         warnings.simplefilter("ignore")
-    code = run(sys.argv[1:] or ["window"])
-    if any(thread.daemon for thread in threading.enumerate()):
-        # A thread that is stuck in a driver or the keyring can abort Python's shutdown, and so change the exit code.
+    arguments = sys.argv[1:] or ["window"]
+    awaited = arguments[0] in ("verify", "identify")
+    if awaited:  # Their time is mostly imports, which leave little garbage.
+        gc.set_threshold(100_000)
+    code = run(arguments)
+    # Python's shutdown is slow, and a thread that is stuck in a driver or the keyring can abort it with another code.
+    if awaited or any(thread.daemon for thread in threading.enumerate()):
         sys.stdout.flush()
         os._exit(code)
     sys.exit(code)

@@ -75,10 +75,11 @@ def test_an_engine_with_no_liveness_admits_only_with_a_pin(station, visit, modal
     assert [bool(obstacle(person, station.settings())) for person in station.people()] == [False, True]
 
 
-def test_a_neural_voice_alone_never_admits(use_models, station, visit):
-    use_models(*ENGINES["voice-neural"].models)
-    enroll(station, "Ada", engine="voice-neural")
-    assert not visit("Ada")
+@pytest.mark.parametrize(("engine", "admits"), [("voice-neural", True), ("voice-builtin", False)])
+def test_of_the_voices_only_the_neural_one_admits_without_a_pin(use_models, station, visit, engine, admits):
+    use_models(*ENGINES[engine].models)
+    enroll(station, "Ada", engine=engine)
+    assert bool(visit("Ada")) == admits
 
 
 def test_the_operator_can_require_a_pin_of_everyone(neural, station, visit):
