@@ -1,5 +1,6 @@
 import pytest
 
+from reguise.engines.catalogue import ENGINES, load_engine
 from reguise.models.catalogue import MINIFASNET
 
 
@@ -20,7 +21,9 @@ def engine(request, engine_named):
     return engine_named(request.param)
 
 
-@pytest.fixture(params=["face-neural", "face-builtin"])
-def strong(request, engine_named):
-    """The engines that are fit to guard something."""
-    return engine_named(request.param)
+@pytest.fixture(params=["face-neural-1", "face-builtin-2", "face-builtin-1"])
+def strong(request, use_models):
+    """The engines that are fit to guard something, in every version."""
+    name, _, version = request.param.rpartition("-")
+    use_models(*ENGINES[name].models)
+    return load_engine(name, int(version))

@@ -32,7 +32,7 @@ def test_no_mixture_of_people_enrols(strong, counts):
 
 def test_a_video_of_two_people_in_turn_does_not_enrol(strong, tmp_path):
     video = write_video(tmp_path / "two.avi", [scene("s10"), scene("s10", 1), scene("s22"), scene("s22", 1)], rate=2)
-    with pytest.raises(NotAcquired, match=r"^two\.avi: More than one person"):
+    with pytest.raises(NotAcquired, match=r"^two\.avi: .* more than one person"):
         compared(strong, [video], [video])
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from reguise.arrays import unit
 from reguise.errors import ModelError
-from reguise.face.sface import SFace
+from reguise.face.embedding import Embedding
 from reguise.models import parameters
 from reguise.models.catalogue import MINIFASNET, SFACE, YUNET, ModelState
 from reguise.models.prepared import prepared
@@ -32,7 +32,7 @@ def batch(picture):
 
 
 def test_sface_in_integers_describes_faces_as_the_original_does(neural):
-    ours, original = SFace(), Network(SFACE.path)
+    ours, original = Embedding(prepared(SFACE)), Network(SFACE.path)
     for person in PEOPLE:
         sighting = neural.sight(photo(person))
         assert np.vdot(ours(sighting.crop), unit(original(batch(sighting.crop)))) > 0.995

@@ -23,7 +23,7 @@ from reguise.protection.scheme import Scheme
 from reguise.protection.translated_rp import ProjectionMatcher
 
 OTHER_FACE = Cause("other-face", "This face does not seem to be the one in {other}. Use pictures of one person only.")
-MIXED_FACES = Cause("mixed-faces", "More than one person seems to have been in view. One person only, please.")
+MIXED_FACES = Cause("mixed-faces", "There seems to be more than one person. One person only, please.")
 UNSURE_BY = 0.12
 """A live attempt that is this near to its threshold goes on. Strangers seldom come so near."""
 USUAL_OBSCURITY = 0.03
@@ -50,8 +50,9 @@ class Calibration:
     """What the threshold rises by for each unit of these."""
     pin_crowding: float
     """An enrolment that is more crowded leads to a PIN."""
-    same_person: float
-    """The least cosine of a picture with the others that it is given with, before it is raised."""
+    same_in_pair: float
+    same_among_more: float
+    """The least cosine of a picture with the one other or the several that it is given with, before it is raised."""
     per_tenfold: float
     """What identification adds to the threshold for each tenfold of the number of people searched."""
     margin: float
@@ -89,7 +90,10 @@ class FaceEngine(Engine[Frame]):
     def sample_of(self, sighting: Sighting, purpose: Purpose) -> FaceSample:
         if fault := sighting.fault(TO_ENROLL if purpose is Purpose.ENROLL else TO_VERIFY):
             raise NotAcquired(fault)
-        return FaceSample(self.describe(sighting), sighting.weight, obscurity=sighting.visibility.obscurity)
+        return FaceSample(self.describe(sighting), sighting.weight, obscurity=self.obscurity(sighting))
+
+    def obscurity(self, sighting: Sighting) -> float:
+        return sighting.visibility.obscurity
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         """An attempt's samples are checked for a second person by `compare`, which knows whom they should show."""
@@ -125,7 +129,8 @@ class FaceEngine(Engine[Frame]):
 
     def min_cosine(self, rows: Array) -> float:
         """How like the others each of these pictures must be, to count as the same person's."""
-        return float(self.raised(self.calibration.same_person, self.crowding(rows).mean(), 0.0))
+        least = self.calibration.same_in_pair if len(rows) < 3 else self.calibration.same_among_more
+        return float(self.raised(least, self.crowding(rows).mean(), 0.0))
 
     def needs_pin(self, samples: Sequence[Sample]) -> bool:
         crowded = self.crowding(self.features(samples, Purpose.VERIFY))[0]
@@ -158,7 +163,7 @@ def _stray(samples: Sequence[Sample], belongs: NDArray[np.bool_]) -> Cause | Non
     """Names the first sample that does not belong with the others."""
     if belongs.all():
         return None
-    odd, other = samples[belongs.argmin()].source, samples[belongs.argmax()].source
+    odd, other = samples[int(belongs.argmin())].source, samples[int(belongs.argmax())].source
     if odd == other:  # A camera, or one video.
         return MIXED_FACES(source=odd) if odd else MIXED_FACES
     return OTHER_FACE(source=odd, other=other)

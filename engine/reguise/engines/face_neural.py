@@ -7,13 +7,13 @@ from reguise.arrays import Array, Frame, unit
 from reguise.engines.face import FaceEngine
 from reguise.engines.listing import Listing
 from reguise.face.detector import Detector
+from reguise.face.embedding import LENGTH, Embedding
 from reguise.face.geometry import Face, grey
 from reguise.face.landmarks import Landmarker
 from reguise.face.quality import Sighting
 from reguise.face.search import Search
-from reguise.face.sface import LENGTH, SFace
 from reguise.models import parameters
-from reguise.models.catalogue import YUNET
+from reguise.models.catalogue import SFACE, YUNET
 from reguise.models.prepared import prepared
 from reguise.protection.translated_rp import TranslatedRP
 
@@ -26,7 +26,7 @@ UPRIGHT = 5.0
 class NeuralEngine(FaceEngine):
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing, TranslatedRP(LENGTH, 112), Search(Detector(prepared(YUNET)), self._refined))
-        self._sface, self._centre = SFace(), parameters.array(CENTRE)
+        self._sface, self._centre = Embedding(prepared(SFACE)), parameters.array(CENTRE)
 
     @cached_property
     def _landmarker(self) -> Landmarker:

@@ -69,6 +69,13 @@ class Face:
         axes = np.column_stack([right - left, np.mean(corners, axis=0) - eyes])
         return float(np.linalg.lstsq(axes, nose - eyes)[0][0])
 
+    @property
+    def narrowness(self) -> float:
+        """How much closer together the eyes are than is usual for this turn of the head, as in a squeezed picture."""
+        eyes, mouth = self.landmarks[:2], self.landmarks[3:]
+        proportion = math.dist(*eyes) / max(math.dist(eyes.mean(axis=0), mouth.mean(axis=0)), 1e-9)
+        return max(0.0, 1.01 - proportion - 0.7 * abs(self.lean))
+
 
 class Finder(Protocol):
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:

@@ -12,10 +12,10 @@ from recipes.people import Part, data_option, people
 from reguise.capture.pictures import read_frames
 from reguise.engines.face_neural import CENTRE
 from reguise.face.detector import Detector
+from reguise.face.embedding import Embedding
 from reguise.face.quality import Sighting
-from reguise.face.sface import SFace
 from reguise.models import parameters
-from reguise.models.catalogue import YUNET
+from reguise.models.catalogue import SFACE, YUNET
 from reguise.models.prepared import prepared
 from reguise_resources import PARAMETERS
 
@@ -23,7 +23,7 @@ from reguise_resources import PARAMETERS
 @click.command(help=__doc__)
 @data_option
 def main(data: Path) -> None:
-    find, describe, descriptions = Detector(prepared(YUNET)), SFace(), []
+    find, describe, descriptions = Detector(prepared(YUNET)), Embedding(prepared(SFACE)), []
     for person in people(data, "face/lfw", Part.TRAIN):
         (frame,) = read_frames(person.files[0])
         if faces := find(frame, thorough=False):

@@ -3,7 +3,7 @@
 They share no drawing with `disguises`, which trains. `CONDITIONS` help to set the thresholds. `UNSEEN` only test them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from reguise.face.geometry import Face
 
 Condition = Callable[[Frame, Face], Any]
 """From a photo and the face in it to another photo."""
-Shape = tuple[list[tuple[float, float]], tuple[int, int, int], int]
+Shape = tuple[Sequence[tuple[float, float]], tuple[int, int, int], int]
 """Points in the aligned crop, a colour, and the width of the line through them, or 0 to fill them."""
 
 ZOOM = 4
@@ -106,7 +106,7 @@ def _lit(light: Callable[[Array, Array], Array], photo: Frame, face: Face) -> An
 def _bulged(photo: Frame, face: Face) -> Any:
     offsets = np.indices(photo.shape[:2])[::-1].transpose(1, 2, 0) - face.centre
     places = face.centre + offsets * (1 - 0.45 * np.exp(-(offsets**2).sum(2, keepdims=True) / (0.45 * face.size) ** 2))
-    return cv2.remap(photo, *cv2.split(places.astype(np.float32)), cv2.INTER_LINEAR)
+    return cv2.remap(photo, places.astype(np.float32), np.empty(0), cv2.INTER_LINEAR)
 
 
 UNSEEN_THINGS = ("veil", "balaclava", "goggles", "headset", "moustache", "plaster")

@@ -40,12 +40,12 @@ def _drawn(*outlines: Array, width: int = 0, closed: bool = True) -> Pixels:
             cv2.polylines(canvas, points, closed, (255,), width, cv2.LINE_AA, FINE)
         else:
             cv2.fillPoly(canvas, points, (255,), cv2.LINE_AA, FINE)
-    return canvas.astype(np.float32) / 255
+    return np.divide(canvas, 255, dtype=np.float32)
 
 
 def _field(rng: Generator, rows: int, columns: int) -> Pixels:
     noise = rng.standard_normal((rows, columns), np.float32)
-    return np.asarray(cv2.resize(noise, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC))[..., None]
+    return np.asarray(cv2.resize(noise, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC), np.float32)[..., None]
 
 
 def _cloth(rng: Generator, face: Pixels) -> Pixels:
@@ -72,7 +72,7 @@ def _lenses(rng: Generator, least_height: float) -> tuple[list[Array], list[Arra
 
 
 def _rims(rng: Generator, lenses: list[Array], bars: list[Array], width: int) -> Layer:
-    colour = 255 * rng.random() ** 4 * np.exp(rng.normal(0, 0.3, 3))
+    colour = 255 * rng.random() ** rng.choice([4, 0.6]) * np.exp(rng.normal(0, 0.3, 3))
     opacity = np.maximum(_drawn(*lenses, width=width), _drawn(*bars, width=width, closed=False))
     return np.full((SIDE, SIDE, 3), colour.clip(0, 255), np.float32), opacity
 
@@ -105,6 +105,14 @@ def mask(rng: Generator, face: Pixels) -> list[Layer]:
 def scarf(rng: Generator, face: Pixels) -> list[Layer]:
     edge = np.column_stack([np.linspace(-8, 120, 6), rng.uniform(62, 84) + rng.normal(0, 2.5, 6)])
     return [(_cloth(rng, face), _drawn(np.vstack([edge, [[120, 120], [-8, 120]]])))]
+
+
+def chin(rng: Generator, face: Pixels) -> list[Layer]:
+    """A false beard or a lowered mask, at times with a gap for the mouth."""
+    oval = np.column_stack([np.cos(CIRCLE), np.sin(CIRCLE)])
+    cover = _drawn(oval * rng.uniform([28, 20], [44, 30]) + rng.normal([56, 107], 3))
+    gap = _drawn(oval * rng.uniform([8, 2], [17, 7]) + rng.normal([56, 93], 1.5)) * (rng.random() < 0.7)
+    return [(_cloth(rng, face), cover), (np.zeros_like(face), np.asarray(gap * rng.uniform(0.6, 1), np.float32))]
 
 
 def cap(rng: Generator, face: Pixels) -> list[Layer]:
@@ -161,13 +169,14 @@ def blotches(rng: Generator, face: Pixels) -> list[Layer]:
 Garment = Callable[[Generator, Pixels], list[Layer]]
 OUTFITS: dict[tuple[Garment, ...], float] = {
     (glasses,): 1.5,
-    (frames,): 4,
+    (frames,): 6,
     (cap,): 2,
     (frames, cap): 1,
     (sunglasses,): 3,
     (sunglasses, cap): 0.5,
     (mask,): 2.5,
     (scarf,): 1,
+    (chin,): 2,
     (hand,): 2.5,
     (thing,): 2.5,
     (marks,): 4,
@@ -188,7 +197,8 @@ def dressed(rng: Generator, face: Frame) -> tuple[Frame, Pixels]:
     for garment in list(OUTFITS)[rng.choice(len(odds), p=odds / odds.sum())]:
         for paint, sharp in garment(rng, original):
             opacity = cv2.GaussianBlur(sharp, (0, 0), rng.uniform(0.3, 1.1))
-            pixels, shown = cv2.blendLinear(pixels, paint, 1 - opacity, opacity), shown * (1 - opacity)
+            pixels = np.asarray(cv2.blendLinear(pixels, paint, 1 - opacity, opacity), np.float32)
+            shown = shown * (1 - opacity)
     return pixels.astype(np.uint8), 1 - shown
 
 
@@ -227,8 +237,25 @@ def distorted(rng: Generator, face: Frame) -> Frame:
         knots = int(rng.integers(5, 14))
         ripples = np.dstack([_field(rng, knots, knots) for _ in "xy"]) * rng.uniform(36, 60) / knots
         places = np.indices((SIDE, SIDE))[::-1].transpose(1, 2, 0) + ripples
-        pixels = np.asarray(cv2.remap(pixels, *cv2.split(places.astype(np.float32)), cv2.INTER_LINEAR))
+        pixels = np.asarray(cv2.remap(pixels, places.astype(np.float32), np.empty(0), cv2.INTER_LINEAR))
     return pixels.clip(0, 255).astype(np.uint8)
+
+
+def misshapen(rng: Generator, face: Frame) -> Frame:
+    """Squeezed, stretched, bulging or pinched, and then aligned by where its landmarks have gone."""
+    offsets = np.indices((SIDE, SIDE))[::-1].transpose(1, 2, 0) - (centre := rng.normal([64, 79], 3))
+    if rng.random() < 0.5:
+        stretch = rng.uniform(1.18, 1.45) ** rng.choice([1, 1, -1])
+        places = offsets * [stretch, 1 / stretch]
+    else:
+        strength, reach = rng.uniform(0.33, 0.65) * rng.choice([1, 1, -1.6]), rng.uniform(35, 70)
+        zoom = 1 - strength * np.exp(-((24 / reach) ** 2))
+        offsets = offsets / zoom ** rng.uniform(0.4, 1)
+        places = offsets * (1 - strength * np.exp(-(offsets**2).sum(axis=2, keepdims=True) / reach**2))
+    sources = (centre + places).astype(np.float32)
+    return np.asarray(
+        cv2.remap(face, sources, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8
+    )
 
 
 def badly_lit(rng: Generator, face: Frame, most: float) -> Frame:
@@ -241,6 +268,8 @@ def badly_lit(rng: Generator, face: Frame, most: float) -> Frame:
 def cropped(rng: Generator, face: Frame, error: float, degrees: float = 0.0) -> Frame:
     """The aligned crop, as a detector that errs by about this many pixels would cut it from a turned picture."""
     zoom = float(np.exp(rng.normal(0, error / 40)))
-    cut = np.asarray(cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2 + 8), degrees + rng.normal(0, 2 * error), zoom))
+    cut = np.asarray(
+        cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2 + 8), degrees + rng.normal(0, 2 * error), zoom), np.float64
+    )
     cut[:, 2] += rng.normal(-MARGIN, error, 2)
     return np.asarray(cv2.warpAffine(face, cut, (CROP, CROP), borderMode=cv2.BORDER_REPLICATE), np.uint8)

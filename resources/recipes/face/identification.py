@@ -14,8 +14,8 @@ from reguise.engines.face import FaceEngine
 
 GALLERIES = {10: 60, 100: 20, 1000: 3}
 """How many are drawn of each size."""
-OUTSIDER_RATE = 7.5e-4
-"""The limit is 1 in 1,000. Some of the outsiders that are counted may be FairFace's repeats of a member."""
+OUTSIDER_RATE = 1e-3
+"""The limit itself, with no margin: some outsiders that count against it are likely to be repeats of a member."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Sets of photos of one person and of several: how alike the photos of an enrolment must be."""
 
-import math
+import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,10 +13,10 @@ from reguise.engines.face import FaceEngine
 from reguise.face.likeness import main_person
 
 DRAWS = 600
-REFUSED_PAIRS = 0.02
-"""The share of true pairs that may be refused on the worst set. Pairs are the hardest, as nothing can link them."""
-MAX_SAME_PERSON = 0.4
-"""Stricter than this gains nothing, and leaves no room for a change of glasses or light that the sets lack."""
+REFUSED = 0.025
+"""The share of true pairs, and of true threes, that may be refused on the worst set."""
+MAX_SAME_PERSON = 0.35
+"""Stricter than this gains little, and leaves no room for a change of glasses or light that the sets lack."""
 MAKE_UPS = ((2,), (3,), (5,), (1, 1), (2, 1), (1, 1, 1))
 """The photos that each person gives."""
 
@@ -31,13 +31,18 @@ def drawn(persons: Sequence[Person], make_up: tuple[int, ...]) -> list[Array]:
     return [np.vstack([rng.permutation(able[who])[:count] for who, count in pick]) for pick in picks]
 
 
-def same_person(engine: FaceEngine, photos: Photos) -> float:
-    engine.calibration = replace(engine.calibration, same_person=0.0)
-    pairs = (drawn(persons, (2,)) for persons in photos.sets.values())
-    limits = (
-        np.quantile([rows[0] @ rows[1] - engine.min_cosine(rows) for rows in each], REFUSED_PAIRS) for each in pairs
-    )
-    return min(MAX_SAME_PERSON, math.floor(1000 * min(limits)) / 1000)
+def strictest(engine: FaceEngine, photos: Photos, count: int) -> float:
+    """The highest limit that refuses few enough sets of so many photos of one person."""
+    engine.calibration = replace(engine.calibration, same_in_pair=0.0, same_among_more=0.0)
+    sets = [[(rows, engine.min_cosine(rows)) for rows in drawn(persons, (count,))] for persons in photos.sets.values()]
+
+    def too_strict(limit: float) -> bool:
+        return any(
+            np.mean([not main_person(rows, limit + rise).all() for rows, rise in each]) > REFUSED for each in sets
+        )
+
+    limits = np.arange(0, MAX_SAME_PERSON, 0.005).round(3).tolist()
+    return float(limits[bisect.bisect(limits, False, key=too_strict) - 1])
 
 
 def report(engine: FaceEngine, photos: Photos) -> str:

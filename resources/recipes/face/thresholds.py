@@ -36,8 +36,10 @@ from reguise.engines.face import FaceEngine
 from reguise.engines.thresholds import Thresholds
 from reguise_resources import THRESHOLDS
 
-SET_RATE, GROUP_RATE, CONDITION_RATE, LENIENT_RATE = 1e-4, 2.5e-4, 5e-4, 1e-2
-"""The false match rates aimed at. The limit on each of the first three is 1 in 1,000."""
+SET_RATE, GROUP_RATE, CONDITION_RATE = 1e-4, 2.5e-4, 5e-4
+"""The false match rates aimed at. The limit on each is 1 in 1,000."""
+LENIENT_RATES = {SET_RATE: 1e-2, GROUP_RATE: 1e-2, CONDITION_RATE: 3e-2}
+"""The aim with a PIN, for each of those."""
 PIN_SHARE = 0.01
 """The most crowded adults, who are led to a PIN along with everyone as crowded."""
 TRUSTED_COUNT = 10
@@ -125,15 +127,19 @@ def calibrated(engine: FaceEngine, photos: Photos) -> Thresholds:
     click.echo(
         table(("Group", "Led to a PIN"), [(name, f"{np.mean(each > pin):.0%}") for name, each in crowded.items()])
     )
-    engine.calibration = replace(engine.calibration, pin_crowding=pin, same_person=mixtures.same_person(engine, photos))
+    pair, more = (mixtures.strictest(engine, photos, count) for count in (2, 3))
+    engine.calibration = replace(engine.calibration, pin_crowding=pin, same_in_pair=pair, same_among_more=more)
     given = [*cases(engine, photos)]
     needs = {case.name: case.needs(case.rate) for case in given if case.rate}
     worst = max(needs, key=needs.__getitem__)
     strict = math.ceil(1000 * needs[worst]) / 1000
-    lenient = math.ceil(1000 * max(case.needs(LENIENT_RATE) for case in given if case.rate)) / 1000
+    lenient = math.ceil(1000 * max(case.needs(LENIENT_RATES[case.rate]) for case in given if case.rate)) / 1000
     sets = [case for case in given if case.name in photos.sets]
-    misses = (round(float(np.mean([case.misses(at) for case in sets])), 3) for at in (strict, lenient))
-    chosen = Thresholds(strict, lenient, BASIS.format(conditions=len(CONDITIONS), worst=worst), *misses)
+    strict_misses, lenient_misses = (
+        round(float(np.mean([case.misses(at) for case in sets])), 3) for at in (strict, lenient)
+    )
+    basis = BASIS.format(conditions=len(CONDITIONS), worst=worst)
+    chosen = Thresholds(strict, lenient, basis, strict_misses, lenient_misses)
     step = identification.per_tenfold(engine, photos, strict)
     engine.calibration = replace(engine.calibration, per_tenfold=step)
     click.echo(report(given, needs, chosen))

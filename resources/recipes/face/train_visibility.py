@@ -1,6 +1,5 @@
 """Trains the network that sees a turned, covered or spoiled face, on faces that `disguises` has painted."""
 
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -12,13 +11,23 @@ from torch.nn import functional
 
 from recipes.archives import read_archives
 from recipes.export import save_in_halves, traced
-from recipes.face.disguises import MARGIN, Pixels, badly_lit, coarsened, cropped, distorted, dressed, unpacked
+from recipes.face.disguises import (
+    MARGIN,
+    Pixels,
+    badly_lit,
+    coarsened,
+    cropped,
+    distorted,
+    dressed,
+    misshapen,
+    unpacked,
+)
 from recipes.layers import Residual, layer
-from recipes.training import DEVICE, ON_GPU, Run, channels_last, train, training_command
+from recipes.training import DEVICE, Run, channels_last, train, training_command
 from reguise.arrays import Frame
 from reguise.face.visibility import FILE, SIDE, network_input
 
-EXAMPLES, BATCH, WORKERS = (240_000, 1024, 8) if ON_GPU else (44_000, 96, 1)
+EXAMPLES, BATCH = 44_000, 96
 PARTS = ((30, 47, 47, 57), (65, 47, 82, 57), (47, 64, 65, 79), (41, 85, 71, 100), (22, 22, 90, 104))
 """The left, top, right and bottom in the aligned crop of each eye, the nose, the mouth and the whole face."""
 FINEST, COARSEST = 56, 7
@@ -33,11 +42,11 @@ def example(rng: Generator, face: Frame) -> tuple[Pixels, list[float]]:
     if rng.random() < 0.55:
         face, cover = dressed(rng, face)
         hidden = [float(cover[MARGIN:, MARGIN:][top:bottom, left:right].mean()) for left, top, right, bottom in PARTS]
-    coarseness, unnatural = rng.random() if kind < 0.25 else 0.0, kind > 0.94
+    coarseness, unnatural = rng.random() if kind < 0.25 else 0.0, kind > 0.88
     if coarseness:
         face = coarsened(rng, face, FINEST * (COARSEST / FINEST) ** coarseness)
     if unnatural:
-        face = distorted(rng, face)
+        face = (distorted if kind > 0.96 else misshapen)(rng, face)
     if rng.random() < 0.5:
         face = badly_lit(rng, face, rng.random())
     if rng.random() < 0.25:  # Or the streaks above a tight photo would tell which way is up.
@@ -52,20 +61,12 @@ def example(rng: Generator, face: Frame) -> tuple[Pixels, list[float]]:
     return network_input(crop), [*np.eye(4)[turns], *hidden, np.nan if unnatural else coarseness, unnatural]
 
 
-def examples(seed: int, packed: list[bytes]) -> tuple[Pixels, Pixels]:
-    cv2.setNumThreads(0)
-    rng = np.random.default_rng(seed)
-    inputs, outputs = zip(*(example(rng, unpacked(content)) for content in packed), strict=True)
-    return np.array(inputs, np.float16), np.array(outputs, np.float32)
-
-
 def all_examples(packs: Path) -> tuple[Tensor, Tensor]:
     faces = [content for pattern in ("face-*.tar", "wide-lfw.tar") for _, content in read_archives(packs, pattern)]
-    drawn = np.random.default_rng(0).integers(len(faces), size=(EXAMPLES // 2000, 2000))
-    with ProcessPoolExecutor(WORKERS) as pool:
-        parts = pool.map(examples, range(len(drawn)), ([faces[number] for number in row] for row in drawn))
-        inputs, outputs = (np.concatenate(part) for part in zip(*parts, strict=True))
-    return torch.from_numpy(inputs).to(DEVICE), torch.from_numpy(outputs).to(DEVICE)
+    rng = np.random.default_rng(0)
+    made = (example(rng, unpacked(faces[number])) for number in rng.integers(len(faces), size=EXAMPLES))
+    inputs, outputs = (torch.from_numpy(np.array(part, np.float32)).to(DEVICE) for part in zip(*made, strict=True))
+    return inputs, outputs
 
 
 def loss(output: Tensor, wanted: Tensor, forgiving: bool) -> Tensor:
@@ -85,7 +86,7 @@ def main(run: Run) -> None:
     inputs, outputs = all_examples(run.packs)
     body = [layer(1, 16, 5, 2), layer(16, 32, 3, 2), layer(32, 32), layer(32, 64, 3, 2), Residual(64)]
     network = nn.Sequential(*body, layer(64, 64, 3, 2), nn.Flatten(), nn.Linear(64 * 16, len(MIRRORED)))
-    network.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(DEVICE, memory_format=torch.channels_last)
     half_time = run.seconds_left / 2
 
     def next_loss() -> Tensor:
