@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from reguise.errors import Cancelled
-from reguise.lab import EXPERIMENTS, Bench, cohort
+from reguise.lab import EXPERIMENTS, Bench, extraction
 from reguise.lab.results import Style
 from reguise.protection import layers
 from reguise_resources import ROOT, SAMPLE_FACES
@@ -120,8 +120,8 @@ def test_a_seed_repeats_a_run_and_another_changes_it(table):
 
 
 def test_a_file_is_described_once_until_it_changes(tmp_path, monkeypatch):
-    folder, described, real = shutil.copytree(SAMPLE_FACES, tmp_path / "faces"), [], cohort.acquire
-    monkeypatch.setattr(cohort, "acquire", lambda *job: described.append(job[1]) or real(*job))
+    folder, described, real = shutil.copytree(SAMPLE_FACES, tmp_path / "faces"), [], extraction.acquire
+    monkeypatch.setattr(extraction, "acquire", lambda *job: described.append(job[1]) or real(*job))
     bench, experiment = Bench(), EXPERIMENTS["scores"]
     setup = experiment.setup(folder, "face-builtin", keys=1, people=2)
     bench.run(experiment, setup)

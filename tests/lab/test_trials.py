@@ -3,7 +3,7 @@ import pytest
 
 from recipes.people import Part, people
 from reguise.arrays import unit
-from reguise.lab.cohort import Acquired, Probe, Subject
+from reguise.lab.extraction import Acquired, ProbeFile, Subject
 from reguise.lab.seeds import seeded_key
 from reguise.lab.trials import Scenario, run_trials
 from reguise.protection.translated_rp import TranslatedRP
@@ -17,7 +17,7 @@ def crowd(count, seed=0, probes=3, n=32):
     def subject(name):
         centre = random.normal(size=(1, n))
         looks = [unit(centre + 0.4 * random.normal(size=(1, n))) for _ in range(probes + 1)]
-        return Subject(name, (), Acquired(looks[0]), tuple(Probe(look) for look in looks[1:]))
+        return Subject(name, (), Acquired(looks[0]), tuple(ProbeFile(look) for look in looks[1:]))
 
     return [subject(f"{seed}-{number}") for number in range(count)]
 

@@ -10,7 +10,7 @@ from typing import Any
 from reguise.engines.catalogue import load_engine
 from reguise.lab.catalogue import experiment_named
 from reguise.lab.choices import Data, Experiment, Reads, SchemeChoice, Setup, is_vectors
-from reguise.lab.cohort import Memory, extract
+from reguise.lab.extraction import Memory, extract
 from reguise.lab.folders import list_people, sample_set
 from reguise.lab.pairing import as_vectors
 from reguise.lab.progress import Progress, silent, stage, staged

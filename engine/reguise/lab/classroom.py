@@ -6,8 +6,8 @@ from pathlib import Path
 
 from reguise.engines.catalogue import Modality, load_engine
 from reguise.errors import NotAcquired
-from reguise.lab.cohort import Acquired, Probe, Subject
 from reguise.lab.demonstration import threshold_of
+from reguise.lab.extraction import Acquired, ProbeFile, Subject
 from reguise.lab.folders import list_people, sample_set
 from reguise.lab.progress import Progress, silent, tracked
 from reguise.lab.results import ScoreMatrix
@@ -56,7 +56,7 @@ def score_class(
             left_out.append((member.name, str(cause)))
         else:
             # Keys follow from these names, and two members may share their own.
-            subjects.append((member.name, Subject(str(place), (), Acquired(enrolled), (Probe(probe),))))
+            subjects.append((member.name, Subject(str(place), (), Acquired(enrolled), (ProbeFile(probe),))))
     width = width_of(scheme_of(engine))
     scheme, matrix = scheme_of(engine, min(m, width) or None), None
     if len(subjects) > 1:

@@ -12,7 +12,7 @@ from reguise.arrays import Array
 from reguise.engines.base import Engine
 from reguise.engines.catalogue import load_engine
 from reguise.lab import formulas, inversion, pictures
-from reguise.lab.cohort import extract
+from reguise.lab.extraction import extract
 from reguise.lab.folders import list_people
 from reguise.lab.results import Picture
 from reguise.lab.takes import DEMO_FOLDERS, SAMPLES_ENROLLED, Capture, Role, Take, sample_takes

@@ -24,9 +24,6 @@ class PersonFolder:
     """In name order."""
 
 
-Person = PersonFolder
-
-
 def list_people(folder: Path) -> list[PersonFolder]:
     """Everyone who has a file, in name order."""
     if not folder.is_dir():

@@ -13,7 +13,7 @@ from reguise.arrays import Array, Frame, unit
 from reguise.engines.base import Engine
 from reguise.engines.catalogue import Modality
 from reguise.errors import Cause, NotAcquired, UsageError
-from reguise.lab.cohort import Acquired, Memory, Probe, Subject, extract
+from reguise.lab.extraction import Acquired, Memory, ProbeFile, Subject, extract
 from reguise.lab.folders import SAMPLE_NAMES, list_people, sample_set
 from reguise.lab.pictures import picture_of
 from reguise.lab.progress import Progress, silent
@@ -117,7 +117,7 @@ def from_vectors(source: Path | Vectors, enroll: int | None, most: int | None = 
     for name, rows in (everyone[place] for place in places):
         total = rows[:enroll].sum(axis=0, keepdims=True)
         enrolment = Acquired(unit(total)) if total.any() else Acquired(None, "The rows that enrol cancel out.")
-        probes = (Probe(row[None], name=str(number)) for number, row in enumerate(rows[enroll:], enroll + 1))
+        probes = (ProbeFile(row[None], name=str(number)) for number, row in enumerate(rows[enroll:], enroll + 1))
         subjects.append(Subject(name, (), enrolment, tuple(probes)))
     n = vectors.vectors.shape[1]
     facts = _facts(len(places), enough, f"{sum(counts[place] for place in places):,} rows of {n:,} numbers", enroll)

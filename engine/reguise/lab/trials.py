@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.lab.cohort import Probe, Subject
+from reguise.lab.extraction import ProbeFile, Subject
 from reguise.lab.metrics import Indices
 from reguise.lab.progress import Progress, in_parallel, silent, staged
 from reguise.lab.seeds import seeded_key
@@ -117,7 +117,7 @@ def run_trials(
 
 def score_matrix(scheme: Keyable, subjects: Sequence[Subject], scenario: Scenario, seed: int = 0) -> Array:
     """A row for each person's first usable probe, and a column for each person's template."""
-    firsts = [replace(subject, probes=(Probe(subject.usable[0]),)) for subject in subjects]
+    firsts = [replace(subject, probes=(ProbeFile(subject.usable[0]),)) for subject in subjects]
     trials, matrix = (
         run_trials(scheme, firsts, [scenario], seed, one_key=costly(scheme)),
         np.full((len(subjects),) * 2, np.nan),

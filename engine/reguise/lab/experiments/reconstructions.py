@@ -10,7 +10,7 @@ from reguise.arrays import Array
 from reguise.face import pixels
 from reguise.lab import inversion
 from reguise.lab.choices import SchemeChoice, Setup
-from reguise.lab.cohort import Subject
+from reguise.lab.extraction import Subject
 from reguise.lab.metrics import at_false_match
 from reguise.lab.pairing import Pairing, pair
 from reguise.lab.pictures import picture_of

@@ -32,7 +32,7 @@ class Acquired:
 
 
 @dataclass(frozen=True)
-class Probe(Acquired):
+class ProbeFile(Acquired):
     name: str = ""
     samples: tuple[Sample, ...] = ()
 
@@ -45,7 +45,7 @@ class Subject:
     samples: tuple[Sample, ...]
     """The good samples of the enrolment's files."""
     enrolment: Acquired
-    probes: tuple[Probe, ...]
+    probes: tuple[ProbeFile, ...]
     passed_over: tuple[str, ...] = ()
     """The cause for each file that an enrolment did without."""
 
@@ -115,8 +115,8 @@ def _subject(engine: Engine[Any], person: PersonFolder, results: list[Described]
     probes = []
     for file, result in zip(person.files[enroll:], results[enroll:], strict=True):
         if isinstance(result, str):
-            probes.append(Probe(None, result, file.name))
+            probes.append(ProbeFile(None, result, file.name))
         else:
             probe = combine(engine, result, Purpose.VERIFY)
-            probes.append(Probe(probe.features, probe.cause, file.name, tuple(result)))
+            probes.append(ProbeFile(probe.features, probe.cause, file.name, tuple(result)))
     return Subject(person.name, samples, enrolment, tuple(probes), () if enrolment.features is None else causes)
