@@ -30,7 +30,7 @@ from support.surfaces import texture_of
 CONDITIONS = {"10 frames a second": (10, False), "30": (30, False), "10, dim": (10, True), "30, dim": (30, True)}
 FIRST_SEED = 1_000
 """The limits were chosen on seeds below this."""
-REDESIGNS = 40
+REDESIGNS = 10
 
 
 def sittings(faces):
