@@ -47,7 +47,7 @@ def worst_split(
         return Split(float(score / shrinkage), minority, majority)
 
     ranks = np.argsort(np.argsort(_along_main_difference(likeness)))
-    cuts = [1.0 * (ranks < cut) for cut in range(1, len(parts))]
+    cuts = [(ranks < cut).astype(np.float64) for cut in range(1, len(parts))]
     splits = [split(group) for group in weakest(cuts) + weakest(list(np.eye(len(parts))))]
     return min(splits, key=lambda each: each.agreement, default=Split(np.inf))
 

@@ -22,7 +22,7 @@ PIN_GOAL, PIN_LIMIT = 1e-2, 3e-2
 UNSEEN_SHARE = 0.17
 """What strangers may share beyond our hardest set. With CAM++, 31 people on phones who are not in our data needed a
 cosine of 0.68 where our hardest set needed 0.64. That is a share of 0.11, and this adds half as much again."""
-PART_MISSES = 0.01
+PART_MISSES = 0.02
 
 Measured = Mapping[tuple[str, str], Trials]
 """By set and condition."""

@@ -6,7 +6,9 @@ The two lists have no noise, room or filter in common, and some kinds that are m
 import io
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -48,7 +50,7 @@ def known(data: Path) -> list[tuple[str, Change]]:
         ("natural", _filter(8, (250, 3600), "band")),
         ("natural", _filter(4, 250, "high")),
         ("natural", lambda sound: _coded(sound, "mp3", "mp3", 16_000)),
-        *(("natural", lambda sound, speed=speed: rooms.at_speed(sound, speed)) for speed in (0.68, 0.8, 1.25, 1.5)),
+        *(("natural", partial(rooms.at_speed, speed=speed)) for speed in (0.68, 0.8, 1.25, 1.5)),
     ]
 
 
@@ -157,7 +159,7 @@ def _coded(sound: Sound, container: str, codec: str, bit_rate: int) -> Sound:
     frame = av.AudioFrame.from_ndarray(sound[None], format="fltp", layout="mono")
     frame.sample_rate = RATE
     with av.open(encoded := io.BytesIO(), "w", format=container) as file:
-        track = file.add_stream(codec, rate=RATE, layout="mono", bit_rate=bit_rate)
+        track = cast(av.AudioStream, file.add_stream(codec, rate=RATE, layout="mono", bit_rate=bit_rate))
         file.mux(track.encode(frame) + track.encode(None))
     with av.open(io.BytesIO(encoded.getvalue()), "r") as file:
         return np.concatenate([block.to_ndarray()[0] for block in file.decode(audio=0)])
