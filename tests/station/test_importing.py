@@ -110,7 +110,8 @@ def test_a_roster_reads_the_same_however_it_was_saved(station, tmp_path, saved, 
 
 
 def test_a_roster_in_another_code_page_is_refused_and_not_misread(station, cli, tmp_path):
-    (tmp_path / "roster.csv").write_bytes("name;number\nИван Петров;1\nОльга Смирнова;2\n".encode("cp1251"))
+    names = "Иван Петров;1\nОльга Смирнова;2"  # noqa: RUF001
+    (tmp_path / "roster.csv").write_bytes(f"name;number\n{names}\n".encode("cp1251"))
     assert cli("import", tmp_path / "roster.csv", "--consent", "Forms", "--json").json["cause"] == "unknown-encoding"
     assert station.people() == []
 
