@@ -20,7 +20,7 @@ from reguise.engines.base import Purpose, Terms
 from reguise.engines.catalogue import load_engine
 from reguise.errors import NotAcquired
 from reguise.face.antispoof import AntiSpoof
-from reguise.face.challenge import MOST_LUCK, Move
+from reguise.face.challenge import MOST_LUCK
 from reguise.models.catalogue import MINIFASNET
 from support import liveness_trials as trials
 from support.heads import Neck
@@ -30,7 +30,6 @@ from support.surfaces import texture_of
 CONDITIONS = {"10 frames a second": (10, False), "30": (30, False), "10, dim": (10, True), "30, dim": (30, True)}
 FIRST_SEED = 1_000
 """The limits were chosen on seeds below this."""
-REDESIGNS = 10
 
 
 def sittings(faces):
@@ -104,16 +103,11 @@ def swaps(faces, engine, rounds):
 
 
 def clips(_faces, _engine, rounds):
-    """Exact chances, from poses alone, as though each clip had depth. The last is improved by random changes."""
-    chances = {name: trials.chance_of(clip) for name, clip in trials.CLIPS.items()}
-    draw, script, best = random.Random(0), [*Move] * 4, 0.0
-    for _ in range(REDESIGNS * rounds):
-        changed = [draw.choice([*Move, None]) if draw.random() < 0.15 else move for move in script]
-        if (chance := trials.chance_of(trials.clip(changed, draw.choice([0.4, 0.7, 1.0])))) >= best:
-            script, best = changed, chance
-    tries = (trials.answers(trials.aslant, random.Random(seed), rate=8) for seed in range(5_000 * rounds))
-    chances["moves aslant (sampled)"] = statistics.fmean(tries)
-    chances |= {"the best of a search": best, "any clip, at most": MOST_LUCK}
+    """From poses alone, as though each clip had depth."""
+    draws, chances = range(2_000 * rounds), {}
+    for name, clip in (trials.CLIPS | {"moves aslant": trials.aslant}).items():
+        chances[name] = statistics.fmean(trials.answers(clip, random.Random(seed), rate=8) for seed in draws)
+    chances["any clip, at most"] = MOST_LUCK
     common.print_table(("A clip that", "Passes"), [(name, f"{chance:.2%}") for name, chance in chances.items()])
 
 
