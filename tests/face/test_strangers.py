@@ -56,7 +56,12 @@ def test_a_camera_on_its_side_follows_the_face_after_a_few_frames(strong):
 
 @pytest.mark.parametrize(
     ("condition", "cause"),
-    [("sunglasses", "eyes-covered"), ("mask", "mouth-covered"), ("scarf", "mouth-covered")],
+    [
+        ("sunglasses", "eyes-covered"),
+        ("mask", "mouth-covered"),
+        ("scarf", "mouth-covered"),
+        ("fogged", "face-washed-out"),
+    ],
 )
 def test_a_hidden_face_is_refused_with_what_to_take_off(engine_named, condition, cause):
     engine = engine_named("face-neural")

@@ -26,7 +26,9 @@ MOUTH_COVERED = Cause("mouth-covered", "The nose or the mouth is hidden. Take of
 COVERED = Cause("face-covered", "Too much of the face is hidden. Uncover it, or clean the camera.")
 COARSE = Cause("face-too-coarse", "The picture shows too little detail of the face. Come closer, and hold still.")
 DISTORTED = Cause("face-distorted", "The picture is distorted. Turn off any filter, or use another camera.")
+WASHED_OUT = Cause("face-washed-out", "The picture is washed out. Clean the camera, or move out of the glare.")
 
+MIN_CONTRAST, MAX_FLAT_SHARE = 0.07, 0.6
 MAX_HIDDEN_EYE, MAX_HIDDEN_MOUTH, MAX_HIDDEN_FACE = 0.5, 0.6, 0.33
 MAX_COARSENESS, MAX_DISTORTION = 0.33, 0.85
 """Past any of these, strangers in the same state look too alike for a threshold to keep apart."""
@@ -101,6 +103,16 @@ class Sighting:
         return float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-3))
 
     @property
+    def contrast(self) -> float:
+        return float(self._levels.std() / (self._levels.mean() + 1e-3))
+
+    @property
+    def posterised(self) -> bool:
+        """Whether most of the face has one of eight greys. That is normal only in a dim picture."""
+        counts = np.sort(np.bincount(self._levels.astype(np.intp).ravel()))
+        return bool(self._levels.std() > 20 and counts[-8:].sum() > MAX_FLAT_SHARE * self._levels.size)
+
+    @property
     def backlit(self) -> bool:
         return self.brightness < 100 and float(np.mean(self.frame[::8, ::8, 1] > 225)) > 0.1
 
@@ -126,6 +138,8 @@ class Sighting:
             (max(seen.nose, seen.mouth) > MAX_HIDDEN_MOUTH, MOUTH_COVERED),
             (seen.face > MAX_HIDDEN_FACE, COVERED),
             (seen.coarseness > MAX_COARSENESS, COARSE),
+            (self.contrast < MIN_CONTRAST, WASHED_OUT),
+            (self.posterised, DISTORTED),
         )
         return next((cause for found, cause in faults if found), None)
 

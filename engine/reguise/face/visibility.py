@@ -36,7 +36,7 @@ class Visibility:
     coarseness: float
     """From blur, pixelation or compression: 0 at 49 cells across the crop or more, and 1 at 6."""
     distortion: float
-    """The chance that no ordinary camera would show a face so: in negative, in outline, misshapen or lost in noise."""
+    """The chance that no ordinary camera would show a face so: in negative, in outline, rippled or lost in noise."""
     grain: float
     """The camera's noise, as a share of the face's contrast."""
 

@@ -72,7 +72,7 @@ def _lenses(rng: Generator, least_height: float) -> tuple[list[Array], list[Arra
 
 
 def _rims(rng: Generator, lenses: list[Array], bars: list[Array], width: int) -> Layer:
-    colour = 255 * rng.random() ** rng.choice([4, 0.6]) * np.exp(rng.normal(0, 0.3, 3))
+    colour = 255 * rng.random() ** 4 * np.exp(rng.normal(0, 0.3, 3))
     opacity = np.maximum(_drawn(*lenses, width=width), _drawn(*bars, width=width, closed=False))
     return np.full((SIDE, SIDE, 3), colour.clip(0, 255), np.float32), opacity
 
@@ -105,14 +105,6 @@ def mask(rng: Generator, face: Pixels) -> list[Layer]:
 def scarf(rng: Generator, face: Pixels) -> list[Layer]:
     edge = np.column_stack([np.linspace(-8, 120, 6), rng.uniform(62, 84) + rng.normal(0, 2.5, 6)])
     return [(_cloth(rng, face), _drawn(np.vstack([edge, [[120, 120], [-8, 120]]])))]
-
-
-def chin(rng: Generator, face: Pixels) -> list[Layer]:
-    """A false beard or a lowered mask, at times with a gap for the mouth."""
-    oval = np.column_stack([np.cos(CIRCLE), np.sin(CIRCLE)])
-    cover = _drawn(oval * rng.uniform([28, 20], [44, 30]) + rng.normal([56, 107], 3))
-    gap = _drawn(oval * rng.uniform([8, 2], [17, 7]) + rng.normal([56, 93], 1.5)) * (rng.random() < 0.7)
-    return [(_cloth(rng, face), cover), (np.zeros_like(face), np.asarray(gap * rng.uniform(0.6, 1), np.float32))]
 
 
 def cap(rng: Generator, face: Pixels) -> list[Layer]:
@@ -169,14 +161,13 @@ def blotches(rng: Generator, face: Pixels) -> list[Layer]:
 Garment = Callable[[Generator, Pixels], list[Layer]]
 OUTFITS: dict[tuple[Garment, ...], float] = {
     (glasses,): 1.5,
-    (frames,): 6,
+    (frames,): 4,
     (cap,): 2,
     (frames, cap): 1,
     (sunglasses,): 3,
     (sunglasses, cap): 0.5,
     (mask,): 2.5,
     (scarf,): 1,
-    (chin,): 2,
     (hand,): 2.5,
     (thing,): 2.5,
     (marks,): 4,
@@ -239,23 +230,6 @@ def distorted(rng: Generator, face: Frame) -> Frame:
         places = np.indices((SIDE, SIDE))[::-1].transpose(1, 2, 0) + ripples
         pixels = np.asarray(cv2.remap(pixels, places.astype(np.float32), np.empty(0), cv2.INTER_LINEAR))
     return pixels.clip(0, 255).astype(np.uint8)
-
-
-def misshapen(rng: Generator, face: Frame) -> Frame:
-    """Squeezed, stretched, bulging or pinched, and then aligned by where its landmarks have gone."""
-    offsets = np.indices((SIDE, SIDE))[::-1].transpose(1, 2, 0) - (centre := rng.normal([64, 79], 3))
-    if rng.random() < 0.5:
-        stretch = rng.uniform(1.18, 1.45) ** rng.choice([1, 1, -1])
-        places = offsets * [stretch, 1 / stretch]
-    else:
-        strength, reach = rng.uniform(0.33, 0.65) * rng.choice([1, 1, -1.6]), rng.uniform(35, 70)
-        zoom = 1 - strength * np.exp(-((24 / reach) ** 2))
-        offsets = offsets / zoom ** rng.uniform(0.4, 1)
-        places = offsets * (1 - strength * np.exp(-(offsets**2).sum(axis=2, keepdims=True) / reach**2))
-    sources = (centre + places).astype(np.float32)
-    return np.asarray(
-        cv2.remap(face, sources, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8
-    )
 
 
 def badly_lit(rng: Generator, face: Frame, most: float) -> Frame:

@@ -12,7 +12,7 @@ from reguise.arrays import Array
 from reguise.cli.common import table
 from reguise.engines.face import FaceEngine
 
-GALLERIES = {10: 60, 100: 20, 1000: 3}
+GALLERIES = {10: 100, 100: 50, 1000: 3}
 """How many are drawn of each size."""
 OUTSIDER_RATE = 1e-3
 """The limit itself, with no margin: some outsiders that count against it are likely to be repeats of a member."""

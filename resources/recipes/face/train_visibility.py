@@ -19,7 +19,6 @@ from recipes.face.disguises import (
     cropped,
     distorted,
     dressed,
-    misshapen,
     unpacked,
 )
 from recipes.layers import Residual, layer
@@ -42,11 +41,11 @@ def example(rng: Generator, face: Frame) -> tuple[Pixels, list[float]]:
     if rng.random() < 0.55:
         face, cover = dressed(rng, face)
         hidden = [float(cover[MARGIN:, MARGIN:][top:bottom, left:right].mean()) for left, top, right, bottom in PARTS]
-    coarseness, unnatural = rng.random() if kind < 0.25 else 0.0, kind > 0.88
+    coarseness, unnatural = rng.random() if kind < 0.25 else 0.0, kind > 0.94
     if coarseness:
         face = coarsened(rng, face, FINEST * (COARSEST / FINEST) ** coarseness)
     if unnatural:
-        face = (distorted if kind > 0.96 else misshapen)(rng, face)
+        face = distorted(rng, face)
     if rng.random() < 0.5:
         face = badly_lit(rng, face, rng.random())
     if rng.random() < 0.25:  # Or the streaks above a tight photo would tell which way is up.
