@@ -68,6 +68,7 @@ def test_every_command_on_every_engine_that_is_installed(use_models, traced, tmp
     commands += [["backup", tmp_path / "backup"], ["restore", tmp_path / "backup"]]
     commands += [["lab", "evaluate", SAMPLE_FACES, "--engine", "face-neural"]]
     commands += [["lab", "distances", "--plot", tmp_path / "plot.png"]]
+    commands += [["recover", "--help"], ["login", "--help"]]  # Their work needs a chip, and root.
     assert {command[0] for command in commands} == set(COMMANDS)
     assert_offline(traced, commands)
 
