@@ -26,7 +26,9 @@ class Search:
         if as_given and as_given.visibility.turns[0] >= SURELY_UPRIGHT:
             return as_given
         # A detector may draw a face on one that is upside down, so the first turn that seems upright is not enough.
-        tried = [self._search(frame, turns, thorough=False) for turns in self._turns_to_try(as_given, thorough)]
+        # A camera's empty frames each try one turn, so that waiting stays cheap.
+        worth_it = as_given or thorough or self._search(frame, self._next_turns, thorough=False)
+        tried = [self._search(frame, turns, thorough=False) for turns in (1, 2, 3) if worth_it]
         best = max(filter(None, [as_given, *tried]), key=lambda sighting: sighting.visibility.turns[0], default=None)
         if best and best.visibility.upright:
             self._next_turns = best.face.turns or self._next_turns
@@ -35,10 +37,6 @@ class Search:
         if as_given is None:
             raise NotAcquired(NO_FACE)
         return as_given
-
-    def _turns_to_try(self, as_given: Sighting | None, thorough: bool) -> list[int]:
-        """A camera's empty frames each try one turn, so that waiting stays cheap. A turn that worked is tried again."""
-        return [1, 2, 3] if as_given or thorough else [self._next_turns]
 
     def _search(self, frame: Frame, turns: int, thorough: bool) -> Sighting | None:
         upright = turned(frame, turns)
