@@ -8,7 +8,7 @@ from reguise.errors import NotAcquired
 from reguise.face.geometry import Face, Finder, turned
 from reguise.face.quality import NO_FACE, Sighting
 
-SURELY_UPRIGHT = 0.999
+SURELY_UPRIGHT = 0.99999
 """Under this chance, the other three turns are tried too."""
 
 
