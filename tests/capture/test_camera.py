@@ -14,6 +14,7 @@ from reguise.engines.live import Live
 from reguise.errors import Cancelled, DeviceError, NotAcquired
 from support.cameras import Webcam, connect
 from support.faces import face_video, room, scene, write_video
+from support.stations import PIN
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
@@ -27,9 +28,14 @@ def first_frames(name="", number=1):
         return list(itertools.islice(opened.frames(threading.Event()), number))
 
 
+def verify(station, *live):
+    """A still picture answers no prompts, so a PIN stands in for them."""
+    return station.verify("Ada", "face", *live, pin=PIN)
+
+
 @pytest.fixture
 def ada(station):
-    station.enroll("Ada", "face", scene("s10"), engine="face-pixels")
+    station.enroll("Ada", "face", scene("s10"), engine="face-pixels", pin=PIN, prompts=False)
     return station
 
 
@@ -60,7 +66,7 @@ def test_a_file_that_is_no_video_is_named(tmp_path):
 
 def test_a_person_is_verified_from_a_video(ada, tmp_path, monkeypatch):
     monkeypatch.setenv("REGUISE_CAMERA", str(face_video(tmp_path / "camera.avi", "s10", [0])))
-    assert ada.verify("Ada", "face")
+    assert verify(ada)
 
 
 def test_with_no_camera_the_message_offers_a_photo(monkeypatch):
@@ -90,7 +96,7 @@ def test_two_cameras_of_one_name_are_told_apart_by_their_ports(monkeypatch):
 def test_frames_that_the_driver_queued_are_never_shown_or_verified(ada, webcam):
     stranger, shown = scene("s22"), []
     webcam.queued, webcam.picture = [scene("s10")] * 4, lambda: stranger
-    assert ada.verify("Ada", "face", Live(shown.append)).outcome is Outcome.REJECTED
+    assert verify(ada, Live(shown.append)).outcome is Outcome.REJECTED
     assert all(np.array_equal(frame, stranger) for frame in shown)
 
 
@@ -108,20 +114,20 @@ def test_a_camera_that_was_opened_early_gives_no_frame_from_before_the_attempt(m
 
 def test_an_infrared_cameras_unlit_frames_are_skipped(ada, webcam):
     lit, shown = scene("s10", behind=np.zeros_like(room())), []
-    ada.enroll("Ada", "face", lit, engine="face-pixels", replace=True)
+    ada.enroll("Ada", "face", lit, engine="face-pixels", pin=PIN, prompts=False, replace=True)
     webcam.picture = itertools.cycle([lit, lit // 12]).__next__
-    assert ada.verify("Ada", "face", Live(shown.append))
+    assert verify(ada, Live(shown.append))
     assert all(np.array_equal(frame, lit) for frame in shown)
 
 
 def test_a_covered_camera_says_so(ada, webcam, impatient):
     webcam.picture = lambda: np.zeros_like(room())
-    assert "Uncover the camera" in ada.verify("Ada", "face").reason
+    assert "Uncover the camera" in verify(ada).reason
 
 
 def test_a_busy_camera_is_named_and_no_failure_is_counted(ada, webcam):
     webcam.busy = True
-    attempt = ada.verify("Ada", "face")
+    attempt = verify(ada)
     assert attempt.outcome is Outcome.NOT_ACQUIRED
     assert "busy or not allowed" in attempt.reason
     assert ada.person("Ada").face.failures == 0
@@ -130,7 +136,7 @@ def test_a_busy_camera_is_named_and_no_failure_is_counted(ada, webcam):
 def test_the_attempts_clock_starts_at_the_first_frame(ada, webcam, impatient):
     webcam.opens.clear()
     threading.Timer(1.5, webcam.opens.set).start()
-    assert ada.verify("Ada", "face")
+    assert verify(ada)
 
 
 @pytest.mark.parametrize(("stuck", "limit"), [("opens", "OPEN_SECONDS"), ("sends", "STALL_SECONDS")])
@@ -148,23 +154,23 @@ def test_a_camera_that_hangs_meets_a_deadline(webcam, monkeypatch, stuck, limit)
 def test_a_cancelled_attempt_releases_the_camera_and_is_not_counted(ada, webcam):
     cancel = threading.Event()
     with pytest.raises(Cancelled):
-        ada.verify("Ada", "face", Live(on_guidance=lambda _: cancel.set(), cancel=cancel))
+        verify(ada, Live(on_guidance=lambda _: cancel.set(), cancel=cancel))
     assert not webcam.held
     assert ada.person("Ada").face.last_attempt_at is None
 
 
 def test_an_attempt_that_breaks_releases_the_camera(ada, webcam):
     with pytest.raises(ZeroDivisionError):
-        ada.verify("Ada", "face", Live(on_guidance=lambda _: 1 / 0))
+        verify(ada, Live(on_guidance=lambda _: 1 / 0))
     assert not webcam.held
 
 
 def test_an_unplugged_camera_is_released_and_found_again(ada, webcam):
-    attempt = ada.verify("Ada", "face", Live(lambda _: setattr(webcam, "plugged_in", False)))
+    attempt = verify(ada, Live(lambda _: setattr(webcam, "plugged_in", False)))
     assert (attempt.outcome, webcam.held) == (Outcome.NOT_ACQUIRED, False)
     assert "Check its cable" in attempt.reason
     webcam.plugged_in = True
-    assert ada.verify("Ada", "face")
+    assert verify(ada)
 
 
 def test_a_few_empty_frames_are_passed_over_and_many_are_an_error(webcam):
@@ -180,7 +186,7 @@ def test_noise_is_never_enrolled_or_matched(ada, webcam, impatient, monkeypatch)
     monkeypatch.setitem(face_collector.PLANS, Purpose.ENROLL, face_collector.PLANS[Purpose.VERIFY])
     generator = np.random.default_rng(0)
     webcam.picture = lambda: generator.integers(0, 256, (120, 160, 3), np.uint8)
-    assert ada.verify("Ada", "face").outcome is Outcome.NOT_ACQUIRED
+    assert verify(ada).outcome is Outcome.NOT_ACQUIRED
     with pytest.raises(NotAcquired):
         ada.enroll("Noise", "face", engine="face-pixels")
     assert ada.person("Noise") is None

@@ -124,7 +124,8 @@ def test_samples_that_are_not_numbers_fail_closed(station, room, monkeypatch):
 
 
 def test_an_unplugged_microphone_meets_a_deadline_and_a_rescan_finds_it_again(station, room, monkeypatch):
-    enroll(station, "Ada")
+    with answering("john", room):
+        station.enroll("Ada", "voice")
     with monkeypatch.context() as hasty:
         unplugging = Live(on_guidance=lambda _: (room.unplug(), hasty.setattr(microphone, "STALL_SECONDS", 0.5)))
         attempt = station.verify("Ada", "voice", unplugging)
@@ -133,7 +134,7 @@ def test_an_unplugged_microphone_meets_a_deadline_and_a_rescan_finds_it_again(st
     assert microphone_names() == []
     room.plug_in()
     assert microphone_names() == ["default"]
-    with answering("cori", room):
+    with answering("john", room):
         assert station.verify("Ada", "voice")
 
 

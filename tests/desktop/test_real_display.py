@@ -155,6 +155,7 @@ def test_a_locked_program_gets_no_keys_and_cannot_stay_over_the_lock(display, ad
             (tmp_path / "push").touch()
             until(lambda: display.windows("Second"))
             until(lambda: in_front() == cover)
+            focused(display, KIOSK)
             display.xdotool("key", "alt+Tab", "x", "Return")
             display.enters(PIN)
             until(lambda: station.log(action="resume") and not display.windows(KIOSK))

@@ -102,6 +102,7 @@ class KioskWindow(QWidget):
         else:
             for cover in (*self.findChildren(Blind), self):
                 cover.raise_()  # The program is still running, and may open a window over the lock.
+            self.activateWindow()  # A window manager gives such a window the focus too.
             self._hold_keyboard(True)  # The first try fails if the program has a menu open.
             if self.flow.machine.state is State.LOCKED:
                 self.pages.notice.detail.setText(wording.locked(visit.seconds_left).detail)
