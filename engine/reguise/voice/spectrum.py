@@ -33,11 +33,11 @@ def band_powers(sound: Sound) -> Bands:
     frames = windows(sound, WINDOW, HOP)
     emphasised = np.zeros((len(frames), _FFT), np.float32)
     # The window is zero at its first sample, so that sample needs no predecessor.
-    steps = windows(np.append(sound[:1], sound[1:] - 0.97 * sound[:-1]), WINDOW, HOP)
-    np.multiply(steps - 0.03 * frames.mean(axis=1, keepdims=True), _povey_window(), out=emphasised[:, :WINDOW])
-    # With its default scaling, NumPy takes a path that is ten times slower for single precision.
-    spectrum = np.fft.rfft(emphasised, norm="ortho")
-    return np.asarray((spectrum.real**2 + spectrum.imag**2) @ _filters() * _FFT, np.float32)
+    emphasised[:, 1:WINDOW] = frames[:, 1:] - 0.97 * frames[:, :-1] - 0.03 * frames.mean(axis=1, keepdims=True)
+    emphasised[:, :WINDOW] *= _povey_window()
+    # A faster scaling of the FFT rounds differently, which moves stored enrolments' scores in the fourth decimal.
+    spectrum = np.fft.rfft(emphasised)
+    return np.asarray((spectrum.real**2 + spectrum.imag**2) @ _filters(), np.float32)
 
 
 def log_bands(powers: Bands) -> Bands:
