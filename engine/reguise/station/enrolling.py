@@ -117,8 +117,9 @@ def same_faces(store: Store, engine: Engine[Any], features: Array, own: bytes) -
     if engine.modality is not Modality.FACE or engine.listing.teaching:
         return []
     searched = [faces for faces in gallery_of(store).faces(store) if faces.listing == engine.listing]
-    matches = [match for faces in searched for match in faces.nearest(features) if match.subject != own]
-    alike = [match.subject for match in matches if match.score >= engine.threshold(with_pin=False)]
+    least = engine.threshold(with_pin=False)
+    matches = [match for faces in searched for match in faces.nearest(features, least) if match.subject != own]
+    alike = [match.subject for match in matches if match.score >= least]
     with store.session() as session:
         others = filter(None, (session.outline(PersonRecord.KIND, subject) for subject in alike))
         return [SAME_FACE(other=PersonRecord.of(other).label) for other in others]

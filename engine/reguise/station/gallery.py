@@ -57,11 +57,11 @@ class Faces:
     def __len__(self) -> int:
         return len(self._faces)
 
-    def nearest(self, features: Array) -> list[Match]:
-        """The best first."""
+    def nearest(self, features: Array, least: float = -np.inf) -> list[Match]:
+        """The best first. Those whose rough score is under half of `least` cannot reach it, and are left out."""
         rough = self._directions @ features.ravel()
         scheme = load_engine(self.listing.name, self.listing.version).scheme
-        faces = [self._faces[place] for place in np.argsort(-rough)[:SHORTLIST]]
+        faces = [self._faces[place] for place in np.argsort(-rough)[:SHORTLIST] if rough[place] >= least / 2]
         scores = [float(scheme.under(face.key.present()).scores([face.template], [features])[0, 0]) for face in faces]
         return sorted(map(Match, (face.subject for face in faces), scores), key=lambda match: -match.score)
 
