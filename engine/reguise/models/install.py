@@ -46,10 +46,6 @@ class Installed:
     problems: list[Cause] = field(default_factory=list)
     """One for each download that failed, or each file that has a model's name but not its weights."""
 
-    @property
-    def refusals(self) -> list[str]:
-        return [str(problem) for problem in self.problems]
-
 
 def download_missing(progress: Progress) -> Installed:
     """Download each model that is missing or damaged. One that fails does not stop the others."""

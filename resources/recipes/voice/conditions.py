@@ -38,7 +38,7 @@ def known(data: Path) -> list[tuple[str, Change]]:
         *(("clipped", _clipped(share)) for share in (0.35, 0.12)),
         ("clipped", lambda sound: _filter(2, 2500, "low")(_clipped(0.3)(sound))),
         *(("muffled", _filter(order, edge, "low")) for order, edge in ((6, 1300), (8, 2000), (3, 700))),
-        *(("noisy", _with(noise, 4)) for noise in noises),
+        *(("noisy", _with(np.asarray(noise, np.float32), 4)) for noise in noises),
         *(("echoing", _echo(seconds, decibels, random)) for seconds, decibels in ((0.4, -10), (0.9, -8), (1.6, -4))),
         *(("distorted", _filter(order, edge, "high")) for order, edge in ((6, 450), (2, 1200))),
         ("distorted", _filter(3, (500, 2500), "band")),
