@@ -15,7 +15,10 @@ from torch.nn import functional
 ON_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if ON_GPU else "cpu"
 WARM_UP_STEPS = 50
-REPORT_SECONDS = 45
+REPORT_SECONDS = 120
+GROUP = 6
+SAME_PERSON, ALLOWED_COSINE = 0.5, 0.25
+SEPARATION_WEIGHT, SHARED_WEIGHT = 30.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,18 @@ def training_command(recipe: Callable[[Run], None]) -> click.Command:
 
 def channels_last(batch: Tensor) -> Tensor:
     return batch.contiguous(memory_format=torch.channels_last)
+
+
+def distillation_loss(outputs: Tensor, targets: Tensor) -> Tensor:
+    """Squared error, with penalties on what makes strangers alike. Each `GROUP` of examples shares its conditions.
+
+    One is on the error that a whole group shares. The other spreads out people whom the teacher would bring together.
+    """
+    errors, directions = outputs - targets, functional.normalize(outputs, eps=0.3)
+    shared = errors.unflatten(0, (-1, GROUP)).mean(1).square().sum(1).mean()
+    different = (targets @ targets.T < SAME_PERSON).fill_diagonal_(False)
+    excess = (torch.relu(directions @ directions.T - ALLOWED_COSINE) * different).square().mean()
+    return (errors.square().sum(1).mean() + SHARED_WEIGHT * shared) / 2 + SEPARATION_WEIGHT * excess
 
 
 class Muon:

@@ -1,11 +1,13 @@
 """Other rooms, cameras and glasses, so that the face networks learn to ignore them."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from reguise.arrays import Array
-from reguise.face.geometry import CROP, LAYOUT, Grey
+from reguise.face.geometry import CROP, LAYOUT, Grey, similarity
 
 Levels = NDArray[np.float32]
 
@@ -23,6 +25,40 @@ def misplaced(rng: np.random.Generator, transform: Array, side: int, amount: flo
     error[0] = (error[0] - [0, 0, side / 2]) * np.exp(0.005 * stretch) + [0, 0, side / 2]
     error[:, 2] += shift
     return np.asarray(error @ np.vstack([transform, [0, 0, 1]]), np.float64)
+
+
+def misshaping(rng: np.random.Generator, side: int, amount: float) -> tuple[Levels, float]:
+    """A map for `cv2.remap` that bends an aligned face as a lens or a filter might, and aligns it again.
+
+    An `amount` of 1 is grotesque. With the map comes the amount as it is seen: a squeeze or a slant counts for half.
+    """
+    margin, kind, sign = (side - CROP) / 2, rng.integers(7), rng.choice([1, -1])
+    centre = (56 + margin) + 1j * (70 + margin) + rng.normal(0, 5) + 1j * rng.normal(0, 5)
+    reach, axis = rng.uniform(30, 70), np.exp(1j * rng.choice([0, 0, np.pi / 2, rng.uniform(0, np.pi)]))
+
+    def source(places: Any) -> Any:
+        z = places - centre
+        near = np.exp(-(np.abs(z / reach) ** 2))
+        if kind < 2:  # Squeezed or sheared.
+            return centre + z + 0.4 * amount * axis**2 * z.conj()
+        if kind < 5:  # Bulging or pinched.
+            return centre + z * (1 - amount * near * (0.7 if kind < 4 else -1.3))
+        if kind == 5:  # Seen at a slant.
+            return centre + z / np.maximum(1 + sign * amount * (z / axis).real / 80, 0.2)
+        return centre + z * np.exp(1.2j * sign * amount * near)
+
+    steps = (np.arange(side // 2) + 0.5) * 2 - 0.5
+    grid, usual = steps + 1j * steps[:, None], LAYOUT + margin
+    wide = (2 * grid - centre).ravel()
+    went = wide[np.abs(source(wide)[:, None] - usual @ [1, 1j]).argmin(axis=0)]
+    back = np.array([1, 1j]) @ similarity(usual, np.column_stack([went.real, went.imag]))
+    sources = source(back[0] * grid + back[2])
+    coarse = np.dstack([sources.real, sources.imag]).astype(np.float32)
+    return np.asarray(cv2.resize(coarse, (side, side)), np.float32), amount / 2 if kind in (0, 1, 5) else amount
+
+
+def remapped(picture: Grey, sources: Levels) -> Grey:
+    return np.asarray(cv2.remap(picture, sources, np.empty(0), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), np.uint8)
 
 
 def surrounded(rng: np.random.Generator, picture: Grey, centre: Array, radii: Array) -> Grey:
@@ -58,7 +94,7 @@ def refilmed(rng: np.random.Generator, picture: Grey, darkest: float = 25) -> Gr
     levels = levels * np.exp(smooth_field(rng, side, rng.integers(2, 6)) * rng.uniform(0, 0.35))
     if chance[0] < 0.3:  # A lamp to one side leaves a shadow that starts near the nose.
         edge = np.linspace(-1, 1, side, dtype=np.float32) + rng.normal(0, 0.15) + 0.12 * smooth_field(rng, side, 6)
-        levels *= 1 + rng.uniform(-0.6, 0.6) * np.tanh(edge * rng.uniform(2, 12))
+        levels *= 1 + rng.uniform(-0.75, 0.75) * np.tanh(edge * rng.uniform(2, 16))
     exposure = rng.uniform(190, 270) if chance[1] < 0.12 else rng.uniform(darkest, 70) if chance[1] < 0.35 else 120
     middle = slice(side // 4, -side // 4)
     levels *= exposure / (float(levels[middle, middle].mean()) + 0.02)

@@ -103,13 +103,27 @@ def _lit(light: Callable[[Array, Array], Array], photo: Frame, face: Face) -> An
     return (photo * light(across, down)[..., None]).clip(0, 255).astype(np.uint8)
 
 
-def _bulged(photo: Frame, face: Face) -> Any:
+def _bulged(strength: float, photo: Frame, face: Face) -> Any:
     offsets = np.indices(photo.shape[:2])[::-1].transpose(1, 2, 0) - face.centre
-    places = face.centre + offsets * (1 - 0.45 * np.exp(-(offsets**2).sum(2, keepdims=True) / (0.45 * face.size) ** 2))
+    nearness = np.exp(-(offsets**2).sum(2, keepdims=True) / (0.45 * face.size) ** 2)
+    places = face.centre + offsets * (1 - strength * nearness)
     return cv2.remap(photo, places.astype(np.float32), np.empty(0), cv2.INTER_LINEAR)
 
 
-UNSEEN_THINGS = ("veil", "balaclava", "goggles", "headset", "moustache", "plaster")
+def _mirrored(photo: Frame, face: Face) -> Any:
+    half = photo[:, : round(face.centre[0])]
+    return np.hstack([half, half[:, ::-1]])
+
+
+def _ghosted(photo: Frame, face: Face) -> Any:
+    return cv2.addWeighted(photo, 0.55, np.roll(photo, round(face.size / 12), 1), 0.45, 0)
+
+
+def _embossed(photo: Frame, face: Face) -> Any:
+    return cv2.addWeighted(photo, 2, np.roll(photo, round(face.size / 60), (0, 1)), -2, 128)
+
+
+UNSEEN_THINGS = ("veil", "balaclava", "goggles", "headset", "plaster")
 OUTFITS = [
     *((thing,) for thing in WORN if thing not in UNSEEN_THINGS),
     ("mask", "sunglasses"),
@@ -132,13 +146,21 @@ CONDITIONS: dict[str, Condition] = {
     "compressed": _compressed,
     "squeezed": lambda photo, _: cv2.resize(photo, None, fx=0.6, fy=1, interpolation=cv2.INTER_AREA),
     "negative": lambda photo, _: 255 - photo,
+    "half in shadow": partial(_lit, lambda across, _: np.where(across > 0, 0.1, 1.2)),
+    "wide lens": partial(_bulged, 0.25),
+    "fisheye": partial(_bulged, 0.45),
+    "posterised": lambda photo, _: photo // 86 * 127,
+    "fogged": lambda photo, _: photo // 6 + 170,
 }
 UNSEEN: dict[str, Condition] = {
     **{thing: partial(wearing, (thing,)) for thing in UNSEEN_THINGS},
     "watermark": _watermarked,
-    "half in shadow": partial(_lit, lambda across, _: np.where(across > 0, 0.1, 1.2)),
     "blinds": partial(_lit, lambda _, down: 0.75 + 0.45 * np.sign(np.sin(40 * down))),
-    "fisheye": _bulged,
-    "posterised": lambda photo, _: photo // 86 * 127,
-    "fogged": lambda photo, _: photo // 6 + 170,
+    "lit from below": partial(_lit, lambda _, down: (0.6 + 2.2 * down).clip(0.08, 1.6)),
+    "pinched": partial(_bulged, -0.6),
+    "stretched": lambda photo, _: cv2.resize(photo, None, fx=1.5, fy=1),
+    "mirrored halves": _mirrored,
+    "ghosted": _ghosted,
+    "embossed": _embossed,
+    "smoothed": lambda photo, face: cv2.medianBlur(photo, round(face.size / 30) * 2 + 1),
 }

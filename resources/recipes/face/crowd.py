@@ -3,14 +3,15 @@
 python -m recipes.face.crowd --packs FOLDER --engine ENGINE [--version N]
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
 import numpy as np
 
 from recipes.archives import read_archives
-from recipes.face.disguises import badly_lit, coarsened, cropped, dressed, unpacked
+from recipes.face.augmentation import misshaping, remapped
+from recipes.face.disguises import badly_lit, coarsened, cropped, distorted, dressed, harshly_lit, unpacked
 from recipes.face.trials import engine_options, face_engine
 from reguise.arrays import Array, Frame, unit
 from reguise.engines.face import crowd_file
@@ -19,21 +20,24 @@ from reguise.face.quality import Sighting
 from reguise.models import parameters
 from reguise_resources import PARAMETERS
 
-FACES = {"face-fairface.tar": 4800, "wide-aaf.tar": 1200}
-CYCLE = ("plain", "dressed", "plain", "plain", "dressed", "plain", "plain", "spoiled")
-CLUSTERS, MIN_MEMBERS, ROUNDS = 600, 4, 6
+FACES = {"face-fairface.tar": 6400, "wide-aaf.tar": 1600}
+CHANGES: list[Callable[[np.random.Generator, Frame], Frame]] = [
+    *[lambda _, face: face] * 9,
+    *[lambda rng, face: dressed(rng, face)[0]] * 3,
+    *[lambda rng, face: remapped(face, misshaping(rng, len(face), rng.uniform(0.4, 1))[0])] * 2,
+    lambda rng, face: coarsened(rng, face, rng.uniform(12, 30)),
+    lambda rng, face: badly_lit(rng, face, 1.2) if rng.random() < 0.5 else harshly_lit(rng, face),
+    distorted,
+]
+"""Taken in turn. The crowd holds spoiled faces too, since a probe that is near to those says little of its person."""
+CLUSTERS, MIN_MEMBERS, ROUNDS = 800, 4, 6
 
 
 def crops(packs: Path) -> Iterator[Frame]:
     rng = np.random.default_rng(0)
     members = [member for archive, count in FACES.items() for member in read_archives(packs, archive)[:count]]
     for number, (_, content) in enumerate(members):
-        kind, face = CYCLE[number % len(CYCLE)], unpacked(content)
-        if kind == "dressed":
-            face = dressed(rng, face)[0]
-        if kind == "spoiled":
-            face = coarsened(rng, face, rng.uniform(12, 30)) if rng.random() < 0.6 else badly_lit(rng, face, 1.2)
-        yield cropped(rng, face, 0 if kind == "plain" else 1)
+        yield cropped(rng, CHANGES[number % len(CHANGES)](rng, unpacked(content)), 0.5)
 
 
 def centres(rows: Array) -> Array:

@@ -72,7 +72,7 @@ def _lenses(rng: Generator, least_height: float) -> tuple[list[Array], list[Arra
 
 
 def _rims(rng: Generator, lenses: list[Array], bars: list[Array], width: int) -> Layer:
-    colour = 255 * rng.random() ** 4 * np.exp(rng.normal(0, 0.3, 3))
+    colour = 255 * rng.random() ** rng.choice([4, 4, 0.4]) * np.exp(rng.normal(0, 0.3, 3))
     opacity = np.maximum(_drawn(*lenses, width=width), _drawn(*bars, width=width, closed=False))
     return np.full((SIDE, SIDE, 3), colour.clip(0, 255), np.float32), opacity
 
@@ -114,6 +114,18 @@ def cap(rng: Generator, face: Pixels) -> list[Layer]:
     crown = np.vstack([edge, [[120, -8], [-8, -8]]])
     shadow = cv2.blur(_drawn(crown + np.array([0, rng.uniform(0, 16)])), (9, 9)) * rng.uniform(0, 0.45)
     return [(np.zeros_like(face), np.asarray(shadow, np.float32)), (_cloth(rng, face), _drawn(crown))]
+
+
+def beard(rng: Generator, face: Pixels) -> list[Layer]:
+    """A false moustache, with or without the rest."""
+    wide, droop = rng.uniform(14, 28), rng.uniform(0, 12)
+    lip = np.array([[-wide, droop], [-wide / 2, 1], [0, 0], [wide / 2, 1], [wide, droop]]) + rng.normal([56, 82], 1.5)
+    opacity = _drawn(lip, width=int(rng.integers(3, 9)), closed=False)
+    if rng.random() < 0.5:
+        round_ = np.column_stack([np.cos(CIRCLE), np.sin(CIRCLE)])
+        chin = _drawn(round_ * rng.uniform([16, 16], [42, 30]) + [56, rng.uniform(102, 112)])
+        opacity = np.maximum(opacity, chin * (1 - _drawn(round_ * [13, 4] + [56, 93])))
+    return [(_cloth(rng, face), opacity)]
 
 
 def hand(rng: Generator, face: Pixels) -> list[Layer]:
@@ -209,8 +221,8 @@ def coarsened(rng: Generator, face: Frame, cells: float) -> Frame:
 
 
 def distorted(rng: Generator, face: Frame) -> Frame:
-    """As a filter or a broken camera would show it: in negative, in two tones, in outline, in snow, or rippled."""
-    pixels, kind = face.astype(np.float32), rng.integers(6)
+    """As a filter or a broken camera would show it: in negative, in a few tones, in outline, in snow, or rippled."""
+    pixels, kind = face.astype(np.float32), rng.integers(7)
     middle = float(np.quantile(pixels[40:110, 36:92], rng.uniform(0.15, 0.7)))
     if kind == 0:
         pixels = 255 - pixels
@@ -224,6 +236,9 @@ def distorted(rng: Generator, face: Frame) -> Frame:
         pixels += grain * pixels[40:110, 36:92].std() * rng.uniform(0.9, 2.5)
     elif kind == 4:
         pixels = 2 * np.abs(pixels - middle)
+    elif kind == 5:
+        step = pixels[40:110, 36:92].std() * rng.uniform(1.4, 2.6) + 1
+        pixels = middle + step * np.round((pixels - middle) / step)
     else:
         knots = int(rng.integers(5, 14))
         ripples = np.dstack([_field(rng, knots, knots) for _ in "xy"]) * rng.uniform(36, 60) / knots
@@ -237,6 +252,14 @@ def badly_lit(rng: Generator, face: Frame, most: float) -> Frame:
     gain = np.exp(most * (rng.uniform(-2.6, 1.4) + _field(rng, 2, 3) * rng.uniform(0, 0.7)))
     noise = rng.standard_normal((SIDE, SIDE, 1), np.float32) * rng.uniform(0, 2.6) ** 2 * most
     return np.asarray((face * gain + noise + most * rng.uniform(0, 4) ** 2).clip(0, 255), np.uint8)
+
+
+def harshly_lit(rng: Generator, face: Frame) -> Frame:
+    """With a shadow's edge across it, in any direction."""
+    down, across = np.indices((SIDE, SIDE), np.float32) - np.float32(SIDE / 2)
+    angle = rng.choice([0, np.pi, rng.uniform(0, 2 * np.pi)])
+    shade = np.tanh((across * np.cos(angle) + down * np.sin(angle) + rng.normal(0, 6)) / rng.uniform(0.5, 5) ** 2)
+    return np.asarray((face * (0.75 + rng.uniform(0.4, 0.7) * shade[..., None])).clip(0, 255), np.uint8)
 
 
 def cropped(rng: Generator, face: Frame, error: float, degrees: float = 0.0) -> Frame:

@@ -13,23 +13,27 @@ from reguise.models.catalogue import SFACE, YUNET
 from reguise.models.prepared import prepared
 
 FILE = "face-labels.npz"
-MOST_FACES = {"face-celeba.tar": 20_000, "face-aaf.tar": 4000, "face-fairface.tar": 8000, "wide-lfw.tar": 6000}
-MAX_YAW_RATIO = 0.35
+MOST_FACES = {"face-celeba.tar": 60_000, "face-aaf.tar": 8000, "face-fairface.tar": 12_000, "wide-lfw.tar": 6000}
+REPEATING = ("celeba/", "lfw/")
+"""The sets that have several photos of a person."""
+MAX_YAW_RATIO = 0.5
 
 
 @click.command(help=__doc__)
 @click.option("--packs", type=Path, required=True)
-@click.option("--faces", default=35_000, show_default=True, help="How many to look at. Each takes about 25 ms.")
+@click.option("--faces", default=90_000, show_default=True, help="How many to look at. Each takes about 20 ms.")
 def main(packs: Path, faces: int) -> None:
     members = [member for pack, count in MOST_FACES.items() for member in read_archives(packs, pack)[:count]]
-    yunet, sface, crops, descriptions = Detector(prepared(YUNET)), prepared(SFACE), [], []
+    yunet, sface, crops, descriptions, repeated = Detector(prepared(YUNET)), prepared(SFACE), [], [], []
     for number in np.random.default_rng(0).permutation(len(members))[:faces]:
-        picture = decoded(members[number][1])
+        name, content = members[number]
+        picture = decoded(content)
         face = yunet.follow(picture, Face.around(LAYOUT + (len(picture) - CROP) / 2))
         if face and abs(face.lean) <= MAX_YAW_RATIO:
             crops.append(grey(aligned(picture, face)))
             descriptions.append(sface(np.tile(crops[-1].astype(np.float32), (1, 3, 1, 1)))[0])
-    np.savez(packs / FILE, crops=crops, descriptions=descriptions)
+            repeated.append(name.startswith(REPEATING))
+    np.savez(packs / FILE, crops=crops, descriptions=descriptions, repeated=repeated)
 
 
 if __name__ == "__main__":

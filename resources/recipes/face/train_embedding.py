@@ -1,7 +1,6 @@
-"""Trains a copy of version 1's face network further, on more kinds of people and in worse conditions.
+"""Trains version 1's face network further, on more kinds of people and in worse conditions.
 
-SFace has described each clean face. The student sees it misaligned, badly lit, blurred, in glasses or partly covered.
-The student forgets some of what version 1 knew, and the mean of the two tells people apart better than either.
+SFace has described each clean face. The student sees people in groups that share a room, a camera and what they wear.
 """
 
 import copy
@@ -16,10 +15,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from recipes.export import save_in_halves, traced
-from recipes.face import label
-from recipes.face.augmentation import in_glasses, misplaced, refilmed, smooth_field, surrounded
+from recipes.face import disguises, label
+from recipes.face.augmentation import misplaced, misshaping, refilmed, remapped, surrounded
 from recipes.layers import Residual, convolution, layer
-from recipes.training import Run, channels_last, train, training_command
+from recipes.training import GROUP, SAME_PERSON, Run, channels_last, distillation_loss, train, training_command
+from recipes.winograd import Blocks
 from reguise.face.descriptor import LEFT, LENGTH, SIDE, TOP
 from reguise.face.geometry import CROP, Grey
 from reguise.models import parameters
@@ -27,11 +27,12 @@ from reguise.models.runtime import simplified
 from reguise_resources import PARAMETERS
 
 FILE, VERSION_1 = "face-embedding-2.onnx", "face-builtin-1.onnx"
-BATCH, JUNK, UNSEEN = 96, 2, 400
-"""`JUNK` examples of each batch are not upright, and `UNSEEN` faces are kept out of training to check it."""
+GROUPS, UNSEEN = 32, 400
+"""Of a batch, and the faces that are kept out of training to check it."""
 WEIGHT_SIZE = 0.06
 """The root mean square that each layer starts at, since the optimiser's steps have a fixed size."""
-SAME_PERSON, ALLOWED_COSINE, SEPARATION_WEIGHT = 0.55, 0.25, 0.3
+MOST_PHOTOS = 10
+WORN = (disguises.glasses, disguises.frames, disguises.frames, disguises.cap, disguises.beard, disguises.marks)
 
 
 class FaceEmbedding(nn.Module):
@@ -43,9 +44,9 @@ class FaceEmbedding(nn.Module):
             nn.PixelUnshuffle(4),
             layer(16, 32),
             layer(32, 64, 3, 2),
-            *(Residual(64) for _ in range(2)),
+            Blocks(*(Residual(64) for _ in range(2))),
             layer(64, 128, 3, 2),
-            *(Residual(128) for _ in range(3)),
+            Blocks(*(Residual(128) for _ in range(3))),
             convolution(128, 96, 1),
             nn.Flatten(),
         )
@@ -115,29 +116,38 @@ def from_version_1(views: Tensor, targets: Tensor) -> FaceEmbedding:
     return student
 
 
-def spoiled(rng: Generator, crop: Grey, upright: bool) -> Grey:
-    crop = np.ascontiguousarray(np.rot90(crop[:, :: rng.choice([1, -1])], 0 if upright else int(rng.integers(1, 4))))
+def wearing(rng: Generator, crops: Grey) -> Grey:
+    inner = np.s_[disguises.MARGIN : -disguises.MARGIN, disguises.MARGIN : -disguises.MARGIN]
+    skin = np.full((disguises.SIDE, disguises.SIDE, 3), crops.mean(), np.float32)
+    for paint, sharp in WORN[rng.integers(len(WORN))](rng, skin):
+        opacity = cv2.GaussianBlur(sharp, (0, 0), rng.uniform(0.3, 1.1))[inner]
+        crops = (crops * (1 - opacity) + paint[inner][..., 1] * opacity).astype(np.uint8)
+    return crops
+
+
+def spoiled(rng: Generator, crops: Grey) -> list[Grey]:
+    """All alike, but that each is mirrored and misaligned in its own way."""
+    crops = np.array([crop[:, :: rng.choice([1, -1])] for crop in crops])
+    if rng.random() < 0.22:
+        crops = wearing(rng, crops)
     if rng.random() < 0.15:
-        crop = in_glasses(rng, crop)
-    if rng.random() < 0.2:
-        crop = surrounded(rng, crop, np.array([56.0, 58.0]), np.array([44.0, 62.0]))
-    if rng.random() < 0.06:
-        crop = np.where(smooth_field(rng, CROP, rng.integers(4, 16)) > 0.9, np.uint8(rng.integers(256)), crop)
-    cut = misplaced(rng, np.array([[1.0, 0, -LEFT], [0, 1, -TOP]]), SIDE, 1.5)
-    view = np.asarray(cv2.warpAffine(crop, cut, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE), np.uint8)
-    return refilmed(rng, view) if rng.random() < 0.75 else view
+        sources = misshaping(rng, CROP, rng.uniform(0.1, 0.7))[0]
+        crops = np.array([remapped(crop, sources) for crop in crops])
+    room, views = rng.integers(2**32), []
+    for crop in crops:
+        shared = np.random.default_rng(room)
+        placed = surrounded(shared, crop, np.array([56.0, 58.0]), np.array([44.0, 62.0])) if room % 4 == 0 else crop
+        cut = misplaced(rng, np.array([[1.0, 0, -LEFT], [0, 1, -TOP]]), SIDE, 1.2)
+        view = np.asarray(cv2.warpAffine(placed, cut, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE), np.uint8)
+        views.append(refilmed(shared, view) if shared.random() < 0.7 else view)
+    return views
 
 
-def loss(outputs: Tensor, targets: Tensor) -> Tensor:
-    """Squared error, with a penalty on different people whose outputs have more than the allowed cosine.
-
-    Under squared error an output's length is its expected cosine to the target, so junk shrinks to nothing. The
-    penalty spreads out the people whom the teacher, or a condition that they share, would bring together.
-    """
-    directions = functional.normalize(outputs, eps=0.3)
-    different = (targets @ targets.T < SAME_PERSON).fill_diagonal_(False)
-    excess = torch.relu(directions @ directions.T - ALLOWED_COSINE) * different
-    return ((outputs - targets).square().sum() / 2 + SEPARATION_WEIGHT * excess.square().sum()) / len(outputs)
+def of_each_person(descriptions: Tensor) -> Tensor:
+    """Each becomes the mean of those that are near enough to be one person's, which leaves out its pose and light."""
+    nearest = ((part @ descriptions.T).topk(MOST_PHOTOS) for part in descriptions.split(512))
+    sums = [(descriptions[places] * (cosines >= SAME_PERSON)[..., None]).sum(1) for cosines, places in nearest]
+    return functional.normalize(torch.cat(sums))
 
 
 @training_command
@@ -145,22 +155,23 @@ def main(run: Run) -> None:
     """Train the face embedding of `face-builtin` version 2, and write it beside its checkpoint as it ships."""
     rng, labels = np.random.default_rng(torch.initial_seed()), np.load(run.packs / label.FILE)
     crops, described = labels["crops"], functional.normalize(torch.from_numpy(labels["descriptions"]))
-    targets = functional.normalize(described - described.mean(0))
+    targets, repeated = functional.normalize(described - described.mean(0)), torch.from_numpy(labels["repeated"])
+    targets[repeated] = of_each_person(targets[repeated])
     views = view_of(torch.from_numpy(crops[: 2 * UNSEEN, None]))
-    original, upright = from_version_1(views[UNSEEN:], targets[UNSEEN : 2 * UNSEEN]), torch.arange(BATCH) >= JUNK
+    original = from_version_1(views[UNSEEN:], targets[UNSEEN : 2 * UNSEEN])
     student = copy.deepcopy(original)
     student.train()
 
     def next_loss() -> Tensor:
-        chosen = rng.integers(UNSEEN, len(crops), BATCH)
-        seen = np.array([spoiled(rng, crops[number], place >= JUNK) for place, number in enumerate(chosen)], np.float32)
-        return loss(student(torch.from_numpy(seen[:, None])), targets[chosen] * upright[:, None])
+        chosen = rng.integers(UNSEEN, len(crops), (GROUPS, GROUP))
+        seen = np.array([view for group in chosen for view in spoiled(rng, crops[group])], np.float32)
+        return distillation_loss(student(torch.from_numpy(seen[:, None])), targets[chosen.ravel()])
 
     def check() -> str:
         cosines = functional.cosine_similarity(student(views[:UNSEEN]), targets[:UNSEEN])
         return f"cosine to the teacher {cosines.mean():.4f}"
 
-    train(run, student, next_loss, check, decay=0.1, rate=2e-3)
+    train(run, student, next_loss, check, decay=0.1, rate=2.5e-3)
     model = traced(Ensemble(original, student), torch.zeros(1, 3, CROP, CROP), {0: "batch"})
     save_in_halves(model, run.checkpoint.with_name(FILE))
 

@@ -1,4 +1,4 @@
-"""Trains the network that sees a turned, covered or spoiled face, on faces that `disguises` has painted."""
+"""Trains the network that sees a turned, covered, bent or spoiled face, on faces that `disguises` has painted."""
 
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from recipes.archives import read_archives
 from recipes.export import save_in_halves, traced
+from recipes.face.augmentation import misshaping, remapped
 from recipes.face.disguises import (
     MARGIN,
     Pixels,
@@ -26,19 +27,23 @@ from recipes.training import DEVICE, Run, channels_last, train, training_command
 from reguise.arrays import Frame
 from reguise.face.visibility import FILE, SIDE, network_input
 
-EXAMPLES, BATCH = 44_000, 96
+EXAMPLES, BATCH = 90_000, 96
 PARTS = ((30, 47, 47, 57), (65, 47, 82, 57), (47, 64, 65, 79), (41, 85, 71, 100), (22, 22, 90, 104))
 """The left, top, right and bottom in the aligned crop of each eye, the nose, the mouth and the whole face."""
 FINEST, COARSEST = 56, 7
 """The cells across a packed face at which its coarseness is 0 and 1."""
-MIRRORED = [0, 3, 2, 1, 5, 4, 6, 7, 8, 9, 10]
+MIRRORED = [0, 3, 2, 1, 5, 4, 6, 7, 8, 9, 10, 11]
 """The order of the outputs for a mirror image."""
 
 
 def example(rng: Generator, face: Frame) -> tuple[Pixels, list[float]]:
     """An input, and its outputs. Those that cannot be known are NaN."""
     hidden, kind = [0.0] * len(PARTS), rng.random()
-    if rng.random() < 0.55:
+    bending = 0.0
+    if rng.random() < 0.3:
+        sources, bending = misshaping(rng, len(face), rng.uniform(0.15, 1))
+        face = remapped(face, sources)
+    if rng.random() < (0.2 if bending else 0.55):
         face, cover = dressed(rng, face)
         hidden = [float(cover[MARGIN:, MARGIN:][top:bottom, left:right].mean()) for left, top, right, bottom in PARTS]
     coarseness, unnatural = rng.random() if kind < 0.25 else 0.0, kind > 0.94
@@ -56,8 +61,8 @@ def example(rng: Generator, face: Frame) -> tuple[Pixels, list[float]]:
     error = rng.uniform(2, 10) if turns else 1 + 4 * rng.random() ** 2
     crop = cropped(rng, face, error, rng.normal(-90 * turns, 12 if turns else 5))
     if turns or unnatural or coarseness > 0.7:
-        hidden = [np.nan] * len(PARTS)
-    return network_input(crop), [*np.eye(4)[turns], *hidden, np.nan if unnatural else coarseness, unnatural]
+        hidden, bending = [np.nan] * len(PARTS), np.nan
+    return network_input(crop), [*np.eye(4)[turns], *hidden, np.nan if unnatural else coarseness, unnatural, bending]
 
 
 def all_examples(packs: Path) -> tuple[Tensor, Tensor]:
@@ -76,7 +81,7 @@ def loss(output: Tensor, wanted: Tensor, forgiving: bool) -> Tensor:
         known[:, :4] &= ~((shares[:, :4] < 0.3) & (output[:, 4:8] > 0))
     errors = functional.binary_cross_entropy_with_logits(output[:, 4:], shares.nan_to_num(), reduction="none")
     errors = errors * known
-    return functional.cross_entropy(output[:, :4], wanted[:, :4]) + (errors.sum(1) + 3 * errors[:, 4]).mean()
+    return functional.cross_entropy(output[:, :4], wanted[:, :4]) + (errors.sum(1) + 3 * errors[:, 4] + 2 * errors[:, 7]).mean()
 
 
 @training_command

@@ -10,14 +10,14 @@ from torch.nn import functional
 
 from recipes.export import save_in_halves, traced
 from recipes.layers import Residual, layer
-from recipes.training import Run, channels_last, train, training_command
+from recipes.training import GROUP, Run, channels_last, distillation_loss, train, training_command
 from recipes.voice import label
 from reguise.voice.spectrum import BANDS
 
 FILE = "voice-embedding-2.onnx"
-BATCH, UNSEEN = 64, 200
+BATCH, UNSEEN = 16 * GROUP, 200
 """`UNSEEN` pieces are kept out of training to check it."""
-FRAME_COUNTS = (160, 200, 300)
+FRAME_COUNTS = (120, 160, 200, 280)
 FLOOR = 1e-4
 """The share of a piece's mean power that is added to every band."""
 
@@ -59,27 +59,33 @@ class AsRows(nn.Module):
 
 
 def spoiled(powers: Tensor) -> Tensor:
-    """N x frames x bands of powers with echo, noise, another talker, another microphone and a narrow band."""
+    """N x frames x bands of powers with echo, noise, another talker, another microphone and a narrow band.
+
+    Each group of them has the same room, noise and microphone.
+    """
     count, frames, _ = powers.shape
 
     def uniform(low: float, high: float) -> Tensor:
-        return torch.empty(count, 1, 1).uniform_(low, high)
+        return torch.empty(count // GROUP, 1, 1).uniform_(low, high).repeat_interleave(GROUP, 0)
 
     def chance(probability: float) -> Tensor:
         return uniform(0, 1) < probability
 
     def curve(knots: int) -> Tensor:
-        return functional.interpolate(torch.randn(count, 1, knots), BANDS, mode="linear", align_corners=True)
+        coarse = torch.randn(count // GROUP, 1, knots).repeat_interleave(GROUP, 0)
+        return functional.interpolate(coarse, BANDS, mode="linear", align_corners=True)
 
-    lags = torch.arange(frames)[:, None] - torch.arange(frames)
+    bands, lags = torch.arange(BANDS), torch.arange(frames)[:, None] - torch.arange(frames)
     tail = torch.exp(-13.8 * lags.abs() / uniform(12, 90)) * (lags > 0)
     grain = torch.exp(0.6 * torch.randn_like(powers))
     echo = (tail / tail[:, -1:].sum(2, keepdim=True)) @ powers * grain
     powers = levelled(powers + echo * 10 ** uniform(-1.8, 0.3) * chance(0.3))
     noise = levelled(grain.flip(1) * torch.exp(1.5 * curve(6))) * 10 ** uniform(-3.8, -0.7) * chance(0.4)
+    hum = levelled(torch.exp(2 * curve(BANDS) - uniform(0, 0.15) * bands)) * 10 ** uniform(-3, -0.9) * chance(0.12)
     talker = powers.roll(1, 0) * 10 ** uniform(-2.4, -0.9) * chance(0.12)
-    passed = torch.arange(BANDS) < torch.where(chance(0.12), uniform(56, 78), BANDS)
-    return (powers + noise + talker) * torch.exp(curve(8) * uniform(0, 1) * chance(0.4)) * passed
+    passed = torch.sigmoid((torch.where(chance(0.2), uniform(45, 78), 2 * BANDS) - bands) * uniform(0.7, 4))
+    passed = passed * torch.sigmoid((bands - torch.where(chance(0.2), uniform(2, 16), -BANDS)) * uniform(0.6, 2))
+    return (powers + noise + hum + talker) * torch.exp(curve(8) * uniform(0, 1) * chance(0.4)) * passed
 
 
 def levelled(powers: Tensor) -> Tensor:
@@ -110,14 +116,14 @@ def main(run: Run) -> None:
     def next_loss() -> Tensor:
         chosen, frames = seen[torch.randint(len(seen), (BATCH,))], FRAME_COUNTS[torch.randint(len(FRAME_COUNTS), ())]
         outputs = student(network_input(spoiled(excerpts(chosen, frames))))
-        return (outputs - targets[chosen]).square().sum(1).mean() / 2
+        return distillation_loss(outputs, targets[chosen])
 
     fixed = network_input(excerpts(unseen, FRAME_COUNTS[-1]))
 
     def check() -> str:
         return f"cosine to the teacher {functional.cosine_similarity(student(fixed), targets[unseen]).mean():.4f}"
 
-    train(run, student, next_loss, check, decay=0.3, rate=4e-3)
+    train(run, student, next_loss, check, decay=0.1, rate=2e-3)
     save_in_halves(traced(AsRows(student), fixed[:1], {3: "frames"}), run.checkpoint.with_name(FILE))
 
 
