@@ -19,7 +19,7 @@ from reguise.lab import evaluation, save_plot
 from reguise.lab.bench import FEATURES_DONE, Bench
 from reguise.lab.catalogue import EXPERIMENTS
 from reguise.lab.choices import Experiment, Setup
-from reguise.lab.report import setups_of
+from reguise.lab.report import runs_of
 
 SIZES = {
     "samples": None,
@@ -59,8 +59,8 @@ def time_experiments(data: Path, size: str, scratch: Path) -> None:
     bench, sets, rows = Bench(), SIZES[size], []
     folders = {modality: data / sets[modality] if sets else None for modality in Modality}
     for experiment in EXPERIMENTS.values():
-        for _, setup in setups_of(experiment, folders, {}):
-            rows.append([experiment.name, setup.engine, *time_experiment(bench, experiment, setup, scratch)])
+        for run in runs_of(experiment, folders, {}):
+            rows.append([experiment.name, run.setup.engine, *time_experiment(bench, experiment, run.setup, scratch)])
     print_table((f"Experiment ({size})", "Engine", "Features, s", "Experiment, s", "Plot, s"), rows)
 
 

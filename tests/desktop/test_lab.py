@@ -96,6 +96,17 @@ def test_a_file_plays_the_impostor_and_a_bad_one_is_named(user):
     user.sees("Got in")
 
 
+def test_the_next_sample_owner_keeps_a_volunteer_as_the_impostor(user, volunteer):
+    cast = user.window.cast
+    volunteer(PEOPLE[3])
+    user.picks_from_menu("Impostor", "Volunteer")
+    until(lambda: cast.staged.cast["impostor"].picture.shape == (480, 640, 3))
+    before = cast.staged
+    user.picks_from_menu("Owner", "Next sample")
+    until(lambda: cast.staged is not before)
+    assert cast.staged.cast["impostor"] is before.cast["impostor"]
+
+
 def test_the_presenter_steps_from_the_keyboard_with_an_equation_in_large_type(user):
     user.clicks("Present")
     presenter = user.window.presenter
@@ -219,7 +230,8 @@ def test_the_report_is_written_from_the_window(user, tmp_path, monkeypatch):
     user.sees("Cannot write")
 
 
-def test_every_panel_fits_the_smallest_window_and_names_its_controls(user):
+def test_every_panel_fits_the_smallest_window_names_its_controls_and_is_open_to_a_visitor(user, operator):
+    operator.clear()
     lab = user.window
     for name, experiment in EXPERIMENTS.items():
         panel = lab.open(name)

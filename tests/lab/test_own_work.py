@@ -143,6 +143,11 @@ def test_a_mistake_in_a_scheme_is_named(cli, npz, signs, old, new, words):
     assert words in reply.err
 
 
+def test_a_scheme_with_the_name_of_one_of_the_papers_does_not_take_its_place(npz, signs):
+    signs.write_text(SIGNS.replace("Signs", "RP"))
+    assert {"RP", "RP (yours)"} <= {scheme for scheme, *_ in lab.run("leaks", npz, scheme=signs).rows}
+
+
 def test_the_attacks_see_through_a_scheme_that_only_shuffles(vectors):
     class Shuffle:
         def __init__(self, n, m, random):

@@ -41,8 +41,14 @@ class Cast(QObject):
 
     def next_sample(self, role: Role) -> None:
         self._samples[role] += 1
-        takes = sample_takes(ENGINES[self.engine].modality, *self._samples.values())
-        self.stage(self.engine, takes if role is Role.OWNER else {role: takes[role]})
+        modality = ENGINES[self.engine].modality
+        takes = sample_takes(modality, *self._samples.values())
+        impostor = self._takes[modality].get(Role.IMPOSTOR)
+        if role is Role.IMPOSTOR:
+            takes = {role: takes[role]}
+        elif impostor and not impostor.is_sample:  # A sample moves on with the owner, lest they be the same person.
+            del takes[Role.IMPOSTOR]
+        self.stage(self.engine, takes)
 
     def forget(self) -> None:
         self.job.abandon()

@@ -30,12 +30,8 @@ class ClassPanel(QWidget):
         self.members: dict[Modality, list[Member]] = {modality: [] for modality in Modality}
         self.scores: ClassScores | None = None
         self._m = 0
-        self.banner, self.sheet, self.engine, self.m = (
-            Banner(),
-            Sheet(fitted=True),
-            EnginePicker(default_engine),
-            SizeSlider(),
-        )
+        self.banner, self.sheet = Banner(), Sheet(fitted=True)
+        self.engine, self.m = EnginePicker(default_engine), SizeSlider()
         self.job, self._listing = Job(self, self._present, self.banner.fail), Job(self, self._add, self.banner.fail)
         self.name = Entry("Name", "Name (optional)")
         self.name.setMaxLength(_LONGEST_NAME)

@@ -85,9 +85,12 @@ class Form(QWidget):
     def _current(self) -> CurveChoice:
         if not self._experiment.engines:
             return CurveChoice()
-        data, scheme = self._sources.data.get(self._modality), self.scheme.currentData()
+        data = self._sources.data.get(self._modality)
         engine = "" if is_vectors(data) else self.engine.currentData()
         m = int(self.boxes["m"].value()) if "m" in self.boxes else 0
+        if not self._experiment.schemes:
+            return CurveChoice(data, engine, m=m)
+        scheme = self.scheme.currentData()
         return CurveChoice(data, engine, scheme if scheme in self._experiment.schemes else Path(scheme), m)
 
     @property
@@ -129,7 +132,8 @@ class Form(QWidget):
 
     def _add_curve(self) -> None:
         self.boxes["m"].interpretText()
-        self.curves += [] if self._current() in self.curves else [self._current()]
+        if (curve := self._current()) not in self.curves:
+            self.curves.append(curve)
         self._list_curves()
 
     def _clear_curves(self) -> None:

@@ -46,10 +46,8 @@ class Presenter(QWidget):
         self.equation.setObjectName("equation")
         self.banner, self.m = Banner(), SizeSlider()
         self.job = Job(self, self._present, self.banner.fail)
-        self._back, self._next = (
-            Button("Back", lambda: self.go(-1), icon="left"),
-            Button("Next", lambda: self.go(1), "primary"),
-        )
+        self._back = Button("Back", lambda: self.go(-1), icon="left")
+        self._next = Button("Next", lambda: self.go(1), "primary")
         self._again = Button("New key", self._new_key, icon="key")
         side = Card(STRETCH, self.equation, self._source, STRETCH, self.verdict, role="well")
         scene = column((row((self.strip, 13), (side, 7), gap=16), 1), self.story)

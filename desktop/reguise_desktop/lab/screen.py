@@ -105,7 +105,9 @@ class LabScreen(Screen):
         def write(task: Task) -> tuple[Path, int]:
             from reguise.lab import write_report
 
-            sections = write_report(path, faces, voices, task.progress, self.bench, may_replace=may_replace)
+            sections = write_report(
+                path, faces, voices, task.progress, self.bench, may_replace=may_replace, second_process=True
+            )
             return path, sum(isinstance(section.outcome, str) for section in sections)
 
         self.banner.hide()

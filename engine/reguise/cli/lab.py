@@ -121,7 +121,11 @@ def evaluate(
     with progress("Evaluating") as advance:
         summary, decisions = evaluation.evaluate(
             load_engine(engine) if engine else None,
-            *(data, enroll, with_pin, seed, advance),
+            data,
+            enroll,
+            with_pin,
+            seed,
+            advance,
             scheme=setup.scheme,
             m=setup.m,
             fmr=setup.fmr,
@@ -212,10 +216,10 @@ def report(faces: Path | None, voices: Path | None, out: Path, scheme: str | Non
     from reguise.lab.report import write_report
 
     with progress("Running the experiments") as advance:
-        given = {name: value for name, value in choices.items() if value is not None}
-        sections = write_report(out, faces, voices, advance, None, scheme=scheme, may_replace=True, **given)
-    findings = {s.anchor: s.outcome.finding for s in sections if not isinstance(s.outcome, str)}
-    not_run = {s.anchor: s.outcome for s in sections if isinstance(s.outcome, str)}
+        given: dict[str, Any] = {name: value for name, value in choices.items() if value is not None}
+        sections = write_report(out, faces, voices, advance, scheme=scheme, second_process=True, **given)
+    findings = {s.run.anchor: s.outcome.finding for s in sections if not isinstance(s.outcome, str)}
+    not_run = {s.run.anchor: s.outcome for s in sections if isinstance(s.outcome, str)}
     lines = [
         f"Wrote {len(findings)} experiments to {out}.",
         *(f"{name} did not run. {why}" for name, why in not_run.items()),
@@ -270,7 +274,8 @@ def _command(experiment: Experiment) -> click.Command:
             exports.save_curves(result, curves)
         return _reply(experiment, result, drawn=bool(plot or figures))
 
-    several, words = experiment.reads is Reads.SEVERAL, experiment.question
+    several = experiment.reads is Reads.SEVERAL
+    words = experiment.question
     params: list[click.Parameter] = []
     if experiment.engines:
         data = click.Argument(["data"], type=click.Path(path_type=Path), required=False, nargs=-1 if several else 1)

@@ -11,7 +11,7 @@ from reguise.engines.catalogue import load_engine
 from reguise.lab.catalogue import experiment_named
 from reguise.lab.choices import Data, Experiment, Reads, SchemeChoice, Setup, is_vectors
 from reguise.lab.extraction import Memory, extract
-from reguise.lab.folders import list_people, sample_set
+from reguise.lab.folders import people_in
 from reguise.lab.pairing import as_vectors
 from reguise.lab.progress import Progress, silent, stage, staged
 from reguise.lab.results import Result
@@ -33,13 +33,14 @@ class Bench:
         function: Callable[..., Result] = pkgutil.resolve_name(f"reguise.lab.experiments.{module}:{name}")
         if experiment.reads in (Reads.NOTHING, Reads.PICTURES):
             return replace(function(setup, progress), title=experiment.title)
+        # An experiment with no such setting enrols nobody: it compares every file with every other.
         enroll = (setup.enroll or None) if any(number.name == "enroll" for number in experiment.numbers) else 0
-        wanted = dict.fromkeys((each.data, each.engine) for each in setup.curves or [setup])
+        sources = [(each.data, each.engine) for each in setup.curves or [setup]]
         found = {
             source: self._dataset(*source, enroll, setup, part)
-            for source, part in staged(wanted, stage(progress, 0, FEATURES_DONE))
+            for source, part in staged(dict.fromkeys(sources), stage(progress, 0, FEATURES_DONE))
         }
-        datasets = [found[each.data, each.engine] for each in setup.curves or [setup]]
+        datasets = [found[source] for source in sources]
         given = datasets if experiment.reads is Reads.SEVERAL else datasets[0]
         result = function(setup, given, stage(progress, FEATURES_DONE, 1))
         fewest = min(len(dataset.subjects) for dataset in datasets)
@@ -56,7 +57,7 @@ class Bench:
     ) -> tuple[Vectors, int]:
         """An engine's unprotected features, a row for each file, and the number of files that were not acquired."""
         loaded, path = load_engine(engine), None if folder is None else Path(folder)
-        people = list_people(path) if path else sample_set(loaded.modality)
+        people = people_in(path, loaded.modality)
         subjects = extract(loaded, people, 0, progress, memory=self._memory(engine, path))
         dataset = as_vectors(Dataset(engine, scheme_of(loaded), subjects, "", 0))
         rows = [(each.name, features[0]) for each in dataset.subjects for features in each.usable]
@@ -73,7 +74,7 @@ class Bench:
 
     def _memory(self, engine: str, folder: Path | None) -> Memory:
         if engine not in self._memories or self._memories[engine][0] != folder:
-            self._memories[engine] = (folder, {})
+            self._memories[engine] = (folder, Memory())
         return self._memories[engine][1]
 
 

@@ -29,9 +29,17 @@ def _engines(first: Modality) -> tuple[str, ...]:
 
 _SEED = Number("seed", "Seed", 0, 0, 999_999, "Chooses the keys and any sample.")
 _ENROLL = Number(
-    "enroll", "Files to enrol", 0, 0, 99, "Files or rows a person enrols. 0 means 3, or 5 utterances.", True
+    "enroll",
+    "Files to enrol",
+    0,
+    0,
+    99,
+    "Files or rows a person enrols. 0 means 3, or 5 utterances.",
+    usual_at_zero=True,
 )
-USUAL_M = Number("m", "M", 0, 0, 5000, "The dimensions after projection. 0 means the scheme's usual number.", True)
+USUAL_M = Number(
+    "m", "M", 0, 0, 5000, "The dimensions after projection. 0 means the scheme's usual number.", usual_at_zero=True
+)
 FMR = Number("fmr", "FMR", 0.01, 0.00001, 0.5, "The false match rate that a threshold is fitted for, as a share.")
 _ATTACK = (USUAL_M, FMR, _people(60), _ENROLL, *_repeats(3))
 _FACE_FIRST, _VOICE_FIRST = _engines(Modality.FACE), _engines(Modality.VOICE)

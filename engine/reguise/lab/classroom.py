@@ -8,7 +8,7 @@ from reguise.engines.catalogue import Modality, load_engine
 from reguise.errors import NotAcquired
 from reguise.lab.demonstration import threshold_of
 from reguise.lab.extraction import Acquired, ProbeFile, Subject
-from reguise.lab.folders import list_people, sample_set
+from reguise.lab.folders import list_people, people_in
 from reguise.lab.progress import Progress, silent, tracked
 from reguise.lab.results import ScoreMatrix
 from reguise.lab.takes import SAMPLES_ENROLLED, Role, Take, takes_of
@@ -38,7 +38,7 @@ class ClassScores:
 
 def members_of(folder: Path | None, modality: Modality) -> list[Member]:
     """Everyone in DIR/PERSON/FILE or, without a folder, a few of the samples."""
-    people = list_people(folder) if folder else sample_set(modality)[::2][:SAMPLE_CLASS]
+    people = list_people(folder) if folder else people_in(None, modality)[::2][:SAMPLE_CLASS]
     takes = ((person.name, takes_of(Role.OWNER, person.files[: SAMPLES_ENROLLED + 1])) for person in people)
     return [Member(name, own[Role.OWNER], own[Role.ATTEMPT]) for name, own in takes]
 
@@ -47,7 +47,8 @@ def score_class(
     members: Sequence[Member], engine_name: str, m: int = 0, *, stolen_key: bool = True, progress: Progress = silent
 ) -> ClassScores:
     """An `m` of 0 stands for the engine's own. The threshold is the demonstration's, and does not follow M."""
-    engine, subjects, left_out = load_engine(engine_name), [], []
+    engine = load_engine(engine_name)
+    names, subjects, left_out = [], [], []
     for place, member in enumerate(tracked(members, progress)):
         try:
             enrolled = member.enrolment.described(engine, Role.OWNER).features
@@ -55,13 +56,14 @@ def score_class(
         except NotAcquired as cause:
             left_out.append((member.name, str(cause)))
         else:
-            # Keys follow from these names, and two members may share their own.
-            subjects.append((member.name, Subject(str(place), (), Acquired(enrolled), (ProbeFile(probe),))))
+            names.append(member.name)
+            # A key follows from the subject's name, and two members may have the same one.
+            subjects.append(Subject(str(place), (), Acquired(enrolled), (ProbeFile(probe),)))
     width = width_of(scheme_of(engine))
     scheme, matrix = scheme_of(engine, min(m, width) or None), None
     if len(subjects) > 1:
         scenario = Scenario.STOLEN_KEY if stolen_key else Scenario.OWN_KEY
-        scores = score_matrix(scheme, [subject for _, subject in subjects], scenario)
+        scores = score_matrix(scheme, subjects, scenario)
         title = f"Everyone tries everyone, with {'a stolen' if stolen_key else 'their own'} key (M = {scheme.m})"
-        matrix = ScoreMatrix(title, [name for name, _ in subjects], scores, threshold_of(engine))
+        matrix = ScoreMatrix(title, names, scores, threshold_of(engine))
     return ClassScores(matrix, left_out, scheme.m, width)

@@ -14,13 +14,17 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.image import BboxImage
 from matplotlib.patches import Rectangle
+from matplotlib.transforms import Bbox, TransformedBbox
 from scipy.special import ndtr, ndtri
 
+from reguise.arrays import Frame
 from reguise.lab.results import Axis, Chart, PictureGrid, Plot, Scale, ScoreMatrix, Series, Style
 
 PIXELS_AN_INCH = 96
 LETTER, LINE = 6.8, 16
+"""The width of a letter and the height of a line, in pixels."""
 CAPTION_HEIGHT, TITLE_HEIGHT, AXIS_HEIGHT = 44, 30, 46
 DEVIATE_TICKS = (1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 MARKERS = "osD^vPX<"
@@ -79,11 +83,18 @@ def _draw_pictures(box: Box, grid: PictureGrid) -> None:
     for down, row in enumerate(grid.rows):
         for across, picture in enumerate(row):
             cell = box.inner((across + 0.05) * wide, down * high, 0.9 * wide, high - CAPTION_HEIGHT)
-            axes = box.canvas.add_axes(cell.shares)
-            axes.imshow(picture.pixels[..., ::-1])
-            axes.set_axis_off()
+            _paste(cell, picture.pixels)
             size = min(8.5, 1.3 * wide / longest)
             cell.write(cell.width / 2, cell.height + 5, picture.caption, fontsize=size, ha="center")
+
+
+def _paste(box: Box, pixels: Frame) -> None:
+    """As large as fits, in the middle. Axes round it would take many times as long to make."""
+    high, wide = np.multiply(pixels.shape[:2], min(box.height / pixels.shape[0], box.width / pixels.shape[1]))
+    place = box.inner((box.width - wide) / 2, (box.height - high) / 2, wide, high)
+    image = BboxImage(TransformedBbox(Bbox.from_bounds(*place.shares), box.canvas.transFigure))
+    image.set_data(pixels[..., ::-1])
+    box.canvas.add_artist(image)
 
 
 def _draw_matrix(box: Box, matrix: ScoreMatrix, palette: Palette) -> None:

@@ -18,7 +18,6 @@ from reguise.lab.metrics import Rate, at_false_match, equal_error_rate, rate
 from reguise.lab.pairing import pair
 from reguise.lab.progress import Progress, silent, stage, staged, tracked
 from reguise.lab.sources import NOTHING_ENROLLED, Failures, failures, from_files, from_vectors, too_few
-from reguise.lab.sources import USUAL_ENROLMENT as USUAL_ENROLMENT
 from reguise.lab.trials import Scenario, run_trials
 from reguise.spreadsheet import as_text
 
@@ -93,12 +92,13 @@ def evaluate(
     if threshold is None and engine and pairing.threshold is not None:
         threshold = engine.threshold(with_pin)
         decisions = as_at_a_station(engine, trials, with_pin, stage(progress, SCORES_DONE, 1))
-    if fitted := threshold is None:
+    fitted = threshold is None
+    if threshold is None:
         if not trials.impostor().size:
             raise too_few(subjects)
         threshold = at_false_match(trials.genuine(), trials.impostor(), fmr)[0]
-    assert threshold is not None
-    at_a_station, decisions = decisions is not None, decisions or Decisions(trials, threshold)
+    at_a_station = decisions is not None
+    decisions = decisions or Decisions(trials, threshold)
     summary = Summary(
         dataset.name,
         pairing.title,
@@ -114,16 +114,14 @@ def evaluate(
         probes=len(trials.claimed),
         sampled=trials.claimed.shape[1] < len(subjects),
         not_acquired=failures(subjects),
-        scenarios={each: error_rates(decisions, each, fmr) for each in Scenario if trials.impostor().size},
+        scenarios={each: _error_rates(decisions, each, fmr) for each in Scenario if trials.impostor().size},
     )
     return summary, decisions
 
 
-def error_rates(decisions: Decisions, scenario: Scenario, fmr: float = 0.01) -> ErrorRates:
+def _error_rates(decisions: Decisions, scenario: Scenario, fmr: float) -> ErrorRates:
     trials, accepted = decisions.trials, decisions.accepted(scenario)
     genuine, impostor = trials.genuine(scenario), trials.impostor(scenario)
-    if not impostor.size:
-        raise too_few(trials.subjects)
     scored = ~np.isnan(trials.scores[scenario][:, 1:])
     return ErrorRates(
         equal_error_rate(genuine, impostor),

@@ -2,25 +2,22 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from reguise.arrays import Array
-from reguise.engines.acquire import Source, acquire
+from reguise.engines.acquire import acquire
 from reguise.engines.base import Engine, Purpose, Sample
 from reguise.errors import NotAcquired
 from reguise.lab.folders import PersonFolder
 from reguise.lab.progress import Progress, in_parallel, silent
 
-Alteration = Callable[[Any, Purpose], Any]
-"""Changes a frame or a recording before the engine sees it: noise, a shorter probe, another rate."""
-
 Described = list[Sample] | str
 """A file's good samples, or else the cause."""
 
-Memory = dict[tuple[Path, Purpose, float], Described]
-"""What one engine made of each file, by the time at which the file last changed."""
+Stamp = tuple[Path, Purpose, float]
+"""A file, what it is described for, and the time at which it last changed."""
 
 
 @dataclass(frozen=True)
@@ -65,58 +62,79 @@ class Subject:
         return replace(self, enrolment=enrolment, probes=probes)
 
 
+def enrolments_of(subjects: Sequence[Subject]) -> list[Array]:
+    """The features of those that were acquired."""
+    return [subject.enrolment.features for subject in subjects if subject.enrolment.features is not None]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What one engine has made of files."""
+
+    files: dict[Stamp, Described] = field(default_factory=dict)
+    enrolments: dict[tuple[Stamp, ...], Acquired] = field(default_factory=dict)
+    """Kept since checking that a voice's files are all of one person is slow."""
+
+
 def extract(
     engine: Engine[Any],
     people: Sequence[PersonFolder],
     enroll: int,
     progress: Progress = silent,
-    alter: Alteration | None = None,
     memory: Memory | None = None,
 ) -> list[Subject]:
     """Describe each person's first `enroll` files as an enrolment, and each other file as a probe."""
-    known = {} if memory is None else memory
+    known = memory or Memory()
 
-    def describe(job: tuple[Path, Purpose]) -> Described:
-        file, purpose = job
-        stamp = (file, purpose, file.stat().st_mtime if file.exists() else 0)
-        if stamp not in known:
-            known[stamp] = _describe(engine, file, purpose, alter)
-        return known[stamp]
+    def describe(stamp: Stamp) -> None:
+        if stamp not in known.files:
+            known.files[stamp] = _describe(engine, *stamp[:2])
 
-    jobs = [
-        (file, Purpose.ENROLL if place < enroll else Purpose.VERIFY)
+    stamps = [
+        tuple(_stamp(file, Purpose.ENROLL if at < enroll else Purpose.VERIFY) for at, file in enumerate(person.files))
         for person in people
-        for place, file in enumerate(person.files)
     ]
-    results = iter(in_parallel(describe, jobs, progress))
-    return [_subject(engine, person, [*itertools.islice(results, len(person.files))], enroll) for person in people]
+    in_parallel(describe, [*itertools.chain(*stamps)], progress)
+    return [
+        _subject(engine, person.name, own[:enroll], own[enroll:], known)
+        for person, own in zip(people, stamps, strict=True)
+    ]
 
 
-def _describe(engine: Engine[Any], file: Path, purpose: Purpose, alter: Alteration | None) -> Described:
+def _stamp(file: Path, purpose: Purpose) -> Stamp:
+    return file, purpose, file.stat().st_mtime if file.exists() else 0
+
+
+def _describe(engine: Engine[Any], file: Path, purpose: Purpose) -> Described:
     try:
-        sources: list[Source] = [alter(piece, purpose) for piece in engine.read(file)] if alter else [file]
-        return acquire(engine, sources, purpose)
+        return acquire(engine, [file], purpose)
     except NotAcquired as cause:
         # Without the file's name, so that equal causes can be counted together.
         return str(cause).replace(str(file), "A file").removeprefix(f"{file.name}: ")
 
 
-def combine(engine: Engine[Any], samples: Sequence[Sample], purpose: Purpose) -> Acquired:
+def _combine(engine: Engine[Any], samples: Sequence[Sample], purpose: Purpose) -> Acquired:
     try:
         return Acquired(engine.features(samples, purpose))
     except NotAcquired as cause:
         return Acquired(None, str(cause))
 
 
-def _subject(engine: Engine[Any], person: PersonFolder, results: list[Described], enroll: int) -> Subject:
-    samples = tuple(sample for result in results[:enroll] if not isinstance(result, str) for sample in result)
-    causes = tuple(result for result in results[:enroll] if isinstance(result, str))
-    enrolment = combine(engine, samples, Purpose.ENROLL) if samples else Acquired(None, next(iter(causes), ""))
-    probes = []
-    for file, result in zip(person.files[enroll:], results[enroll:], strict=True):
-        if isinstance(result, str):
-            probes.append(ProbeFile(None, result, file.name))
-        else:
-            probe = combine(engine, result, Purpose.VERIFY)
-            probes.append(ProbeFile(probe.features, probe.cause, file.name, tuple(result)))
-    return Subject(person.name, samples, enrolment, tuple(probes), () if enrolment.features is None else causes)
+def _subject(
+    engine: Engine[Any], name: str, enrolled: tuple[Stamp, ...], tried: Sequence[Stamp], known: Memory
+) -> Subject:
+    described = [known.files[stamp] for stamp in enrolled]
+    samples = tuple(sample for each in described if not isinstance(each, str) for sample in each)
+    causes = tuple(each for each in described if isinstance(each, str))
+    if samples and enrolled not in known.enrolments:
+        known.enrolments[enrolled] = _combine(engine, samples, Purpose.ENROLL)
+    enrolment = known.enrolments[enrolled] if samples else Acquired(None, next(iter(causes), ""))
+    probes = tuple(_probe(engine, stamp[0].name, known.files[stamp]) for stamp in tried)
+    return Subject(name, samples, enrolment, probes, () if enrolment.features is None else causes)
+
+
+def _probe(engine: Engine[Any], name: str, described: Described) -> ProbeFile:
+    if isinstance(described, str):
+        return ProbeFile(None, described, name)
+    probe = _combine(engine, described, Purpose.VERIFY)
+    return ProbeFile(probe.features, probe.cause, name, tuple(described))

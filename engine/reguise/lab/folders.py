@@ -14,7 +14,7 @@ UNREADABLE = Cause("unreadable-data", "Cannot read {path}: {why}.")
 LITTER = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "$recycle.bin"})
 """What file managers and archivers leave behind, besides hidden files."""
 
-SAMPLE_NAMES = {Modality.FACE: "the ORL faces", Modality.VOICE: "the synthetic sample voices"}
+_SAMPLE_NAMES = {Modality.FACE: "the ORL faces", Modality.VOICE: "the synthetic sample voices"}
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,19 @@ def list_people(folder: Path) -> list[PersonFolder]:
     return people
 
 
-def sample_set(modality: Modality) -> list[PersonFolder]:
-    """The people whom the experiments use when they are given nobody."""
+def people_in(folder: Path | None, modality: Modality) -> list[PersonFolder]:
+    """Without a folder, the samples."""
+    if folder:
+        return list_people(folder)
     files: dict[str, tuple[Path, ...]] = {}
-    for folder in (SAMPLE_FACES, LAB_FACES) if modality is Modality.FACE else (LAB_VOICES,):
-        for person in list_people(folder):
+    for part in (SAMPLE_FACES, LAB_FACES) if modality is Modality.FACE else (LAB_VOICES,):
+        for person in list_people(part):
             files[person.name] = files.get(person.name, ()) + person.files
     return [PersonFolder(name, files[name]) for name in sorted(files)]
+
+
+def name_of(folder: Path | None, modality: Modality) -> str:
+    return folder.resolve().name if folder else _SAMPLE_NAMES[modality]
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from reguise.arrays import Array, unit
 from reguise.errors import Cause, UsageError
 from reguise.face import pixels
+from reguise.lab.methods import Measure, Projection
 from reguise.lab.variants import Keyed, Projecting, VectorMatcher, VectorScheme, width_of
 from reguise.protection.keys import PresentedKey
 from reguise.protection.normalised_prp import NormalisedMatcher
@@ -42,22 +43,30 @@ class Leak:
     noise: float = _EXACT
     """What the equations miss, as when only signs are kept, as a share of the readings' variance."""
 
+    @functools.cached_property
+    def _gram(self) -> Array:
+        return self.projection.T @ self.projection
+
     def least_norm(self) -> Array:
         """The paper's R (R'R)^-1 x: the shortest vector that gives these readings."""
-        return self._solved(self.projection, self.readings)
+        return _each_row(self._solved(self._gram.copy(), self.readings), self.projection.T)
 
     def guided(self, examples: Array) -> Array:
-        """The likeliest vector that gives these readings, if vectors are Gaussian like other people's."""
+        """The likeliest vector that gives these readings, if vectors are Gaussian like other people's.
+
+        With their covariance C = S'S + floor I, that is the mean plus C R (R'CR)^-1 times what the mean leaves of x.
+        """
         rows = examples.reshape(-1, examples.shape[-1])
         mean = rows.mean(axis=0)
         spread = (rows - mean) / math.sqrt(len(rows))
         floor = SHRINKAGE * np.sum(spread**2) / len(mean) + 1e-12
-        reach = spread.T @ (spread @ self.projection) + floor * self.projection
-        rebuilt: Array = mean + self._solved(reach, self.readings - mean @ self.projection)
+        seen = spread @ self.projection
+        weights = self._solved(seen.T @ seen + floor * self._gram, self.readings - mean @ self.projection)
+        rebuilt: Array = mean + _each_row(weights @ seen.T, spread) + floor * _each_row(weights, self.projection.T)
         return rebuilt
 
-    def _solved(self, reach: Array, readings: Array) -> Array:
-        return _each_row(_each_row(readings, np.linalg.inv(_damped(self.projection.T @ reach, self.noise))), reach.T)
+    def _solved(self, gram: Array, readings: Array) -> Array:
+        return _each_row(readings, np.linalg.inv(_damped(gram, self.noise)))
 
 
 class Inverter:
@@ -76,17 +85,18 @@ class Inverter:
         """Read the templates with whatever key the matcher has."""
         if isinstance(matcher, VectorMatcher):
             return _linearised(matcher, width_of(self.native), templates)
-        projection = projection_of(matcher)
+        projection, revealed = _projection_of(matcher), matcher.layers.reveal(templates)
+        if isinstance(self.native, PRP):
+            return Leak(projection, revealed - self._centre @ projection)
         # Translated RP scales a projected vector to length 1, and this is about the length that it had.
-        shortened = isinstance(self.native, TranslatedRP) and self.native.orthonormal
-        scale = math.sqrt(projection.shape[1] / len(projection)) if shortened else 1.0
-        return Leak(projection, scale * (matcher.layers.reveal(templates) - self._centre @ projection))
+        scale = math.sqrt(projection.shape[1] / len(projection)) if self.native.orthonormal else 1.0
+        return Leak(projection, scale * revealed)
 
     def stored_matrix(self, matcher: Keyed | VectorMatcher) -> Array:
         """R as it acts on stored templates, so with the wrap's rotation."""
         if isinstance(matcher, VectorMatcher):
             return _matrix_of(matcher, width_of(self.native))
-        rows = projection_of(matcher)[:, None]
+        rows = _projection_of(matcher)[:, None]
         return np.asarray(matcher.layers.conceal(rows) - matcher.layers.conceal(0 * rows[:1]))[:, 0]
 
     def scores(self, rebuilt: Array, probes: Sequence[Array]) -> Array:
@@ -101,7 +111,7 @@ class Inverter:
         return scores
 
 
-def projection_of(matcher: Keyed) -> Array:
+def _projection_of(matcher: Keyed) -> Array:
     if matcher.projection is None:
         raise ValueError("An unprotected matcher has no projection.")
     return matcher.projection
@@ -120,7 +130,11 @@ def likeness(rebuilt: Array, target: Array) -> float:
 
 def _linearised(matcher: VectorMatcher, n: int, templates: Array) -> Leak:
     """A thief with the key can protect vectors of their own, and see how near to linear the scheme is."""
-    matrix, tried = _matrix_of(matcher, n), unit(np.random.default_rng(0).standard_normal((64, n)))
+    known = matcher.protection
+    if isinstance(known, Projection) and known.matrix is not None and known.measure is not Measure.HAMMING:
+        return Leak(known.matrix, templates - known.shift)
+    matrix = _matrix_of(matcher, n)
+    tried = unit(np.random.default_rng(0).standard_normal((64, n)))
     odd, offset = _odd_and_even(matcher, tried)
     linear = tried @ matrix
     gain = np.sum(odd * linear) / max(np.sum(linear**2), 1e-300)
@@ -209,7 +223,7 @@ def cross_match(
     86 leaks of 17,154 pixels would take gigabytes. For so many, the pictures are shrunk, and the thief gets the same
     number of equations for each unknown.
     """
-    n, scaled = width_of(scheme), isinstance(scheme, TranslatedRP)
+    n = width_of(scheme)
     if n != pixels.LENGTH or isinstance(scheme, PRP):
         if min(n, counts[-1] * scheme.m) > MOST_UNKNOWNS:
             raise UsageError(TOO_LONG_TO_ATTACK(most=MOST_UNKNOWNS, n=n))
@@ -217,7 +231,8 @@ def cross_match(
     few = [count for count in counts if count * scheme.m <= FULL_SIZE_EQUATIONS]
     equations = max(20, round(SHRUNK * scheme.m / n))
     many = [round(count * scheme.m / n * SHRUNK / equations) for count in counts[len(few) :]]
-    small = replace(scheme, n=SHRUNK, m=min(SHRUNK, equations + scaled))
+    # Translated RP hides each vector's length, which costs the thief an equation.
+    small = replace(scheme, n=SHRUNK, m=min(SHRUNK, equations + 1 if isinstance(scheme, TranslatedRP) else equations))
     shrunk = _cross_match(small, [*map(shrink, enrolments)], key_of, many)
     return [*_cross_match(scheme, enrolments, key_of, few), *map(enlarge, shrunk)]
 
@@ -237,6 +252,7 @@ def _cross_match(
 
 
 def _damped(gram: Array, share: float) -> Array:
+    """In place, with this share of its mean diagonal added to the diagonal, so that it can be inverted."""
     gram[np.diag_indices_from(gram)] += share * np.trace(gram) / len(gram) + 1e-30
     return gram
 

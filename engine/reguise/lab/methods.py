@@ -93,7 +93,11 @@ MRP = Method("MRP", True, Measure.ANGLE)
 BIOHASHING = Method("BioHashing", True, Measure.HAMMING)
 METHODS = {method.name.lower(): method for method in (RP, PCARP, MRP, BIOHASHING)}
 COLOURS = {"RP": 0, "PCARP": 1, "PCA": 2, "MRP": 3, "BioHashing": 4}
-OWN_COLOUR = 5
+
+
+def colour_of(name: str) -> int:
+    """A user's own scheme gets the next one."""
+    return COLOURS.get(name, len(COLOURS))
 
 
 def _gaussian(n: int, m: int, random: np.random.Generator) -> Array:

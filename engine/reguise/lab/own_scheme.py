@@ -13,7 +13,7 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.errors import Cause, UsageError
-from reguise.lab.methods import Measure
+from reguise.lab.methods import COLOURS, Measure
 
 SCHEME_FAILED = Cause("scheme-failed", "The scheme {scheme} failed{where}: {why}")
 NO_SCHEME_CLASS = Cause(
@@ -46,25 +46,29 @@ class OwnScheme:
     @classmethod
     def of(cls, given: "str | Path | SchemeClass") -> "OwnScheme":
         """From a class, or from `FILE.py` or `FILE.py:CLASS`, which is run."""
-        if callable(given):
-            return cls(getattr(given, "__name__", type(given).__name__), given)
-        file, _, wanted = str(given).rpartition(".py")
-        path, wanted = Path(f"{file}.py"), wanted.removeprefix(":")
-        with _reporting(path.name):
-            defined = runpy.run_path(str(path), run_name="own_scheme")
-        classes: dict[str, Any] = {
-            name: each
-            for name, each in defined.items()
-            if inspect.isclass(each) and hasattr(each, "protect")
-            if (name == wanted if wanted else each.__module__ == "own_scheme")
-        }
-        if len(classes) != 1:
-            raise UsageError(NO_SCHEME_CLASS(path=path, found=", ".join(classes) or "none"))
-        return cls(*classes.popitem())
+        name, make = (getattr(given, "__name__", type(given).__name__), given) if callable(given) else _load(given)
+        # Results are kept by name, so it must differ from those of the paper's methods.
+        return cls(f"{name} (yours)" if name in COLOURS else name, make)
 
     def __call__(self, n: int, m: int, random: np.random.Generator) -> "Checked":
         with _reporting(self.name):
             return Checked(self.name, self.make(n, m, random), n)
+
+
+def _load(given: str | Path) -> tuple[str, SchemeClass]:
+    file, _, wanted = str(given).rpartition(".py")
+    path, wanted = Path(f"{file}.py"), wanted.removeprefix(":")
+    with _reporting(path.name):
+        defined = runpy.run_path(str(path), run_name="own_scheme")
+    classes: dict[str, Any] = {
+        name: each
+        for name, each in defined.items()
+        if inspect.isclass(each) and hasattr(each, "protect")
+        if (name == wanted if wanted else each.__module__ == "own_scheme")
+    }
+    if len(classes) != 1:
+        raise UsageError(NO_SCHEME_CLASS(path=path, found=", ".join(classes) or "none"))
+    return classes.popitem()
 
 
 class Checked:

@@ -33,7 +33,7 @@ def tiles(values: Array) -> Frame:
     levels = shown / max(2 * math.sqrt(np.mean(shown**2)), 1e-12)
     colours = np.transpose([np.interp(levels, (-1, 0, 1), channel) for channel in _SHADES.T]).astype(np.uint8)
     rows, columns = (
-        np.arange(2 * size) * count // (2 * size) for size, count in zip(pixels.MASK.shape, (down, across), strict=True)
+        np.arange(2 * size) * tiled // (2 * size) for size, tiled in zip(pixels.MASK.shape, (down, across), strict=True)
     )
     picture: Frame = colours.reshape(down, across, 3)[np.ix_(rows, columns)]
     return picture

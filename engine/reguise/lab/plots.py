@@ -18,12 +18,18 @@ from reguise.lab.results import Chart, Plot, ScoreMatrix
 
 CHART_WIDTH, NARROWEST_CHART, SHORTEST_CHART, TALLEST_PICTURE = 480, 400, 290, 150
 LIGHT = Palette(
-    *("#ffffff", "#1c2128", "#5f6873", "#e4e7eb"),
-    ("#1f66c9", "#d9590f", "#108a62", "#a343b8", "#9a7b00", "#d01f5a", "#0794ad", "#1c2128"),
+    paper="#ffffff",
+    ink="#1c2128",
+    grey="#5f6873",
+    grid="#e4e7eb",
+    colours=("#1f66c9", "#d9590f", "#108a62", "#a343b8", "#9a7b00", "#d01f5a", "#0794ad", "#1c2128"),
 )
 DARK = Palette(
-    *("#1e2128", "#e8ebef", "#a2abb6", "#343a43"),
-    ("#6cabff", "#ff9a57", "#45cc9e", "#d892ea", "#e2c548", "#ff7aa5", "#5fd8ee", "#e8ebef"),
+    paper="#1e2128",
+    ink="#e8ebef",
+    grey="#a2abb6",
+    grid="#343a43",
+    colours=("#6cabff", "#ff9a57", "#45cc9e", "#d892ea", "#e2c548", "#ff7aa5", "#5fd8ee", "#e8ebef"),
 )
 
 # A folder's name may be in any script. An SVG keeps it, and the other formats show boxes.

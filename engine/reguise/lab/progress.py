@@ -2,9 +2,10 @@
 
 import functools
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -12,7 +13,8 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-WORKERS = min(4, os.cpu_count() or 1)
+MOST_THREADS = min(4, os.cpu_count() or 1)
+_threads = ContextVar("threads", default=MOST_THREADS)
 
 Progress = Callable[[float], None]
 """Told the fraction that is done. It cancels the work by raising `Cancelled`."""
@@ -47,16 +49,23 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_thread_each() -> AbstractContextManager[object]:
-    """Linear algebra gets one thread a worker, or the two pools would fight for the cores."""
-    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
-    return limit
+@contextmanager
+def on_threads(count: int) -> Iterator[None]:
+    """Set how many `in_parallel` uses. Linear algebra gets none of its own, or the two would fight for the cores."""
+    before = _threads.set(count)
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _threads.reset(before)
 
 
-def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item], progress: Progress) -> list[Outcome]:
+def in_parallel(work: Callable[[Item], Outcome], items: Collection[Item], progress: Progress) -> list[Outcome]:
     """The outcomes in order."""
-    with one_thread_each():
-        pool = ThreadPoolExecutor(WORKERS)
+    with on_threads(count := _threads.get()):
+        if count == 1:
+            return [work(item) for item in tracked(items, progress)]
+        pool = ThreadPoolExecutor(count)
         try:
             return [job.result() for job in tracked([pool.submit(work, item) for item in items], progress)]
         finally:

@@ -3,25 +3,25 @@
 import base64
 import csv
 import io
-import threading
+import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from importlib import resources
 from pathlib import Path
 
 from reguise.engines.catalogue import ENGINES, Modality, default_engine
-from reguise.errors import Cancelled, NotAcquired, UsageError
+from reguise.errors import NotAcquired, UsageError
 from reguise.files import exporting
-from reguise.lab import plots
 from reguise.lab.bench import Bench
 from reguise.lab.catalogue import EXPERIMENTS, papers_engine
 from reguise.lab.choices import Experiment, SchemeChoice, Setup, is_vectors
 from reguise.lab.folders import list_people
-from reguise.lab.progress import Progress, one_thread_each, silent
+from reguise.lab.progress import MOST_THREADS, Progress, on_threads, silent, staged
 from reguise.lab.results import Chart, Result
 from reguise.lab.vectors import read_vectors
 from reguise.lab.wording import shown
+from reguise.lab.worker import Worker
 from reguise.spreadsheet import as_text
 
 PAGE_WIDTH = 1152
@@ -38,19 +38,17 @@ ON_SAMPLES: dict[str, dict[str, float]] = {
 }
 """The samples only show the ideas. So each experiment gets one key and a few people, but for these choices."""
 SAMPLE_PEOPLE = 10
-POLL_SECONDS = 0.1
 
 Images = list[list[tuple[str, str]]]
 """Row by row, each figure's title and its contents as an address."""
 
 
 @dataclass(frozen=True)
-class Section:
+class Run:
     experiment: Experiment
     features: str
     """An engine's name or that of a file of vectors, where the experiment is run on several."""
-    outcome: Result | str
-    """A string is the reason why the data would not do."""
+    setup: Setup
 
     @property
     def anchor(self) -> str:
@@ -59,6 +57,18 @@ class Section:
     @property
     def title(self) -> str:
         return ": ".join(filter(None, (self.experiment.title, self.features)))
+
+    @property
+    def on_faces(self) -> bool:
+        return bool(self.setup.engine) and ENGINES[self.setup.engine].modality is Modality.FACE
+
+
+@dataclass(frozen=True)
+class Section:
+    run: Run
+    outcome: Result | str
+    """A string is the reason why the data would not do."""
+    images: Images
 
 
 def write_report(
@@ -70,88 +80,84 @@ def write_report(
     *,
     scheme: SchemeChoice | None = None,
     may_replace: bool = True,
+    second_process: bool = False,
     **choices: float,
 ) -> list[Section]:
     """Run everything, on the samples where there is no data.
 
     `choices` go to each experiment that reads data, and a user's own `scheme` to each that can take one.
+    A `second_process` takes half of the work. It imports the main module again, as `multiprocessing` does.
     """
     import jinja2
 
     data = {Modality.FACE: faces, Modality.VOICE: voices}
     for each in filter(None, data.values()):
         (read_vectors if is_vectors(each) else list_people)(each)
-    runs = [(each, *run) for each in EXPERIMENTS.values() for run in setups_of(each, data, choices, scheme)]
+    runs = [run for each in EXPERIMENTS.values() for run in runs_of(each, data, choices, scheme)]
+    # A bundle has no interpreter to start.
+    second_process = second_process and not getattr(sys, "frozen", False)
     # The draft is made first, so that a bad path is refused before minutes of work.
-    with exporting(path, ".html", heading=HEADING, may_replace=may_replace) as draft, one_thread_each():
-        drawn = _run_and_draw(runs, bench or Bench(), progress)
-        groups: dict[str, list[tuple[Section, Images]]] = {}
-        for section, images in drawn:
-            groups.setdefault(section.experiment.group, []).append((section, images))
+    with exporting(path, ".html", heading=HEADING, may_replace=may_replace) as draft:
+        sections = _sections(runs, bench or Bench(), progress, second_process)
+        groups: dict[str, list[Section]] = {}
+        for section in sections:
+            groups.setdefault(section.run.experiment.group, []).append(section)
         environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
         environment.filters.update(shown=shown, csv_address=_csv_address)
         template = resources.files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
         page = environment.from_string(template).render(groups=groups)
         draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")
-    return [section for section, _ in drawn]
+    return sections
 
 
-def _run_and_draw(
-    runs: Sequence[tuple[Experiment, str, Setup]], bench: Bench, progress: Progress
-) -> list[tuple[Section, Images]]:
-    """Faces run in one thread and the rest in another, since they share no features. This thread draws."""
-    done, stopped = [0.0] * len(runs), threading.Event()
+def _sections(runs: Sequence[Run], bench: Bench, progress: Progress, second_process: bool) -> list[Section]:
+    """Faces stay in this process, and the rest can go to another, since the two share no features."""
+    found: list[Section] = []
+    faces, others = ([run for run in runs if run.on_faces == side] for side in (True, False))
+    if second_process and faces and others:
+        with Worker(partial(_section, Bench()), others) as worker:
 
-    def run(place: int) -> Section:
-        def tell(fraction: float) -> None:
-            if stopped.is_set():
-                raise Cancelled
-            done[place] = fraction
+            def tell(done: float = 1.0) -> None:
+                progress((done + worker.done) / 2)
 
-        experiment, features, setup = runs[place]
-        try:
-            return Section(experiment, features, bench.run(experiment, setup, tell))
-        except (UsageError, NotAcquired) as cause:
-            return Section(experiment, features, str(cause))
-        finally:
-            done[place] = 1.0
-
-    with ThreadPoolExecutor(1) as faces, ThreadPoolExecutor(1) as others:
-        on_faces = (setup.engine and ENGINES[setup.engine].modality is Modality.FACE for *_, setup in runs)
-        jobs = [(faces if each else others).submit(run, place) for place, each in enumerate(on_faces)]
-        images: dict[Future[Section], Images] = {}
-        try:
-            while waiting := [job for job in jobs if job not in images]:
-                progress((sum(done) + len(images)) / (2 * len(runs)))
-                if job := next(iter(wait(waiting, POLL_SECONDS, FIRST_COMPLETED).done), None):
-                    images[job] = _images(job.result().outcome)
-        finally:
-            stopped.set()
-            for job in jobs:
-                job.cancel()
-    return [(job.result(), images[job]) for job in jobs]
+            found += [_section(bench, run, part) for run, part in staged(faces, tell)]
+            found += worker.outcomes(tell)
+    by_anchor = {section.run.anchor: section for section in found}
+    for run, part in staged([run for run in runs if run.anchor not in by_anchor], progress):
+        by_anchor[run.anchor] = _section(bench, run, part)
+    return [by_anchor[run.anchor] for run in runs]
 
 
-def setups_of(
+def _section(bench: Bench, run: Run, progress: Progress) -> Section:
+    try:
+        # The samples' jobs are so short that threads lose more at Python's lock than they gain.
+        with on_threads(MOST_THREADS if run.setup.data else 1):
+            result = bench.run(run.experiment, run.setup, progress)
+    except (UsageError, NotAcquired) as cause:
+        return Section(run, str(cause), [])
+    return Section(run, result, _images(result))
+
+
+def runs_of(
     experiment: Experiment,
     data: Mapping[Modality, Path | None],
     choices: Mapping[str, float],
     scheme: SchemeChoice | None = None,
-) -> list[tuple[str, Setup]]:
-    """The runs of one experiment in a report, each with the name of its features."""
+) -> list[Run]:
     if not experiment.engines:
-        return [("", experiment.setup(seed=choices.get("seed", 0)))]
-    names, several = {number.name for number in experiment.numbers}, experiment.name in (*ON_EVERY_ENGINE, *ATTACKS)
+        return [Run(experiment, "", experiment.setup(seed=choices.get("seed", 0)))]
+    names = {number.name for number in experiment.numbers}
+    several = experiment.name in (*ON_EVERY_ENGINE, *ATTACKS)
     brief = {"keys": 1, "people": SAMPLE_PEOPLE, **ON_SAMPLES.get(experiment.name, {}), **choices}
-    runs: dict[str, Setup] = {}
+    setups: dict[str, Setup] = {}
     for engine in _engines_reported(experiment, data):
         modality = ENGINES[engine].modality
         given = {name: value for name, value in (choices if data[modality] else brief).items() if name in names}
         vectors = f"{modality}-vectors" if is_vectors(data[modality]) else None
-        runs[(vectors or engine) if several else ""] = experiment.setup(
+        setups[(vectors or engine) if several else ""] = experiment.setup(
             data[modality], None if vectors else engine, scheme if experiment.schemes else None, (), **given
         )
-    return list(runs.items())
+    return [Run(experiment, features, setup) for features, setup in setups.items()]
 
 
 def _engines_reported(experiment: Experiment, data: Mapping[Modality, Path | None]) -> list[str]:
@@ -166,9 +172,11 @@ def _engines_reported(experiment: Experiment, data: Mapping[Modality, Path | Non
     return engines
 
 
-def _images(outcome: Result | str) -> Images:
+def _images(result: Result) -> Images:
+    from reguise.lab import plots
+
     rows = []
-    for band in [] if isinstance(outcome, str) else plots.bands(outcome.figures, 3):
+    for band in plots.bands(result.figures, 3):
         row = []
         for figure in band.figures:
             kind, media = ("svg", "image/svg+xml") if isinstance(figure, Chart) else ("png", "image/png")

@@ -141,6 +141,10 @@ def bins_for(*samples: ArrayLike, edge: float | None = None) -> NDArray[np.float
     return np.asarray(edge + width * np.arange(first, last + 2), np.float64)
 
 
+def normal_density(x: NDArray[np.float64], mean: float, deviation: float) -> NDArray[np.float64]:
+    return np.asarray(np.exp(-(((x - mean) / deviation) ** 2) / 2) / (deviation * np.sqrt(2 * np.pi)))
+
+
 def over_keys(label: str, x: ArrayLike, runs: ArrayLike, colour: int | None) -> Series:
     """The mean and spread of `runs`, which has a row for each key."""
     table = np.asarray(runs, float)

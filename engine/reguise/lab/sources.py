@@ -14,7 +14,7 @@ from reguise.engines.base import Engine
 from reguise.engines.catalogue import Modality
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.lab.extraction import Acquired, Memory, ProbeFile, Subject, extract
-from reguise.lab.folders import SAMPLE_NAMES, list_people, sample_set
+from reguise.lab.folders import name_of, people_in
 from reguise.lab.pictures import picture_of
 from reguise.lab.progress import Progress, silent
 from reguise.lab.variants import Projecting, scheme_for_vectors, scheme_of
@@ -90,11 +90,11 @@ def from_files(
 ) -> Dataset:
     """Without a folder, the samples. `enroll` is None for the usual number of files, and 0 if all are probes."""
     enroll = USUAL_ENROLMENT[engine.modality] if enroll is None else enroll
-    everyone = list_people(folder) if folder else sample_set(engine.modality)
-    data = folder.resolve().name if folder else SAMPLE_NAMES[engine.modality]
+    everyone = people_in(folder, engine.modality)
+    data = name_of(folder, engine.modality)
     places, enough = _sample([len(person.files) for person in everyone], enroll, most, seed, folder or data, "files")
     people = [everyone[place] for place in places]
-    subjects = extract(engine, people, enroll, progress, memory=memory)
+    subjects = extract(engine, people, enroll, progress, memory)
     failed = failures(subjects)
     facts = _facts(len(people), enough, counted(sum(len(person.files) for person in people), "file"), enroll)
     if failed.probes:

@@ -61,6 +61,10 @@ class Take:
     def files(self) -> tuple[Path, ...]:
         return tuple(each for each in self.sources if isinstance(each, Path))
 
+    @property
+    def is_sample(self) -> bool:
+        return any(file.is_relative_to(folder) for file in self.files for folder in DEMO_FOLDERS.values())
+
     @classmethod
     def filmed(cls, engine_name: str, role: Role, live: Live, settings: Settings) -> "Take":
         """Whoever is at the camera or the microphone. No prompt is asked of them."""

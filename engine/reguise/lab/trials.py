@@ -62,6 +62,7 @@ def run_trials(
     seed: int = 0,
     progress: Progress = silent,
     max_trials: int = MAX_TRIALS,
+    *,
     one_key: bool = False,
 ) -> Trials:
     """Try every probe against every enrolment or, past `max_trials`, against a seeded sample of the others.
@@ -72,7 +73,8 @@ def run_trials(
     ring = _Ring(subjects, seed, max_trials)
     scores = {scenario: np.full(ring.claimed.shape, np.nan) for scenario in Scenario if scenario in scenarios}
     enrolled = {person: s.enrolment.features for person, s in enumerate(subjects) if s.enrolment.features is not None}
-    stolen, own = None if one_key else scores.get(Scenario.STOLEN_KEY), scores.get(Scenario.OWN_KEY)
+    stolen = None if one_key else scores.get(Scenario.STOLEN_KEY)
+    own = scores.get(Scenario.OWN_KEY)
     holders = ring.arcs(FEW_KEYS if costly(scheme) else len(subjects))
     keys = {person: seeded_key(seed, subjects[people[0]].name) for people in holders for person in people}
     templates: dict[int, Array] = {}
@@ -97,9 +99,11 @@ def run_trials(
                 rows = ring.rows_of(person)
                 into[np.ix_(rows, np.array([*claims]))] = ring.score(matcher, [*claims.values()], rows).T
 
-    def share(matcher: Scorer, into: Array, part: Progress) -> None:
-        groups = ring.neighbours(enrolled)
-        in_parallel(lambda g: ring.fill(into, matcher, {p: matcher.protect(enrolled[p]) for p in g}), groups, part)
+    def under_one(matcher: Scorer, into: Array, part: Progress) -> None:
+        def fill(people: list[int]) -> None:
+            ring.fill(into, matcher, {person: matcher.protect(enrolled[person]) for person in people})
+
+        in_parallel(fill, ring.neighbours(enrolled), part)
 
     passes: list[Callable[[Progress], object]] = []
     if stolen is not None or own is not None:
@@ -107,9 +111,9 @@ def run_trials(
     if own is not None:
         passes.append(partial(in_parallel, partial(present_own_key, own), holders))
     if one_key and Scenario.STOLEN_KEY in scores:
-        passes.append(partial(share, scheme.under(seeded_key(seed)), scores[Scenario.STOLEN_KEY]))
+        passes.append(partial(under_one, scheme.under(seeded_key(seed)), scores[Scenario.STOLEN_KEY]))
     if Scenario.UNPROTECTED in scores:
-        passes.append(partial(share, scheme.unprotected(), scores[Scenario.UNPROTECTED]))
+        passes.append(partial(under_one, scheme.unprotected(), scores[Scenario.UNPROTECTED]))
     for run, part in staged(passes, progress):
         run(part)
     return Trials(subjects, ring.claimed, scores, keys)
@@ -118,10 +122,8 @@ def run_trials(
 def score_matrix(scheme: Keyable, subjects: Sequence[Subject], scenario: Scenario, seed: int = 0) -> Array:
     """A row for each person's first usable probe, and a column for each person's template."""
     firsts = [replace(subject, probes=(ProbeFile(subject.usable[0]),)) for subject in subjects]
-    trials, matrix = (
-        run_trials(scheme, firsts, [scenario], seed, one_key=costly(scheme)),
-        np.full((len(subjects),) * 2, np.nan),
-    )
+    trials = run_trials(scheme, firsts, [scenario], seed, one_key=costly(scheme))
+    matrix = np.full((len(subjects), len(subjects)), np.nan)
     matrix[trials.actual, trials.claimed] = trials.scores[scenario]
     return matrix
 
@@ -138,7 +140,7 @@ class _Ring:
         self._steps = np.arange(min(len(subjects), max(2, max_trials // max(1, len(probes)))))
         actual = np.repeat(np.arange(len(subjects)), [len(subject.probes) for subject in subjects])
         self.claimed = self.claims_of(actual)
-        self.acquired = np.array([features is not None for features in probes], bool)
+        self._acquired = np.array([features is not None for features in probes], bool)
 
     def claims_of(self, people: int | Indices) -> Indices:
         claims: Indices = self._order[np.add.outer(self._place[people], self._steps) % len(self._order)]
@@ -146,7 +148,7 @@ class _Ring:
 
     def rows_of(self, person: int) -> Indices:
         """The person's probes that were acquired."""
-        return np.flatnonzero(self.acquired & (self.claimed[:, 0] == person))
+        return np.flatnonzero(self._acquired & (self.claimed[:, 0] == person))
 
     def arcs(self, most: int) -> list[list[int]]:
         """The ring, cut into at most this many parts."""
@@ -168,7 +170,7 @@ class _Ring:
     def _claiming(self, person: int) -> tuple[Indices, Indices]:
         """The rows and columns of the acquired trials that claim this person."""
         columns = (self._place[person] - self._place[self.claimed[:, 0]]) % len(self._order)
-        rows = np.flatnonzero(self.acquired & (columns < len(self._steps)))
+        rows = np.flatnonzero(self._acquired & (columns < len(self._steps)))
         return rows, columns[rows]
 
     def score(self, matcher: Scorer, templates: Sequence[Array], rows: Indices) -> Array:

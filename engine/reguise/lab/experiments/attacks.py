@@ -25,6 +25,8 @@ PIXEL_SIZES = (25, 50, 100, 200, 400)
 MOST_LEAKS = 200
 MOST_MADE_UP = 1024
 ESTIMATED, REGRESSED, EACH, GUESS = "Estimated R", "Direct regression", "A key each", "Average of the known"
+ALONE, KEY, GUIDED = "Template alone", "Key", "Key and examples"
+FRESH, REISSUED = "Fresh projections", "Reissues (Reguise)"
 PAIRS = Axis("Known pairs, of features and template", Scale.LOG)
 
 
@@ -32,8 +34,10 @@ def correlation(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     pairing = attacked(dataset, setup.scheme, setup.m, setup.seed)
     victims, known = victims_and_examples(pairing.dataset, setup.seed)
     found = Reconstructions(pairing, victims, setup)
-    scheme, n, most = found.scheme, width_of(found.scheme), len(known)
+    scheme, n = found.scheme, width_of(found.scheme)
+    most = len(known)
     counts = np.unique(np.geomspace(min(2, most), most, 6).round().astype(int)).tolist()
+    # The victims get negative numbers, so that none shares a key with a known person.
     files = [*known, *((-1 - victim, features) for victim, features in enumerate(found.enrolments))]
     # R needs N independent vectors, of anything at all. Where the people run out, made-up ones carry the curve on.
     extra = [] if isinstance(scheme, PRP) or n > MOST_MADE_UP else np.geomspace(most, max(most, 2 * n), 5)[1:].tolist()
@@ -45,7 +49,8 @@ def correlation(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     for key in tracked(range(setup.keys), progress):
         common = scheme.under(seeded_key(setup.seed, key))
         shared, stolen = templates_of(common, inputs), templates_of(common, found.enrolments)
-        own, truth = _under_own_keys(scheme, common, files, setup.seed, key), found.inverter.stored_matrix(common)
+        own = _under_own_keys(scheme, common, files, setup.seed, key)
+        truth = found.inverter.stored_matrix(common)
         closeness.append([])
         for count in pairs:
             seen = targets[:count]
@@ -58,7 +63,8 @@ def correlation(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
                 found.add(EACH, count, inversion.regressed(own[most:], own[:count], seen))
     for count in counts:
         found.add(GUESS, count, np.array([targets[:count].mean(axis=0)] * len(victims)))
-    lines, likeness = {ESTIMATED: 1, REGRESSED: 3, EACH: 0, GUESS: 2}, np.mean(closeness, axis=0)
+    lines = {ESTIMATED: 1, REGRESSED: 3, EACH: 0, GUESS: 2}
+    likeness = np.mean(closeness, axis=0)
     result = found.result(
         f"Under one key for all, {counted(most, 'known pair')} give an estimate of R with a likeness of "
         f"{likeness[len(counts) - 1]:z.2f} to the true one. Turning a template back with it: "
@@ -107,7 +113,7 @@ def known_matrix(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     long = n > MOST_MADE_UP
     sizes = sorted({chosen, *(PIXEL_SIZES if long else (max(1, n * i // 8) for i in (1, 2, 4, 6, 8)))})
     examples = np.array([found.inverter.target(features) for _, features in known])
-    alone, plain, guide, shown = "Template alone", "Key", "Key and examples", []
+    shown = []
     for key, m in tracked([(key, m) for key in range(setup.keys) for m in sizes], progress):
         scheme = replace(found.scheme, m=m)
         right, wrong = seeded_key(setup.seed, key), seeded_key(setup.seed, key, "guess")
@@ -119,19 +125,19 @@ def known_matrix(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
             for line, tried in tries.items():
                 found.add(line, m, found.inverter.leak(tried, templates).least_norm())
         leak = found.inverter.leak(matcher, templates)
-        found.add(plain, m, leak.least_norm())
-        found.add(guide, m, leak.guided(examples))
+        found.add(KEY, m, leak.least_norm())
+        found.add(GUIDED, m, leak.guided(examples))
     return found.result(
-        f"At M = {chosen}, from the template alone: {found.says(alone, chosen)}. With its key: "
-        f"{found.says(plain, chosen)}. With {counted(len(known), 'file')} of other people as examples too: "
-        f"{found.says(guide, chosen)}.",
+        f"At M = {chosen}, from the template alone: {found.says(ALONE, chosen)}. With its key: "
+        f"{found.says(KEY, chosen)}. With {counted(len(known), 'file')} of other people as examples too: "
+        f"{found.says(GUIDED, chosen)}.",
         "A template and its key give M equations in N unknowns. The paper's thief takes the shortest solution, whose "
         "likeness is about the square root of M/N. Another takes the solution most like other people's features, "
-        "which gains most where M is far below N. Without the key only noise comes back. Under Reguise's scheme, so "
-        "it does with R but not d, or without the PIN, until the thief guesses that.",
+        "which gains most where M is far below N. Without the key only noise comes back. Under Reguise's scheme, "
+        "the same holds for a thief who has R but not d, or the key but not its PIN, until they guess the PIN.",
         Axis("M, dimensions after projection", Scale.LOG if long else Scale.LINEAR),
-        {plain: 0, guide: 1, alone: 2},
-        [[found.truth(), *(found.picture(line, line, chosen) for line in (*shown, plain, guide))]],
+        {KEY: 0, GUIDED: 1, ALONE: 2},
+        [[found.truth(), *(found.picture(line, line, chosen) for line in (*shown, KEY, GUIDED))]],
         (chosen, f"M = {chosen}"),
     )
 
@@ -142,11 +148,11 @@ def _partial_keys(
     """What the thief tries with less than the whole key."""
     guess = scheme.under(wrong)
     if isinstance(scheme, VectorScheme) or isinstance(matcher, VectorMatcher) or isinstance(guess, VectorMatcher):
-        return {"Template alone": guess}
+        return {ALONE: guess}
     # A PIN goes into the projection and the translation, and a reissue changes the wrap.
     other_translation = Layers(replace(right, secret=wrong.secret), shape_of(scheme))
     return {
-        "Template alone": guess,
+        ALONE: guess,
         "R, but d is secret": replace(matcher, layers=other_translation),
         "Key, but no PIN": replace(guess, layers=other_translation),
         "Key from before a reissue": replace(matcher, layers=Layers(replace(right, wrap=wrong.wrap), shape_of(scheme))),
@@ -170,20 +176,20 @@ def cross_matching(setup: Setup, dataset: Dataset, progress: Progress) -> Result
     scheme, needed = found.scheme, formulas.leaks_to_recover(width_of(found.scheme), pairing.m)
     top = min(needed, MOST_LEAKS)
     counts = np.unique([*np.linspace(1, top, 7).round().astype(int), top + 2]).tolist()
-    fresh, reissued, most = "Fresh projections", "Reissues (Reguise)", counts[-1]
-    lines = {fresh: 1} if isinstance(scheme, VectorScheme) else {fresh: 1, reissued: 0}
+    most = counts[-1]
+    lines = {FRESH: 1} if isinstance(scheme, VectorScheme) else {FRESH: 1, REISSUED: 0}
     for key in tracked(range(setup.keys), progress):
-        leak_fresh_keys(found, fresh, counts, setup.seed, key)
+        leak_fresh_keys(found, FRESH, counts, setup.seed, key)
         if not isinstance(scheme, VectorScheme):
             leaks = _reissues(found, scheme, [seeded_key(setup.seed, key, leak) for leak in range(most)])
-            for count in counts:
-                readings = np.mean([leak.readings for leak in leaks[:count]], axis=0)
-                found.add(reissued, count, replace(leaks[0], readings=readings).least_norm())
+            readings = np.array([np.mean([leak.readings for leak in leaks[:count]], axis=0) for count in counts])
+            for count, rebuilt in zip(counts, replace(leaks[0], readings=readings).least_norm(), strict=True):
+                found.add(REISSUED, count, rebuilt)
     found.method += shrinking_note(found)
     shown = sorted({1, counts[len(counts) // 4], counts[len(counts) // 2], most})
-    beside = f", but {most} reissues still give {found.says(reissued, most)}" if reissued in lines else ""
+    beside = f", but {most} reissues still give {found.says(REISSUED, most)}" if REISSUED in lines else ""
     return found.result(
-        f"One leak gives {found.says(fresh, 1)}. {most} fresh projections give {found.says(fresh, most)}{beside}.",
+        f"One leak gives {found.says(FRESH, 1)}. {most} fresh projections give {found.says(FRESH, most)}{beside}.",
         "Each leak is a template together with its key. The paper renews a template with a fresh projection, so "
         f"each leak adds M equations and about N/M of them, here {needed}, give the features exactly. Reguise's "
         "reissue keeps the projection and changes only its wrap, so further leaks add nothing. Re-enrolling is a fresh "

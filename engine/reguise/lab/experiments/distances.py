@@ -25,7 +25,7 @@ def simulated_on(setup: Setup, what: str) -> str:
     return f"Simulated on {what} under {counted(setup.keys, 'key')}, seed {setup.seed}."
 
 
-def _beside(label: str, fine: Array, formula: Array, coarse: Array, simulated: Array) -> list[Series]:
+def beside_simulation(label: str, fine: Array, formula: Array, coarse: Array, simulated: Array) -> list[Series]:
     return [Series(label, fine, formula, Style.CURVE, 0), Series("Simulation", coarse, simulated, Style.POINTS, 1)]
 
 
@@ -33,16 +33,17 @@ def distances(setup: Setup, progress: Progress) -> Result:
     m, epsilon, points = setup.m, setup.epsilon, setup.points
     needed, achlioptas = formulas.lemma_m(epsilon, points), formulas.achlioptas_m(epsilon, points)
     grid = np.unique([*np.geomspace(1, achlioptas, 9).round(), *np.linspace(1, achlioptas, 25).round(), m]).astype(int)
-    upper = np.triu_indices(points, 1)
 
     def kept(key: int) -> Array:
         """At each M, the share of distances that are kept. The points are axes, so their images are R's rows."""
-        rows, gram, shares = seeded_normals((points, grid[-1]), setup.seed, key), np.zeros((points, points)), []
+        rows = seeded_normals((points, grid[-1]), setup.seed, key)
+        gram, counts = np.zeros((points, points)), []
         for start, end in zip([0, *grid], grid, strict=False):
             gram += rows[:, start:end] @ rows[:, start:end].T
-            ratios = (gram.diagonal()[upper[0]] + gram.diagonal()[upper[1]] - 2 * gram[upper]) / (2 * end)
-            shares.append(np.mean(np.abs(ratios - 1) <= epsilon))
-        return np.array(shares)
+            # Half of each squared distance should be `end`. A point's distance to itself is never counted as kept.
+            halves = gram.diagonal() / 2
+            counts.append(np.count_nonzero(np.abs(halves[:, None] + (halves - end) - gram) <= epsilon * end))
+        return np.array(counts) / (points * (points - 1))
 
     runs = np.array(in_parallel(kept, range(setup.keys), progress))
     pair, every = runs.mean(axis=0), np.mean(runs == 1, axis=0)
@@ -54,8 +55,8 @@ def distances(setup: Setup, progress: Progress) -> Result:
         for label, rule, colour in (("Achlioptas", formulas.achlioptas_m, 2), ("Lemma 3.6", formulas.lemma_m, 0))
     ]
     first = Series("Simulation", [points], grid[every >= 1 - 1 / points][:1].tolist() or [math.nan], Style.POINTS, 1)
-    one = _beside("Equation 6", fine, 1 - formulas.pair_distorted(fine, epsilon), grid, pair)
-    many = _beside("Lemma 3.6", fine, formulas.all_kept(fine, epsilon, points), grid, every)
+    one = beside_simulation("Equation 6", fine, 1 - formulas.pair_distorted(fine, epsilon), grid, pair)
+    many = beside_simulation("Lemma 3.6", fine, formulas.all_kept(fine, epsilon, points), grid, every)
     return Result(
         f"At M = {m}, one squared distance is kept within ±{100 * epsilon:g}% with probability "
         f"{percent(pair_formula[here])} (simulated: {percent(pair[here])}). To keep all distances between {points} "

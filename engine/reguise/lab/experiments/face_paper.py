@@ -8,7 +8,7 @@ import numpy as np
 from reguise.arrays import Array
 from reguise.face import pixels
 from reguise.lab.choices import PAPERS_FOUR, Setup
-from reguise.lab.methods import COLOURS, METHODS, OWN_COLOUR, PCARP, RP, Measure, Method
+from reguise.lab.methods import METHODS, PCARP, RP, Measure, Method, colour_of
 from reguise.lab.metrics import det_curve, equal_error_rate, share_at_or_above
 from reguise.lab.own_scheme import OwnScheme
 from reguise.lab.pairing import as_vectors, eigenfaces_of, halves
@@ -85,10 +85,6 @@ def _on_components(method: Contender) -> bool:
     return isinstance(method, Method) and method.on_components
 
 
-def _colour(name: str) -> int:
-    return COLOURS.get(name, OWN_COLOUR)
-
-
 def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     faces = SplitFaces(dataset, setup, 2 * SIZES[-1])
     roc: dict[str, Series] = {}
@@ -101,23 +97,23 @@ def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
             found.append((method.name, SHARED, m, equal_error_rate(*scores)))
             found.append((method.name, OWN, m, equal_error_rate(*faces.scores(compare, own))))
             if key == 0 and m == faces.fit(method, PAPER_M):
-                roc[method.name] = _roc(f"{method.name}, M = {m}", scores, _colour(method.name))
+                roc[method.name] = _roc(f"{method.name}, M = {m}", scores, colour_of(method.name))
         return found
 
     rates: dict[tuple[str, str], dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    jobs, euclidean = [(method, key) for key in range(setup.keys) for method in faces.contenders], Measure.EUCLIDEAN
+    jobs = [(method, key) for key in range(setup.keys) for method in faces.contenders]
     for found in in_parallel(run, jobs, stage(progress, 0.1, 0.95)):
         for name, scenario, m, eer in found:
             rates[name, scenario][m].append(eer)
     for m in sorted({min(m, faces.components.shape[1]) for m in SIZES}):
-        scores = faces.scores(euclidean.similarity, faces.components[:, :m])
+        scores = faces.scores(Measure.EUCLIDEAN.similarity, faces.components[:, :m])
         rates["PCA", "unprotected"][m].append(equal_error_rate(*scores))
-    raw_scores = faces.scores(euclidean.similarity, faces.raw)
+    raw_scores = faces.scores(Measure.EUCLIDEAN.similarity, faces.raw)
     raw = equal_error_rate(*raw_scores)
 
     def chart(title: str, *lines: tuple[str, str]) -> Chart:
         series = [
-            over_keys(line[0], [*rates[line]], np.transpose([*rates[line].values()]), _colour(line[0]))
+            over_keys(line[0], [*rates[line]], np.transpose([*rates[line].values()]), colour_of(line[0]))
             for line in lines
         ]
         # From zero only where some line gets there, or the few points between the others could not be seen.
@@ -199,7 +195,11 @@ def changeability(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
         )
         for method in (RP, PCARP)
     ]
-    others = [(f"{m.name}, M = {faces.fit(m, setup.m)}", mean[m.name], _colour(m.name)) for m in faces.contenders[2:]]
+    others = [
+        (f"{method.name}, M = {faces.fit(method, setup.m)}", mean[method.name], colour_of(method.name))
+        for method in faces.contenders
+        if method not in (RP, PCARP)
+    ]
     lowest = {variant: percent(float(curve.min())) for variant, curve in mean.items()}
     own = "".join(f" For {each.name} it falls to {lowest[each.name]}." for each in faces.contenders[len(METHODS) :])
     return Result(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from reguise.arrays import Array
 from reguise.lab import formulas
 from reguise.lab.choices import Setup
-from reguise.lab.experiments.distances import M_AXIS, simulated_on
+from reguise.lab.experiments.distances import M_AXIS, beside_simulation, simulated_on
 from reguise.lab.progress import Progress, tracked
 from reguise.lab.results import Axis, Chart, Result, Scale, Series, Share, Style
 from reguise.lab.seeds import seeded_normals
@@ -120,12 +120,10 @@ def biohash_bound(setup: Setup, progress: Progress) -> Result:
         by_bits += np.sum(differing[:, m - 1, None] <= bits, axis=0) / setup.keys
         by_size += np.sum(differing[:, sizes - 1] <= share * sizes + 1e-9, axis=0) / setup.keys
     every, chance = np.arange(bits[0], bits[-1] + 1), Axis("Chance of a match", Scale.LOG, limits=(1e-8, 2))
-
-    def beside(x: Array, formula: Array, points: Array, simulated: Array) -> list[Series]:
-        return [Series("Formula", x, formula, Style.CURVE, 0), Series("Simulation", points, simulated, Style.POINTS, 1)]
-
-    along_bits = beside(every, formulas.biohash_false_accept(m, every), bits, by_bits)
-    along_size = beside(sizes, formulas.biohash_false_accept(sizes, share * sizes), sizes, by_size)
+    along_bits = beside_simulation("Formula", every, formulas.biohash_false_accept(m, every), bits, by_bits)
+    along_size = beside_simulation(
+        "Formula", sizes, formulas.biohash_false_accept(sizes, share * sizes), sizes, by_size
+    )
     cases = [*np.broadcast(m, bits, by_bits), *np.broadcast(sizes, np.floor(share * sizes + 1e-9), by_size)]
     return Result(
         f"With M = {m} bits, of which t = {allowed} may differ, the old code matches under a new key with probability "

@@ -6,7 +6,7 @@ from reguise.lab import formulas
 from reguise.lab.choices import PAPERS_FOUR, Setup
 from reguise.lab.experiments.attacks import MOST_LEAKS, leak_fresh_keys, shrinking_note
 from reguise.lab.experiments.reconstructions import LIKENESS, MEASURES, SAR, Reconstructions, attacked
-from reguise.lab.methods import BIOHASHING, COLOURS, MRP, OWN_COLOUR, PCARP, RP
+from reguise.lab.methods import BIOHASHING, MRP, PCARP, RP, colour_of
 from reguise.lab.pairing import as_vectors, halves, pair
 from reguise.lab.progress import Progress, tracked
 from reguise.lab.results import Axis, Chart, PictureGrid, Result, Scale
@@ -19,7 +19,8 @@ FEW_LEAKS = (1, 2, 3, 5, 10)
 
 
 def leaks(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
-    reduced, tested = pair(dataset, "pcarp", 0, setup.seed), halves(as_vectors(dataset), setup.seed)[1]
+    reduced = pair(dataset, "pcarp", 0, setup.seed)
+    _, tested = halves(as_vectors(dataset), setup.seed)
     tested = replace(tested, engine=None)  # So that every scheme is judged at a threshold for the same FMR.
     n, j = width_of(tested.scheme), 2 * reduced.m
     m = min(tested.scheme.m, n // 2)  # The paper's rule for privacy.
@@ -40,8 +41,7 @@ def leaks(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     pictures = [found[name].picture(f"{name}, {counted(count, 'leak')}", name, count) for name, count in shown]
     x = Axis("Leaks, each a template and its key", Scale.LOG)
     alike, accepted = (
-        [each.series(name, COLOURS.get(name, OWN_COLOUR), accepted=rate) for name, each in found.items()]
-        for rate in (False, True)
+        [each.series(name, colour_of(name), accepted=rate) for name, each in found.items()] for rate in (False, True)
     )
     after_two = ", ".join(f"{each.mean(name, 2)[0]:z.2f} for {name}" for name, each in found.items())
     return Result(
@@ -57,7 +57,7 @@ def leaks(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
         [
             PictureGrid("What comes back for one victim", [[found[RP.name].truth(), *pictures]]),
             Chart("How like the enrolment it is", x, LIKENESS, alike),
-            Chart("How often it is accepted", x, Axis(SAR, percent=True, limits=(-0.03, 1.03)), accepted),
+            Chart("How often it is accepted", x, SAR, accepted),
         ],
         ("Scheme", "Leaks", "Likeness", "SAR"),
         [row for each in found.values() for row in each.rows()],

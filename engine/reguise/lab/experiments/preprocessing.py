@@ -12,7 +12,7 @@ from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.face import pixels
 from reguise.lab import pictures
 from reguise.lab.choices import Setup, is_vectors
-from reguise.lab.folders import SAMPLE_NAMES, list_people, sample_set
+from reguise.lab.folders import name_of, people_in
 from reguise.lab.progress import Progress, tracked
 from reguise.lab.results import Axis, Chart, Picture, PictureGrid, Result, histogram
 
@@ -26,7 +26,7 @@ def preprocessing(setup: Setup, progress: Progress) -> Result:
     if is_vectors(setup.data):
         raise UsageError(NEEDS_PICTURES)
     engine, folder = cast(FaceEngine, load_engine(setup.engine)), cast(Path | None, setup.data)
-    people = list_people(folder) if folder else sample_set(engine.modality)
+    people = people_in(folder, engine.modality)
     order = np.random.default_rng(setup.seed).permutation(len(people))[:TRIED]
     steps: dict[str, list[Picture]] = {}
     for person in tracked([people[place] for place in order], progress):
@@ -39,13 +39,12 @@ def preprocessing(setup: Setup, progress: Progress) -> Result:
     before, after = next(iter(levels.values()))
     edges = np.linspace(0, 256, 33)
     humps = [histogram("Masked", before, edges, 1), histogram("Equalised", after, edges, 0)]
-    data = folder.resolve().name if folder else SAMPLE_NAMES[engine.modality]
     return Result(
         f"Each face becomes N = {pixels.LENGTH:,} numbers, with a mean of 0 and a variance of 1.",
         f"The picture is turned and scaled to {pixels.HEIGHT} by {pixels.WIDTH} pixels, with the eyes in fixed places. "
         "A mask takes away the hair and the background, and the histogram is equalised so that the light counts for "
         "less. The paper does not give its mask, so ours is a rounded shape with as many pixels.",
-        f"{engine.name} (version {engine.version}) on {data}. Seed: {setup.seed}.",
+        f"{engine.name} (version {engine.version}) on {name_of(folder, engine.modality)}. Seed: {setup.seed}.",
         [
             PictureGrid("Preprocessing (figure 5)", [*steps.values()]),
             Chart("The first face's grey levels", Axis("Grey level"), Axis("Density"), humps),

@@ -11,7 +11,19 @@ from reguise.lab.choices import Setup
 from reguise.lab.experiments.distances import CHANCE, M_AXIS, simulated_on
 from reguise.lab.methods import TRANSLATION
 from reguise.lab.progress import Progress, tracked
-from reguise.lab.results import Axis, Cell, Chart, Result, Scale, Series, Share, Style, bins_for, histogram
+from reguise.lab.results import (
+    Axis,
+    Cell,
+    Chart,
+    Result,
+    Scale,
+    Series,
+    Share,
+    Style,
+    bins_for,
+    histogram,
+    normal_density,
+)
 from reguise.lab.seeds import seeded_normals
 from reguise.lab.wording import percent
 from reguise.plurals import counted
@@ -39,19 +51,20 @@ def privacy(setup: Setup, progress: Progress) -> Result:
         raise UsageError(M_ABOVE_N(n=n, m=m))
     vector = unit(seeded_normals((n,), setup.seed))
     first = np.array([estimate(vector, m, setup.seed, key)[0] for key in tracked(range(setup.keys), progress)])
-    first, variance = first - vector[0], formulas.element_variance(m, vector[0])
+    first -= vector[0]
+    variance = formulas.element_variance(m, vector[0])
     fine = np.linspace(-4, 4, 200) * math.sqrt(variance)
-    normal = np.exp(-(fine**2) / (2 * variance)) / math.sqrt(2 * math.pi * variance)
     element = [
-        Series("Equations 14 and 15", fine, normal, Style.CURVE, 0),
+        Series("Equations 14 and 15", fine, normal_density(fine, 0, math.sqrt(variance)), Style.CURVE, 0),
         histogram("Simulation", first, bins_for(first), 1),
     ]
     trade_off, rows = _trade_off(setup)
-    leaks, errors = formulas.leaks_to_recover(n, m), formulas.squared_error(n, m, (0, TRANSLATION))
+    leaks = formulas.leaks_to_recover(n, m)
+    error, with_secret = formulas.squared_error(n, m, (0, TRANSLATION))
     return Result(
         f"The squared error is above τ = {tau:g} with probability {percent(float(formulas.privacy_kept(n, m, tau)))} "
-        f"by equation 16 (exactly: {percent(float(formulas.privacy_exact(n, m, tau)))}). Its mean is {errors[0]:,.1f}, "
-        f"or {errors[1]:,.0f} while the paper's d is secret. One element's error has variance {variance:.3g} by "
+        f"by equation 16 (exactly: {percent(float(formulas.privacy_exact(n, m, tau)))}). Its mean is {error:,.1f}, "
+        f"or {with_secret:,.0f} while the paper's d is secret. One element's error has variance {variance:.3g} by "
         f"equation 15 (simulated: {np.mean(first**2):.3g}). Exact recovery takes ceil({n:,} / {m:,}) = "
         f"{counted(leaks, 'template')} with keys{'; the paper prints 85' if (n, m) == (17_154, 200) else ''}.",
         "The vector has length 1, so no two pictures are further apart than τ = 4, and the squared error is about "

@@ -1,7 +1,7 @@
 """What the attacks share: who the victims are, and how what comes back is judged and shown."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from reguise.arrays import Array
 from reguise.face import pixels
 from reguise.lab import inversion
 from reguise.lab.choices import SchemeChoice, Setup
-from reguise.lab.extraction import Subject
+from reguise.lab.extraction import Subject, enrolments_of
 from reguise.lab.metrics import at_false_match
 from reguise.lab.pairing import Pairing, pair
 from reguise.lab.pictures import picture_of
@@ -26,7 +26,7 @@ from reguise.protection.translated_rp import TranslatedRP
 
 MOST_PAIRS = 1000
 LIKENESS = Axis("Likeness", limits=(-0.1, 1.05))
-SAR = "Successful attack rate (SAR)"
+SAR = Axis("Successful attack rate (SAR)", percent=True, limits=(-0.03, 1.03))
 MEASURES = (
     " Likeness is the cosine between what comes back and the enrolled features. The successful attack rate is how "
     "often an unprotected matcher accepts it as the person in their other files. Both measure irreversibility."
@@ -63,21 +63,22 @@ class Reconstructions:
             raise TypeError(f"There is no attack on {pairing.title}.")
         self.scheme: Projecting | VectorScheme = pairing.scheme
         self.inverter, self._draw = inversion.Inverter(pairing.dataset.scheme), pairing.dataset.draw
-        self.enrolments = [victim.enrolment.features for victim in victims if victim.enrolment.features is not None]
-        self._victims, (self._threshold, basis) = victims, _threshold(pairing.dataset, setup)
+        self.enrolments = enrolments_of(victims)
+        self._victims = victims
+        self._threshold, basis = _threshold(pairing.dataset, setup)
         self._targets = [self.inverter.target(features) for features in self.enrolments]
         self._runs: dict[str, dict[int, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
         self._examples: dict[tuple[str, int], Array] = {}
         self.ceiling = self._accepted(self._targets)
         self.method = f"{pairing.description} {counted(len(victims), 'victim')}, at {basis}."
 
-    def _accepted(self, rebuilt: Sequence[Array]) -> float:
+    def _accepted(self, rebuilt: Iterable[Array]) -> float:
         scores = [self.inverter.scores(stolen, v.usable) for stolen, v in zip(rebuilt, self._victims, strict=True)]
         return float(np.mean(np.concatenate(scores) >= self._threshold))
 
     def add(self, line: str, step: int, rebuilt: Array) -> None:
         likeness = float(np.mean([*map(inversion.likeness, rebuilt, self._targets)]))
-        self._runs[line][step].append((likeness, self._accepted(list(rebuilt))))
+        self._runs[line][step].append((likeness, self._accepted(rebuilt)))
         self._examples.setdefault((line, step), rebuilt[0].copy())
 
     def mean(self, line: str, step: int) -> tuple[float, float]:
@@ -119,7 +120,6 @@ class Reconstructions:
         steps = [step for line in colours for step in self._runs[line]]
         alike = [self.series(line, colour) for line, colour in colours.items()]
         accepted = [self.series(line, colour, accepted=True) for line, colour in colours.items()]
-        rate = Axis(SAR, percent=True, limits=(-0.03, 1.03))
         return Result(
             f"{finding} The enrolled features themselves are accepted {percent(self.ceiling)} of the time.",
             reading + MEASURES,
@@ -127,9 +127,7 @@ class Reconstructions:
             [
                 PictureGrid("What comes back for one victim", pictures),
                 Chart("How like the enrolment it is", x, LIKENESS, alike, mark),
-                Chart(
-                    "How often it is accepted", x, rate, [*accepted, level("As enrolled", steps, self.ceiling)], mark
-                ),
+                Chart("How often it is accepted", x, SAR, [*accepted, level("As enrolled", steps, self.ceiling)], mark),
             ],
             ("Case", x.label.partition(",")[0], "Likeness", "SAR"),
             self.rows(),

@@ -47,7 +47,10 @@ def repeated(
         most = OWN_KEY_MIXTURE_TRIALS if scenario is Scenario.OWN_KEY else MIXTURE_TRIALS
     seeds = run_seeds(setup.seed, 1 if scenario is Scenario.UNPROTECTED else setup.keys)
     subjects = dataset.complete()
-    return [run_trials(scheme, subjects, [scenario], seed, part, most, True) for seed, part in staged(seeds, progress)]
+    return [
+        run_trials(scheme, subjects, [scenario], seed, part, most, one_key=True)
+        for seed, part in staged(seeds, progress)
+    ]
 
 
 def acquired(runs: list[Trials], scenario: Scenario) -> Scores:
@@ -76,14 +79,14 @@ def det_chart(title: str, lines: Sequence[Line]) -> Chart:
     for name, both, style, colour in lines:
         curve, label = det_curve(*both), name if equal_error_rate(*both) else f"{name}: no errors"
         series.append(Series(label, curve.false_match, curve.false_non_match, style, colour, None, curve.thresholds))
-    x, y = (
-        Axis(label, Scale.DEVIATE, True, (float(np.clip(0.5 / max(line[1][kind].size for line in lines), *span)), 0.95))
-        for label, kind, span in (
-            ("False match rate (FMR)", 1, (5e-5, LOWEST_DRAWN)),
-            ("False non-match rate (FNMR)", 0, (5e-4, LOWEST_DRAWN)),
-        )
-    )
+    genuine, impostor = np.max([[each.size for each in both] for _, both, _, _ in lines], axis=0)
+    x, y = _det_axis("False match rate (FMR)", impostor, 5e-5), _det_axis("False non-match rate (FNMR)", genuine, 5e-4)
     return Chart(title, x, y, series)
+
+
+def _det_axis(label: str, trials: int, least: float) -> Axis:
+    """Down to the rate of half an error."""
+    return Axis(label, Scale.DEVIATE, percent=True, limits=(float(np.clip(0.5 / trials, least, LOWEST_DRAWN)), 0.95))
 
 
 def _fixed_rates(setup: Setup) -> list[float]:
@@ -172,7 +175,8 @@ def compare(setup: Setup, datasets: Sequence[Dataset], progress: Progress) -> Re
     halved = any(trains(scheme, dataset) for dataset, scheme, _ in wanted)
     distinct = list({id(dataset): dataset for dataset in datasets}.values())
     tested = {id(dataset): halves(dataset, setup.seed)[1] if halved else dataset for dataset in distinct}
-    names, plain, lines, rows = _names(distinct), Scenario.UNPROTECTED, [], []
+    names, plain = _names(distinct), Scenario.UNPROTECTED
+    lines, rows = [], []
     baselines = {key: acquired(repeated(each.scheme, plain, setup, each), plain) for key, each in tested.items()}
     for place, ((dataset, scheme, m), part) in enumerate(staged(wanted, progress)):
         pairing = pair(dataset if trains(scheme, dataset) else tested[id(dataset)], scheme, m, setup.seed)
@@ -200,7 +204,10 @@ def compare(setup: Setup, datasets: Sequence[Dataset], progress: Progress) -> Re
 def _names(datasets: Sequence[Dataset]) -> dict[int, str]:
     """Numbered where one engine describes several folders."""
     names = [dataset.name for dataset in datasets]
-    return {id(c): f"{c.name} ({at})" if names.count(c.name) > 1 else c.name for at, c in enumerate(datasets, 1)}
+    return {
+        id(each): f"{each.name} ({at})" if names.count(each.name) > 1 else each.name
+        for at, each in enumerate(datasets, 1)
+    }
 
 
 def matrix(setup: Setup, dataset: Dataset, progress: Progress) -> Result:

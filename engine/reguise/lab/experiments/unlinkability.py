@@ -41,6 +41,10 @@ def _distances(old: Array, new: Array) -> Array:
     return np.asarray(np.linalg.norm(old.astype(np.float64) - new, axis=1))
 
 
+def _lengths(rows: Array) -> Array:
+    return np.asarray(np.linalg.norm(rows.astype(np.float64), axis=1, keepdims=True))
+
+
 @dataclass(frozen=True)
 class Link:
     """What a linker takes from each template before measuring how far apart they are."""
@@ -143,9 +147,8 @@ def _on_vectors(setup: Setup, scheme: VectorScheme, captures: Captures, progress
             SAME_KEY: [protected(side, np.zeros(setup.pairs, np.intp), key) for side in (0, 1)],
         }
         for case, (old, new) in sides.items():
-            lengths = (np.linalg.norm(each.astype(np.float64), axis=1, keepdims=True) for each in (old, new))
             found[case]["Distance"].append(Gaps.between(old, new, len(captures)))
-            found[case]["Length"].append(Gaps.between(next(lengths), next(lengths), len(captures)))
+            found[case]["Length"].append(Gaps.between(_lengths(old), _lengths(new), len(captures)))
             found[case]["Its own score"].append(Gaps.between(old, new, len(captures), by_own_measure))
     return found
 
@@ -166,9 +169,10 @@ def _pooled(runs: list[Gaps]) -> tuple[Array, Array]:
 def _local(case: str, link: str, runs: list[Gaps]) -> Chart:
     """The two humps, each scaled to a height of 1, under D(s)."""
     mated, strangers = _pooled(runs)
-    unit = abs(strangers.mean()) or 1.0
-    mated, strangers = mated / unit, strangers / unit
-    edges, (middles, local, _) = bins_for(mated, strangers), local_linkability(mated, strangers)
+    usual = abs(strangers.mean()) or 1.0
+    mated, strangers = mated / usual, strangers / usual
+    edges = bins_for(mated, strangers)
+    middles, local, _ = local_linkability(mated, strangers)
     humps = [histogram("Non-mated", strangers, edges, 1), histogram("Mated", mated, edges, 0)]
     series = [replace(hump, y=np.asarray(hump.y) / np.max(hump.y)) for hump in humps]
     x, y = Axis("s, the gap ÷ non-mated mean"), Axis("D(s), and scaled density", limits=(0, 1.05))

@@ -1,6 +1,5 @@
 """Sections 3 and 4 of Chong and Teoh."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -10,10 +9,24 @@ from scipy.special import ndtr
 from reguise.arrays import Array
 from reguise.lab.choices import SHIPPED, Setup
 from reguise.lab.experiments.scores import acquired, distributions, repeated
+from reguise.lab.extraction import enrolments_of
 from reguise.lab.metrics import at_false_match, equal_error_rate, errors_nearest_equal
 from reguise.lab.pairing import pair
 from reguise.lab.progress import Progress, in_parallel, staged
-from reguise.lab.results import Axis, Cell, Chart, Result, Series, Share, Style, bins_for, histogram, level, over_keys
+from reguise.lab.results import (
+    Axis,
+    Cell,
+    Chart,
+    Result,
+    Series,
+    Share,
+    Style,
+    bins_for,
+    histogram,
+    level,
+    normal_density,
+    over_keys,
+)
 from reguise.lab.seeds import seeded_key
 from reguise.lab.sources import Dataset
 from reguise.lab.trials import Scenario
@@ -22,8 +35,10 @@ from reguise.lab.wording import percent
 from reguise.protection.prp import PRP
 from reguise.protection.translated_rp import TranslatedRP
 
-P, SIZES, EM_SIZES = 30, (5, 10, 15, 20, 25, 27, 29, 30), (5, 10, 20, 27)
-WIDEST = 400
+P = 30
+SIZES, EM_SIZES = (5, 10, 15, 20, 25, 27, 29, 30), (5, 10, 20, 27)
+"""The paper's values of m, for its p = 30."""
+LARGEST_M = 400
 STOLEN, OWN, WRAPPED = "Stolen token", "Own token", "Own token, with d and the wrap"
 M_AXIS, EER_AXIS = Axis("m, dimensions after projection"), Axis("Equal error rate", percent=True, limits=(0, None))
 HEADER = ("Case", "m", "FAR", "FRR", "EER", "Genuine mean", "Impostor mean", "Genuine variance", "Impostor variance")
@@ -71,7 +86,7 @@ def _line(found: Mapping[Case, Measured], name: str, colour: int) -> Series:
 
 def _sizes(width: int, of: tuple[int, ...] = SIZES) -> list[int]:
     """The paper's, or the same shares of other features."""
-    return sorted({max(1, round(m * min(width, WIDEST) / P)) for m in of})
+    return sorted({max(1, round(m * min(width, LARGEST_M) / P)) for m in of})
 
 
 def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
@@ -113,8 +128,10 @@ def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
 def training(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     trained, adapted = pair(dataset, "prp-em", 0, setup.seed).scheme, dataset.scheme
     assert isinstance(trained, TrainedPRP)
-    width, em, means = width_of(adapted), "Trained by EM", "Adapted means"
-    sizes, cases = _sizes(width, EM_SIZES), dict[Case, tuple[Keyable, Scenario]]()
+    em, means = "Trained by EM", "Adapted means"
+    width = width_of(adapted)
+    sizes = _sizes(width, EM_SIZES)
+    cases: dict[Case, tuple[Keyable, Scenario]] = {}
     for name, scheme in ((em, trained), (means, adapted)):
         cases[f"{name}, unprotected", width] = scheme, Scenario.UNPROTECTED
         cases |= {(name, m): (replace(scheme, m=m), Scenario.STOLEN_KEY) for m in sizes}
@@ -142,7 +159,7 @@ def training(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
 
 def independence(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     pairing = pair(dataset, setup.scheme, 0, setup.seed)
-    enrolled = [each.enrolment.features for each in pairing.dataset.complete() if each.enrolment.features is not None]
+    enrolled = enrolments_of(pairing.dataset.complete())
     schemes: dict[str, Keyable] = {pairing.title: pairing.scheme}
     if setup.scheme == SHIPPED and isinstance(pairing.scheme, TranslatedRP | PRP):
         schemes = {"As in the paper": Unwrapped(pairing.scheme), "With d and the wrap": pairing.scheme}
@@ -183,9 +200,9 @@ def independence(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
 def _humps(title: str, same: Array, others: Array) -> Chart:
     units, label = (1e9, "Score, in billions") if abs(same.mean()) > 1e6 else (1, "Score")
     same, others = same / units, others / units
-    edges, spread = bins_for(same, others), _spread(same)
+    edges = bins_for(same, others)
     fine = np.linspace(edges[0], edges[-1], 200)
-    normal = np.exp(-(((fine - same.mean()) / spread) ** 2) / 2) / (spread * math.sqrt(2 * math.pi))
+    normal = normal_density(fine, same.mean(), _spread(same))
     series = [histogram("A stranger", others, edges, 1), histogram("The same speech", same, edges, 0)]
     return Chart(title, Axis(label), Axis("Density"), [*series, Series("Normal fit", fine, normal, Style.REFERENCE)])
 
