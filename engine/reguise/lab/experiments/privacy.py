@@ -50,7 +50,9 @@ def privacy(setup: Setup, progress: Progress) -> Result:
     if m > n:
         raise UsageError(M_ABOVE_N(n=n, m=m))
     vector = unit(seeded_normals((n,), setup.seed))
-    first = np.array([estimate(vector, m, setup.seed, key)[0] for key in tracked(range(setup.keys), progress)])
+    # R looks the same from every direction, so the first element needs only the plane of the vector and that axis.
+    in_plane = np.array([vector[0], np.linalg.norm(vector[1:])])
+    first = np.array([estimate(in_plane, m, setup.seed, key)[0] for key in tracked(range(setup.keys), progress)])
     first -= vector[0]
     variance = formulas.element_variance(m, vector[0])
     fine = np.linspace(-4, 4, 200) * math.sqrt(variance)
