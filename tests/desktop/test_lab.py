@@ -221,7 +221,7 @@ def test_a_run_can_be_cancelled_and_a_wrong_folder_is_named(user, tmp_path):
 
 
 def test_the_report_is_written_from_the_window(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "EXPERIMENTS", {"privacy": EXPERIMENTS["privacy"]})
+    monkeypatch.setattr(report, "EXPERIMENTS", {name: EXPERIMENTS[name] for name in ("preprocessing", "privacy")})
     user.clicks("Report…")
     user.chooses_path(tmp_path / "report.html")
     user.sees("The report is ready")
