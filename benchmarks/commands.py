@@ -1,6 +1,6 @@
 """Times every command as a whole process and as a warm library call, on small and large inputs.
 
-python benchmarks/commands.py DATA
+python benchmarks/commands.py DATA [TIMES]
 """
 
 import sys
@@ -20,7 +20,7 @@ from support.faces import write_video
 from support.sounds import write_sound
 
 SECRET = "open sesame"
-TIMES = 5
+TIMES = int(sys.argv[2]) if sys.argv[2:] else 5
 Row = tuple[str, float, float | str]
 
 

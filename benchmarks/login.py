@@ -1,6 +1,6 @@
 """What logging in by face costs, through real PAM in a folder of its own. Run as root, with the models installed.
 
-python benchmarks/login.py
+python benchmarks/login.py [ROUNDS]
 """
 
 import os
@@ -25,7 +25,8 @@ from support import pam, swtpm
 from support.heads import Visitor
 from support.stations import enroll
 
-ROUNDS, IDLE_SECONDS = 9, 20
+ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 9
+IDLE_SECONDS = 20
 
 
 def added_to_the_capture(system: pam.System, station: Station) -> float:

@@ -1,13 +1,13 @@
-"""Times a station of 10 people and one of many: 10,000 on the vault and 1,000 on gnome-keyring. Then an import.
+"""Times an import, and then a station of 10 people and one of many: 10,000 on the vault and 1,000 on gnome-keyring.
 
-python benchmarks/scale.py DATA
+python benchmarks/scale.py DATA [--only import|passphrase|os] [--people N]
 """
 
+import argparse
 import itertools
 import os
 import resource
 import shutil
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,8 +25,7 @@ from reguise.station.gallery import gallery_of
 from support.stations import FACES, PASSPHRASE
 
 FEW = 10
-MANY = {"passphrase": 10_000, "os": 1_000}
-IMPORTED = 1_000
+MANY = {"import": 1_000, "passphrase": 10_000, "os": 1_000}
 PHOTO = FACES[0].enrolment[0]
 
 
@@ -70,35 +69,50 @@ def timings(station: Station) -> dict[str, float]:
     }
 
 
-def rows(keys: str) -> Iterator[tuple[object, ...]]:
+def rows(keys: str, people: int) -> Iterator[tuple[object, ...]]:
     with scratch_home() as folder:
         station = new_station(folder, keys)
         station.enroll("Ada", "face", FACES[0].enrolment)
         grow(station, range(1, FEW))
         few = timings(station)
-        grow(station, range(FEW, MANY[keys]))
+        grow(station, range(FEW, people))
         many = timings(station)
     for work in few:
-        yield keys, f"{MANY[keys]:,}", work, few[work], many[work]
+        yield keys, f"{people:,}", work, few[work], many[work]
 
 
-def import_row(data: Path) -> tuple[object, ...]:
+def import_row(data: Path, people: int) -> tuple[object, ...]:
     """The two sets have fewer than 1,000 people with three photos, so some come twice, with other photos."""
     photos = [
         sorted(person.iterdir()) for name in ("lfw", "cfp") for person in sorted((data / "face" / name).iterdir())
     ]
     threes = (files[start : start + 3] for start in (0, 3) for files in photos if len(files) >= start + 3)
     with scratch_home() as folder:
-        for number, files in enumerate(itertools.islice(threes, IMPORTED)):
+        for number, files in enumerate(itertools.islice(threes, people)):
             (person := folder / "people" / f"Person {number}").mkdir(parents=True)
             for file in files:
                 shutil.copy(file, person)
         station, start = new_station(folder, "passphrase"), time.perf_counter()
         process(REGUISE, "import", folder / "people", "--consent", "A benchmark")
-        seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-        return default_engine(Modality.FACE), len(station.people()), seconds, peak
+        seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+        enrolled = f"{len(station.people()):,} of {people:,}"
+        return default_engine(Modality.FACE), enrolled, seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=MANY)
+    parser.add_argument("--people", type=int, help="In place of each part's own number.")
+    options = parser.parse_args()
+    for part in [options.only] if options.only else MANY:
+        people = options.people or MANY[part]
+        if part == "import":
+            header = ("Engine", "Imported", "Seconds", "Processor seconds", "Peak, MB")
+            print_table(header, [import_row(options.data, people)])
+        else:
+            print_table(("Keys", "People", "Work", f"ms with {FEW}", "ms with many"), list(rows(part, people)))
 
 
 if __name__ == "__main__":
-    print_table(("Engine", f"Imported, of {IMPORTED:,}", "Seconds", "Peak, MB"), [import_row(Path(sys.argv[1]))])
-    print_table(("Keys", "People", "Work", f"ms with {FEW}", "ms with many"), [r for keys in MANY for r in rows(keys)])
+    main()
