@@ -38,6 +38,7 @@ from .station.activity import Event as Event
 from .station.activity import export_events as export_events
 from .station.backup import BackedUp as BackedUp
 from .station.backup import Restored as Restored
+from .station.demo import sample_people as sample_people
 from .station.doctor import Check as Check
 from .station.doctor import Health as Health
 from .station.doctor import examine as examine
@@ -73,7 +74,6 @@ from .station.reports import Dossier as Dossier
 from .station.reports import Report as Report
 from .station.reports import Use as Use
 from .station.reports import report as report
-from .station.samples import sample_people as sample_people
 from .station.sources import Files as Files
 from .station.sources import Sources as Sources
 from .station.templates import Reissued as Reissued

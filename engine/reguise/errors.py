@@ -25,7 +25,7 @@ class Cause:
         """A cause that concerns one of several files has that file's name in its `source` argument."""
         text = self.sentence.format_map(self.arguments) if self.arguments else self.sentence
         source = self.arguments.get("source")
-        return f"{source}: {text}" if source and "{source}" not in self.sentence else text
+        return f"{source}: {text}" if source else text
 
 
 UNEXPECTED = Cause("unexpected", "Something unexpected went wrong: {kind}: {why}")

@@ -11,6 +11,8 @@ from reguise_desktop import entry
 from support import faults
 from support.stations import FACES, VOICES, enroll, folder_bytes
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 PRECIOUS = ("station/store.db", "station/vault.db", "station/store.db-journal", "backup.csv", "passphrase", "good.png")
 CASES = [
     ("verify Ada --face missing.jpg", 3, "missing.jpg: No such file"),

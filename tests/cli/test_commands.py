@@ -35,6 +35,7 @@ def test_the_whole_life_cycle_on_the_os_keyring(cli, keyring, modality):
     assert cli("list", "--json").json == {"people": []}
 
 
+@pytest.mark.usefixtures("quick_argon2")
 def test_the_vaults_passphrase_is_the_first_line_and_the_pin_the_second(cli):
     ada, lines = VOICES[0], [PASSPHRASE, PIN]
     assert cli("init", "--keys", "passphrase", "--json", lines=lines).json["keys"] == "passphrase"
@@ -59,6 +60,7 @@ def test_a_passphrase_file_that_cannot_be_used_says_why(station, cli, tmp_path, 
     assert cause in cli("list").err
 
 
+@pytest.mark.usefixtures("quick_argon2")
 def test_a_locked_name_gets_its_own_code_and_is_unlocked(station, cli):
     enroll(station, "Ada")
     assert [cli("verify", "Ada", "--voice", VOICES[1].probes[0]).code for _ in range(6)] == [1] * 5 + [4]
@@ -67,6 +69,7 @@ def test_a_locked_name_gets_its_own_code_and_is_unlocked(station, cli):
     assert cli("verify", "Ada", "--voice", VOICES[0].probes[0]).code == 0
 
 
+@pytest.mark.usefixtures("quick_argon2")
 def test_settings_and_the_operator_passphrase(station, cli):
     assert cli("config", "kiosk-command", "firefox --kiosk 'my page'").code == 0
     assert cli("config", "kiosk-command", "--json").json == {"kiosk-command": ["firefox", "--kiosk", "my page"]}

@@ -5,6 +5,7 @@ The commands run in an empty network namespace, with every call that makes a soc
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -15,24 +16,39 @@ from reguise.engines.catalogue import ENGINES
 from reguise.models.catalogue import SFACE, YUNET
 from reguise_resources import SAMPLE_FACES
 from support import scripted
-from support.stations import FACES, SAMPLES
+from support.stations import FACES, SAMPLES, enroll
 
 CACHES = (".cache/reguise", ".cache/matplotlib", ".cache/fontconfig", ".config/pulse", ".local/state/reguise")
+SERVE_AND_CHECK = """
+import os, sys, threading, time
+from reguise.cli.main import run
+from reguise.login import client
+
+client.SILENT_SECONDS = 60  # A busy machine must not make it give up.
+service = threading.Thread(target=run, args=(["login", "serve", "--socket", sys.argv[1]],), daemon=True)
+service.start()
+while service.is_alive() and not (os.path.exists(sys.argv[1]) and os.stat(sys.argv[1]).st_mode & 0o002):
+    time.sleep(0.1)
+run(["login", "check", "root", "--socket", sys.argv[1], "--json"])
+os._exit(0)
+"""
 
 
 @pytest.fixture
 def traced(station, tmp_path):
-    """Call with a command. Returns its output and the families of the sockets that it made."""
+    """Call with a command. Returns its output, and whether it made a network socket."""
     if subprocess.run(["unshare", "--map-root-user", "--net", "true"], capture_output=True).returncode:
         pytest.skip("needs permission to make a network namespace")
     home, trace = tmp_path / "home", tmp_path / "trace"
     home.mkdir()
 
-    def trace_of(*command):
-        environment = {key: value for key, value in os.environ.items() if key == "PATH" or key.startswith("REGUISE")}
+    def trace_of(*command, secret="open sesame"):
+        environment = {
+            key: value for key, value in os.environ.items() if key.startswith(("PATH", "PYTHONPATH", "REGUISE"))
+        }
         environment |= {"HOME": str(home), "TMPDIR": str(home), "QT_QPA_PLATFORM": "offscreen"}
         watch = ["unshare", "--map-root-user", "--net", "strace", "-f", "--seccomp-bpf", "-e", "socket", "-o", trace]
-        secrets = "open sesame\n" * 4
+        secrets = f"{secret}\n" * 4
         done = subprocess.run([*watch, *command], env=environment, input=secrets, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         left = {str(path.relative_to(home)) for path in home.rglob("*") if path.is_file()}
@@ -42,9 +58,9 @@ def traced(station, tmp_path):
     return trace_of
 
 
-def assert_offline(traced, commands):
+def assert_offline(traced, commands, **options):
     script = json.dumps([list(map(str, command)) for command in commands])
-    printed, networked = traced(sys.executable, scripted.__file__, script)
+    printed, networked = traced(sys.executable, scripted.__file__, script, **options)
     assert (json.loads(printed), networked) == ([0] * len(commands), False)
 
 
@@ -57,7 +73,7 @@ def test_every_command_on_every_engine_that_is_installed(use_models, traced, tmp
     source = YUNET.path.parent
     engines = [listing for listing in ENGINES.values() if listing.installed]
     monkeypatch.setenv("REGUISE_MODELS", str(tmp_path / "models"))
-    commands = [["models", "import", source], ["models", "list"], ["init", "--help"], ["demo"], ["doctor"]]
+    commands = [["models", "import", source], ["models", "list"], ["demo"], ["doctor"]]
     for engine in engines:
         files = [f"--{engine.modality}", *SAMPLES[engine.modality][0].enrolment]
         commands += [["enroll", engine.name, "--engine", engine.name, *files], ["verify", engine.name, *files]]
@@ -68,9 +84,28 @@ def test_every_command_on_every_engine_that_is_installed(use_models, traced, tmp
     commands += [["backup", tmp_path / "backup"], ["restore", tmp_path / "backup"]]
     commands += [["lab", "evaluate", SAMPLE_FACES, "--engine", "face-neural"]]
     commands += [["lab", "distances", "--plot", tmp_path / "plot.png"]]
-    commands += [["recover", "--help"], ["login", "--help"]]  # Their work needs a chip, and root.
-    assert {command[0] for command in commands} == set(COMMANDS)
+    assert {command[0] for command in commands} == set(COMMANDS) - {"init", "recover", "login"}
     assert_offline(traced, commands)
+
+
+def test_init_and_recover_on_a_tpm(tpm, traced, tmp_path, monkeypatch):
+    monkeypatch.setenv("REGUISE_HOME", str(tmp_path / "sealed"))
+    made, networked = traced(sys.executable, "-m", "reguise.cli", "init", "--keys", "tpm", "--json")
+    assert not networked
+    assert_offline(traced, [["recover"]], secret=json.loads(made)["recovery_passphrase"])
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="needs root, or the service would not trust the folders above it")
+def test_the_login_service_and_its_client(use_models, station, traced, tmp_path, monkeypatch):
+    use_models(YUNET, SFACE)
+    monkeypatch.setenv("REGUISE_MODELS", str(shutil.copytree(YUNET.path.parent, tmp_path / "models")))
+    monkeypatch.setenv("REGUISE_CAMERA", "a camera that is not there")
+    (tmp_path / "passphrase").chmod(0o600)
+    enroll(station, "Ada", "face")
+    station.edit("Ada", account="root")
+    answer, networked = traced(sys.executable, "-c", SERVE_AND_CHECK, tmp_path / "socket")
+    assert (json.loads(answer), networked) == ({"account": "root", "accepted": False}, False)
+    assert station.log(limit=1)[0].cause == "camera-unplugged"
 
 
 @pytest.mark.parametrize("command", ["window", "kiosk"])

@@ -1,14 +1,18 @@
 """The activity log, names, and settings."""
 
 import csv
+import shutil
 
 import pytest
 
+from reguise import ENGINES
 from reguise.errors import BadSetting, DamagedRecord, UsageError
 from reguise.station import activity
 from reguise.station.inputs import cleaned, folded
 from reguise.station.records import SettingsRecord
-from support.stations import damage, enroll, sql, verify
+from support.stations import FACES, damage, enroll, sql, verify
+
+pytestmark = pytest.mark.usefixtures("quick_argon2")
 
 AWKWARD = [
     "<b>Ada</b> & co",
@@ -32,6 +36,14 @@ def test_everything_done_is_logged_and_can_be_filtered_and_paged(station):
     assert [event.action for event in reversed(events)] == actions
     assert [event.outcome for event in station.log("ZOE\u0308", action="verify")] == ["rejected", "accepted"]
     assert station.log(limit=3) + station.log(before=events[2].number) == events
+
+
+def test_a_files_name_stays_out_of_the_log(station, use_models, tmp_path):
+    use_models(*ENGINES["face-neural"].models)
+    enroll(station, "Ada", "face")
+    files = [shutil.copy(FACES[n].probes[0], tmp_path / f"Okafor {n}.png") for n in (0, 1)]
+    assert station.verify("Ada", "face", files).cause == "other-face"
+    assert (len(station.log("other-face")), station.log("Okafor")) == (1, [])
 
 
 def test_the_log_is_bounded_in_age_and_length(station, clock, monkeypatch):

@@ -1,5 +1,6 @@
 """A station comes back from one file, and a restore undoes nothing."""
 
+import resource
 import shutil
 
 import pytest
@@ -122,6 +123,20 @@ def test_a_station_that_cannot_be_written_is_backed_up_and_admits_nobody(station
     with pytest.raises(CannotWrite):
         verify(Station(), "Ada")
     assert folder_bytes(station.folder) == before
+
+
+def test_a_station_whose_disk_is_full_is_backed_up(station, tmp_path):
+    enroll(station, "Ada")
+    station.backup(tmp_path / "first", SECRET)
+    room = (tmp_path / "first").stat().st_size + 500
+
+    def work():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        Station().backup(tmp_path / "second", SECRET)
+
+    assert faults.ending(faults.start_apart(work)) == faults.FINISHED
+    assert len(station.log(action="backup")) == 1
+    assert any(record.key for record in Station.read_backup(tmp_path / "second", SECRET).records)
 
 
 def test_a_new_kind_of_record_reaches_a_backup_by_itself(station, tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 
 from reguise import ENGINES, Station
+from reguise.errors import UsageError
 from support.heads import Visitor, printed
 from support.stations import FACES, PIN, enroll, media
 
@@ -42,6 +43,19 @@ def test_another_process_changes_who_is_found_at_once(club):
     assert identify(club, 2).cause == "not-identified"
     enroll(other, "Di", "face", person=3)
     assert identify(club, 3).name == "Di"
+
+
+def test_faces_are_found_as_soon_as_their_models_are_installed(club, monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setenv("REGUISE_MODELS", str(tmp_path / "none"))
+        running = Station()
+        assert not identify(running, 0)
+    assert identify(running, 0).name == "Ada"
+
+
+def test_a_second_source_is_not_passed_over(club):
+    with pytest.raises(UsageError):
+        club.identify(FACES[0].probes[0], FACES[3].probes[0])
 
 
 @pytest.mark.parametrize("engine", ["face-neural", "face-builtin"])

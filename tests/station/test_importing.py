@@ -89,6 +89,31 @@ def test_a_roster_names_files_and_each_bad_row_is_left_out_with_its_cause(statio
     assert [person.label for person in station.people()] == ["Ada (1)", "Ada (2)"]
 
 
+def test_a_member_whom_two_rows_fit_is_given_to_neither(station, tmp_path):
+    station.enroll("Wei Chen", "face", FACES[0].enrolment[0])
+    (tmp_path / "roster.csv").write_text("name,number\nWei Chen,1\nWei Chen,2\n")
+    assert [row.cause.code for row in station.import_people(tmp_path / "roster.csv", "Forms").rows] == [
+        "fits-twice"
+    ] * 2
+    assert [person.label for person in station.people()] == ["Wei Chen"]
+    station.edit("Wei Chen", number="1")
+    station.import_people(tmp_path / "roster.csv", "Forms")
+    assert [(p.label, bool(p.face)) for p in station.people()] == [("Wei Chen (1)", True), ("Wei Chen (2)", False)]
+
+
+@pytest.mark.parametrize("rows", ["Ada,42\n42,7", "42,7\nAda,42"])
+def test_one_rows_number_cannot_be_anothers_name(station, tmp_path, rows):
+    (tmp_path / "roster.csv").write_text(f"name,number\n{rows}\n")
+    (left_out,) = station.import_people(tmp_path / "roster.csv", "Forms").left_out
+    assert (left_out.place, left_out.cause.code) == ("row 3", "listed-twice")
+
+
+def test_the_results_do_not_replace_the_roster(station, cli, tmp_path):
+    (roster := tmp_path / "roster.csv").write_text(ROSTER, encoding="utf-8")
+    assert cli("import", roster, "--consent", "Forms", "--csv", roster, "--json").json["cause"] == "would-replace"
+    assert (roster.read_text(encoding="utf-8"), station.people()) == (ROSTER, [])
+
+
 @pytest.mark.parametrize(
     "saved",
     [

@@ -12,6 +12,8 @@ from reguise.protection.keys import Key
 from support import faults
 from support.stations import damage, enroll, verify
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 
 @pytest.fixture
 def ada(station):

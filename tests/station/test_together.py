@@ -9,7 +9,9 @@ from reguise import Outcome, Station
 from reguise.errors import NotEnrolled
 from reguise.station import attempts
 from support import faults
-from support.stations import enroll, needed_keys, vault_keys, verify
+from support.stations import enroll, media, needed_keys, vault_keys, verify
+
+pytestmark = pytest.mark.usefixtures("quick_argon2")
 
 
 def in_parallel(works):
@@ -58,3 +60,18 @@ def test_a_revoke_during_the_capture_holds(station, monkeypatch):
     monkeypatch.setattr(attempts, "gather", lambda *arguments: Station().revoke("Ada") and gather(*arguments))
     with pytest.raises(NotEnrolled):
         verify(station, "Ada")
+
+
+@pytest.mark.parametrize(
+    ("change", "accepted"),
+    [(lambda other: other.reissue("Ada"), True), (lambda other: enroll(other, "Ada", person=1, replace=True), False)],
+)
+def test_a_change_after_the_key_was_read_for_a_live_attempt_holds(station, monkeypatch, change, accepted):
+    def capture(store, engine, _live, terms):
+        change(Station())
+        return gather(store, engine, [media("voice", 0)[1]], terms)
+
+    enroll(station, "Ada")
+    gather = attempts.gather
+    monkeypatch.setattr(attempts, "gather", capture)
+    assert station.verify("Ada", "voice").accepted is accepted

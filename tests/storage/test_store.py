@@ -13,6 +13,8 @@ from reguise.errors import DamagedRecord, DamagedStore, ReguiseError, StationErr
 from reguise.storage.database import uri_of
 from support.stations import PASSPHRASE, PIN, damage, enroll, flipped, folder_bytes, media, sql, verify, whole_record
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 
 def test_no_name_feature_or_key_is_in_the_folders_bytes(station):
     name = "Zoë Wintersmith"

@@ -8,7 +8,7 @@ from reguise.capture.pictures import read_frames
 from reguise.capture.recordings import read_recording
 from reguise.engines.catalogue import Modality
 from reguise.station import people
-from reguise.station.samples import sample_people
+from reguise.station.demo import sample_people
 
 PASSPHRASE = "the vault's passphrase"
 PIN = "482913"

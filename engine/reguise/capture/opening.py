@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -23,7 +24,7 @@ _PROBED_PIXELS = 40_000_000
 
 
 @contextmanager
-def media_file(path: Path, kind: str) -> Iterator[BinaryIO]:
+def media_file(path: Path, kind: str) -> Iterator[BufferedReader]:
     """Open a file for a decoder. Whatever is raised inside the block becomes an `UnreadableInput` that names it."""
     try:
         file = path.open("rb")

@@ -1,11 +1,11 @@
 """Photos and short videos, decoded to upright frames of a size that is worth searching."""
 
 import itertools
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from reguise.arrays import Frame
@@ -24,7 +24,7 @@ MAX_SIDE = 65_535
 LONGEST_SIDE = 1600
 VIDEO_SECONDS = 10
 VIDEO_FRAMES_A_SECOND = 2
-STILL_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")
+STILL_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 """Pillow's other plugins include one that runs Ghostscript and one that claims videos it cannot decode."""
 _BAND_PIXELS = 1 << 20
 
@@ -35,7 +35,6 @@ NOT_A_PICTURE = Cause(
 )
 UNREADABLE_IMAGE = Cause("unreadable-image", "The image is damaged, empty or already closed.")
 
-pillow_heif.register_heif_opener(thumbnails=False)  # An embedded thumbnail need not show what a viewer shows.
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, JPEG_MEGAPIXELS * 10**6)
 
 
@@ -43,7 +42,7 @@ def read_frames(path: Path) -> list[Frame]:
     """The one frame of a photo, or frames spread over the start of a video."""
     with media_file(path, "a photo or a video") as file:
         try:
-            image = Image.open(file, formats=STILL_FORMATS)
+            image = Image.open(file, formats=_formats_for(file))
         except UnidentifiedImageError:
             file.seek(0)
             return _video_frames(file)
@@ -74,6 +73,16 @@ def as_frame(picture: object) -> Frame:
         got = f"{given.dtype} {given.shape}" if given.ndim else type(picture).__name__
         raise UnreadableInput(NOT_A_PICTURE(got=got))
     return _frame(Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels[..., 2::-1]))
+
+
+def _formats_for(file: BufferedReader) -> tuple[str, ...]:
+    """libheif is slow to load, so it is loaded only for a file that starts as HEIF's container does."""
+    if file.peek(8)[4:8] != b"ftyp":
+        return STILL_FORMATS
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(thumbnails=False)  # An embedded thumbnail need not show what a viewer shows.
+    return "HEIF", *STILL_FORMATS
 
 
 def _require_at_most(megapixels: int, size: tuple[int, int]) -> None:

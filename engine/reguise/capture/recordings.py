@@ -25,6 +25,7 @@ JOINED_RATE = 48_000
 """The highest rate of a file that is read in several pieces."""
 PIECE_BYTES = 120_000_000
 """The most decoded sound that is held at once. Stereo at 48 kHz is always one piece."""
+_JOINED_SAMPLES = 1 << 15
 _RESAMPLED_AT_ONCE = 1 << 17
 """A resampler keeps its buffers until garbage collection, so they must be small."""
 
@@ -115,6 +116,20 @@ def _within_limit(frames: Iterable["AudioFrame"]) -> Iterator["AudioFrame"]:
         yield frame
 
 
+def _joined(frames: Iterable["AudioFrame"]) -> Iterator["AudioFrame"]:
+    """Frames of one form, joined into longer ones: converting a short frame takes longer than decoding it."""
+    import av
+
+    waiting = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # Or the queue refuses the gap that a bad packet leaves.
+        waiting.write(frame)
+        if waiting.samples >= _JOINED_SAMPLES and (joined := waiting.read()):
+            yield joined
+    if waiting.samples and (joined := waiting.read()):
+        yield joined
+
+
 def _pieces(frames: Iterable["AudioFrame"]) -> Iterator[Recording]:
     """A piece ends when it is full, or where the rate or the channels change, as they may in joined files."""
     import av
@@ -122,7 +137,7 @@ def _pieces(frames: Iterable["AudioFrame"]) -> Iterator[Recording]:
     forms = itertools.groupby(frames, lambda frame: (frame.sample_rate, frame.layout.name, frame.format.name))
     for (rate, _, _), alike in forms:
         to_floats, held = av.AudioResampler("flt", threads=1), bytearray()
-        for block in itertools.chain.from_iterable(map(to_floats.resample, alike)):
+        for block in itertools.chain.from_iterable(map(to_floats.resample, _joined(alike))):
             channels = block.layout.nb_channels
             if len(held) > PIECE_BYTES:
                 yield _lowered(Recording(np.frombuffer(held, np.float32).reshape(-1, channels), rate))

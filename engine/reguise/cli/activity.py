@@ -12,6 +12,7 @@ from reguise.cli.common import Reply, csv_option, replies, table
 from reguise.cli.opening import open_station
 from reguise.errors import UsageError
 from reguise.plurals import counted
+from reguise.station.inputs import with_number
 
 if TYPE_CHECKING:
     from reguise.station.reports import Use
@@ -83,4 +84,4 @@ def _chart(heading: str, uses: Sequence[Use]) -> str:
 
 
 def _title(use: Use) -> str:
-    return str(use.day) if use.day else f"{use.name} ({use.number})" if use.number else use.name
+    return str(use.day) if use.day else with_number(use.name, use.number)

@@ -24,6 +24,7 @@ from reguise.cli.people import enrolment_data
 from reguise.cli.wording import worded
 from reguise.engines.catalogue import ENGINES, choices
 from reguise.errors import NotAcquired, UsageError
+from reguise.files import WOULD_REPLACE
 
 if TYPE_CHECKING:
     from reguise import Enrolment, Imported
@@ -84,13 +85,14 @@ def import_people(source: Path, consent: str, dry_run: bool, csv_file: Path | No
     """Add the people of a folder or a roster. It can be stopped, and run again."""
     from reguise import Station
 
-    station = open_station() if dry_run and Station.keys_in() else None if dry_run else open_or_make_station()
-    with progress("Importing") as advance:
-        done = (
-            station.import_people(source, consent, dry_run=dry_run, progress=advance)
-            if station
-            else _try(source, consent)
-        )
+    if csv_file and csv_file.resolve() == source.resolve():
+        raise UsageError(WOULD_REPLACE(path=csv_file))
+    if dry_run and not Station.keys_in():
+        done = _preview_without_station(source, consent)
+    else:
+        station = open_or_make_station()
+        with progress("Importing") as advance:
+            done = station.import_people(source, consent, dry_run=dry_run, progress=advance)
     if csv_file:
         done.export(csv_file)
     return _imported(done, dry_run)
@@ -152,8 +154,7 @@ def _advice(made: Enrolment) -> str | None:
     )
 
 
-def _try(source: Path, consent: str) -> Imported:
-    """A preview where there is no station yet, which makes none."""
+def _preview_without_station(source: Path, consent: str) -> Imported:
     from reguise.station.demo import scratch_station
 
     with scratch_station() as (station, _):

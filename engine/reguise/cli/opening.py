@@ -8,7 +8,7 @@ import click
 
 from reguise.cli.common import ask_secret, tell
 from reguise.errors import PassphraseRequired, UsageError
-from reguise.settings import passphrase_from_file
+from reguise.settings import passphrase_from_file, station_folder
 from reguise.storage.vault import VAULTS
 
 if TYPE_CHECKING:
@@ -35,19 +35,20 @@ def open_station() -> Station:
 
 def make_station(keys: str | None, *, set_aside: bool = False) -> Station:
     from reguise import Station
+    from reguise.storage.store import STATION_EXISTS
 
-    if not set_aside and Station.keys_in():
-        raise UsageError("There is already a station here. To make another, set REGUISE_HOME to a new folder.")
+    if not set_aside and Station.keys_in():  # Said before a passphrase is asked for.
+        raise UsageError(STATION_EXISTS(folder=station_folder()))
     passphrase = ask_secret("A passphrase for the vault", new=True) if _asks(keys) else None
     return Station.init(keys=keys, passphrase=passphrase, set_aside=set_aside)
 
 
-def open_or_make_station(keys: str | None = None) -> Station:
+def open_or_make_station() -> Station:
     from reguise import Station
 
     if Station.keys_in():
         return open_station()
-    station = make_station(keys)
+    station = make_station(None)
     tell(made(station))
     return station
 

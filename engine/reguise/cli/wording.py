@@ -33,6 +33,7 @@ ADVICE = {
     "earlier-copy": "If that is lost, run `reguise restore FILE`, or `reguise recover --bring-back`.",
     "engine-unusable": _MODELS,
     "enrolment-key-missing": _MEND,
+    "fits-twice": "`reguise edit WHO --number N` does that.",
     "has-no-pin": "Leave out --pin.",
     "keychain-denied": _NO_KEYRING,
     "keyring-full": _NO_KEYRING,

@@ -25,9 +25,9 @@ from reguise.login.client import LONGEST_LINE, peer_uid
 from reguise.login.ownership import require_safe
 from reguise.station import attempts, logins
 from reguise.station.activity import Action
+from reguise.station.demo import sample_people
 from reguise.station.facade import Station
 from reguise.station.policy import Outcome
-from reguise.station.samples import sample_people
 
 CALLER_SECONDS = 1.0
 """For a caller to send its question, or take a line."""
@@ -55,7 +55,7 @@ class Service:
         """Loads the engines and runs them once, so that the first login is as quick as any."""
         self._station = station
         self._camera = threading.Lock()
-        self._require_safe()
+        self._require_safe(station.settings().camera)
         faces = [person.face for person in station.people() if person.account and not logins.obstacle(person)]
         frame = read_frames(sample_people(Modality.FACE)[0].probes[0])[0]
         engines = {load_engine(face.engine, face.version) for face in faces if face}
@@ -94,7 +94,9 @@ class Service:
             return False
         held.callback(self._camera.release)
         caller.send("")  # Fails for one who gave up while the service was starting, before the camera is turned on.
-        live = Live(on_guidance=caller.guide, camera=_WakingCamera(self._require_safe(), caller, held))
+        camera = self._station.settings().camera
+        self._require_safe(camera)
+        live = Live(on_guidance=caller.guide, camera=_WakingCamera(camera, caller, held))
         attempt = attempts.verify(store, person, Modality.FACE, live, None, Action.LOGIN)
         if not attempt:
             caller.say(REFUSALS[attempt.outcome])
@@ -103,12 +105,11 @@ class Service:
         now = logins.person_for(store, account)
         return now is not None and now.id == person.id
 
-    def _require_safe(self) -> str:
-        """Returns the camera's name. A video that plays in its place decides logins too."""
-        camera = self._station.settings().camera
+    @staticmethod
+    def _require_safe(camera: str) -> None:
+        """A video that plays in the camera's place decides logins too."""
         video = Path(chosen_camera(camera))
         require_safe(os.geteuid(), *([video] if video.is_file() else []))
-        return camera
 
 
 class _Caller:

@@ -12,11 +12,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
 from reguise.errors import Cause, DamagedRecord, ReguiseError, UsageError
 from reguise.spreadsheet import write_csv
-from reguise.station.inputs import as_text, day_of, folded, unaccented
+from reguise.station.inputs import day_of, folded, unaccented
 from reguise.station.people import moment
 from reguise.station.records import LOCAL_PREFIX, PersonRecord, Typed, read_settings
 from reguise.storage.records import Change, LogLine
@@ -85,14 +84,13 @@ class Selection:
     person_id: str | None = None
     before: int | None = None
 
-    @classmethod
-    def of(
-        cls, search: str, action: str | None, start: date | str | None, end: date | str | None, *rest: Any
-    ) -> "Selection":
-        first, last = (day_of(day) if day else None for day in (start, end))
-        if first and last and first > last:
-            raise UsageError(DAYS_REVERSED(start=first, end=last))
-        return cls(as_text(search, "search"), action, first, last, *rest)
+
+def days_of(start: date | str | None, end: date | str | None) -> tuple[date | None, date | None]:
+    """The first and the last day of a selection, as they were typed."""
+    first, last = (day_of(day) if day else None for day in (start, end))
+    if first and last and first > last:
+        raise UsageError(DAYS_REVERSED(start=first, end=last))
+    return first, last
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +115,7 @@ def event(
     fields |= {"seconds": round(seconds, 1)} if seconds else {}
     if isinstance(detail, Cause):
         fields["cause"] = detail.code
-        detail = str(detail(name="this person", source="A sample" if "{source}" in detail.sentence else ""))
+        detail = str(detail(name="this person", source="", other="another sample"))
     return LogLine({**fields, "detail": detail})
 
 
@@ -128,7 +126,7 @@ def save(session: Session, *changes: Change) -> None:
     # Days that are still to come were seen by a clock that was ahead.
     seen = [*(day for day in days if day < today), today][-DAYS_TO_BELIEVE:]
     session.commit(*changes, *([] if seen == days else [_DaysOfUse(days=seen).record()]))
-    with suppress(ReguiseError):  # The changes are made, and the next ones will try again.
+    with suppress(ReguiseError):  # Damaged settings must not fail changes that are already made.
         expired = _last_expired(session, seen[0] * DAY) if len(seen) == DAYS_TO_BELIEVE else 0
         if last := max(0, expired, session.last_line_number() - MOST_EVENTS):
             session.forget_lines(last)

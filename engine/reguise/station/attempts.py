@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from reguise.arrays import Array
 from reguise.engines.base import Comparison, Engine, Guidance, Purpose, Reference, Sample, Terms
-from reguise.engines.catalogue import ENGINES, load_engine
+from reguise.engines.catalogue import load_engine
 from reguise.engines.live import Live
 from reguise.errors import (
     Cancelled,
@@ -24,7 +23,8 @@ from reguise.errors import (
     UnreadableInput,
     UsageError,
 )
-from reguise.protection.keys import Key, PresentedKey
+from reguise.protection.keys import Key
+from reguise.protection.scheme import Matcher
 from reguise.protection.translated_rp import TranslatedRP
 from reguise.station import people
 from reguise.station.activity import Action, event, save
@@ -57,7 +57,7 @@ class Probe:
         self.samples: Sequence[Sample] = ()
         self.spoof: Cause | None = None
         self.counted = False
-        self._presented: tuple[Key, PresentedKey] | None = None
+        self._matcher: tuple[Key, Matcher] | None = None
 
     def capture(self, sources: Given) -> "Probe":
         """Raises `NotAcquired`. A PIN alone needs no capture."""
@@ -77,21 +77,24 @@ class Probe:
         return Score(self._enrolment.factor, self._enrolment.pin, self._compare(session, self.samples))
 
     def whole(self, session: Session) -> EnrolmentRecord:
+        """The enrolment as it is now. Its template and key are read again only if its head shows another template."""
         before = self._enrolment
-        now = people.active_record(session, self._person, before.factor, whole=True)
+        now = people.active_record(session, self._person, before.factor)
         if (now.engine, now.version, now.pin) != (before.engine, before.version, before.pin):
             raise StationError(ENROLLED_AGAIN(name=self._person.name))
-        return now
+        if before.key is None or now.picture != before.picture:
+            self._enrolment = people.active_record(session, self._person, before.factor, whole=True)
+        return self._enrolment
 
-    def presented(self, key: Key) -> PresentedKey:
-        """Stretching a PIN is slow, so it is done once."""
-        if self._presented is None or self._presented[0] != key:
-            self._presented = key, key.present(self._pin)
-        return self._presented[1]
+    def matcher(self, key: Key) -> Matcher:
+        """Stretching a PIN and expanding a key are slow, so they are done once."""
+        if self._matcher is None or self._matcher[0] != key:
+            self._matcher = key, (self.engine.scheme if self.engine else PIN_SCHEME).under(key.present(self._pin))
+        return self._matcher[1]
 
     def _prepare(self, session: Session, engine: Engine[Any]) -> None:
         """Do the slow work before the person starts, so that the answer follows their last move at once."""
-        self.presented(template_of(self.whole(session))[1])
+        self.matcher(template_of(self.whole(session))[1])
         gallery_of(self._store).cohort(session, engine, self._person.subject)
 
     def _unsure(self, samples: Sequence[Sample]) -> bool:
@@ -109,13 +112,13 @@ class Probe:
     def _compare(self, session: Session, samples: Sequence[Sample]) -> Comparison:
         template, key = template_of(self.whole(session))
         self._count(session)
-        presented, engine, with_pin = self.presented(key), self.engine, self._enrolment.pin
+        reference, engine, with_pin = Reference(self.matcher(key), template), self.engine, self._enrolment.pin
         if engine is None:
-            return Comparison(_pin_score(template, presented), _PIN_THRESHOLD)
+            return Comparison(float(reference.scores([PIN_FEATURES])[0]), _PIN_THRESHOLD)
         if self.spoof:
             return Comparison(math.nan, engine.threshold(with_pin), self.spoof)
         cohort = gallery_of(self._store).cohort(session, engine, self._person.subject)
-        return engine.compare(samples, Reference(engine.scheme.under(presented), template), cohort, with_pin)
+        return engine.compare(samples, reference, cohort, with_pin)
 
 
 def present(
@@ -161,14 +164,26 @@ def verify(
             person, score = people.again(session, person), probe.score(session)
             decision = conclude(session, action, person, [score], [factor])
         return attempt_of(person, enrolment, decision, score)
-    except UnreadableInput:
-        raise
     except (NotAcquired, Locked) as error:
-        attempt = _about(Attempt.ending_in(error), person, enrolment)
-        if isinstance(error, Locked) or isinstance(sources, Live):  # A file with nobody in it is nobody's attempt.
-            with store.session() as session:
-                save(session, event(action, person, factor, attempt.outcome, error.cause))
-        return attempt
+        return _about(cut_short(store, error, sources, action, person, factor), person, enrolment)
+
+
+def cut_short(
+    store: Store,
+    error: NotAcquired | Locked,
+    sources: Given,
+    action: Action,
+    person: PersonRecord | None,
+    factor: Factor,
+) -> Attempt:
+    """Log an attempt that came to no decision. A file that cannot be read is an error, and is raised again."""
+    if isinstance(error, UnreadableInput):
+        raise error
+    attempt = Attempt.ending_in(error)
+    if isinstance(error, Locked) or isinstance(sources, Live):  # A file with nobody in it is nobody's attempt.
+        with store.session() as session:
+            save(session, event(action, person, factor, attempt.outcome, error.cause))
+    return attempt
 
 
 def claimed(session: Session, person: PersonRecord, factor: Factor, pin: str | None) -> EnrolmentRecord:
@@ -198,7 +213,7 @@ def conclude(
 
 
 def attempt_of(person: PersonRecord, enrolment: EnrolmentRecord, decision: Decision, score: Score) -> Attempt:
-    cause, newest = decision.cause, ENGINES.get(enrolment.engine)
+    cause = decision.cause
     attempt = Attempt(
         person.name,
         Outcome.REJECTED if cause else Outcome.ACCEPTED,
@@ -206,7 +221,7 @@ def attempt_of(person: PersonRecord, enrolment: EnrolmentRecord, decision: Decis
         None if enrolment.factor == PIN_ONLY else score.comparison.threshold,
         reason=str(cause) if cause else None,
         cause=cause.code if cause else None,
-        upgradable=cause is None and newest is not None and newest.version > enrolment.version,
+        upgradable=cause is None and people.superseded(enrolment.engine, enrolment.version),
     )
     return _about(attempt, person, enrolment)
 
@@ -214,7 +229,3 @@ def attempt_of(person: PersonRecord, enrolment: EnrolmentRecord, decision: Decis
 def _about(attempt: Attempt, person: PersonRecord, enrolment: EnrolmentRecord) -> Attempt:
     engine = enrolment.engine or None
     return replace(attempt, name=person.name, engine=engine, number=person.number, person_id=person.subject.hex())
-
-
-def _pin_score(template: Array, key: PresentedKey) -> float:
-    return float(PIN_SCHEME.under(key).scores([template], [PIN_FEATURES])[0, 0])

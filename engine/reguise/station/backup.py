@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reguise.errors import Cause, DamagedRecord, KeyMissing, UnknownName, UsageError, WrongPassphrase
+from reguise.errors import CannotWrite, Cause, DamagedRecord, KeyMissing, UnknownName, UsageError, WrongPassphrase
 from reguise.settings import SETTINGS
 from reguise.station import members, people
 from reguise.station.activity import Action, event, forgetting, save
@@ -20,6 +20,7 @@ from reguise.station.people import Enrolment
 from reguise.station.records import (
     FACTORS,
     LOCAL_PREFIX,
+    RESTORED,
     EnrolmentRecord,
     PersonRecord,
     SettingsRecord,
@@ -27,11 +28,11 @@ from reguise.station.records import (
     name_label,
     number_label,
 )
-from reguise.station.templates import Progress, every_active, reissued
+from reguise.station.templates import every_active, reissued
 from reguise.storage.backup_file import Backup, holds_backup, read_backup, write_backup
 from reguise.storage.records import STATION, Change, Record
 from reguise.storage.session import Session
-from reguise.storage.store import Store
+from reguise.storage.store import Progress, Store
 
 INCOMPLETE = ".incomplete"
 
@@ -81,14 +82,13 @@ def back_up(store: Store, path: Path, passphrase: str, progress: Progress) -> Ba
     backup, problems = _contents(store, progress)
     if replaces and problems:
         path = path.with_name(path.name + INCOMPLETE)
-        holds_backup(path)
+        holds_backup(path)  # Raises if some other file has that name.
     elif replaces and not _covers(backup, path, passphrase):
         raise UsageError(WOULD_LOSE(path=path))
     write_backup(path, backup, passphrase)
     enrolments = sum(record.key is not None for record in backup.records)
-    with store.session() as session:
-        if not session.read_only:
-            save(session, event(Action.BACKUP, detail=f"Enrolments: {enrolments:,}."))
+    with suppress(CannotWrite), store.session() as session:  # A full or read-only station needs its backup most.
+        save(session, event(Action.BACKUP, detail=f"Enrolments: {enrolments:,}."))
     return BackedUp(path, enrolments, problems)
 
 
@@ -104,16 +104,16 @@ def restore(store: Store, backup: Backup, bring_back: Iterable[str], dry_run: bo
     wanted = {subject for who in bring_back for subject in _named(backup, who)}
     with store.session() as session:
         merge = _Merge(session)
-        blind = PersonRecord.KIND not in session.kinds()
+        knows_nobody = PersonRecord.KIND not in session.kinds()
         for record in by_subject.pop(STATION, {}).values():
             merge.station_record(record)
         for subject, records in by_subject.items():
             if PersonRecord.KIND in records:
                 merge.person(records, subject in wanted)
         done = merge.done
-        if blind and done.added:
+        if knows_nobody and done.added:
             done.warnings.append(MAY_HAVE_COME_BACK(day=people.moment(backup.made_at).astimezone().date()))
-        if count := sum(bool(e.engine) and not (e.listing and e.listing.installed) for e in done.restored):
+        if count := sum(enrolment.lacks_models for enrolment in done.restored):
             done.warnings.append(MODELS_NOT_INSTALLED(count=count))
         if not dry_run:
             history = [] if session.last_line_number() else backup.lines
@@ -130,7 +130,7 @@ def _contents(store: Store, progress: Progress) -> tuple[Backup, list[str]]:
     """Keys are read a batch at a time, so whatever changed meanwhile is read again."""
     held, faults = every_active(store, progress)
     whole = {(str(record.factor), record.subject): record.record() for _, record in held}
-    records, damaged = list[Record](), -len(faults)
+    records, damaged = list[Record](), -len(faults)  # Those have sentences of their own.
     with store.session() as session:
         for kind, count in session.counts().items():
             if not kind.startswith(LOCAL_PREFIX):
@@ -151,7 +151,7 @@ def _with_key(session: Session, head: Record, read_before: Record | None) -> Rec
 
 
 def _covers(new: Backup, path: Path, passphrase: str) -> bool:
-    """Whether a new backup has all that the one at `path` has of people, as far as that can be told."""
+    """Whether a new backup has all that the one at `path` has of people or, if that does not open, anybody."""
     ranks = {(record.kind, record.subject): record.rank for record in new.records}
     removed = {r.subject for r in new.records if r.kind == PersonRecord.KIND and not r.labels}
     try:
@@ -201,11 +201,15 @@ class _Merge:
     def station_record(self, record: Record) -> None:
         """What was chosen here stays, unless it is damaged and the backup has the same choice or a later one."""
         own, counter = self._session.outline(record.kind, STATION), record.rank[:1]
-        if own is None or (
-            own.rank[:1] <= counter if not own.head else own.rank[1:] == (0,) and own.rank[:1] < counter
-        ):
-            self._changes.append(replace(record, rank=(*counter, 0) if counter else ()))
-        elif record.kind == SettingsRecord.KIND:
+        if own is None:
+            takes = True
+        elif not own.head:
+            takes = own.rank[:1] <= counter
+        else:
+            takes = own.rank[1:] == (RESTORED,) and own.rank[:1] < counter
+        if takes:
+            self._changes.append(replace(record, rank=(*counter, RESTORED) if counter else ()))
+        elif own and record.kind == SettingsRecord.KIND:
             ours, theirs = SettingsRecord.of(own).settings(), SettingsRecord.of(record)
             other = [key for key in SETTINGS if key in theirs.chosen and theirs.chosen[key] != ours.text(key)]
             self.done.warnings.extend([SETTINGS_KEPT(settings=", ".join(other))] if other else [])
@@ -213,7 +217,7 @@ class _Merge:
     def person(self, records: dict[str, Record], bring_back: bool) -> None:
         theirs = records.pop(PersonRecord.KIND)
         own = self._session.outline(theirs.kind, theirs.subject)
-        here = own is not None and bool(own.labels)
+        here = own is not None and bool(own.labels)  # Someone who was removed has none.
         if bring_back:
             theirs, records = self._brought_back(theirs, records, here)
         takes = self._takes(theirs, bring_back and not here)
@@ -249,8 +253,10 @@ class _Merge:
     def _takes(self, record: Record, forced: bool) -> bool:
         """A damaged record is mended only by one that is no older. If nothing of it can be read, that is unknown."""
         own = self._session.outline(record.kind, record.subject)
-        if own is None or own.rank < record.rank:
-            return own is None or bool(own.rank) or forced or record.kind not in FACTORS or self._was_active(record)
+        if own is None:
+            return True
+        if own.rank < record.rank:
+            return bool(own.rank) or forced or record.kind not in FACTORS or self._was_active(record)
         return own.rank == record.rank and not self._readable(record)
 
     def _was_active(self, record: Record) -> bool:

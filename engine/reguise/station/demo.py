@@ -1,4 +1,4 @@
-"""The whole life cycle on the sample media, in a station that is thrown away."""
+"""The sample people that come with Reguise, and the whole life cycle on them, in a station that is thrown away."""
 
 import secrets
 import shutil
@@ -13,8 +13,17 @@ from reguise.errors import KeyMissing, NotEnrolled
 from reguise.files import STORE_FILE
 from reguise.station.facade import Station
 from reguise.station.policy import Attempt, Outcome
-from reguise.station.samples import sample_people
 from reguise.storage.vault import VAULT_FILE
+from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
+
+ENROLLED_FILES = 5
+
+
+@dataclass(frozen=True)
+class SamplePerson:
+    name: str
+    enrolment: list[Path]
+    probes: list[Path]
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,15 @@ class DemoStep:
     step: str
     result: str
     as_expected: bool
+
+
+def sample_people(modality: Modality) -> list[SamplePerson]:
+    root = SAMPLE_FACES if modality is Modality.FACE else SAMPLE_VOICES
+    folders = {folder.name: sorted(folder.iterdir()) for folder in sorted(root.iterdir()) if folder.is_dir()}
+    return [
+        SamplePerson(f"Sample {name.title()}", files[:ENROLLED_FILES], files[ENROLLED_FILES:])
+        for name, files in folders.items()
+    ]
 
 
 @contextmanager

@@ -79,10 +79,6 @@ def examine(open_station: Callable[[], Station] = Station) -> Iterator[Check]:
             settings = station.settings()
     yield _check("Built-in engines", _built_in_engines)
     yield from map(_model, MODELS)
-    yield from check_devices(settings)
-
-
-def check_devices(settings: Settings) -> Iterator[Check]:
     yield _check("Camera", lambda: _camera(settings), Health.MISSING)
     yield _check("Microphone", lambda: _microphone(settings), Health.MISSING)
 
@@ -118,19 +114,18 @@ def _disk(folder: Path) -> str:
 
 
 def _enrolments(station: Station) -> str | list[Cause]:
-    working, faults = every_active(station.store, lambda _: None)
+    working, faults = every_active(station.store)
     problems = [fault.cause for fault in faults]
     with station.store.session() as session:
         counts = {kind: count for kind, count in session.counts().items() if not kind.startswith(LOCAL_PREFIX)}
-        named = sum(
-            1 for f in FACTORS for r in session.outlines(f) if not r.head and session.has(f, r.subject, keyed=True)
-        )
-        if damaged := sum(count - len(session.heads(kind)) for kind, count in counts.items()) - named:
+        unreadable = [r for factor in FACTORS for r in session.outlines(factor) if not r.head]
+        among_faults = sum(session.has(r.kind, r.subject, keyed=True) for r in unreadable)
+        if damaged := sum(count - len(session.heads(kind)) for kind, count in counts.items()) - among_faults:
             problems.append(DAMAGED_ROWS(count=damaged))
         if loose := len(session.loose_keys()):
             problems.append(OLD_KEYS(count=loose))
     enrolments = [enrolment_of(*held) for held in working]
-    if stranded := {e.person_id for e in enrolments if e.engine and not (e.listing and e.listing.installed)}:
+    if stranded := {e.person_id for e in enrolments if e.lacks_models}:
         problems.append(ENGINE_UNUSABLE(people=counted(len(stranded), "person", "people")))
     return problems or f"{counted(len(working), 'enrolment')} checked, and none is damaged."
 

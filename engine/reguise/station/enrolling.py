@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reguise.arrays import Array
@@ -91,7 +91,7 @@ def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolmen
         if first.counter and before.subject != first.subject:
             raise AlreadyEnrolled(attempts.ENROLLED_AGAIN(name=first.name))
         save(session, *changes, *storing(session, person, record))
-    return people.warned(people.enrolment_of(person, record), *warnings)
+    return replace(people.enrolment_of(person, record), warnings=tuple(warnings))
 
 
 def enrolment_from(engine: Engine[Any], samples: Sequence[Sample], features: Array, pin: str | None) -> EnrolmentRecord:
@@ -118,8 +118,10 @@ def same_faces(store: Store, engine: Engine[Any], features: Array, own: bytes) -
         return []
     searched = [faces for faces in gallery_of(store).faces(store) if faces.listing == engine.listing]
     least = engine.threshold(with_pin=False)
-    matches = [match for faces in searched for match in faces.nearest(features, least) if match.subject != own]
+    matches = [match for faces in searched for match in faces.nearest(features, least, but=own)]
     alike = [match.subject for match in matches if match.score >= least]
+    if not alike:
+        return []
     with store.session() as session:
         others = filter(None, (session.outline(PersonRecord.KIND, subject) for subject in alike))
         return [SAME_FACE(other=PersonRecord.of(other).label) for other in others]
@@ -135,12 +137,11 @@ def add_look(store: Store, who: Who, modality: Modality, sources: Given, pin: st
     with store.session() as session:
         tally, old = _require_same_person(session, person, probe, engine), probe.whole(session)
         template, key = template_of(old)
-        template, weight = engine.scheme.under(probe.presented(key)).add_look(template, old.weight, look)
+        template, weight = probe.matcher(key).add_look(template, old.weight, look)
         # Two templates under one wrap would give away their difference.
         new = reissued(with_template(old.changed(looks=old.looks + 1, weight=weight), template, key))
-        save(
-            session, new.record(), tally, event(Action.ENROLL, person, modality, detail=f"{engine.name}, adding a look")
-        )
+        told = event(Action.ENROLL, person, modality, detail=f"{engine.name}, adding a look")
+        save(session, new.record(), tally, told)
     return people.enrolment_of(person, new)
 
 
@@ -188,9 +189,9 @@ def reset_pin(store: Store, who: Who, factor: Factor, sources: Given, new_pin: s
     """A forgotten PIN is part of the key, so the person is enrolled afresh, on the operator's word."""
     with store.session() as session:
         person = people.find(session, who)
-        old = people.active_record(session, person, factor)
+        old, member = people.active_record(session, person, factor), people.view(session, person)
     request = Request(factor, old.engine or None, new_pin, prompts=old.prompts, replace=True)
-    return enroll(store, person.subject.hex(), request, sources)
+    return enroll(store, member, request, sources)
 
 
 def _protected(
@@ -219,22 +220,24 @@ def _enrollee(session: Session, who: Who, request: Request) -> tuple[PersonRecor
 
 def _meant(session: Session, who: Who, request: Request) -> PersonRecord:
     """Someone who is here, or a newcomer. Two people are never taken for one where that can be doubted."""
+    if not isinstance(who, str):
+        return people.find(session, who)
     found, number = people.candidates(session, who), request.details.get("number")
-    if not found and isinstance(who, str):
+    if not found:
         return members.newcomer(who)
-    by_name = isinstance(who, str) and all(name_label(who) in record.labels for record in found)
-    if isinstance(who, str) and by_name and number:
+    by_name = all(name_label(who) in record.labels for record in found)
+    if by_name and number:
         holders = {record.subject for record in session.find(number_label(cleaned(number, "number")))}
         if own := [record for record in found if record.subject in holders]:
             return people.find(session, own[0].subject.hex())
         # A new number is a new person's, unless the one member of that name is plainly meant.
         only = people.view(session, people.find(session, who)) if len(found) == 1 else None
-        if not (only and not only.number and (request.replace or not only.enrolments)):
+        if only is None or only.number or (only.enrolments and not request.replace):
             return members.newcomer(who)
     person = people.find(session, who)
-    other_spelling = isinstance(who, str) and by_name and folded(person.name) != folded(who)
+    other_spelling = by_name and folded(person.name) != folded(who)
     if other_spelling and not request.replace and session.has(request.factor, person.subject, keyed=True):
-        return members.newcomer(str(who))
+        return members.newcomer(who)
     return person
 
 

@@ -1,6 +1,6 @@
 """`Station`: every verb, for the command line, the windows and scripts.
 
-Verbs that need NumPy or an engine import them when called, so that listing people stays quick.
+Most verbs import their module when called, so that a command pays only for what it uses.
 """
 
 from __future__ import annotations
@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, Any, Self
 from reguise.engines.listing import Modality
 from reguise.errors import Cause, DamagedStore, UsageError
 from reguise.settings import Settings, passphrase_from_file
-from reguise.station import activity, members, operator, people, reports, roster
-from reguise.station.activity import Event, Selection
+from reguise.station import activity, members, operator, people
+from reguise.station.activity import Event, Selection, days_of
 from reguise.station.inputs import PathLike, as_path, as_text, check_passphrase, folder_of
 from reguise.station.migrations import MIGRATIONS
 from reguise.station.people import Enrolment, Person, Who
 from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, read_settings
 from reguise.storage.backup_file import Backup
 from reguise.storage.records import STATION
-from reguise.storage.store import Store, vault_of
+from reguise.storage.store import Progress, Store, vault_of
 from reguise.storage.vault import OS_KEYRING, PASSPHRASE_VAULT, VAULTS, VaultKind
 
 if TYPE_CHECKING:
@@ -30,13 +30,12 @@ if TYPE_CHECKING:
     from reguise.station.importing import Imported
     from reguise.station.kiosk import Kiosk
     from reguise.station.policy import Attempt
+    from reguise.station.reports import Dossier, Report
     from reguise.station.sources import Given, Sources
     from reguise.station.templates import Reissued
 
 Day = date | str
 Secret = str | int
-Progress = Callable[[float], None]
-"""Gets the fraction that is done, and may raise `Cancelled`."""
 
 UNKNOWN_VAULT = Cause("unknown-vault", "Keys go in {known}, and only 'passphrase' takes one; got {keys!r}.")
 UNKNOWN_MODALITY = Cause("unknown-modality", "A modality is 'face' or 'voice', or 'pin' for a PIN alone; got {got}.")
@@ -157,9 +156,9 @@ class Station:
         """Find whose face this is, among those enrolled without a PIN. The modality, "face", may be left out."""
         from reguise.station import identifying
 
-        if not (isinstance(modality, str) and modality in FACTORS):
+        if sources is ... and not (isinstance(modality, str) and modality in FACTORS):
             modality, sources = Modality.FACE, modality
-        if modality != Modality.FACE:
+        if _factor(modality) != Modality.FACE:
             raise UsageError(identifying.FACES_ONLY)
         return identifying.identify(self.store, _given(sources))
 
@@ -187,6 +186,8 @@ class Station:
         return importing.import_people(self.store, as_path(path), consent, dry_run, progress)
 
     def export_people(self, path: PathLike, chosen: Iterable[Person] | None = None) -> None:
+        from reguise.station import roster
+
         roster.write_roster(as_path(path), self.people() if chosen is None else chosen)
 
     def edit(self, who: Who, **details: Any) -> Person:
@@ -237,11 +238,13 @@ class Station:
         with self.store.session() as session:
             return bool(people.candidates(session, who))
 
-    def show(self, who: Who) -> reports.Dossier:
+    def show(self, who: Who) -> Dossier:
         """Everything that is held on a person."""
+        from reguise.station.reports import Dossier
+
         with self.store.session() as session:
             person = people.view(session, people.find(session, who))
-            return reports.Dossier(person, activity.events(session, Selection(person_id=person.id)))
+            return Dossier(person, activity.events(session, Selection(person_id=person.id)))
 
     def log(
         self,
@@ -257,9 +260,12 @@ class Station:
         """A page of the activity, newest first. The days `start` and `end` both count."""
         with self.store.session() as session:
             person_id = None if who is None else people.outline_of(session, who).subject.hex()
-            return activity.events(session, Selection.of(search, action, start, end, person_id, before), limit)
+            wanted = Selection(as_text(search, "search"), action, *days_of(start, end), person_id, before)
+            return activity.events(session, wanted, limit)
 
-    def report(self, start: Day | None = None, end: Day | None = None) -> reports.Report:
+    def report(self, start: Day | None = None, end: Day | None = None) -> Report:
+        from reguise.station import reports
+
         return reports.report(self.log(limit=None, start=start, end=end))
 
     def settings(self) -> Settings:
@@ -318,16 +324,15 @@ class Station:
             if passphrase is None:
                 raise UsageError(BACKUP_PASSPHRASE_NEEDED)
             contents = self.read_backup(contents, passphrase)
-        return backup.restore(
-            self.store, contents, [bring_back] if isinstance(bring_back, str) else bring_back, dry_run
-        )
+        whos = [bring_back] if isinstance(bring_back, str) else bring_back
+        return backup.restore(self.store, contents, whos, dry_run)
 
 
 def _secret(typed: Secret | None) -> str | None:
     return None if typed is None else as_text(typed, "PIN or passphrase")
 
 
-def _factor(text: str) -> Factor:
+def _factor(text: object) -> Factor:
     if not isinstance(text, str) or text not in FACTORS:
         raise UsageError(UNKNOWN_MODALITY(got=f"{text!r:.60}"))
     return PIN_ONLY if text == PIN_ONLY else Modality(text)

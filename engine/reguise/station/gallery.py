@@ -7,8 +7,8 @@ enrolment's key, which any process changes when it revokes, replaces or reissues
 import os
 import threading
 import weakref
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -17,13 +17,13 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.engines.base import Engine, Reference
-from reguise.engines.catalogue import listing_of, load_engine
+from reguise.engines.catalogue import LISTINGS, listing_of, load_engine
 from reguise.engines.listing import Listing, Modality
 from reguise.errors import DamagedRecord, KeyMissing, ModelError
 from reguise.protection.keys import Key
 from reguise.protection.translated_rp import ProjectionMatcher
 from reguise.station.records import EnrolmentRecord
-from reguise.station.templates import in_batches, template_of
+from reguise.station.templates import template_of
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
@@ -57,11 +57,12 @@ class Faces:
     def __len__(self) -> int:
         return len(self._faces)
 
-    def nearest(self, features: Array, least: float = -np.inf) -> list[Match]:
-        """The best first. Those whose rough score is under half of `least` cannot reach it, and are left out."""
+    def nearest(self, features: Array, least: float = -np.inf, *, but: bytes = b"") -> list[Match]:
+        """The best first, without the subject `but`. A rough score under half of `least` cannot reach it."""
         rough = self._directions @ features.ravel()
         scheme = load_engine(self.listing.name, self.listing.version).scheme
         faces = [self._faces[place] for place in np.argsort(-rough)[:SHORTLIST] if rough[place] >= least / 2]
+        faces = [face for face in faces if face.subject != but]
         scores = [float(scheme.under(face.key.present()).scores([face.template], [features])[0, 0]) for face in faces]
         return sorted(map(Match, (face.subject for face in faces), scores), key=lambda match: -match.score)
 
@@ -73,7 +74,8 @@ class Gallery:
         self._cohorts: dict[Listing, dict[str, tuple[bytes, Reference] | None]] = {}
         self._faces: dict[str, _Face | None] = {}
         self._searchable: list[Faces] = []
-        self._state: object = None
+        self._listings: list[Listing] = []
+        self._keys_version: bytes | None = None
         self._lock = threading.Lock()
 
     def cohort(self, session: Session, engine: Engine[Any], claimed: bytes) -> list[Reference]:
@@ -93,23 +95,28 @@ class Gallery:
     def faces(self, store: Store) -> list[Faces]:
         """As they are now, the engine with the most people first. Only what has changed is read."""
         with self._lock:
+            listings = [e for e in LISTINGS if e.modality is Modality.FACE and not e.teaching and e.installed]
+            if listings != self._listings:  # Models were installed, so faces that were passed over can be searched.
+                self._listings, self._faces, self._keys_version = listings, {}, None
             with store.session() as session:
-                if (state := session.keys_version()) == self._state and state:
+                if (version := session.keys_version()) == self._keys_version and version:
                     return self._searchable
                 names = session.keyed(Modality.FACE)
-            faces, records = {name: self._faces[name] for name in names & self._faces.keys()}, {}
+            faces = {name: self._faces[name] for name in names & self._faces.keys()}
+            expanding: dict[str, Future[_Face | None]] = {}
+            with ThreadPoolExecutor(os.cpu_count()) as pool:  # Keys are expanded while the next ones are read.
 
-            def read(session: Session, batch: Sequence[str]) -> None:
-                records.update({name: _without_pin(session, name) for name in batch})
+                def read(session: Session, batch: Sequence[str]) -> None:
+                    for name in batch:
+                        expanding[name] = pool.submit(_face, _without_pin(session, name, listings))
 
-            in_batches(store, list(names - faces.keys()), read, lambda _: None)
-            with ThreadPoolExecutor(os.cpu_count()) as pool:  # Each key takes milliseconds to expand.
-                faces |= zip(records, pool.map(_face, records.values()), strict=True)
+                store.in_batches(list(names - faces.keys()), read)
+            faces |= {name: face.result() for name, face in expanding.items()}
             by_engine: dict[Listing, list[_Face]] = {}
             for face in filter(None, faces.values()):
                 by_engine.setdefault(face.listing, []).append(face)
             self._searchable = sorted(map(Faces, by_engine.values()), key=len, reverse=True)
-            self._faces, self._state = faces, state
+            self._faces, self._keys_version = faces, version
             return self._searchable
 
 
@@ -120,10 +127,10 @@ def gallery_of(store: Store) -> Gallery:
     return _GALLERIES.setdefault(store, Gallery())
 
 
-def _without_pin(session: Session, key_name: str, only: Listing | None = None) -> EnrolmentRecord | None:
+def _without_pin(session: Session, key_name: str, listings: Collection[Listing]) -> EnrolmentRecord | None:
     head = session.head_keyed_by(key_name)
     record = head and EnrolmentRecord.of(head)
-    if record and not record.pin and (only is None or (only.name, only.version) == (record.engine, record.version)):
+    if record and not record.pin and any((e.name, e.version) == (record.engine, record.version) for e in listings):
         with suppress(DamagedRecord, KeyMissing):
             whole = session.get(record.factor, record.subject, whole=True)
             return EnrolmentRecord.of(whole) if whole else None
@@ -131,17 +138,17 @@ def _without_pin(session: Session, key_name: str, only: Listing | None = None) -
 
 
 def _reference(session: Session, key_name: str, engine: Engine[Any]) -> tuple[bytes, Reference] | None:
-    if record := _without_pin(session, key_name, engine.listing):
+    if record := _without_pin(session, key_name, [engine.listing]):
         template, key = template_of(record)
         return record.subject, Reference(engine.scheme.under(key.present()), template)
     return None
 
 
 def _face(record: EnrolmentRecord | None) -> _Face | None:
-    """None for one whose engine is for teaching, or cannot be loaded."""
+    """None for one whose engine cannot be loaded."""
     with suppress(ModelError):
-        if record and not (listing := listing_of(record.engine, record.version)).teaching:
-            template, key = template_of(record)
+        if record:
+            listing, (template, key) = listing_of(record.engine, record.version), template_of(record)
             matcher = load_engine(listing.name, listing.version).scheme.under(key.present())
             assert isinstance(matcher, ProjectionMatcher)
             return _Face(record.subject, listing, template, key, matcher.direction(template))

@@ -9,8 +9,7 @@ from reguise.engines.base import Purpose, Sample, Terms
 from reguise.engines.catalogue import default_engine, load_engine
 from reguise.engines.face import FaceEngine
 from reguise.engines.listing import Modality
-from reguise.engines.live import Live
-from reguise.errors import Cause, Locked, NotAcquired, NotEnrolled, UnreadableInput
+from reguise.errors import Cause, Locked, NotAcquired, NotEnrolled
 from reguise.station import attempts, people
 from reguise.station.activity import Action, event, save
 from reguise.station.gallery import Faces, Match, gallery_of
@@ -70,14 +69,8 @@ def identify(store: Store, sources: Given, action: Action = Action.IDENTIFY) -> 
         for best in (found or searches)[:1]:
             refused = replace(refused, score=best.nearest[0].score, threshold=best.threshold, engine=best.engine.name)
         return refused
-    except UnreadableInput:
-        raise
     except (NotAcquired, Locked) as error:
-        attempt = Attempt.ending_in(error)
-        if isinstance(error, Locked) or isinstance(sources, Live):
-            with store.session() as session:
-                save(session, event(action, None, Modality.FACE, attempt.outcome, error.cause))
-        return attempt
+        return attempts.cut_short(store, error, sources, action, None, Modality.FACE)
 
 
 def _searches(store: Store, sources: Given) -> tuple[list[_Search], Cause | None]:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -23,16 +23,18 @@ from reguise.station.inputs import cleaned, folded
 from reguise.station.records import EnrolmentRecord, PersonRecord, name_label, number_label
 from reguise.station.roster import Row, read_roster
 from reguise.station.sources import MOST_SOURCES
-from reguise.station.templates import Progress, in_batches
 from reguise.storage.records import Change
 from reguise.storage.session import Session
-from reguise.storage.store import Store
+from reguise.storage.store import Progress, Store
 
 SAVE_SECONDS = 1.0
 """People are saved in batches, since each commit waits for the disk."""
 WORKERS = min(4, os.cpu_count() or 1)
 
 LISTED_TWICE = Cause("listed-twice", "The same name or number is at {place}. Namesakes each need a number.")
+FITS_TWICE = Cause(
+    "fits-twice", "More than one row could be the {name} who is already here. Give that member their number first."
+)
 WAS_REVOKED = Cause("was-revoked", "The {modality} of {name} was revoked here, so an import does not enrol it again.")
 
 
@@ -100,7 +102,8 @@ def import_people(store: Store, path: Path, consent: str, dry_run: bool, progres
     def plan(session: Session, rows: Sequence[Row]) -> None:
         tasks.extend(_planned(session, row, consent, seen) for row in rows)
 
-    in_batches(store, read_roster(path), plan, lambda _: progress(0.0))
+    store.in_batches(read_roster(path), plan, lambda _: progress(0.0))
+    _leave_out_rivals(tasks)
     todo = [task for task in tasks if task.result.step in (ImportStep.ADD, ImportStep.UPDATE)]
     if not dry_run:
         for modality in {modality for task in todo for modality in task.wanted}:
@@ -116,9 +119,8 @@ def import_people(store: Store, path: Path, consent: str, dry_run: bool, progres
 
 
 def _planned(session: Session, row: Row, consent: str, seen: dict[str, Row]) -> _Task:
-    task = _Task(
-        row, ImportedRow(row.place, row.name, row.number, ImportStep.NOTHING, sum(map(len, row.files.values())))
-    )
+    files = sum(map(len, row.files.values()))
+    task = _Task(row, ImportedRow(row.place, row.name, row.number, ImportStep.NOTHING, files))
     try:
         if row.fault:
             raise UsageError(row.fault)
@@ -151,12 +153,23 @@ def _known(session: Session, row: Row) -> PersonRecord | None:
 
 
 def _require_once(row: Row, seen: dict[str, Row]) -> None:
-    name, number = f"name:{folded(row.name)}", number_label(row.number)
-    namesake = seen.get(name)
-    if other := (row.number and seen.get(number)) or (namesake and not (namesake.number and row.number) and namesake):
+    """`seen` holds the first row with each name and each number. Only namesakes who both have numbers may share one."""
+    name, number = folded(row.name), folded(row.number)
+    if number and number in seen:
+        raise UsageError(LISTED_TWICE(place=seen[number].place))
+    if (other := seen.get(name)) and (not (number and other.number) or folded(other.number) == name):
         raise UsageError(LISTED_TWICE(place=other.place))
     seen.setdefault(name, row)
     seen.setdefault(number, row)
+
+
+def _leave_out_rivals(tasks: list[_Task]) -> None:
+    """If two rows fit one member, as numbered namesakes fit one with no number, either could take the other's face."""
+    planned = [task for task in tasks if not task.result.cause]
+    rows_of = Counter(task.before.subject for task in planned)
+    for task in planned:
+        if rows_of[task.before.subject] > 1:
+            task.leave_out(FITS_TWICE(name=task.before.name))
 
 
 def _prepared(tasks: list[_Task]) -> Iterator[_Task]:

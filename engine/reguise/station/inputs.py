@@ -82,6 +82,11 @@ def unaccented(text: str) -> str:
     return " ".join(_ACCENTS.sub("", unicodedata.normalize("NFD", folded(text))).translate(_PLAIN_LETTERS).split())
 
 
+def with_number(name: str, number: str | None) -> str:
+    """How a person is shown, so that namesakes can be told apart."""
+    return f"{name} ({number})" if number else name
+
+
 def day_of(typed: date | str) -> date:
     """A date in any usual spelling, unless it can be read in two ways."""
     if isinstance(typed, date):
@@ -89,18 +94,15 @@ def day_of(typed: date | str) -> date:
     from dateutil import parser
 
     text = cleaned(typed, "date")
-    year_first = re.match(r"\d{4}\D|\d{8}$", text)
+    if re.match(r"\d{4}\D|\d{8}$", text):
+        day_first, year_first = [False], [True]
+    else:  # Only with hyphens may a year of two digits come first.
+        day_first, year_first = [True, False], [False, bool(re.match(r"\d\d-\d", text))]
     try:
-        # A part that is left out shows as a difference between the two defaults.
-        whole = {
-            parser.parse(text, default=datetime(year, year % 10, year % 10), ignoretz=True).date()
-            for year in (2001, 2003)
-        }
-        orders = (
-            [(False, True)]
-            if year_first
-            else itertools.product((True, False), (False, bool(re.match(r"\d\d-\d", text))))
-        )
+        # A part that is left out shows as a difference between two defaults.
+        defaults = datetime(2001, 1, 1), datetime(2003, 3, 3)
+        whole = {parser.parse(text, default=default, ignoretz=True).date() for default in defaults}
+        orders = itertools.product(day_first, year_first)
         days = sorted({parser.parse(text, dayfirst=d, yearfirst=y, ignoretz=True).date() for d, y in orders})
     except (ValueError, OverflowError) as error:
         raise UsageError(BAD_DATE(text=text)) from error

@@ -14,7 +14,7 @@ from reguise.engines.base import Purpose, Terms
 from reguise.engines.catalogue import ENGINES, default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.engines.live import Live, collector_for
-from reguise.errors import Cancelled, Cause, Locked, NotAcquired, ReguiseError, UnknownName, UsageError
+from reguise.errors import Cancelled, Cause, Locked, NotAcquired, ReguiseError, UsageError
 from reguise.protection.keys import Key
 from reguise.settings import Settings
 from reguise.station import attempts, enrolling, identifying, operator, people
@@ -188,8 +188,8 @@ class Kiosk:
         self, plan: KioskPlan, step: KioskStep, lockout: Lockout, pin: str | None, live: LiveFor
     ) -> Probe | None:
         """For a name that cannot be admitted, the same work is done, and nothing is kept."""
+        enrolment = None
         with self._store.session() as session, suppress(UsageError):
-            enrolment = None
             if plan.person and plan.real:
                 enrolment = attempts.claimed(session, plan.person, step.modality, pin)
         if plan.person and enrolment:
@@ -198,7 +198,7 @@ class Kiosk:
         if step.modality != PIN_ONLY:
             engine, terms = load_engine(step.engine, step.version), Terms(Purpose.VERIFY, step.prompts)
             shown = live(engine.modality)
-            Key.generate().present(pin)
+            engine.scheme.under(Key.generate().present(pin))
             attempts.present(self._store, engine, shown, terms, lockout.count_failure)
         return None
 
@@ -226,7 +226,7 @@ class Kiosk:
 
 
 def _admitted(person: PersonRecord, steps: Steps = ()) -> Attempt:
-    older = any(step.engine in ENGINES and step.version < ENGINES[step.engine].version for step in steps)
+    older = any(people.superseded(step.engine, step.version) for step in steps)
     return Attempt(
         person.name, Outcome.ACCEPTED, number=person.number, person_id=person.subject.hex(), upgradable=older
     )
@@ -238,7 +238,7 @@ def _refusal(typed: str, cause: Cause) -> Attempt:
 
 def _person(session: Session, typed: str) -> PersonRecord | None:
     """A name that fits several people is like one that fits nobody."""
-    with suppress(UnknownName, UsageError):
+    with suppress(UsageError):
         return people.find(session, typed)
     return None
 

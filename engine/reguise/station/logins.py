@@ -21,7 +21,7 @@ def obstacle(person: Person) -> Cause | None:
         return NO_FACE_ENROLLED
     if face.pin or face.needs_pin or not face.prompts:
         return NOT_ENOUGH_ALONE
-    return None if face.listing and face.listing.installed else policy.MODELS_NEEDED
+    return policy.MODELS_NEEDED if face.lacks_models else None
 
 
 def standing(person: Person) -> Cause | None:

@@ -3,13 +3,13 @@
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from reguise.engines.catalogue import ENGINES, LISTINGS
 from reguise.engines.listing import Listing, Modality
 from reguise.errors import AmbiguousName, Cause, DamagedRecord, KeyMissing, NotEnrolled, UnknownName
-from reguise.station.inputs import cleaned, folded, unaccented
+from reguise.station.inputs import cleaned, folded, unaccented, with_number
 from reguise.station.lockout import MOST_FAILURES, Tally, lockout_of, tally_kind
 from reguise.station.records import FACTORS, PIN_ONLY, EnrolmentRecord, Factor, PersonRecord, name_label, number_label
 from reguise.storage.records import SUBJECT_BYTES, Record
@@ -66,8 +66,12 @@ class Enrolment:
 
     @property
     def upgradable(self) -> bool:
-        """Whether its engine has a newer version."""
-        return self.active and self.engine in ENGINES and ENGINES[self.engine].version > self.version
+        return self.active and superseded(self.engine, self.version)
+
+    @property
+    def lacks_models(self) -> bool:
+        """Whether this machine cannot run its engine. A PIN alone needs none."""
+        return self.modality != PIN_ONLY and not (self.listing and self.listing.installed)
 
 
 _LISTINGS = {(listing.name, listing.version): listing for listing in LISTINGS}
@@ -99,8 +103,7 @@ class Person:
 
     @property
     def label(self) -> str:
-        """The name, with any number, which tells namesakes apart."""
-        return f"{self.name} ({self.number})" if self.number else self.name
+        return with_number(self.name, self.number)
 
     @property
     def enrolments(self) -> list[Enrolment]:
@@ -123,19 +126,21 @@ Who = str | Person
 """A number, a name that only one person has, an id, or a `Person`."""
 
 
+def superseded(engine: str, version: int) -> bool:
+    """Whether an engine has a newer version."""
+    return engine in ENGINES and ENGINES[engine].version > version
+
+
 def candidates(session: Session, who: Who) -> list[Record]:
     """The outlines of the people whom `who` fits best: by number, by id, by name, or by name without accents."""
     text = who.id if isinstance(who, Person) else cleaned(who)
     if found := session.find(number_label(text)):
         return found
     if re.fullmatch(f"[0-9a-f]{{{SHORT_ID},{2 * SUBJECT_BYTES}}}", text):
-        if len(text) == 2 * SUBJECT_BYTES:
-            outlines = list(filter(None, [session.outline(PersonRecord.KIND, bytes.fromhex(text))]))
-        else:
-            outlines = [
-                record for record in session.outlines(PersonRecord.KIND) if record.subject.hex().startswith(text)
-            ]
-        if found := [record for record in outlines if record.labels]:
+        whole_id, kind = len(text) == 2 * SUBJECT_BYTES, PersonRecord.KIND
+        outlines = [session.outline(kind, bytes.fromhex(text))] if whole_id else session.outlines(kind)
+        # Someone who was removed has no labels.
+        if found := [r for r in outlines if r and r.labels and r.subject.hex().startswith(text)]:
             return found
     found = session.find(name_label(text))
     return [record for record in found if not record.head or spelt(record, text)] or found
@@ -213,20 +218,14 @@ def everyone(session: Session) -> list[Person]:
     counts, tallies = session.counts(), dict[tuple[str, bytes], Tally]()
     for factor in FACTORS:
         read = {record.subject: Tally(**record.head) for record in session.heads(tally_kind(factor))}
-        if len(read) < counts.get(tally_kind(factor), 0):
+        if len(read) < counts.get(tally_kind(factor), 0):  # Some are damaged, and only `_tally` can tell whose.
             read = {subject: _tally(session, subject, factor) for subject in outlines[factor]}
         tallies |= {(factor, subject): tally for subject, tally in read.items()}
-    people = [
-        _person(
-            person,
-            [
-                (found[person.subject], tallies.get((f, person.subject)))
-                for f, found in outlines.items()
-                if person.subject in found
-            ],
-        )
-        for person in members(session)
-    ]
+
+    def held(subject: bytes) -> list[tuple[Record, Tally | None]]:
+        return [(found[subject], tallies.get((f, subject))) for f, found in outlines.items() if subject in found]
+
+    people = [_person(person, held(person.subject)) for person in members(session)]
     return sorted(people, key=lambda person: (unaccented(person.name), person.name, person.number or ""))
 
 
@@ -256,10 +255,6 @@ def enrolment_of(person: PersonRecord, record: EnrolmentRecord, tally: Tally | N
         failures=tally.failures,
         locked=tally.failures >= MOST_FAILURES or tally.wait(time.time()) > 0,
     )
-
-
-def warned(enrolment: Enrolment, *warnings: Cause) -> Enrolment:
-    return replace(enrolment, warnings=(*enrolment.warnings, *warnings))
 
 
 def moment(seconds: float) -> datetime:

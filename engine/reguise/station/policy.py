@@ -126,7 +126,7 @@ def must_answer_prompts(pin: bool, prompts: bool, settings: Settings) -> bool:
 
 def ways_in(person: Person, settings: Settings) -> list[list[Enrolment]]:
     """Each set of enrolments that admits a person at the kiosk if all of them match, the usual one first."""
-    usable = [e for e in person.enrolments if e.active and (e.modality == PIN_ONLY or _installed(e))]
+    usable = [e for e in person.enrolments if e.active and not e.lacks_models]
     enough = [e for e in usable if e.pin or not (e.needs_pin or settings.kiosk_require_pin)]
     if not settings.kiosk_require_both:
         return [[enrolment] for enrolment in enough]
@@ -142,7 +142,7 @@ def obstacle(person: Person, settings: Settings) -> Cause | None:
     active = [enrolment for enrolment in person.enrolments if enrolment.active]
     if not active:
         return UNREADABLE_ENROLMENT if person.damaged else ALL_REVOKED if person.enrolments else NO_ENROLMENT
-    if not all(map(_installed, active)):
+    if any(enrolment.lacks_models for enrolment in active):
         return MODELS_NEEDED
     if settings.kiosk_require_both and len(active) == 1:
         return NEEDS_BOTH
@@ -158,7 +158,3 @@ def miss_rate(listing: Listing, with_pin: bool = False) -> str:
 
 def _barred(suspended: bool, until: date | None, day: date) -> Cause | None:
     return SUSPENDED if suspended else EXPIRED(until=until) if until and until < day else None
-
-
-def _installed(enrolment: Enrolment) -> bool:
-    return enrolment.listing is not None and enrolment.listing.installed

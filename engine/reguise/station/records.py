@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 from reguise.engines.listing import Modality
 from reguise.errors import Cause, DamagedRecord
 from reguise.settings import SETTINGS, Settings
-from reguise.station.inputs import folded, unaccented
+from reguise.station.inputs import folded, unaccented, with_number
 from reguise.storage.records import STATION, Rank, Record
 from reguise.storage.session import Session
 
@@ -20,6 +20,8 @@ FACTORS: tuple[Factor, ...] = (*Modality, PIN_ONLY)
 
 REMOVAL_STEP = 1_000_000
 """A removal raises a counter by this much, so that no edits made meanwhile on another machine outrank it."""
+RESTORED, CHOSEN_HERE = 0, 1
+"""The second number in the rank of a `StationRecord`."""
 LOCAL_PREFIX = "local-"
 """Kinds that start so are about this machine alone. Every other kind goes into backups."""
 
@@ -28,7 +30,7 @@ DAMAGED_SETTINGS = Cause("damaged-settings", "The settings were altered or damag
 
 @dataclass(frozen=True, kw_only=True)
 class Typed:
-    """Its fields, other than the subject, are a record's head."""
+    """Its fields are a record's head, but for the subject and those marked `repr=False`."""
 
     KIND: ClassVar[str]
     subject: bytes = STATION
@@ -48,6 +50,7 @@ class Typed:
         return ()
 
     def labels(self) -> tuple[str, ...]:
+        """What `Session.find` finds it by."""
         return ()
 
     def record(self) -> Record:
@@ -86,7 +89,7 @@ class PersonRecord(Typed):
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.number})" if self.number else self.name
+        return with_number(self.name, self.number)
 
     def rank(self) -> Rank:
         """On a tie the stricter state wins, and the digest makes every machine choose alike among the rest."""
@@ -146,7 +149,7 @@ class EnrolmentRecord(Typed):
 
     @staticmethod
     def had_pin(outline: Record | None) -> bool:
-        """As the rank tells, even of a damaged record."""
+        """As the third number of the rank tells, even of a damaged record."""
         return outline is not None and any(outline.rank[2:3])
 
     @property
@@ -171,8 +174,7 @@ class StationRecord(Typed):
     counter: int = 1
 
     def rank(self) -> Rank:
-        """The second number is 1 for a choice that was made here, and 0 for one that was restored."""
-        return self.counter, 1
+        return self.counter, CHOSEN_HERE
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,8 @@ from reguise.station.inputs import folded
 from reguise.station.people import Person
 
 COLUMNS = ("name", "number", "until", *Modality)
+HEADING_WITHIN = 50
+"""The rows of a roster that are searched for its heading."""
 ENDINGS = {
     Modality.FACE: re.compile(
         r"\.(avif|bmp|gif|hei[cf]|jfif|jpe?g|p[gnp]m|png|tiff?|webp|avi|m4v|mkv|mov|mp[4g]|webm)$", re.I
@@ -103,33 +105,37 @@ def _by_modality(paths: Iterable[Path], root: Path) -> dict[Modality, list[Path]
 
 
 def _from_csv(path: Path) -> list[Row]:
-    """The heading is the first row that has a cell "name", under whichever separator makes that the widest row."""
+    """Each separator is tried. The heading has a cell "name", and may follow a title."""
     text = read_text(path)
     tables = [list(csv.reader(io.StringIO(text, None), delimiter=mark, skipinitialspace=True)) for mark in ",;\t|"]
     headings = [
-        (sum(folded(cell) in COLUMNS for cell in row), len(row), -place, table)
+        (table, line)
         for table in tables
-        for place, row in enumerate(table[:50])
+        for line, row in enumerate(table[:HEADING_WITHIN])
         if "name" in map(folded, row)
     ]
     if not headings:
         raise UnreadableInput(NO_NAME_COLUMN(path=path))
-    *_, place, table = max(headings, key=lambda heading: heading[:3])
-    heading = list(map(folded, table[-place]))
+    table, line = max(headings, key=lambda found: _merit(*found))
+    heading = list(map(folded, table[line]))
     if twice := [column for column in COLUMNS if heading.count(column) > 1]:
         raise UnreadableInput(TWO_COLUMNS(path=path, column=twice[0]))
     return [
-        _from_cells(
-            f"row {number}", dict(zip(heading, map(from_text, row), strict=False)), row[len(heading) :], path.parent
-        )
-        for number, row in enumerate(table[1 - place :], 2 - place)
-        if any(map(folded, row)) and list(map(folded, row)) != heading
+        _from_cells(f"row {number}", heading, row, path.parent)
+        for number, row in enumerate(table, 1)
+        if number > line + 1 and any(map(folded, row)) and list(map(folded, row)) != heading
     ]
 
 
-def _from_cells(place: str, cells: Mapping[str, str], beyond: list[str], folder: Path) -> Row:
+def _merit(table: list[list[str]], line: int) -> tuple[int, int, int]:
+    """The likeliest heading has the most known columns, then the most cells, and then comes first."""
+    return sum(folded(cell) in COLUMNS for cell in table[line]), len(table[line]), -line
+
+
+def _from_cells(place: str, heading: list[str], row: list[str], folder: Path) -> Row:
+    cells = dict(zip(heading, map(from_text, row), strict=False))
     name, number, until = (cells.get(column, "") for column in COLUMNS[:3])
-    files, faults = {}, [EXTRA_CELLS] if any(map(folded, beyond)) else []
+    files, faults = {}, [EXTRA_CELLS] if any(map(folded, row[len(heading) :])) else []
     if re.fullmatch(r"\d[.,]\d+E\+\d+", number, re.IGNORECASE):
         faults.append(ROUNDED_NUMBER(number=number))
     for modality in Modality:

@@ -1,6 +1,6 @@
 """Where samples come from: what the caller gave, or else a device."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from types import EllipsisType
 from typing import Any, cast
@@ -12,7 +12,7 @@ from reguise.engines.base import Engine, Purpose, Sample, Terms
 from reguise.engines.live import Live, collect
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.station.records import read_settings
-from reguise.storage.store import Store
+from reguise.storage.store import Progress, Store
 
 MOST_SOURCES = 100
 
@@ -22,10 +22,10 @@ NO_SOURCE = Cause("no-source", "None was given in place of a picture or a record
 
 @dataclass(frozen=True)
 class Files:
-    """Files whose reading can be watched. `progress` gets the fraction that is done, and may raise `Cancelled`."""
+    """Files whose reading can be watched, and cancelled."""
 
     paths: Sequence[Source]
-    progress: Callable[[float], None]
+    progress: Progress
 
     def __iter__(self) -> Iterator[Source]:
         for done, path in enumerate(self.paths):

@@ -4,7 +4,6 @@ import hashlib
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,14 +16,11 @@ from reguise.station.activity import Action, event, save
 from reguise.station.people import Enrolment, Who
 from reguise.station.records import FACTORS, EnrolmentRecord, Factor, PersonRecord
 from reguise.storage.session import Session
-from reguise.storage.store import LOCK_POLL_SECONDS, Store
+from reguise.storage.store import Progress, Store
 
 PICTURE_BYTES = 36
-BATCH_SECONDS = 0.3
 _STORED = "<f8"
 
-Item = TypeVar("Item")
-Progress = Callable[[float], None]
 Held = tuple[PersonRecord, EnrolmentRecord]
 Faults = list[DamagedRecord | KeyMissing]
 
@@ -59,9 +55,8 @@ def reissued(record: EnrolmentRecord) -> EnrolmentRecord:
 def reissue(store: Store, who: Who, only: Factor | None) -> Reissued:
     with store.session() as session:
         person = people.find(session, who)
-        old, faults = _read_whole(
-            session, [(person, factor) for factor in people.active_factors(session, person, only)]
-        )
+        factors = people.active_factors(session, person, only)
+        old, faults = _read_whole(session, [(person, factor) for factor in factors])
         if not old:
             raise faults[0]
         new = [reissued(record) for _, record in old]
@@ -86,7 +81,9 @@ def reissue_all(store: Store, progress: Progress) -> Reissued:
 
 
 def every_active(
-    store: Store, progress: Progress, change: Callable[[Session, list[Held]], list[Held]] = lambda _, batch: batch
+    store: Store,
+    progress: Progress | None = None,
+    change: Callable[[Session, list[Held]], list[Held]] = lambda _, batch: batch,
 ) -> tuple[list[Held], Faults]:
     """Read each enrolment whole, so that a damaged one takes down only itself. `change` runs on each batch."""
     records: list[Held] = []
@@ -100,25 +97,8 @@ def every_active(
         records.extend(change(session, whole))
         faults.extend(failed)
 
-    in_batches(store, places, read, progress)
+    store.in_batches(places, read, progress)
     return records, faults
-
-
-def in_batches(
-    store: Store, items: Sequence[Item], work: Callable[[Session, Sequence[Item]], None], progress: Progress
-) -> None:
-    """A session for each batch, sized so that others wait only briefly for the store."""
-    done, size = 0, 4
-    while done < len(items):
-        with store.session() as session:
-            start = time.monotonic()
-            work(session, items[done : done + size])
-            quick = time.monotonic() - start < BATCH_SECONDS
-        done += size
-        size = size * 2 if quick else max(1, size // 2)
-        progress(min(1.0, done / len(items)))
-        if done < len(items):
-            time.sleep(2 * LOCK_POLL_SECONDS)  # The lock has no queue: whoever waits for it needs a gap.
 
 
 def _read_whole(session: Session, places: Iterable[tuple[PersonRecord, Factor]]) -> tuple[list[Held], Faults]:

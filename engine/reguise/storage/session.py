@@ -33,7 +33,7 @@ class Session:
         self._db = db
         self._vault = vault
         self._codec = codec
-        self.read_only = read_only
+        self._read_only = read_only
 
     def get(self, kind: str, subject: bytes, *, whole: bool = False) -> Record | None:
         """The record's head, or with `whole` its body and key too."""
@@ -140,7 +140,8 @@ class Session:
             self._new_keys_version()
 
     def forget_lines(self, up_to: int) -> None:
-        with self._db:
+        """On a full disk this does nothing, so that a change which was just committed is not reported as failed."""
+        with suppress(sqlite3.OperationalError), self._db:
             self._db.execute("DELETE FROM activity WHERE number <= ?", (up_to,))
 
     def keep_newest(self, kind: str, most: int) -> None:
@@ -184,7 +185,7 @@ class Session:
 
     def delete_loose_keys(self) -> None:
         names = self.loose_keys()
-        if names and not self.read_only:
+        if names and not self._read_only:
             # Only damage can put a needed key in the table, as by copying one row's key name to another.
             needed = "SELECT 1 FROM records WHERE key_name=:n UNION SELECT 1 FROM station WHERE key_name=:n"
             self._vault.delete([name for name in names if not self._db.execute(needed, {"n": name}).fetchone()])

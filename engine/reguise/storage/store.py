@@ -4,9 +4,11 @@ import logging
 import secrets
 import sqlite3
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import filelock
 
@@ -20,6 +22,7 @@ from reguise.storage.vault import VAULTS, Vault, VaultKind
 LOCK_FILE = "lock"
 LOCK_SECONDS = 120
 LOCK_POLL_SECONDS = 0.005
+BATCH_SECONDS = 0.3
 SCHEMAS = {
     1: """
     CREATE TABLE station (keys TEXT NOT NULL, key_name TEXT);
@@ -40,6 +43,9 @@ SCHEMAS = {
 
 Migrations = Mapping[int, Callable[[Session], Iterable[Change]]]
 """For each format, the changes that bring the records of the one before it up to date. They touch no key."""
+Progress = Callable[[float], None]
+"""Gets the fraction that is done, and may raise `Cancelled`."""
+Item = TypeVar("Item")
 
 NO_STATION = Cause("no-station", "There is no station in {folder}.")
 STATION_EXISTS = Cause("station-exists", "There is already a station in {folder}.")
@@ -83,8 +89,8 @@ class Store:
         if kind is None:
             raise NoStation(NO_STATION(folder=folder))
         store = cls(folder, kind, kind.load().open(folder, passphrase), migrations)
-        # A key that cannot be deleted yet must not keep people out. The doctor reports it.
-        with store.session() as session, suppress(ReguiseError):
+        # A key that cannot be deleted yet must not keep people out, or stop a backup. The doctor reports it.
+        with store.session() as session, suppress(ReguiseError, sqlite3.OperationalError):
             session.delete_loose_keys()
         return store
 
@@ -126,6 +132,23 @@ class Store:
                 session = self._migrated(db, read_only=True)
                 db.execute("PRAGMA query_only = ON")
             yield session
+
+    def in_batches(
+        self, items: Sequence[Item], work: Callable[[Session, Sequence[Item]], None], progress: Progress | None = None
+    ) -> None:
+        """A session for each batch, sized so that others wait only briefly for the store."""
+        done, size = 0, 4
+        while done < len(items):
+            with self.session() as session:
+                start = time.monotonic()
+                work(session, items[done : done + size])
+                quick = time.monotonic() - start < BATCH_SECONDS
+            done += size
+            size = size * 2 if quick else max(1, size // 2)
+            if progress:
+                progress(min(1.0, done / len(items)))
+            if done < len(items):
+                time.sleep(2 * LOCK_POLL_SECONDS)  # The lock has no queue: whoever waits for it needs a gap.
 
     def _migrated(self, db: sqlite3.Connection, *, read_only: bool) -> Session:
         """Each step is one transaction, so a crash leaves the store whole in one format or the next."""
