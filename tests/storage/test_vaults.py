@@ -9,6 +9,8 @@ from reguise.storage.vault import VAULTS
 from support import gnome_keyring
 from support.stations import PASSPHRASE, enroll, folder_bytes, needed_keys, verify
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 SECRET_SERVICE = keyring.backends.SecretService.Keyring
 
 
@@ -31,6 +33,28 @@ def test_a_vault_gives_back_what_it_was_given_until_that_is_deleted(kind, passph
     assert {name: vault.get(name) for name in keys} == keys
     vault.delete(["one", "never-there"])
     assert (vault.get("one"), vault.get("two")) == (None, keys["two"])
+
+
+def test_a_reader_sees_each_change(kind, passphrase, tmp_path):
+    vault = kind.load().create(tmp_path, passphrase)
+    vault.put({"one": b"1", "two": b"2"})
+    with vault.reader() as get:
+        assert list(map(get, ("one", "two", "three"))) == [b"1", b"2", None]
+        vault.delete(["one"])
+        vault.put({"three": b"3"})
+        assert list(map(get, ("one", "two", "three"))) == [None, b"2", b"3"]
+
+
+def test_a_keyring_that_is_locked_under_a_reader_is_not_taken_for_an_empty_one(monkeypatch, tmp_path):
+    with gnome_keyring.running_keyring() as address:
+        monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
+        vault = VAULTS["os"].load().create(tmp_path, None)
+        vault.put({"one": b"1"})
+        with vault.reader() as get, gnome_keyring.collection(address) as collection:
+            assert get("one") == b"1"
+            collection.lock()
+            with pytest.raises(KeyringUnavailable, match="locked"):
+                get("one")
 
 
 def test_a_deleted_key_leaves_nothing_in_the_vaults_file(kind, passphrase):

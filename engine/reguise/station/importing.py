@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -108,13 +108,7 @@ def import_people(store: Store, path: Path, consent: str, dry_run: bool, progres
     if not dry_run:
         for modality in {modality for task in todo for modality in task.wanted}:
             load_engine(default_engine(modality))
-        batch, due = list[_Task](), time.monotonic() + SAVE_SECONDS
-        for done, task in enumerate(_prepared(todo), 1):
-            batch += [] if task.result.cause else [task]
-            if time.monotonic() > due or done == len(todo):
-                _save(store, batch)
-                batch, due = [], time.monotonic() + SAVE_SECONDS
-            progress(done / len(todo))
+        _enroll_all(store, todo, progress)
     return Imported([task.result for task in tasks])
 
 
@@ -172,15 +166,18 @@ def _leave_out_rivals(tasks: list[_Task]) -> None:
             task.leave_out(FITS_TWICE(name=task.before.name))
 
 
-def _prepared(tasks: list[_Task]) -> Iterator[_Task]:
-    """Each with its templates made. Only a few are under way at once, so that a cancel is quick."""
-    with ThreadPoolExecutor(WORKERS) as pool:
-        waiting = deque[Future[_Task]]()
-        for task in tasks:
-            waiting.append(pool.submit(_prepare, task))
-            if len(waiting) > 4 * WORKERS:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+def _enroll_all(store: Store, tasks: list[_Task], progress: Progress) -> None:
+    """The workers go on making templates while a batch is saved."""
+    pool, batch, due = ThreadPoolExecutor(WORKERS), list[_Task](), time.monotonic() + SAVE_SECONDS
+    try:
+        for done, task in enumerate(pool.map(_prepare, tasks), 1):
+            batch += [] if task.result.cause else [task]
+            if time.monotonic() > due or done == len(tasks):
+                _save(store, batch)
+                batch, due = [], time.monotonic() + SAVE_SECONDS
+            progress(done / len(tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _prepare(task: _Task) -> _Task:

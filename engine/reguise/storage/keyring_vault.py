@@ -1,18 +1,19 @@
 """Keys in the operating system's keyring."""
 
+import functools
 import secrets
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import keyring.core
 import keyring.errors
 from keyring.backend import KeyringBackend
 
 from reguise.errors import Cause, KeyringUnavailable
-from reguise.storage.vault import Vault
+from reguise.storage.vault import KeyReader, Vault
 
 NATIVE = {
     "darwin": "keyring.backends.macOS.Keyring",
@@ -65,6 +66,11 @@ class KeyringVault(Vault):
             secret = self._backend.get_password(_service(name), ACCOUNT)
             return bytes.fromhex(secret) if secret else None
 
+    @contextmanager
+    def reader(self) -> Iterator[KeyReader]:
+        with ExitStack() as held:
+            yield _sharing_a_connection(self._backend, held) if _kind(self._backend) == NATIVE["linux"] else self.get
+
     def put(self, keys: dict[str, bytes]) -> None:
         with _explained():
             for name, key in keys.items():
@@ -85,10 +91,35 @@ def _service(name: str) -> str:
     return f"reguise-{name}"
 
 
+def _sharing_a_connection(backend: Any, held: ExitStack) -> KeyReader:
+    """The Secret Service's `get_password` connects and agrees a session key each time: five sixths of its work."""
+
+    @functools.cache
+    def collection() -> Any:
+        opened = backend.get_preferred_collection()
+        held.callback(opened.connection.close)
+        return opened
+
+    def get(name: str) -> bytes | None:
+        with _explained():
+            labels = backend.schemes[backend.scheme]
+            for item in collection().search_items({labels["service"]: _service(name), labels["username"]: ACCOUNT}):
+                backend.unlock(item)
+                secret, collection().session = item.get_secret(), item.session
+                return bytes.fromhex(secret.decode()) or None
+        return None
+
+    return get
+
+
+def _kind(backend: KeyringBackend) -> str:
+    return f"{type(backend).__module__}.{type(backend).__name__}"
+
+
 def _trusted_backend() -> KeyringBackend:
     chosen = keyring.core.load_env() or keyring.core.load_config()
     backend = chosen or keyring.core.load_keyring(NATIVE.get(sys.platform, NATIVE["linux"]))
-    kind = f"{type(backend).__module__}.{type(backend).__name__}"
+    kind = _kind(backend)
     if kind not in TRUSTED:
         raise KeyringUnavailable(KEYRING_UNSAFE(backend=kind))
     if kind == NATIVE["win32"]:

@@ -15,7 +15,7 @@ from dataclasses import replace
 
 from reguise.errors import Cause, DamagedRecord, KeyMissing, ReguiseError, StationError
 from reguise.storage.records import STATION, Amendment, Change, Codec, LogLine, Record, Row
-from reguise.storage.vault import Vault
+from reguise.storage.vault import KeyReader, Vault
 
 DAMAGED_RECORD = Cause("damaged-record", "A {kind} record was altered or damaged.")
 KEY_MISSING = Cause("key-missing", "The key of a {kind} record is missing.")
@@ -29,9 +29,12 @@ _HEADS = "SELECT kind, id, key_name, head, NULL, mark FROM records"
 
 
 class Session:
-    def __init__(self, db: sqlite3.Connection, vault: Vault, codec: Codec, *, read_only: bool = False) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, vault: Vault, read_key: KeyReader, codec: Codec, *, read_only: bool = False
+    ) -> None:
         self._db = db
         self._vault = vault
+        self._read_key = read_key
         self._codec = codec
         self._read_only = read_only
 
@@ -45,7 +48,7 @@ class Session:
             raise DamagedRecord(DAMAGED_RECORD(kind=kind))
         if not (whole and row.key_name):
             return record
-        key = self._vault.get(row.key_name)
+        key = self._read_key(row.key_name)
         if key is None:
             raise KeyMissing(KEY_MISSING(kind=kind))
         return replace(record, key=key)

@@ -17,7 +17,7 @@ from reguise.files import STORE_FILE, make_private_folder, writing
 from reguise.storage import database
 from reguise.storage.records import FORMAT, Change, Codec
 from reguise.storage.session import Session
-from reguise.storage.vault import VAULTS, Vault, VaultKind
+from reguise.storage.vault import VAULTS, KeyReader, Vault, VaultKind
 
 LOCK_FILE = "lock"
 LOCK_SECONDS = 120
@@ -121,15 +121,15 @@ class Store:
         path = self.folder / STORE_FILE
         if not path.exists():
             raise NoStation(NO_STATION(folder=self.folder))
-        with ExitStack() as held:
+        with ExitStack() as held, self.vault.reader() as read_key:
             try:
                 held.enter_context(locked(self.folder))
                 db = held.enter_context(database.connect(path, FORMAT))
-                session = self._migrated(db, read_only=False)
+                session = self._migrated(db, read_key, read_only=False)
             except (CannotWrite, sqlite3.OperationalError):
                 _log.warning("The store cannot be written, so a copy is read.", exc_info=True)
                 db = held.enter_context(database.connect(path, FORMAT, copy=True))
-                session = self._migrated(db, read_only=True)
+                session = self._migrated(db, read_key, read_only=True)
                 db.execute("PRAGMA query_only = ON")
             yield session
 
@@ -150,12 +150,12 @@ class Store:
             if done < len(items):
                 time.sleep(2 * LOCK_POLL_SECONDS)  # The lock has no queue: whoever waits for it needs a gap.
 
-    def _migrated(self, db: sqlite3.Connection, *, read_only: bool) -> Session:
+    def _migrated(self, db: sqlite3.Connection, read_key: KeyReader, *, read_only: bool) -> Session:
         """Each step is one transaction, so a crash leaves the store whole in one format or the next."""
         (key_name,) = db.execute("SELECT key_name FROM station").fetchone()
         if key_name not in self._codecs:
             self._codecs = {key_name: Codec(self._store_key(key_name))}
-        session = Session(db, self.vault, self._codecs[key_name], read_only=read_only)
+        session = Session(db, self.vault, read_key, self._codecs[key_name], read_only=read_only)
         for number in range(database.format_of(db) + 1, FORMAT + 1):
             with db:
                 db.executescript(f"BEGIN; {SCHEMAS[number]} PRAGMA user_version = {number};")
@@ -179,7 +179,7 @@ class Store:
                 steps = "".join(SCHEMAS[number] for number in range(database.format_of(db) + 1, FORMAT + 1))
                 db.executescript(f"BEGIN; {steps} PRAGMA user_version = {FORMAT};")
                 db.execute("UPDATE station SET keys=?", (self.kind.name,))
-            session = Session(db, self.vault, Codec(secrets.token_bytes(32)))
+            session = Session(db, self.vault, self.vault.get, Codec(secrets.token_bytes(32)))
             session.delete_loose_keys()
             session.replace_store_key()
 

@@ -1,6 +1,8 @@
 """What a place that keeps keys must do, and the table of such places."""
 
 import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
@@ -8,6 +10,8 @@ from typing import Protocol, Self
 from reguise.errors import Cause, ReguiseError
 
 VAULT_FILE, TPM_FILE = "vault.db", "tpm.db"
+
+KeyReader = Callable[[str], bytes | None]
 
 
 class Vault(Protocol):
@@ -27,6 +31,11 @@ class Vault(Protocol):
     def open(cls, folder: Path, passphrase: str | None) -> Self: ...
 
     def get(self, name: str) -> bytes | None: ...
+
+    @contextmanager
+    def reader(self) -> Iterator[KeyReader]:
+        """A `get` for one thread and a short while, which may be quicker over several keys."""
+        yield self.get
 
     def put(self, keys: dict[str, bytes]) -> None: ...
 
