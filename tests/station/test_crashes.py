@@ -32,7 +32,7 @@ def test_a_fault_at_each_step(change, fault, keyring, tmp_path):
     for step in itertools.count(1):
 
         def work(station=station, step=step):
-            return faults.with_fault(lambda: CHANGES[change](station, backup), step, fault)
+            return faults.with_fault(lambda: CHANGES[change](station, backup), step, fault, every_write=fault is throw)
 
         ending = faults.ending(faults.start_apart(work))
         station = Station()

@@ -35,8 +35,11 @@ def ending(pid):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def with_fault(work, at_step, fault):
-    """Call `fault(error)` at one step: before a write to SQLite, or on either side of a commit or a keyring call."""
+def with_fault(work, at_step, fault, *, every_write=True):
+    """Call `fault(error)` at one step: before a write to SQLite, or on either side of a commit or a keyring call.
+
+    Without `every_write`, only a transaction's first write is a step. A kill at a later one leaves the same on disk.
+    """
     steps = 0
 
     def step(error):
@@ -47,12 +50,12 @@ def with_fault(work, at_step, fault):
 
     class Connection(sqlite3.Connection):
         def execute(self, statement, *values):
-            if statement.startswith(WRITES):
+            if statement.startswith(WRITES) and (every_write or not self.in_transaction):
                 step(sqlite3.OperationalError("disk I/O error"))
             return super().execute(statement, *values)
 
         def executemany(self, statement, rows):
-            if rows:
+            if rows and (every_write or not self.in_transaction):
                 step(sqlite3.OperationalError("disk I/O error"))
             return super().executemany(statement, rows)
 
