@@ -2,33 +2,38 @@
 
     python benchmarks/kiosk_soak.py [--only peak|welcome|soak] [--visits N]
 
-The peak is that of a real `reguise kiosk` process, with a video and a sound file as its devices. The rest runs in
-this process, where simulated visitors answer the prompts on a clock of their own. For the soak alone, Argon2id is at
-its least cost and nobody waits to read a message: neither changes what is held between visits.
+`peak` watches a real `reguise kiosk` process, with a video and a sound file as its devices. The other parts run the
+kiosk in this process, where simulated visitors answer the prompts on a clock of their own. So that the memory here is
+the kiosk's, another process enrols the members, and the visitors keep their frames on disk. The test libraries still
+count. In the soak nobody waits to read a message, and Argon2id is at its least cost for a PIN alone.
 """
 
 import argparse
 import ctypes
-import gc
 import os
 import statistics
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 from common import REGUISE, print_table, scratch_home
 
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
 from reguise import Station
+from reguise.arrays import Frame
 from reguise.engines import live
 from reguise.protection import keys
 from reguise.station import kiosk
-from reguise_desktop import application, jobs
+from reguise_desktop import application, jobs, memory
 from reguise_desktop.kiosk import flow
 from reguise_desktop.kiosk.machine import State
 from reguise_desktop.kiosk.window import KioskWindow
@@ -53,9 +58,34 @@ class Heap(ctypes.Structure):
     _fields_ = (("counts", ctypes.c_size_t * 10),)
 
 
-def set_up(scratch: Path) -> Station:
+class LightVisitor(Visitor):
+    """Keeps the frames that it has drawn in `folder`. A plain `Visitor` keeps up to 56 MB of them in memory."""
+
+    def __init__(self, person: str, folder: Path) -> None:
+        super().__init__(person)
+        draw, lock = self._show.__wrapped__, threading.Lock()
+
+        def show(yaw: float, pitch: float) -> Frame:
+            with lock:  # The camera's thread asks too, and must not read a file that is half written.
+                if not (path := folder / f"{person} {yaw} {pitch}.npy").exists():
+                    np.save(path, draw(yaw, pitch))
+            return np.load(path)
+
+        self._show = show
+
+
+def cheap_pins() -> AbstractContextManager[object]:
+    argon2, least = keys.Argon2id, {"iterations": 1, "lanes": 1, "memory_cost": 8}
+    return patch.object(keys, "Argon2id", lambda **options: argon2(**options | least))
+
+
+def megabytes(field: str, process: int | str = "self") -> float:
+    return int(Path(f"/proc/{process}/status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
+
+
+def set_up(camera: Path) -> None:
     """Those who are "still" are excused the prompts, and so are admitted from a file."""
-    os.environ["REGUISE_CAMERA"] = str(face_video(scratch / "camera.avi", "s12"))
+    face_video(camera, "s12")
     station = Station.init()
     station.set_operator_passphrase(OPERATOR)
     station.enroll("Face", "face", photos("s10")[:6])
@@ -64,13 +94,11 @@ def set_up(scratch: Path) -> Station:
     read_digits(station, "Voice", "cori", pin=PIN)
     station.enroll("Still voice", "voice", VOICES[0].enrolment, pin=PIN, prompts=False)
     station.enroll("Kim", "pin", pin=PIN, number="42")
-    return station
+    with cheap_pins():
+        station.enroll("Lee", "pin", pin=PIN, number="43")
 
 
 def real_process(station: Station, display: Display) -> list[tuple[str, float]]:
-    def status(field: str) -> float:
-        return int(Path(f"/proc/{process.pid}/status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
-
     def processor_seconds() -> float:
         return sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
@@ -89,23 +117,24 @@ def real_process(station: Station, display: Display) -> list[tuple[str, float]]:
         before = processor_seconds()
         time.sleep(IDLE_SECONDS)
         idle = 100 * (processor_seconds() - before) / IDLE_SECONDS
-        return [("Peak, MB", status("VmHWM")), ("At rest, MB", status("VmRSS")), ("Idle, % of a core", idle)]
+        peak, at_rest = megabytes("VmHWM", process.pid), megabytes("VmRSS", process.pid)
+        return [("Peak, MB", peak), ("At rest, MB", at_rest), ("Idle, % of a core", idle)]
 
 
 @contextmanager
 def at_the_camera(visitor: Visitor) -> Iterator[None]:
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("REGUISE_CAMERA")
-        visitor.sit_at_camera(patch)
+    with pytest.MonkeyPatch.context() as changes:
+        changes.delenv("REGUISE_CAMERA")
+        visitor.sit_at_camera(changes)
         yield
 
 
 class Day:
     """Each kind of visit starts and ends at the kiosk's first screen."""
 
-    def __init__(self, window: KioskWindow, station: Station) -> None:
+    def __init__(self, window: KioskWindow, station: Station, scratch: Path) -> None:
         self.user, self._bar, self._station = KioskUser(window), KioskUser(window.bar), station
-        self._member, self._stranger, self._unknown = Visitor("s10"), Visitor("s22"), 0
+        self._member, self._stranger, self._unknown = LightVisitor("s10", scratch), LightVisitor("s22", scratch), 0
 
     def walks_up(self) -> None:
         with at_the_camera(self._member):
@@ -137,8 +166,8 @@ class Day:
         self._station.unlock("Absent")
 
     def pin_alone(self) -> None:
-        self._gives("42", PIN)
-        self._is_welcomed("Kim")
+        self._gives("43", PIN)
+        self._is_welcomed("Lee")
 
     def locks_and_resumes(self) -> None:
         self.pin_alone()
@@ -147,7 +176,7 @@ class Day:
         self.user.types("PIN", PIN, enter=True)
 
     def wrong_pin(self) -> None:
-        self._gives("42", "000000")
+        self._gives("43", "000000")
         self.user.sees("Not recognised")
 
     def unknown_walks_away(self) -> None:
@@ -164,11 +193,6 @@ class Day:
         else:
             self.user.clicks("Start again")
         self.user.sees("Touch the screen")
-
-    def forget_views(self) -> None:
-        """Each simulated head keeps up to 64 frames of itself, which are not the kiosk's."""
-        for visitor in (self._member, self._stranger):
-            visitor._show.cache_clear()
 
     def _is_welcomed(self, name: str) -> None:
         until(lambda: self.user.window.pages.notice.title.text() == f"Welcome, {name}", self.user.words)
@@ -190,8 +214,7 @@ def to_the_welcome(day: Day) -> list[tuple[str, float, float, float]]:
         collector.feed = lambda *piece: (fed.append((time.perf_counter(), time.process_time())), feed(*piece))[1]
         return collector
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(live, "collector_for", timed_collector)
+    with patch.object(live, "collector_for", timed_collector):
         for title, visit in (("Walk-up", day.walks_up), ("A face", day.names_face), ("A voice", day.reads_digits)):
             taken = []
             for _ in range(TIMED):
@@ -204,16 +227,16 @@ def to_the_welcome(day: Day) -> list[tuple[str, float, float, float]]:
     return rows
 
 
-def holdings() -> tuple[float, float, int, int, int, int]:
-    """Resident memory moves with the gaps in the heap. What is in use tells a leak from that."""
+def holdings() -> tuple[float, float, float, int, int, int, int]:
+    """At the first screen. The peak is that since the last call. Of the heap, only what is in use counts."""
     pause(500)
-    gc.collect()
+    peak, resident = megabytes("VmHWM"), megabytes("VmRSS")
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     (mallinfo := ctypes.CDLL(None).mallinfo2).restype = Heap
     counts = mallinfo().counts
     in_use = (counts[4] + counts[7]) / 2**20  # Mapped blocks, and blocks in the heap.
-    resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
     handles, threads = (len(list(Path("/proc/self", kind).iterdir())) for kind in ("fd", "task"))
-    return resident, in_use, sys.getallocatedblocks(), handles, threads, len(QApplication.allWidgets())
+    return peak, resident, in_use, sys.getallocatedblocks(), handles, threads, len(QApplication.allWidgets())
 
 
 def soak(day: Day, visits: int) -> list[tuple[object, ...]]:
@@ -229,25 +252,17 @@ def soak(day: Day, visits: int) -> list[tuple[object, ...]]:
     ]
     turns, rows = [visit for other in slow for visit in (other, *quick, *quick)], []
     for number in range(1, visits + 1):
-        turns[number % len(turns)]()
-        day.leaves()
+        visit = turns[number % len(turns)]
+        with cheap_pins() if visit in quick else nullcontext():
+            visit()
+            day.leaves()
         if number % (visits // ROWS) == 0:
-            day.forget_views()
             rows.append((number, *holdings()))
             print(*rows[-1], f"after {time.process_time():.0f} s of processor time", file=sys.stderr)
     return rows
 
 
-def cheapen(station: Station) -> None:
-    argon2 = keys.Argon2id
-    keys.Argon2id = lambda **options: argon2(**options | {"iterations": 1, "lanes": 1, "memory_cost": 8})
-    for name, factor, person in (("Still face", "face", "s12"), ("Absent", "face", "s24")):
-        station.reset_pin(name, factor, photos(person)[:6], new_pin=PIN)
-    read_digits(station, "Voice", "cori", pin=PIN, replace=True)
-    station.reset_pin("Kim", "pin", new_pin=PIN)
-
-
-def in_this_process(station: Station, parts: Sequence[str], visits: int) -> None:
+def in_this_process(station: Station, scratch: Path, parts: Sequence[str], visits: int) -> None:
     kiosk.REFUSAL_SECONDS, flow.READ_SECONDS, flow.GLANCE_SECONDS = 0, 0, 0.05
     windows.PATIENCE_SECONDS = 600
     station.config("kiosk-command", "sleep 1000")
@@ -255,13 +270,21 @@ def in_this_process(station: Station, parts: Sequence[str], visits: int) -> None
     app = QApplication(["reguise"])
     application.prepare()
     (window := KioskWindow(station, station.kiosk())).cover_screen()
-    day = Day(window, station)
+    day = Day(window, station, scratch)
     try:
         if "welcome" in parts:
             print_table(("To the welcome", "Median ms", "Slowest ms", "Median processor ms"), to_the_welcome(day))
         if "soak" in parts:
-            cheapen(station)
-            header = "Visits", "Resident MB", "Heap in use, MB", "Python blocks", "Handles", "Threads", "Widgets"
+            header = (
+                "Visits",
+                "Peak MB",
+                "At rest MB",
+                "Heap in use MB",
+                "Python blocks",
+                "Handles",
+                "Threads",
+                "Widgets",
+            )
             print_table(header, soak(day, visits))
     except Exception:
         traceback.print_exc()  # Qt ends the process as soon as its X server goes.
@@ -277,13 +300,16 @@ def main() -> None:
     parser.add_argument("--visits", type=int, default=2000)
     options = parser.parse_args()
     parts = [options.only] if options.only else PARTS
-    with scratch_home() as scratch, ExitStack() as servers:
-        station = set_up(scratch)
-        os.environ.update((display := servers.enter_context(x_server())).environment)
+    memory.use_one_heap()
+    with scratch_home() as scratch, x_server() as display:
+        with ProcessPoolExecutor(1) as other_process:
+            other_process.submit(set_up, camera := scratch / "camera.avi").result()
+        os.environ.update(display.environment, REGUISE_CAMERA=str(camera))
+        station = Station()
         if "peak" in parts:
             print_table(("A real kiosk", "Found"), real_process(station, display))
         if options.only != "peak":
-            in_this_process(station, parts, options.visits)
+            in_this_process(station, scratch, parts, options.visits)
 
 
 if __name__ == "__main__":

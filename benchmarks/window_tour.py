@@ -14,13 +14,13 @@ import common  # noqa: F401
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
-from reguise_desktop import application, jobs
+from reguise_desktop import application, jobs, memory
 from reguise_desktop.context import ScreenRequest
 from reguise_desktop.shell.routes import ROUTES
 from reguise_desktop.shell.window import Window
 from support.windows import pause
 
-QUIET_TICKS = 5
+QUIET_TICKS = 10
 """A step is done once no job has run for this many looks, 10 ms apart."""
 found: dict[str, tuple[float, float, float]] = {}
 
@@ -54,6 +54,7 @@ def first_start(window: Window) -> None:
     step("First start: operator", click(window, "Continue"))
     step("First start: models", click(window, "Not now"))
     step("First start: devices", click(window, "Continue"), 4)
+    step("First start: finish", click(window, "Finish"))
 
 
 def screens(window: Window) -> None:
@@ -61,6 +62,8 @@ def screens(window: Window) -> None:
     person = people.changes.person
     step("People: search", lambda: people.search.setText("person 1"))
     step("People: clear the search", people.search.clear)
+    step("People: edit", click(window, "Edit…"))
+    click(window, "Cancel")()
     step("People: select all", people.people_list.selectAll)
     step("People: reload", people.reload)
     for name, route in ROUTES.items():
@@ -74,6 +77,7 @@ def screens(window: Window) -> None:
 
 
 def main() -> None:
+    memory.use_one_heap()
     app = QApplication(["reguise"])
     application.prepare()
     window, opened = Window(), []

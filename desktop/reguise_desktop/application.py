@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
-import platform
 import signal
 import socket
 import sys
@@ -21,11 +19,10 @@ from reguise_desktop.theme import ICONS, theme
 if TYPE_CHECKING:
     from reguise import Attempt, Kiosk, Station
 
-SWITCH_SECONDS = 0.001
-"""Painting takes Python's lock many times over, and by default waits 5 ms each time for a busy thread."""
+SWITCH_SECONDS = 0.0002
+"""Painting takes Python's lock a hundred times or more, and by default waits 5 ms each time for a busy thread."""
 STOP_SECONDS = 12
 """Long enough for a visitor's program to be asked to close, and then killed."""
-_M_ARENA_MAX = -8
 
 
 @runtime_checkable
@@ -36,9 +33,6 @@ class ShowsBugs(Protocol):
 def prepare() -> None:
     sys.excepthook = _report_bug
     sys.setswitchinterval(SWITCH_SECONDS)
-    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        # glibc would keep a heap of freed memory for each thread.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     QApplication.setApplicationName("Reguise")
     QApplication.setWindowIcon(QIcon(str(ICONS / "reguise.svg")))
     QApplication.setQuitOnLastWindowClosed(False)

@@ -18,7 +18,9 @@ from reguise.errors import Cancelled
 def window() -> None:
     """Open the desktop app, or raise it if it is open."""
     from reguise_desktop.display import start_qt
+    from reguise_desktop.memory import use_one_heap
 
+    use_one_heap()
     start_qt()
     from reguise_desktop.application import run_window
 
@@ -32,7 +34,9 @@ def kiosk(once: bool) -> Reply:
     """Lock the screen behind a face or voice login."""
     from reguise.cli.opening import open_station
     from reguise_desktop.display import start_qt
+    from reguise_desktop.memory import use_one_heap
 
+    use_one_heap()
     station = open_station()
     admissions = station.kiosk()
     settings = station.settings()

@@ -43,15 +43,15 @@ def poster(owner: QObject) -> Callable[[Callable[[], object]], None]:
     return lambda call: courier.posted.emit(lambda: shiboken6.isValid(owner) and call())
 
 
-def in_turns(owner: QObject, first: Callable[[], object], *later: Callable[[], object]) -> None:
+def in_turns(owner: QObject, *calls: Callable[[], object]) -> None:
     """Make calls that only the GUI thread can, and let it paint and take input before each."""
 
     def turn() -> None:
-        first()
-        if later:
-            in_turns(owner, *later)
+        calls[0]()
+        in_turns(owner, *calls[1:])
 
-    QTimer.singleShot(_TURN_MILLISECONDS, owner, turn)
+    if calls:
+        QTimer.singleShot(_TURN_MILLISECONDS, owner, turn)
 
 
 class Task:

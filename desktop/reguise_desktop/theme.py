@@ -8,7 +8,7 @@ from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from reguise_resources import ROOT
 
@@ -99,10 +99,11 @@ DARK = Colours(
 
 class Theme(QObject):
     changed = Signal()
+    _sheet_changed = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
-        self.colours = LIGHT
+        self.colours, self.sheet = LIGHT, ""
 
     def follow_system(self) -> None:
         font = QApplication.font()
@@ -115,14 +116,22 @@ class Theme(QObject):
 
     def apply(self, scheme: Qt.ColorScheme) -> None:
         self.colours = DARK if scheme == Qt.ColorScheme.Dark else LIGHT
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
         sizes = {name: f"{font(name).pointSizeF():.1f}pt" for name in _SCALES}
         files = sorted(Path(__file__).parent.rglob("*.qss"), key=lambda path: (len(path.parts), path))
         sheet = Template("".join(path.read_text(encoding="utf-8") for path in files))
-        application.setPalette(_palette(self.colours))
-        application.setStyleSheet(sheet.substitute(asdict(self.colours), icons=ICONS.as_posix(), **sizes))
+        self.sheet = sheet.substitute(asdict(self.colours), icons=ICONS.as_posix(), **sizes)
+        QApplication.setPalette(_palette(self.colours))
+        self._sheet_changed.emit(self.sheet)
         self.changed.emit()
+
+    def style(self, window: QWidget) -> None:
+        """Give the style sheet, now and whenever it changes, to a window that has no parent to take it from.
+
+        On the application, it would restyle every widget each time that one is nested in another, which doubles the
+        time to build a screen.
+        """
+        window.setStyleSheet(self.sheet)
+        self._sheet_changed.connect(window.setStyleSheet)
 
 
 @functools.cache

@@ -3,12 +3,18 @@
 A cause's own sentence says what happened. Its code finds the advice that follows it, and the button that would help.
 """
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING
 
 from reguise import counted
 from reguise.errors import Cause
+
+if TYPE_CHECKING:
+    from reguise import Person
 
 
 @dataclass(frozen=True)
@@ -83,9 +89,13 @@ def sentence(cause: Cause) -> str:
     return str(replace(cause, sentence=SENTENCES.get(cause.code, cause.sentence)))
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
-    everyone = list(names)
-    return ", ".join(everyone[:most]) + (f" and {len(everyone) - most:,} more" if len(everyone) > most else "")
+def listed(people: Sequence[Person], most: int) -> str:
+    rest = f" and {len(people) - most:,} more" if len(people) > most else ""
+    return ", ".join(person.label[:40] for person in people[:most]) + rest
+
+
+def with_number(name: str, number: str | None) -> str:
+    return f"{name} ({number})" if number else name
 
 
 def people_count(count: int) -> str:

@@ -4,7 +4,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QImage
 
 from reguise import Guidance, Modality
 from reguise_desktop.capture.live import LiveView
-from reguise_desktop.theme import DARK
+from reguise_desktop.theme import DARK, theme
 from support.windows import until
 
 SIZES = [(700, 420), (1500, 900)]
@@ -12,6 +12,7 @@ SIZES = [(700, 420), (1500, 900)]
 
 def started(qtbot, modality, size=SIZES[0]):
     qtbot.addWidget(view := LiveView())
+    theme().style(view)
     view.resize(*size)
     view.show()
     view.start(modality)

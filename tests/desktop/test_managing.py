@@ -155,16 +155,14 @@ def test_damaged_settings_leave_people_listed_and_are_reset_only_on_request(star
     assert not station.settings().kiosk_require_pin
 
 
-def test_leaving_the_kiosk_needs_the_passphrase_only_once(start, station):
-    station.set_operator_passphrase(OPERATOR)
+def test_a_screen_that_is_left_while_it_is_being_built_opens_on_coming_back(start, station):
     user = start()
+    user.sees("Nobody is enrolled yet")
+    user.window._import.succeeded.connect(lambda _: user.window.route == "settings" and user.window.go("people"))
     user.clicks("Settings")
-    user.types("Operator passphrase", OPERATOR, enter=True)
-    user.clicks("Kiosk", "Start the kiosk")
-    kiosk = until(lambda: user.window.kiosk)
-    assert not user.window.context.operator
-    kiosk.finished.emit()
-    user.sees("Changes are saved")
+    until(lambda: user.window.route == "people")
+    user.clicks("Settings")
+    user.sees("Keep activity for")
 
 
 def test_a_bug_is_told_in_the_window(start, station):

@@ -4,7 +4,7 @@ from reguise import ENGINES, PIN_ONLY, Action, Event
 from reguise_desktop.settings.titles import title_of
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.table import Column
-from reguise_desktop.wording import day_text
+from reguise_desktop.wording import day_text, with_number
 
 _TITLES: dict[str, str] = {Action.ENROLL: "Enrol", Action.PIN: "PIN"}
 _TONES = {"accepted": Tone.GOOD, "rejected": Tone.BAD, "locked": Tone.BAD, "error": Tone.BAD, "done": Tone.MUTED}
@@ -37,7 +37,7 @@ TIME = Column(
     "Time", lambda e: f"{day_text(e.time)}, {e.time.astimezone():%H:%M}", "00 May 0000, 00:00", lambda _: "muted"
 )
 ACTION = Column("Action", _action, "Reissue: voice")
-NAME = Column("Name", lambda e: f"{e.name} ({e.member})" if e.member else e.name, "n" * 19)
+NAME = Column("Name", lambda e: with_number(e.name, e.member), "n" * 19)
 OUTCOME = Column(
     "Outcome",
     lambda e: "No sample" if e.outcome == "not-acquired" else e.outcome.replace("-", " ").capitalize(),

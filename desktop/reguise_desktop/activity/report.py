@@ -2,7 +2,6 @@
 
 import functools
 from datetime import date
-from pathlib import Path
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QBoxLayout
@@ -15,11 +14,12 @@ from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Segments
 from reguise_desktop.widgets.days import LAST_30_DAYS, Period
-from reguise_desktop.widgets.dialogs import choose_new_file
+from reguise_desktop.widgets.dialogs import choose_export
 from reguise_desktop.widgets.layout import STRETCH, Card, Columns, Screen, add, clear, column, holder, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Bar, Figure
 from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label, NameLabel
+from reguise_desktop.wording import with_number
 
 _MOST_CAUSES, _MOST_PEOPLE = 6, 6
 _MEASURES = {"visits": "Visits", "hours": "Hours", "refusals": "Refusals"}
@@ -129,18 +129,11 @@ class ReportScreen(Screen):
             self._finding.start(lambda _: self._context.station.person(use.person_id))
 
     def _choose_file(self) -> None:
+        assert self.report
         first, last = self._days
-        choose_new_file(self, "Export the report", f"reguise-report-{first}-to-{last}.csv", self._export_to)
-
-    def _export_to(self, path: Path) -> None:
-        def work(_: Task) -> Path:
-            assert report
-            report.export(path)
-            return path
-
-        report = self.report
-        self._saving.start(work)
+        name = f"reguise-report-{first}-to-{last}.csv"
+        choose_export(self, "Export the report", name, self._saving, self.report.export)
 
 
 def _label(use: Use) -> str:
-    return f"{use.name} ({use.number})" if use.number else use.name
+    return with_number(use.name, use.number)

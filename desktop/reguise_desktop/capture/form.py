@@ -12,7 +12,7 @@ from reguise.errors import UsageError
 from reguise_desktop.capture.stage import Chosen, Stage
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
-from reguise_desktop.theme import Tone
+from reguise_desktop.theme import Tone, theme
 from reguise_desktop.widgets.controls import Entry, Segments
 from reguise_desktop.widgets.layout import STRETCH, Card, Item, Screen, add, column, field, row, scrolling
 from reguise_desktop.widgets.secrets import Secret
@@ -39,6 +39,8 @@ class WhoEntry(Entry):
         self._completer = QCompleter(self._labels, self)
         self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self._completer.setWidget(self)
+        if popup := self._completer.popup():
+            theme().style(popup)
         self._completer.activated.connect(lambda label: self.pick(self._offered.get(label)))
         self._listing, self._searching = Job(self, self._listed), Job(self, self._found)
         self.person: Person | None = None

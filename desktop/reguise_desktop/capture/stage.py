@@ -32,7 +32,7 @@ from reguise_desktop.widgets.dialogs import choose_files, explain
 from reguise_desktop.widgets.layout import STRETCH, Card, add, clear, column, holder, row
 from reguise_desktop.widgets.notices import Bar, Placeholder, RemedyButton
 from reguise_desktop.widgets.text import Label, restyle
-from reguise_desktop.wording import ADVICE, wait_for, worded
+from reguise_desktop.wording import ADVICE, wait_for, with_number, worded
 
 if TYPE_CHECKING:
     from reguise import Sources
@@ -167,8 +167,7 @@ class Stage(QStackedWidget):
         self.wanted.emit(_dropped(event))
 
     def _follow(self, busy: bool) -> None:
-        self._bar.advance(None if busy else 0)
-        self._bar.setVisible(busy)
+        self._bar.show_busy(busy)
         self.cancel.setVisible(busy)
         self.sources.setVisible(not busy)
         self._escape.setEnabled(busy)
@@ -184,12 +183,7 @@ def _verdict(attempt: Attempt) -> tuple[str, Tone, str, str]:
     if attempt.outcome is Outcome.LOCKED:
         return "lock", Tone.BAD, "Locked", wait_for(attempt.retry_after)
     if attempt:
-        return (
-            "good",
-            Tone.GOOD,
-            "Accepted",
-            f"This is {attempt.name}{f' ({attempt.number})' if attempt.number else ''}.",
-        )
+        return "good", Tone.GOOD, "Accepted", f"This is {with_number(attempt.name, attempt.number)}."
     return *_VERDICTS[attempt.outcome], f"{attempt.reason} {ADVICE.get(attempt.cause or '', '')}".strip()
 
 

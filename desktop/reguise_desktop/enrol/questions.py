@@ -1,15 +1,15 @@
 """What the operator is asked when an enrolment cannot go ahead as it was filled in."""
 
-import functools
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
 from reguise import Station, cleaned
+from reguise_desktop.jobs import Task
 from reguise_desktop.widgets.controls import Entry
-from reguise_desktop.widgets.dialogs import FormQuestion, confirm
+from reguise_desktop.widgets.dialogs import Form, FormQuestion, confirm
 from reguise_desktop.widgets.layout import field
-from reguise_desktop.widgets.secrets import new_pin
+from reguise_desktop.widgets.secrets import SecretForm, new_pin
 
 
 def ask_to_replace(parent: QWidget, name: str, what: str, then: Callable[[], object]) -> None:
@@ -26,32 +26,26 @@ def ask_to_drop_pin(parent: QWidget, name: str, what: str, then: Callable[[], ob
 
 
 def ask_for_namesakes_number(parent: QWidget, station: Station, name: str, then: Callable[[], object]) -> None:
-    number = Entry("")
-    question = FormQuestion(
-        parent,
-        f"Someone else is called {name}",
+    def read() -> Callable[[Task], object]:
+        number = cleaned(entry.text(), "number")
+        return lambda _: station.edit(name, number=number)
+
+    detail = (
         "Namesakes are told apart by number, and the one who is here already has none. "
-        "If this is the same person, cancel and leave the number empty.",
-        "Save and enrol",
-        field("The earlier member's number", number),
-        read=lambda: functools.partial(station.edit, name, number=cleaned(number.text(), "number")),
+        "If this is the same person, cancel and leave the number empty."
     )
-    question.accepted.connect(then)
-    question.open()
+    form = Form(field("The earlier member's number", entry := Entry("")), read=read)
+    FormQuestion(parent, f"Someone else is called {name}", detail, "Save and enrol", form, lambda _: then()).open()
 
 
 def ask_for_pin(parent: QWidget, answer: Callable[[str | None], None]) -> None:
     """`answer` gets the PIN, or None."""
-    pin = new_pin("PIN")
-    question = FormQuestion(
-        parent,
-        "Add a PIN?",
+    detail = (
         "This capture cannot tell them safely from other people, as is usual with young children. "
-        "Without a PIN, the kiosk will not admit them.",
-        "Add the PIN",
-        pin,
-        read=lambda: functools.partial(answer, pin.value()),
+        "Without a PIN, the kiosk will not admit them."
     )
+    form = SecretForm(new_pin("PIN"), lambda typed, _: typed)
+    question = FormQuestion(parent, "Add a PIN?", detail, "Add the PIN", form, answer)
     question.cancel.relabel("Go on without")
     question.rejected.connect(lambda: answer(None))
     question.open()

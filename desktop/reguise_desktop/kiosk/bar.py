@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 from reguise import Visit, VisitEnd
 from reguise_desktop.kiosk.wording import time_left
 from reguise_desktop.kiosk.zoom import apply_zoom, zoom_for
-from reguise_desktop.theme import Tone
+from reguise_desktop.theme import Tone, theme
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import row
 from reguise_desktop.widgets.text import Label, NameLabel, announce, restyle
@@ -24,13 +24,13 @@ ON_TOP = (
 )
 
 
-class VisitBar(QFrame):
+class VisitBar(QWidget):
     """It can be dragged off whatever it hides."""
 
     def __init__(self, owner: QWidget, lock: Callable[[], object]) -> None:
         super().__init__(None, ON_TOP | Qt.WindowType.WindowDoesNotAcceptFocus)
         owner.destroyed.connect(self.deleteLater)
-        self.setObjectName("bar")
+        theme().style(self)
         self.setWindowTitle("Reguise visit")
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self._visit: Visit | None = None
@@ -39,13 +39,16 @@ class VisitBar(QFrame):
         self._name, self._left = NameLabel(role="strong"), Label()
         self._extend = Button("Extend", self._extend_visit)
         buttons = self._extend, Button("Lock", lock), Button("Sign out", self._sign_out)
-        self.setLayout(layout := row(4, self._name, 4, self._left, 4, *buttons, gap=6, margin=4))
+        self._frame = QFrame()
+        self._frame.setObjectName("bar")
+        self._frame.setLayout(row(4, self._name, 4, self._left, 4, *buttons, gap=6, margin=4))
+        self.setLayout(layout := row(self._frame))
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
 
     def follow(self, visit: Visit, screen: QScreen) -> None:
         self._visit, zoom = visit, zoom_for(screen.size()) ** 0.5
         self._anchor = QPoint(screen.geometry().center().x(), screen.geometry().top())
-        apply_zoom(self, zoom)
+        apply_zoom(self._frame, zoom)
         self.setScreen(screen)
         self._name.setText(visit.admitted.name)
         self._name.setMaximumWidth(round(zoom * _WIDEST_NAME))
@@ -62,10 +65,10 @@ class VisitBar(QFrame):
             return
         left, soon = time_left(visit.seconds_left), visit.ends_soon
         self._left.setText(f"Ends in {left}. Save your work." if soon else f"{left} left")
-        if soon and self.property("tone") != Tone.WARNING:
+        if soon and self._frame.property("tone") != Tone.WARNING:
             announce(self, self._left.text())
             QApplication.beep()
-        for part in (self, self._left):
+        for part in (self._frame, self._left):
             restyle(part, tone=Tone.WARNING if soon else "")
         restyle(self._extend, role="primary" if soon else "")
         self._extend.setVisible(visit.extensions_left > 0)

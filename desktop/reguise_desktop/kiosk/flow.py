@@ -9,11 +9,12 @@ from PySide6.QtGui import QImage
 from reguise import Attempt, Kiosk, Station, Visit, VisitEnd
 from reguise.cli.common import tell
 from reguise.errors import Locked, ReguiseError, Rejected, UsageError
+from reguise_desktop import memory
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.admission import Admission
 from reguise_desktop.kiosk.machine import INTERRUPTIBLE, Machine, State
-from reguise_desktop.kiosk.pages import Dress, Pages, read_dress
+from reguise_desktop.kiosk.pages import Appearance, Pages, read_appearance
 from reguise_desktop.kiosk.prompt import Answer
 from reguise_desktop.wording import wait_for
 
@@ -37,9 +38,10 @@ class Flow(QObject):
         self._admission = Admission(self.machine, pages, kiosk, once=once)
         self._visiting = Job(self, self._visit_over, self._visit_failed)
         self._refresh, self._warming = Job(self, self._refreshed, _log), Job(self, failed=_log)
+        self._tidying = Job(self)
         self._farewell: wording.Message | None = None
         self._connect()
-        pages.dress(Dress(station.settings(), QImage(), []))  # The first screen depends on them.
+        pages.show_appearance(Appearance(station.settings(), QImage(), []))  # The first screen depends on them.
         self._warming.start(lambda _: kiosk.warm_up())
 
     def _connect(self) -> None:
@@ -53,7 +55,7 @@ class Flow(QObject):
         self._pages.about.clicked.connect(self._show_notice)
         self._pages.operator.clicked.connect(self._for_operator)
         refresh = QTimer(self, interval=1000 * REFRESH_SECONDS, timerType=Qt.TimerType.VeryCoarseTimer)
-        refresh.timeout.connect(self._read_settings)
+        refresh.timeout.connect(self._read_appearance)
         refresh.start()
 
     def go_home(self) -> None:
@@ -63,7 +65,8 @@ class Flow(QObject):
             self.lock()
         else:
             self._admission.invite()
-            self._read_settings()
+            self._read_appearance()
+            self._tidying.start_in_turn(lambda _: memory.return_freed())
 
     def back(self) -> None:
         if self.machine.state in INTERRUPTIBLE:
@@ -98,13 +101,13 @@ class Flow(QObject):
         if state not in (State.NAMING, State.PLANNING, State.ASKING_PIN):
             self._pages.prompt.forget()
 
-    def _read_settings(self) -> None:
+    def _read_appearance(self) -> None:
         if self.machine.state is State.WAITING:
-            self._refresh.start(lambda _: read_dress(self._station))
+            self._refresh.start(lambda _: read_appearance(self._station))
 
-    def _refreshed(self, dress: Dress) -> None:
-        changed = dress.settings != self._pages.settings
-        self._pages.dress(dress)
+    def _refreshed(self, appearance: Appearance) -> None:
+        changed = appearance.settings != self._pages.settings
+        self._pages.show_appearance(appearance)
         if changed and self.machine.state is State.WAITING:
             self._admission.show_invitation()
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.layout import STRETCH, column, holder, row
+from reguise_desktop.widgets.layout import column, holder, middle, row
 
 _LAYERS = {
     "abc": ("1234567890", "qwertyuiop", "asdfghjkl'", "zxcvbnm-"),
@@ -59,7 +59,7 @@ class Keyboard(QStackedWidget):
         lines.append([to_letters, self._letter("0"), self._eraser()])
         keys = holder(column(*(row(*line, gap=_GAP) for line in lines), gap=_GAP))
         keys.setObjectName("pad")
-        return holder(row(STRETCH, (keys, 1000), STRETCH, gap=0))
+        return holder(middle(keys))
 
     def _key(self, text: str, symbol: str = "") -> Button:
         key = Button(symbol or text, self.touched.emit, "key")

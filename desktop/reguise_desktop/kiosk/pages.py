@@ -16,7 +16,7 @@ from reguise_desktop.kiosk.zoom import apply_zoom, zoom_for
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.icons import Icon
-from reguise_desktop.widgets.layout import STRETCH, add, clear, column, holder, row
+from reguise_desktop.widgets.layout import STRETCH, add, clear, column, holder, middle, row
 from reguise_desktop.widgets.text import Label, NameLabel, announce, restyle
 
 Actions = Mapping[str, Callable[[], object]]
@@ -26,7 +26,7 @@ _FOOTNOTE_LETTERS = 240
 
 
 @dataclass(frozen=True)
-class Dress:
+class Appearance:
     """What the pages show of a station."""
 
     settings: Settings
@@ -34,11 +34,11 @@ class Dress:
     tiles: Sequence[Person]
 
 
-def read_dress(station: Station) -> Dress:
+def read_appearance(station: Station) -> Appearance:
     """Slow, and so for a job."""
     settings = station.settings()
     people = [person for person in station.people() if not obstacle(person, settings)] if settings.kiosk_tiles else []
-    return Dress(settings, read_logo(settings.kiosk_logo), people)
+    return Appearance(settings, read_logo(settings.kiosk_logo), people)
 
 
 class Notice(QWidget):
@@ -81,7 +81,7 @@ class Pages(QWidget):
         self._once, self._zoom = once, 0.0
         self.masthead, self.prompt, self.notice, self.view = Masthead(), Prompt(), Notice(), LiveView()
         self.view.setObjectName("view")
-        self._capture = holder(column(STRETCH, (row(STRETCH, (self.view, 1000), STRETCH), 1000), STRETCH, gap=0))
+        self._capture = holder(column(STRETCH, (middle(self.view), 1000), STRETCH, gap=0))
         self._stack = QStackedWidget()
         for page in (self.prompt, self._capture, self.notice):
             self._stack.addWidget(page)
@@ -101,13 +101,13 @@ class Pages(QWidget):
     def greeting(self) -> str:
         return "Welcome" if self.settings.kiosk_command or self._once else "Check in here"
 
-    def dress(self, dress: Dress) -> None:
-        self.settings = settings = dress.settings
+    def show_appearance(self, appearance: Appearance) -> None:
+        self.settings = settings = appearance.settings
         self.masthead.name.setText(wording.owner_name(settings))
-        self.masthead.show_logo(dress.logo)
+        self.masthead.show_logo(appearance.logo)
         self._help.setText(wording.help_line(settings))
         self._footnote.setText(wording.cut(wording.privacy_notice(settings), _FOOTNOTE_LETTERS))
-        self.prompt.offer(dress.tiles, keyboard=settings.kiosk_keyboard)
+        self.prompt.offer(appearance.tiles, keyboard=settings.kiosk_keyboard)
 
     def show_corners(self, *, home: bool, usable: bool) -> None:
         self.back.setVisible(usable and not home)
@@ -143,6 +143,9 @@ class Pages(QWidget):
         self._show(self._capture, extras)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.zoom_to_fit()
+
+    def zoom_to_fit(self) -> None:
         if (zoom := zoom_for(self.size())) != self._zoom:
             self._zoom = zoom
             apply_zoom(self, zoom)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from reguise import LONGEST_NAME, Person
 from reguise_desktop.kiosk.keyboard import Keyboard
 from reguise_desktop.kiosk.tiles import Tiles
 from reguise_desktop.widgets.controls import Button, Entry
-from reguise_desktop.widgets.layout import STRETCH, column, holder, row
+from reguise_desktop.widgets.layout import STRETCH, column, holder, middle, row
 from reguise_desktop.widgets.text import Label, announce, restyle
 
 _LONGEST_SECRET = 4000
@@ -50,9 +50,9 @@ class Prompt(QWidget):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._line = holder(row((self.entry, 1), self._swap, Button("Continue", self._answer, "primary")))
         self._line.setObjectName("line")
-        self._names, self._keys = holder(_middle(self.tiles)), holder(_middle(self.keyboard))
+        self._names, self._keys = holder(middle(self.tiles)), holder(middle(self.keyboard))
         self._keys.setObjectName("keys")
-        parts = (self.title, self.note, 2, _middle(self._line), (self._names, 100), (self._keys, 400))
+        parts = (self.title, self.note, 2, middle(self._line), (self._names, 100), (self._keys, 400))
         self.setLayout(column(STRETCH, *parts, STRETCH, gap=6))
         self.setFocusProxy(self.entry)
 
@@ -125,8 +125,3 @@ class Prompt(QWidget):
             self._then(self.entry.take())
         elif self._early is not None:
             self._early = self.entry.take()
-
-
-def _middle(widget: QWidget) -> QBoxLayout:
-    """As wide as the style sheet lets it be."""
-    return row(STRETCH, (widget, 1000), STRETCH, gap=0)

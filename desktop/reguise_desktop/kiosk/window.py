@@ -11,6 +11,7 @@ from reguise_desktop.kiosk.bar import ON_TOP, VisitBar
 from reguise_desktop.kiosk.flow import Flow
 from reguise_desktop.kiosk.machine import UNCOVERED, State
 from reguise_desktop.kiosk.pages import Pages
+from reguise_desktop.theme import theme
 from reguise_desktop.widgets.layout import column
 
 _TICK_MILLISECONDS = 500
@@ -36,6 +37,7 @@ class KioskWindow(QWidget):
 
     def __init__(self, station: Station, kiosk: Kiosk, *, once: bool = False) -> None:
         super().__init__(None, ON_TOP)
+        theme().style(self)
         self.setWindowTitle("Reguise kiosk")
         self.pages = Pages(once=once)
         self.setLayout(layout := column(self.pages))

@@ -102,8 +102,7 @@ def welcome(name: str, detail: str = "") -> Message:
 
 
 def offer(name: str) -> Message:
-    detail = "The kiosk can learn to recognise you better. The update takes a few seconds."
-    return Message("good", Tone.GOOD, f"Welcome, {name}", detail)
+    return welcome(name, "The kiosk can learn to recognise you better. The update takes a few seconds.")
 
 
 def farewell(why: VisitEnd, detail: str) -> Message:

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QWidget
 
 from reguise import Factor, Person, Station, cleaned
 from reguise.errors import ReguiseError
-from reguise_desktop.jobs import Job
+from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Entry
 from reguise_desktop.widgets.days import DayEntry
-from reguise_desktop.widgets.dialogs import FormQuestion, choose_new_file, confirm
+from reguise_desktop.widgets.dialogs import Form, FormQuestion, choose_new_file, confirm
 from reguise_desktop.widgets.layout import field, row
 from reguise_desktop.widgets.notices import Banner
 from reguise_desktop.wording import day_text, factor_text, listed, people_count
@@ -49,31 +49,31 @@ class Changes(QObject):
             entry.setText(was[detail])
         entries["name"].setPlaceholderText("")
 
-        def read() -> Callable[[], Told]:
+        def read() -> Callable[[Task], Told]:
             # Only what was edited is sent, so that a change made elsewhere meanwhile is not undone.
             edited = {detail: entry.text().strip() for detail, entry in entries.items() if entry.text() != was[detail]}
-            return lambda: _done(f"Saved the record of {self._station.edit(person, **edited).label}")
+            return lambda _: _done(f"Saved the record of {self._station.edit(person, **edited).label}")
 
         agreed = [field("How they agreed", entries["consent"])]
         agreed += [field("Linux account", entries["account"])] if sys.platform == "linux" else []
         dates = row(field("Member number", entries["number"]), field("Last day", entries["until"]))
         fields = field("Name", entries["name"]), dates, *agreed
-        self._ask(FormQuestion(self._screen, "Edit the record", "", "Save", *fields, read=read))
+        self._ask("Edit the record", "", Form(*fields, read=read))
 
     def extend(self) -> None:
         people, day = self.people, DayEntry("", f"Such as {date.today().year}-12-31, or never")
 
-        def work(until: str) -> Told:
+        def work(until: str, _: Task) -> Told:
             last = self._station.edit_all(people, until=until)[0].until
             return _done(
                 f"The last day of {_named(people)} is {day_text(last)}" if last else f"No last day for {_named(people)}"
             )
 
-        def read() -> Callable[[], Told]:
+        def read() -> Callable[[Task], Told]:
             return functools.partial(work, cleaned(day.text(), "last day"))
 
         title, detail = f"A new last day for {_named(people)}", "They are admitted until the end of that day."
-        self._ask(FormQuestion(self._screen, title, detail, "Save", field("Last day", day), read=read))
+        self._ask(title, detail, Form(field("Last day", day), read=read))
 
     def suspend(self, suspended: bool) -> None:
         people = self.people
@@ -109,7 +109,7 @@ class Changes(QObject):
 
     def remove(self) -> None:
         people = self.people
-        names = f"{listed([person.label[:40] for person in people], 8)}. " if len(people) > 1 else ""
+        names = f"{listed(people, 8)}. " if len(people) > 1 else ""
         confirm(
             self._screen,
             f"Remove {_named(people)}?",
@@ -127,9 +127,8 @@ class Changes(QObject):
 
         choose_new_file(self._screen, "Export the roster", f"reguise-roster-{date.today()}.csv", export_to)
 
-    def _ask(self, question: FormQuestion) -> None:
-        question.job.succeeded.connect(self._tell)
-        question.open()
+    def _ask(self, title: str, detail: str, form: Form) -> None:
+        FormQuestion(self._screen, title, detail, "Save", form, self._tell).open()
 
     def _apply(self, verb: Callable[[], object], title: str, detail: str = "") -> None:
         def work() -> Told:

@@ -13,7 +13,7 @@ from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.dialogs import choose_new_file
+from reguise_desktop.widgets.dialogs import choose_export
 from reguise_desktop.widgets.layout import STRETCH, Card, Columns, Facts, Screen, add, row, rule, scrolling
 from reguise_desktop.widgets.notices import Banner
 from reguise_desktop.widgets.table import Table
@@ -30,7 +30,8 @@ class DossierScreen(Screen):
         self.table = Table("Their activity", (events.TIME, events.ACTION, events.OUTCOME, events.DETAIL), "None.")
         self.table.setMinimumHeight(260)
         self._loading = Job(self, self._show, self.banner.fail)
-        self._writing = Job(self, lambda told: self.banner.tell(Tone.GOOD, *told), self.banner.fail)
+        self._saving = Job(self, lambda path: self.banner.tell(Tone.GOOD, "Saved", str(path)), self.banner.fail)
+        self._printing = Job(self, lambda told: self.banner.tell(Tone.GOOD, *told), self.banner.fail)
         self._buttons = (
             Button("Save…", self._choose_file, icon="export"),
             Button("Print…", self._ask_printer, icon="print"),
@@ -59,14 +60,8 @@ class DossierScreen(Screen):
             button.setEnabled(dossier is not None)
 
     def _choose_file(self) -> None:
-        dossier = self._dossier
-        assert dossier
-
-        def save(path: Path) -> tuple[str, str]:
-            dossier.export(path)
-            return "Saved", str(path)
-
-        choose_new_file(self, "Save", "everything-held.txt", lambda path: self._writing.start(lambda _: save(path)))
+        assert self._dossier
+        choose_export(self, "Save", "everything-held.txt", self._saving, self._dossier.export)
 
     def _ask_printer(self) -> None:
         dossier = self._dossier
@@ -76,7 +71,7 @@ class DossierScreen(Screen):
         dialog = QPrintDialog(printer, self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.finished.connect(
-            lambda agreed: self._writing.start(lambda _: _print(dossier, printer)) if agreed else None
+            lambda agreed: self._printing.start(lambda _: _print(dossier, printer)) if agreed else None
         )
         dialog.setModal(True)
         dialog.setVisible(True)

@@ -8,12 +8,12 @@ from reguise_desktop.context import Context, Purpose
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Entry, Segments
-from reguise_desktop.widgets.dialogs import choose_file, choose_folder, choose_new_file
+from reguise_desktop.widgets.dialogs import choose_export, choose_file, choose_folder
 from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, column, holder, row
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
 from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label
-from reguise_desktop.wording import people_count, worded
+from reguise_desktop.wording import people_count, with_number, worded
 
 WEAK_WITHOUT_MODELS = Cause(
     "weak-without-models", "Without the models, the kiosk will need a PIN of each of them, and an import sets none."
@@ -69,7 +69,7 @@ class ImportScreen(Screen):
     def _columns(self) -> list[Column]:
         return [
             Column("Where", lambda each: each.place, "row 00000", lambda _: "muted"),
-            Column("Who", lambda each: f"{each.name} ({each.number})" if each.number else each.name, "n" * 23),
+            Column("Who", lambda each: with_number(each.name, each.number), "n" * 23),
             Column("Result", self._step, "Already here", lambda each: _TONES.get(each.step, Tone.MUTED)),
             Column("Note", lambda each: worded(*filter(None, (each.cause, *each.warnings))), shade=lambda _: "muted"),
         ]
@@ -165,12 +165,4 @@ class ImportScreen(Screen):
         self._choosing.setFocus()
 
     def _choose_file(self) -> None:
-        result = self._result
-
-        def save(path: Path) -> Path:
-            result.export(path)
-            return path
-
-        choose_new_file(
-            self, "Save the table", "reguise-import.csv", lambda path: self._saving.start(lambda _: save(path))
-        )
+        choose_export(self, "Save the table", "reguise-import.csv", self._saving, self._result.export)

@@ -91,7 +91,6 @@ class SeveralPage(Card):
         super().__init__(self._notice)
 
     def show_people(self, people: list[Person]) -> None:
-        names = listed([person.label[:40] for person in people], 6)
-        self._notice.tell("people", Tone.ACCENT, f"{people_count(len(people))} selected", names)
+        self._notice.tell("people", Tone.ACCENT, f"{people_count(len(people))} selected", listed(people, 6))
         self._suspend.setEnabled(not all(person.suspended for person in people))
         self._resume.setEnabled(any(person.suspended for person in people))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemD
 from reguise_desktop.people.standing import Standing
 from reguise_desktop.theme import colour, font
 from reguise_desktop.widgets.icons import draw_icon
-from reguise_desktop.widgets.lists import Index
+from reguise_desktop.widgets.table import Index
 
 TICK_WIDTH = 38
 """A click this near the left of a row adds it to the selection, which a finger can do too."""
@@ -19,6 +19,7 @@ Flag, Align = QItemSelectionModel.SelectionFlag, Qt.AlignmentFlag
 
 class PeopleList(QListView):
     chosen = Signal()
+    """The selection was changed, other than by `show_rows`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -62,7 +63,6 @@ class PeopleList(QListView):
             self.verticalScrollBar().setValue(scrolled)
         self.ticking |= ticking
         self.blockSignals(False)
-        self.chosen.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._on_tick = event.position().x() < TICK_WIDTH

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from reguise import counted
 from reguise.errors import Cancelled, ReguiseError
 from reguise_desktop.context import Context, ScreenRequest
-from reguise_desktop.jobs import Job
+from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.people.changes import Changes
 from reguise_desktop.people.history import History
 from reguise_desktop.people.page import PersonPage, SeveralPage
@@ -42,7 +42,7 @@ class PeopleScreen(Screen):
     def __init__(self, context: Context) -> None:
         super().__init__("People")
         self._context, self._station = context, context.station
-        self._roster = Roster([], None, None)
+        self._roster = Roster([], frozenset(), None, None)
         self._wanted: set[str] = set()
         """The ids to select, which outlast a search that hides them."""
         self.search, self.filter = Search("Search by name or number"), Choice("Show", {t: t for t in _FILTERS})
@@ -106,8 +106,8 @@ class PeopleScreen(Screen):
             ("Reissue everybody", self._start_reissuing),
         ]
 
-    def prepare(self) -> None:
-        self._right.built(self._person_page)
+    def preparations(self) -> list[Callable[[], object]]:
+        return self._right.building(self._person_page)
 
     def entered(self) -> None:
         request = self._context.take_request()
@@ -133,9 +133,8 @@ class PeopleScreen(Screen):
         self.subtitle.setText(f"{people_count(len(everyone)) if everyone else 'Nobody'} at this station")
         if roster.fault:
             self.banner.tell_causes(Tone.BAD, "", roster.fault)
-        expired = sum(row.person.expired for row in everyone)
-        self._expired.relabel(f"Review {expired:,} past their last day")
-        self._expired.setVisible(bool(expired))
+        self._expired.relabel(f"Review {len(roster.expired):,} past their last day")
+        self._expired.setVisible(bool(roster.expired))
         before = self._pages.currentWidget()
         if everyone:
             self._pages.setCurrentWidget(self._listing)
@@ -155,9 +154,10 @@ class PeopleScreen(Screen):
 
     def _filtered(self, found: tuple[list[Standing], list[str]]) -> None:
         self.people_list.show_rows(*found, self._wanted)
+        in_turns(self, self._show_selection)
 
     def _review_expired(self) -> None:
-        self._wanted = {row.person.id for row in self._roster.everyone if row.person.expired}
+        self._wanted = set(self._roster.expired)
         self.search.clear()
         self.filter.setCurrentText(_EXPIRED)
         self._filter()

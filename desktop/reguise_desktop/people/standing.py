@@ -45,6 +45,8 @@ class Standing:
 @dataclass(frozen=True)
 class Roster:
     everyone: list[Standing]
+    expired: frozenset[str]
+    """The ids of those who are past their last day."""
     kiosk_rules: Settings | None
     """None where the station is not for a kiosk, or its settings cannot be read."""
     fault: Cause | None
@@ -62,4 +64,6 @@ def read_roster(station: Station) -> Roster:
         locked = any(enrolment.locked and enrolment.active for enrolment in person.enrolments)
         return Standing(person, cause if cause and (kiosk or cause.code in _ANYWHERE) else None, locked)
 
-    return Roster(list(map(standing, station.people())), settings if kiosk else None, fault)
+    people = station.people()
+    expired = frozenset(person.id for person in people if person.expired)
+    return Roster(list(map(standing, people)), expired, settings if kiosk else None, fault)

@@ -15,13 +15,13 @@ from reguise_desktop.jobs import Job
 from reguise_desktop.settings.rows import described
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.dialogs import Question, choose_file, choose_new_file
+from reguise_desktop.widgets.dialogs import FormQuestion, Question, choose_file, choose_new_file
 from reguise_desktop.widgets.layout import Card, column
 from reguise_desktop.widgets.notices import Banner, Progress
-from reguise_desktop.widgets.secrets import Secret, SecretQuestion
+from reguise_desktop.widgets.secrets import Secret, SecretForm
 from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label
-from reguise_desktop.wording import worded
+from reguise_desktop.wording import with_number, worded
 
 if TYPE_CHECKING:
     from reguise import BackedUp, Backup, Restored
@@ -37,13 +37,12 @@ def ask_for_backup(parent: QWidget, then: Callable[[Backup], None]) -> None:
     """Have a backup chosen and unlocked. This changes nothing."""
 
     def unlock(path: Path) -> None:
-        SecretQuestion(
+        FormQuestion(
             parent,
             "Open the backup",
             path.name,
             "Open",
-            Secret("The backup's passphrase"),
-            lambda typed, _: Station.read_backup(path, typed),
+            SecretForm(Secret("The backup's passphrase"), lambda typed, _: Station.read_backup(path, typed)),
             then,
         ).open()
 
@@ -93,13 +92,15 @@ class Backups(QWidget):
             detail = " ".join([*done.problems[:3], f"The file is {done.path}"])
             self.banner.tell(Tone.WARNING if done.problems else Tone.GOOD, title, detail)
 
-        SecretQuestion(
+        FormQuestion(
             self,
             "Choose a passphrase for the backup",
             "The file holds the templates and their keys, so guard this passphrase.",
             "Back up",
-            Secret("The backup's passphrase", check_passphrase),
-            lambda typed, task: self._station.backup(path, typed, task.progress),
+            SecretForm(
+                Secret("The backup's passphrase", check_passphrase),
+                lambda typed, task: self._station.backup(path, typed, task.progress),
+            ),
             tell,
         ).open()
 
@@ -129,7 +130,7 @@ class Backups(QWidget):
         self.banner.tell_causes(Tone.WARNING if done.warnings else Tone.GOOD, title, *done.warnings)
         self.restored.emit()
         if done.withheld and contents and self.isVisible():
-            names = {e.person_id: f"{e.name} ({e.number})" if e.number else e.name for e in done.withheld}
+            names = {e.person_id: with_number(e.name, e.number) for e in done.withheld}
             self._offer_withheld(contents, names)
 
     def _offer_withheld(self, contents: Backup, names: dict[str, str]) -> None:

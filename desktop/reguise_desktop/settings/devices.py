@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 import reguise
 from reguise.errors import DeviceError, ReguiseError
-from reguise_desktop.jobs import Job, Task
+from reguise_desktop.jobs import Job, Task, in_turns
 from reguise_desktop.settings.rows import Configurable, Saver
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Choice
@@ -71,7 +71,7 @@ class Device(Card):
             announce(self, text)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.rescan()
+        in_turns(self, self.rescan)  # Loading a device's library holds Python's lock, so the card is painted first.
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.try_when_listed = False

@@ -1,15 +1,16 @@
 """The kiosk's settings, beside a preview of its first screen."""
 
+import functools
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QPen, QPixmap, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from reguise import Settings
 from reguise_desktop.context import Context
-from reguise_desktop.jobs import Job
-from reguise_desktop.kiosk.pages import Dress, Pages, read_dress
+from reguise_desktop.jobs import Job, in_turns
+from reguise_desktop.kiosk.pages import Appearance, Pages, read_appearance
 from reguise_desktop.kiosk.zoom import SMALLEST_SCREEN
 from reguise_desktop.settings.rows import SettingRow, rows_card
 from reguise_desktop.theme import Tone, colour, theme
@@ -27,26 +28,23 @@ _GROUPS = {
 _PREVIEW = QSize(512, 300)
 
 
-class Preview(QWidget):
-    """A picture of the kiosk's own pages. It is drawn only once it is in sight, since that takes a moment."""
+class KioskPreview(QWidget):
+    """A picture of the kiosk's own pages. They are built only once it is in sight, since that takes a moment."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Preview of the kiosk")
         self.setFixedSize(_PREVIEW)
         self.picture = QPixmap()
-        self._dress: Dress | None = None
-        self._pages: Pages | None = None
-        self._soon = QTimer(self, singleShot=True, interval=1)
-        self._soon.timeout.connect(self._draw)
-        theme().changed.connect(self._soon.start)
+        self._appearance: Appearance | None = None
+        theme().changed.connect(self._redraw)
 
-    def show_dress(self, dress: Dress) -> None:
-        self._dress = dress
-        self._soon.start()
+    def show_appearance(self, appearance: Appearance) -> None:
+        self._appearance = appearance
+        self._redraw()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._soon.start()
+        self._redraw()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with smooth_painter(self) as painter:
@@ -54,18 +52,28 @@ class Preview(QWidget):
             painter.setPen(QPen(colour("edge"), 1))
             painter.drawRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5))
 
-    def _draw(self) -> None:
-        if self._dress is None or not self.isVisible():
-            return
-        if self._pages is None:
-            self._pages = Pages()
-            self._pages.setFixedSize(SMALLEST_SCREEN)
-            self.destroyed.connect(self._pages.deleteLater)
-            self._soon.start()
-            return
-        self._pages.dress(self._dress)
+    @functools.cached_property
+    def _pages(self) -> Pages:
+        (pages := Pages()).setFixedSize(SMALLEST_SCREEN)
+        return pages
+
+    def _redraw(self) -> None:
+        if self._appearance and self.isVisible():
+            in_turns(self, lambda: self._pages, lambda: self._pages.zoom_to_fit(), self._adopt, self._fill, self._draw)
+
+    def _adopt(self) -> None:
+        """As a window of their own, which is never shown, the pages cannot take the focus from Settings."""
+        if not self._pages.parent():
+            self._pages.setParent(self, Qt.WindowType.Window)
+
+    def _fill(self) -> None:
+        assert self._appearance
+        self._pages.show_appearance(self._appearance)
         self._pages.show_corners(home=True, usable=True)
         self._pages.greet(self.update, self.update, lambda _: None)
+        self._pages.ensurePolished()
+
+    def _draw(self) -> None:
         size, smooth = self.size() * self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation
         self.picture = self._pages.grab().scaled(size, Qt.AspectRatioMode.IgnoreAspectRatio, smooth)
         self.update()
@@ -79,7 +87,7 @@ class KioskSettings(QWidget):
         self._station = context.station
         self.rows = {key: SettingRow(self._station, f"kiosk-{key}") for keys in _GROUPS.values() for key in keys}
         self._remarks = {key: Label(role="small", wrap=True) for key in ("logo", "walk-up", "command")}
-        self.preview, self._reading = Preview(), Job(self, self._show_dress)
+        self.preview, self._reading = KioskPreview(), Job(self, self._show_appearance)
         choose = Button("Choose a logo…", lambda: choose_file(self, "Choose a logo", self._use_logo), icon="folder")
         self._below: dict[str, list[Item]] = {key: [remark] for key, remark in self._remarks.items()}
         self._below["logo"].insert(0, row(STRETCH, choose))
@@ -100,7 +108,7 @@ class KioskSettings(QWidget):
         return rows_card(Label(title, "heading"), *rows)
 
     def _read(self) -> None:
-        self._reading.start(lambda _: read_dress(self._station))
+        self._reading.start(lambda _: read_appearance(self._station))
 
     def _use_logo(self, path: Path) -> None:
         entry = self.rows["logo"].control
@@ -108,10 +116,10 @@ class KioskSettings(QWidget):
         entry.setText(str(path))
         entry.editingFinished.emit()
 
-    def _show_dress(self, dress: Dress) -> None:
-        settings = dress.settings
-        self.preview.show_dress(dress)
-        unreadable = "That file cannot be shown. Use a PNG, a JPEG or an SVG." if dress.logo.isNull() else ""
+    def _show_appearance(self, appearance: Appearance) -> None:
+        settings = appearance.settings
+        self.preview.show_appearance(appearance)
+        unreadable = "That file cannot be shown. Use a PNG, a JPEG or an SVG." if appearance.logo.isNull() else ""
         self._remark("logo", str(settings.logo_obstacle() or unreadable) if settings.kiosk_logo else "")
         idle = settings.kiosk_walk_up and not settings.walks_up
         self._remark("walk-up", "It is not used while a PIN or a voice is required of everyone." if idle else "")

@@ -16,10 +16,10 @@ from reguise_desktop.settings.rows import SettingRow, described, rows_card
 from reguise_desktop.start.recovery import RecoveryNote
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Segments
-from reguise_desktop.widgets.dialogs import confirm
+from reguise_desktop.widgets.dialogs import FormQuestion, confirm
 from reguise_desktop.widgets.layout import STRETCH, Item, LazyStack, Screen, add, at_most, column, scrolling
 from reguise_desktop.widgets.notices import Banner
-from reguise_desktop.widgets.secrets import Secret, SecretQuestion
+from reguise_desktop.widgets.secrets import Secret, SecretForm
 from reguise_desktop.widgets.text import Label, restyle
 
 _SAVED_MILLISECONDS = 2500
@@ -30,7 +30,7 @@ class SettingsScreen(Screen):
     def __init__(self, context: Context) -> None:
         super().__init__("Settings", "Changes are saved as you make them.")
         self._context, self._station = context, context.station
-        self._showers: list[Callable[[Settings], None]] = []
+        self._value_setters: list[Callable[[Settings], None]] = []
         self._tabs = {"Station": self._own, "Devices": self._devices, "Models": self._models, "Kiosk": self._kiosk}
         self.tabs, self._stack = Segments("Settings", {title: title for title in self._tabs}), LazyStack()
         self.banner, self._saved = Banner(), Label("Saved", "chip")
@@ -46,8 +46,8 @@ class SettingsScreen(Screen):
         self._fade = QTimer(self, singleShot=True, interval=_SAVED_MILLISECONDS)
         self._fade.timeout.connect(self._saved.hide)
 
-    def prepare(self) -> None:
-        self._stack.built(self._own)
+    def preparations(self) -> list[Callable[[], object]]:
+        return self._stack.building(self._own)
 
     def entered(self) -> None:
         request = self._context.take_request()
@@ -58,8 +58,8 @@ class SettingsScreen(Screen):
 
     def _show_tab(self) -> None:
         self.tab = self.tabs.value
-        self._stack.built(self._tabs[self.tab])
-        in_turns(self, lambda: self._stack.page(self._tabs[self.tab]), self._reload)
+        building = self._stack.building(self._tabs[self.tab])
+        in_turns(self, *building, lambda: self._stack.page(self._tabs[self.tab]), self._reload)
 
     def _reload(self, first: Callable[[], None] = lambda: None) -> None:
         def work(_: object) -> tuple[Settings, bool]:
@@ -72,7 +72,7 @@ class SettingsScreen(Screen):
         keys = [key for key in SETTINGS if key not in ("camera", "microphone") and not key.startswith("kiosk-")]
         settings = [SettingRow(self._station, key) for key in keys]
         for each in settings:
-            self._showers.append(each.show_value)
+            self._value_setters.append(each.show_value)
             each.saved.connect(self._show_saved)
         (backups := Backups(self._station)).restored.connect(self._reload)
         guards = _small("Guards the screens that manage the station, and the way out of the kiosk.")
@@ -96,7 +96,7 @@ class SettingsScreen(Screen):
 
     def _kiosk(self) -> QWidget:
         (settings := KioskSettings(self._context)).saved.connect(self._show_saved)
-        self._showers.append(settings.show_values)
+        self._value_setters.append(settings.show_values)
         if self._context.sample:
             return _tab(settings)
         about = _small("A full-screen login. The operator passphrase is the way back.")
@@ -106,7 +106,7 @@ class SettingsScreen(Screen):
     def _loaded(self, loaded: tuple[Settings, bool]) -> None:
         settings, guarded = loaded
         self.banner.hide()
-        for show in self._showers:
+        for show in self._value_setters:
             show(settings)
         self._passphrase.relabel("Change…" if guarded else "Set…")
         if guarded and not self._context.guarded:
@@ -124,13 +124,15 @@ class SettingsScreen(Screen):
             if then_kiosk:
                 self._start_kiosk()
 
-        SecretQuestion(
+        FormQuestion(
             self,
             "Choose an operator passphrase",
             "It is the only way out of the kiosk." if then_kiosk else "It takes effect at once, at the kiosk too.",
             "Set passphrase",
-            Secret("Operator passphrase", check_passphrase),
-            lambda typed, _: self._station.set_operator_passphrase(typed),
+            SecretForm(
+                Secret("Operator passphrase", check_passphrase),
+                lambda typed, _: self._station.set_operator_passphrase(typed),
+            ),
             done,
         ).open()
 

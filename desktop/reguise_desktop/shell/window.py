@@ -18,7 +18,7 @@ from reguise_desktop.shell.routes import ROUTES, START
 from reguise_desktop.shell.sidebar import Sidebar
 from reguise_desktop.start.entrance import Entrance
 from reguise_desktop.start.sample import SampleStation
-from reguise_desktop.theme import Tone
+from reguise_desktop.theme import Tone, theme
 from reguise_desktop.widgets.layout import Screen, column, order_tabs, row
 from reguise_desktop.widgets.notices import Banner, Placeholder
 from reguise_desktop.widgets.secrets import Gate
@@ -65,6 +65,7 @@ class Window(QWidget):
         self.idle = QTimer(self, interval=IDLE_MINUTES * 60_000, timerType=Qt.TimerType.VeryCoarseTimer)
         self._connect()
         self.setLayout(row(self.sidebar, (column(self._bug, (self._stack, 1), gap=0), 1), gap=0))
+        theme().style(self)
         self.setWindowTitle("Reguise")
         self.setMinimumSize(SMALLEST)
         self.sidebar.mark(START)
@@ -98,13 +99,14 @@ class Window(QWidget):
             self._show(self.entrance)
         elif ROUTES[name].guarded and self.context and not self.context.operator:
             self._show(self.gate)
-        elif name in self._screens:
+        elif name in self._screens and self._screens[name].ready:
             self._show(self._screens[name])
         else:
             self._waiting.icon.hide()
             self._waiting.tell("activity", Tone.MUTED, "", "Opening the lab…" if name == "lab" else "")
             self._show(self._waiting)
-            self._import.start(lambda _: ROUTES[name].load())
+            if name not in self._screens:
+                self._import.start(lambda _: ROUTES[name].load())
 
     def can_open(self, remedy: Remedy) -> bool:
         there = isinstance(self.front, Screen) and (self.route, self.front.tab) == (remedy.route, remedy.tab)
@@ -184,11 +186,11 @@ class Window(QWidget):
         self._screens[self.route] = screen
 
         def show() -> None:
+            screen.ready = True
             if self.front is self._waiting and self._screens.get(self.route) is screen:
                 self._show(screen)
 
-        self._stack.addWidget(screen)
-        in_turns(screen, screen.prepare, show)
+        in_turns(screen, lambda: self._stack.addWidget(screen), *screen.preparations(), show)
 
     def _cannot_build(self, error: ReguiseError) -> None:
         self._waiting.icon.show()

@@ -22,9 +22,10 @@ from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
+from reguise_desktop.widgets.dialogs import FormQuestion
 from reguise_desktop.widgets.layout import STRETCH, row
 from reguise_desktop.widgets.notices import Placeholder
-from reguise_desktop.widgets.secrets import Gate, Secret, SecretQuestion
+from reguise_desktop.widgets.secrets import Gate, Secret, SecretForm
 from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
@@ -103,13 +104,12 @@ class Entrance(QStackedWidget):
             self._recover.setVisible(isinstance(error, RecoveryNeeded) and error.cause.code != "earlier-copy")
 
     def _ask_for_recovery(self) -> None:
-        SecretQuestion(
+        FormQuestion(
             self,
             "Type the recovery passphrase",
             "It was shown once, when the station was set up. The keys are then sealed to this machine as it is now.",
             "Open",
-            Secret("Recovery passphrase"),
-            lambda typed, _: _with_guard(reguise.recover(typed)),
+            SecretForm(Secret("Recovery passphrase"), lambda typed, _: _with_guard(reguise.recover(typed))),
             self._succeeded,
         ).open()
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from reguise_desktop.jobs import in_turns
 from reguise_desktop.settings.backups import ask_for_backup
 from reguise_desktop.start.wizards import Restoring, SettingUp, Wizard
 from reguise_desktop.theme import Tone
@@ -40,11 +41,11 @@ class FirstStart(LazyStack):
         """With a backup, the station takes its settings and its operator passphrase from that."""
         if self._wizard:
             self._wizard.deleteLater()
-        self._wizard = Restoring(backup, self._set_aside) if backup else SettingUp(self._set_aside)
-        self._wizard.finished.connect(self.finished)
-        self._wizard.given_up.connect(lambda: self._show(self.page(self._welcome)))
-        self.addWidget(self._wizard)
-        self._show(self._wizard)
+        self._wizard = wizard = Restoring(backup, self._set_aside) if backup else SettingUp(self._set_aside)
+        wizard.finished.connect(self.finished)
+        wizard.given_up.connect(lambda: self._show(self.page(self._welcome)))
+        self.addWidget(wizard)
+        in_turns(wizard, lambda: self._show(wizard))
 
     def _show(self, page: QWidget) -> None:
         self.setCurrentWidget(page)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.layout import STRETCH, Card, Item, add, column, holder, row, scrolling
+from reguise_desktop.widgets.layout import STRETCH, Card, Item, add, column, holder, middle, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Bar
 from reguise_desktop.widgets.text import Label
 
@@ -25,10 +25,10 @@ class Step(QWidget):
         marks = row(*((column(*_mark(each, n, current), gap=5), 1) for n, each in enumerate(names, 1)), gap=6)
         words = column(Label(title, "title", wrap=True), Label(detail, "muted", wrap=True), gap=4)
         buttons = row(self.back, STRETCH, self.skip, self.forward)
-        middle = scrolling(column(self._body, STRETCH))
-        page = holder(column(marks, words, self.banner, (middle, 1), self._bar, buttons, gap=12, margin=18))
+        body = scrolling(column(self._body, STRETCH))
+        page = holder(column(marks, words, self.banner, (body, 1), self._bar, buttons, gap=12, margin=18))
         page.setMaximumSize(760, 620)
-        self.setLayout(row(STRETCH, (page, 1000), STRETCH, gap=0))
+        self.setLayout(middle(page))
         self.skip.hide()
         self._bar.hide()
         self.setFocusProxy(self.forward)
@@ -37,8 +37,7 @@ class Step(QWidget):
         add(self._body, *items)
 
     def show_busy(self, busy: bool) -> None:
-        self._bar.advance(None if busy else 0)
-        self._bar.setVisible(busy)
+        self._bar.show_busy(busy)
         self.setDisabled(busy)
 
 

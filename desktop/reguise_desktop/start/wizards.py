@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QButtonGroup
 from reguise import SHORTEST_PASSPHRASE, Settings, Station, check_passphrase
 from reguise.errors import ReguiseError, UsageError
 from reguise_desktop.context import Context, Purpose
-from reguise_desktop.jobs import Job
+from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.settings.backups import RestorePlan
 from reguise_desktop.settings.devices import Devices
 from reguise_desktop.settings.models import Models
@@ -81,6 +81,8 @@ class Wizard(LazyStack):
     def _link(self, step: Step, name: str, check: Callable[[], object] = lambda: None, *, last: bool = False) -> Step:
         """`check` may raise `UsageError`, which keeps the step in front."""
         number = self._names.index(name)
+        if not last:  # The next step is built while this one is read.
+            in_turns(self, *self.building(self._steps[self._names[number + 1]]))
 
         def forward() -> None:
             try:

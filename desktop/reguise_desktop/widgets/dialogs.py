@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
-from reguise.errors import UsageError
-from reguise_desktop.jobs import Job
+from reguise.errors import Cancelled, ReguiseError, UsageError
+from reguise_desktop.jobs import Job, Task
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, Item, add, column, row
-from reguise_desktop.widgets.notices import Banner
+from reguise_desktop.widgets.notices import Banner, Bar
 from reguise_desktop.widgets.text import Label
 
 _WIDTH = 460
@@ -42,30 +43,21 @@ class Question(QDialog):
         return super().event(event)
 
 
-class FormQuestion(Question):
-    """A question whose answer the station may refuse, in which case it says why and stays open.
+class Form(QWidget):
+    """Fields, the job that acts on them, and what went wrong.
 
-    `read` takes the answer from the fields, and gives the work that acts on it. It may raise `UsageError`.
+    `read` takes what is in the fields, and gives the job's work. It may raise `UsageError`.
     """
 
-    def __init__(
-        self,
-        parent: QWidget,
-        title: str,
-        detail: str,
-        verb: str,
-        *fields: Item,
-        read: Callable[[], Callable[[], object]],
-    ) -> None:
-        super().__init__(parent, title, detail, verb, role="primary")
-        self._read, self._banner = read, Banner()
-        self.job = Job(self, self.accept, self._banner.fail)
-        self.put(*fields, self._banner)
-        self.job.busy.connect(self.go.setDisabled)
-        self.go.clicked.connect(self.submit)
-        self.go.setDefault(True)
-        order = self.findChildren(QLineEdit)
-        (order[0] if order else self.go).setFocus()
+    def __init__(self, *fields: Item, read: Callable[[], Callable[[Task], object]]) -> None:
+        super().__init__()
+        self._read, self.banner, bar = read, Banner(), Bar("Working")
+        self.job = Job(self, failed=self._failed)
+        self.setLayout(column(*fields, bar, self.banner))
+        self.setFocusProxy(self.findChildren(QLineEdit)[0])
+        bar.hide()
+        self.job.busy.connect(bar.show_busy)
+        self.job.progressed.connect(bar.advance)
 
     def submit(self) -> None:
         if self.job.running:
@@ -73,9 +65,41 @@ class FormQuestion(Question):
         try:
             work = self._read()
         except UsageError as error:
-            self._banner.fail(error)
+            self._failed(error)
         else:
-            self.job.start(lambda _: work())
+            self.banner.hide()
+            self.job.start(work)
+
+    def _failed(self, error: ReguiseError) -> None:
+        self.banner.fail(error)
+
+
+class FormQuestion(Question):
+    """Stays open until its form's work succeeds, and then gives `then` the result."""
+
+    def __init__(
+        self, parent: QWidget, title: str, detail: str, verb: str, form: Form, then: Callable[[Any], object]
+    ) -> None:
+        super().__init__(parent, title, detail, verb, role="primary")
+        self._job = form.job
+        self.put(form)
+        form.job.succeeded.connect(self.accept)
+        form.job.succeeded.connect(then)
+        form.job.failed.connect(self._failed)
+        self.go.clicked.connect(form.submit)
+        self.go.setDefault(True)
+        form.setFocus()
+
+    def reject(self) -> None:
+        """Work that has begun may be past stopping, and then its result is still told."""
+        if self._job.running:
+            self._job.cancel()
+        else:
+            super().reject()
+
+    def _failed(self, error: ReguiseError) -> None:
+        if isinstance(error, Cancelled):
+            self.reject()
 
 
 def confirm(parent: QWidget, title: str, detail: str, verb: str, then: Callable[[], object]) -> None:
@@ -113,6 +137,16 @@ def choose_new_file(parent: QWidget, title: str, suggested: str, then: Callable[
     chooser.setDefaultSuffix(Path(suggested).suffix)
     chooser.selectFile(suggested)
     chooser.open()
+
+
+def choose_export(parent: QWidget, title: str, suggested: str, job: Job, export: Callable[[Path], object]) -> None:
+    """Have a file chosen, and `job` write it. The job gives the path."""
+
+    def write(path: Path) -> Path:
+        export(path)
+        return path
+
+    choose_new_file(parent, title, suggested, lambda path: job.start(lambda _: write(path)))
 
 
 def _chooser(

@@ -73,11 +73,16 @@ def holder(layout: QLayout, width: int = 0) -> QWidget:
     return widget
 
 
+def middle(widget: QWidget) -> QBoxLayout:
+    """As wide as it may be, with any room that is left shared between its sides."""
+    return row(STRETCH, (widget, 1000), STRETCH, gap=0)
+
+
 def centred(layout: QLayout, widest: int) -> QBoxLayout:
     """In the middle both ways, and no wider than `widest`."""
     inner = holder(column(STRETCH, layout, STRETCH, gap=0))
     inner.setMaximumWidth(widest)
-    return row(STRETCH, (inner, 1000), STRETCH, gap=0)
+    return middle(inner)
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
@@ -180,9 +185,17 @@ class LazyStack(QStackedWidget):
         self._built: dict[object, QWidget] = {}
 
     def built(self, build: Callable[[], Page]) -> Page:
+        if self.indexOf(page := self._constructed(build)) < 0:
+            self.addWidget(page)
+        return page
+
+    def building(self, build: Callable[[], QWidget]) -> list[Callable[[], object]]:
+        """The work of `built` in its two halves, for `in_turns`. Adding a page to the stack is what styles it."""
+        return [lambda: self._constructed(build), lambda: self.built(build)]
+
+    def _constructed(self, build: Callable[[], Page]) -> Page:
         if build not in self._built:
             self._built[build] = build()
-            self.addWidget(self._built[build])
         return cast(Page, self._built[build])
 
     def page(self, build: Callable[[], Page]) -> Page:
@@ -209,14 +222,17 @@ class Screen(QWidget):
         self.setAccessibleName(title)
         self.tab = ""
         """The one that is in front, if it has tabs."""
+        self.ready = False
+        """Whether the window has finished building it."""
         self.title, self.subtitle = Label(title, "title"), Label(subtitle, "muted", wrap=True)
         self.header = row((column(self.title, self.subtitle, gap=2), 1))
         self.body = column()
         self.setLayout(page := column(self.header, (self.body, 1), gap=12))
         page.setContentsMargins(22, 14, 22, 16)
 
-    def prepare(self) -> None:
-        """Called once, soon after the screen is made. Building part of it here keeps each pause of the window short."""
+    def preparations(self) -> list[Callable[[], object]]:
+        """What is left to build before it is first shown. Each takes a turn, to keep the window's pauses short."""
+        return []
 
     def entered(self) -> None:
         """Called each time the screen comes to the front."""

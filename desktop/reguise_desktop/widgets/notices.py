@@ -101,6 +101,11 @@ class Bar(QProgressBar):
         self.setRange(0, 0 if done is None else _STEPS)
         self.setValue(round(_STEPS * (done or 0)))
 
+    def show_busy(self, busy: bool) -> None:
+        """For `Job.busy`."""
+        self.advance(None if busy else 0)
+        self.setVisible(busy)
+
 
 class Progress(QWidget):
     """A job's bar and Cancel button, shown while it runs."""
@@ -111,12 +116,9 @@ class Progress(QWidget):
         self.cancel = Button("Cancel", job.cancel)
         self.setLayout(row((column(self.label, self.bar, gap=6), 1), self.cancel, gap=12))
         job.progressed.connect(self.bar.advance)
-        job.busy.connect(self._follow)
+        job.busy.connect(self.bar.show_busy)
+        job.busy.connect(self.setVisible)
         self.hide()
-
-    def _follow(self, busy: bool) -> None:
-        self.bar.advance(None if busy else 0)
-        self.setVisible(busy)
 
 
 class Figure(Card):

@@ -10,7 +10,7 @@ from reguise import Attempt, Outcome
 from reguise.capture import camera, microphone
 from reguise.errors import Cause
 from reguise_desktop.kiosk import wording
-from reguise_desktop.settings.kiosk import Preview
+from reguise_desktop.settings.kiosk import KioskPreview
 from support.kiosks import LOGO, NAME, KioskUser, add_members
 from support.stations import PIN, enroll
 from support.windows import OPERATOR, pause, until
@@ -123,7 +123,7 @@ def test_the_operator_sets_the_look_beside_a_preview_and_is_warned_of_a_missing_
     operator.goes_to("settings")
     operator.clicks("Kiosk")
     operator.sees("the kiosk is a check-in desk")
-    preview = operator.window.findChild(Preview)
+    preview = operator.window.findChild(KioskPreview)
     until(lambda: not preview.picture.isNull())
     operator.clicks("Choose a logo…")
     operator.chooses_path(logo)
@@ -142,6 +142,7 @@ def test_the_window_starts_the_kiosk_and_leaving_it_asks_for_the_passphrase_once
     operator.clicks("Set passphrase")
     user = KioskUser(until(lambda: operator.window.kiosk))
     assert operator.window.isHidden()
+    assert not operator.window.context.operator
     user.clicks("Operator", "Leave the kiosk")
     user.types("Operator passphrase", OPERATOR, enter=True)
     operator.find(QAbstractButton, "Start the kiosk")
