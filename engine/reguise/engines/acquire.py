@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Union
 from reguise.arrays import Frame
 from reguise.capture.recordings import Recording
 from reguise.engines.base import Engine, Purpose, Sample
-from reguise.engines.catalogue import Modality
+from reguise.engines.listing import Modality
 from reguise.errors import Cause, NotAcquired, UsageError
 
 if TYPE_CHECKING:

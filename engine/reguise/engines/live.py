@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from reguise.arrays import Frame
 from reguise.engines.base import Collector, Engine, Guidance, Sample, Terms
-from reguise.engines.catalogue import Modality
+from reguise.engines.listing import Modality
 from reguise.settings import Settings
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +14,10 @@ from reguise.arrays import Array
 from reguise.capture.recordings import Recording, read_recording
 from reguise.engines.base import Comparison, Engine, Purpose, Reference, Sample
 from reguise.engines.voice_agreement import Split, total_seconds, worst_split
-from reguise.engines.voice_degradations import Degradations, shared_degradation
+from reguise.engines.voice_degradations import Degradations
 from reguise.engines.voice_threshold import COHORT_SIZE, ThresholdRule, reliability
 from reguise.errors import Cause, NotAcquired
-from reguise.voice.quality import quality_of
+from reguise.voice.quality import Quality, quality_of
 from reguise.voice.speech import NO_SIGNAL, NO_SPEECH, Speech, find_speech
 from reguise.voice.talkers import near_talker
 
@@ -39,8 +40,12 @@ LONG_SECONDS = 20.0
 """More speech than this is not described a second time: the pieces that give its features serve as its parts."""
 UNSURE_SHARE = 0.65
 """An owner whose score reaches this share of the threshold often passes with more speech."""
+STEADY_NOISE_DECIBELS = (-27.0, -12.0)
+"""Between these, steady noise goes from nothing to an engine's `noise_share`. Most quiet rooms have under the first."""
 SAME_RECORDINGS = 0.82
 """Two templates whose voiceprints are this alike, each under its own projection, hold the same recordings."""
+_THREADS = 2
+"""Pieces that are described at once. Each holds a network's working memory."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ class VoiceSample(Sample):
 
     closeness: Array = field(repr=False)
     """To each known degradation."""
+    steady_noise: float
     parts: Sequence[Sample] = field(repr=False)
     """Stretches of a long sample, each of which must be of the same speaker. A short one has none."""
 
@@ -69,6 +75,8 @@ class VoiceEngine(Engine[Recording]):
     to_verify = Needs(least=0.8, live=3.5)
     noisy_seconds = 0.0
     """The speech at which half of a description is chance, for an engine whose scores do not allow for that."""
+    noise_share = 0.0
+    """The share of a score that a loud hum can give, for an engine that hears the room as well as the voice."""
 
     def needs(self, purpose: Purpose) -> Needs:
         return self.to_enroll if purpose is Purpose.ENROLL else self.to_verify
@@ -102,22 +110,23 @@ class VoiceEngine(Engine[Recording]):
         return [read_recording(path)]
 
     def sample(self, media: Recording, purpose: Purpose) -> Sample:
-        speech = _usable_speech(media)
+        speech, quality = _usable_speech(media)
         describe = self.describe_to_enroll if purpose is Purpose.ENROLL else self.describe
-        parts = [Sample(describe(piece), piece.seconds) for piece in speech.pieces()]
-        features = np.concatenate([part.features for part in parts])
+        pieces, count = speech.pieces(), int(speech.seconds / PART_SECONDS)
+        stretches = speech.split(count) if count > 1 and speech.seconds <= LONG_SECONDS else []
+        with ThreadPoolExecutor(_THREADS) as pool:
+            whole, apart = pool.map(describe, pieces), pool.map(self.describe, stretches)
+            described, parts_described = list(whole), list(apart)
+        features = np.concatenate(described)
         self.check(features)
         closeness = self.degradations.closeness(self.voiceprint(features))
         if fault := self.degradations.fault(closeness):
             raise NotAcquired(fault)
         if speech.seconds > LONG_SECONDS:
             # As views of the whole, they take no more memory.
-            rows = np.split(features, np.cumsum([len(part.features) for part in parts[:-1]]))
-            parts = [replace(part, features=each) for part, each in zip(parts, rows, strict=True)]
-        else:
-            count = int(speech.seconds / PART_SECONDS)
-            parts = [Sample(self.describe(part), part.seconds) for part in speech.split(count)] if count > 1 else []
-        return VoiceSample(features, speech.seconds, closeness=closeness, parts=parts)
+            stretches, parts_described = pieces, np.split(features, np.cumsum([len(rows) for rows in described[:-1]]))
+        parts = [Sample(rows, stretch.seconds) for rows, stretch in zip(parts_described, stretches, strict=True)]
+        return VoiceSample(features, speech.seconds, closeness=closeness, steady_noise=quality.steady_noise, parts=parts)
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         """An attempt's samples are not compared with each other here: `compare` holds each against the template."""
@@ -150,7 +159,7 @@ class VoiceEngine(Engine[Recording]):
         score = float(claimed.scores([features])[0])
         distinct = [other for other in cohort if self.enrolled_voiceprint(other) @ enrolled < SAME_RECORDINGS]
         others = np.array([other.scores([features])[0] for other in distinct])
-        degradation = shared_degradation(self.degradations.closeness(enrolled), self.closeness(samples))
+        degradation = self.degradation(self.degradations.closeness(enrolled), samples)
         # A score below -1 is of a template that is damaged or has another key.
         threshold = float(self.rule.threshold(total_seconds(samples), degradation, others[others >= -1], with_pin))
         if not score >= UNSURE_SHARE * threshold:
@@ -158,11 +167,16 @@ class VoiceEngine(Engine[Recording]):
         objection = self._objection(samples, claimed, score)
         return Comparison(score, threshold, objection, unsure=objection is None and score < threshold)
 
-    def closeness(self, samples: Sequence[Sample]) -> Array:
-        """Of the samples together, to each known degradation."""
-        if len(samples) == 1 and isinstance(samples[0], VoiceSample):
-            return samples[0].closeness
-        return self.degradations.closeness(self.voiceprint(self.combine(samples)))
+    def degradation(self, enrolled: Array, samples: Sequence[Sample]) -> Array:
+        """The share of a score that poor sound may give. `enrolled` is the closeness of a template, or of several."""
+        heard = [sample for sample in samples if isinstance(sample, VoiceSample)]
+        if len(samples) == len(heard) == 1:
+            presented = heard[0].closeness
+        else:
+            presented = self.degradations.closeness(self.voiceprint(self.combine(samples)))
+        noise = max((sample.steady_noise for sample in heard), default=-np.inf)
+        from_noise = np.interp(noise, STEADY_NOISE_DECIBELS, (0, self.noise_share))
+        return np.asarray(np.maximum(np.max(enrolled * presented, axis=-1), from_noise))
 
     def part_gains(self, seconds: ArrayLike) -> Array:
         """What scales each part's score up to what the speech of them all would give."""
@@ -193,13 +207,14 @@ def parts_of(samples: Sequence[Sample]) -> list[Sample]:
     return parts
 
 
-def _usable_speech(recording: Recording) -> Speech:
+def _usable_speech(recording: Recording) -> tuple[Speech, Quality]:
     speech = find_speech(recording)
     if speech.seconds >= MIN_SAMPLE_SECONDS:
         speech = near_talker(speech.first(MAX_SAMPLE_SECONDS))
-        if fault := quality_of(speech).fault:
-            raise NotAcquired(fault)
-        return speech
+        quality = quality_of(speech)
+        if quality.fault:
+            raise NotAcquired(quality.fault)
+        return speech, quality
     raise NotAcquired(NO_SPEECH if recording.samples.any() else NO_SIGNAL)
 
 

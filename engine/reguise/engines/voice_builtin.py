@@ -18,10 +18,9 @@ from reguise.models import parameters
 from reguise.protection.mixture import Mixture
 from reguise.protection.normalised_prp import Normalisation, NormalisedPRP
 from reguise.voice.cepstra import mel_cepstra
-from reguise.voice.embedding import embeddings
+from reguise.voice.embedding import embeddings, timbres
 from reguise.voice.spectrum import Bands
 from reguise.voice.speech import Speech
-from reguise.voice.timbre import timbres
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,7 @@ class BuiltinEngine(MixtureEngine):
         self._design = design = DESIGNS[listing.version]
         self._trained = trained = parameters.arrays(f"{listing.stem}.npz")
         self.min_likelihood, self.noisy_seconds = design.min_likelihood, 0.0 if design.noisy_rows else 2.0
+        self.noise_share = 1 - design.network_share
         background = Mixture(trained["weights"], trained["means"], np.eye(design.p)[None])
         streams = ((slice(-1), 1 - design.network_share), (slice(-1, None), design.network_share))
         normalisation = Normalisation(trained["nuisances"], streams, design.noisy_rows)

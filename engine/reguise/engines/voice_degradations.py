@@ -38,12 +38,6 @@ class Degradations:
         return next(filter(None, (self.causes[place] for place in ranked)), None)
 
 
-def shared_degradation(enrolled: Array, presented: Array) -> Array:
-    """The most that one degradation adds to the cosine of two voiceprints, from each one's closeness to them all."""
-    share: Array = np.max(enrolled * presented, axis=-1)
-    return share
-
-
 def file_of(listing: Listing) -> str:
     """Templates do not depend on this file, so it may change within a version."""
     return f"{listing.stem}-degradations.npz"

@@ -1,7 +1,7 @@
 """`voice-lpcc`: the voice paper's method. LPCC-30, 2DPCA, and PRP with m = 27 and 20 Gaussians."""
 
 from reguise.arrays import Array
-from reguise.engines.catalogue import Listing
+from reguise.engines.listing import Listing
 from reguise.engines.voice import VoiceEngine
 from reguise.engines.voice_mixture import MixtureEngine
 from reguise.models import parameters

@@ -7,7 +7,7 @@ import numpy as np
 
 from reguise.arrays import Array, unit
 from reguise.engines.base import Reference, Sample
-from reguise.engines.catalogue import Listing
+from reguise.engines.listing import Listing
 from reguise.engines.voice import VoiceEngine
 from reguise.models import parameters
 from reguise.models.catalogue import CAMPLUS

@@ -1,5 +1,6 @@
 """Finding faces with no download: OpenCV's cascade proposes, and our own network confirms and places the landmarks."""
 
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import numpy as np
 from reguise.arrays import Array, Frame
 from reguise.face.geometry import CROP, LAYOUT, Face, Grey, distinct, grey, inverse, moved, shrunk, warp
 from reguise.face.landmarks import Landmarker
-from reguise.face.spares import Spares
 
 CASCADE = Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"
 IN_BOX = (LAYOUT - [9, 15]) / 94
@@ -25,7 +25,8 @@ MOST_GUESSES = 6
 
 class Cascade:
     def __init__(self) -> None:
-        self._cascades = Spares(lambda: cv2.CascadeClassifier(str(CASCADE)))
+        # A cascade keeps state during a call.
+        self._cascade, self._in_use = cv2.CascadeClassifier(str(CASCADE)), threading.Lock()
         self._landmarker = Landmarker()
 
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
@@ -53,8 +54,8 @@ class Cascade:
         turn = np.asarray(cv2.getRotationMatrix2D(extent / 2, tilt, 1), np.float64)
         turn[:, 2] += MARGIN
         width, height = extent + 2 * MARGIN
-        with self._cascades.borrow() as cascade:
-            boxes, votes = cascade.detectMultiScale2(warp(small, turn, (width, height)), 1.15, 1)
+        with self._in_use:
+            boxes, votes = self._cascade.detectMultiScale2(warp(small, turn, (width, height)), 1.15, 1)
         surest = sorted(zip(votes, np.asarray(boxes).tolist(), strict=True), reverse=True)[:MOST_GUESSES]
         places = [moved(IN_BOX * side + [left, top], inverse(turn)) for _, (left, top, side, _) in surest]
         return [Face.around(moved(landmarks, to_frame)) for landmarks in places]

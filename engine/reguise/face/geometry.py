@@ -39,7 +39,7 @@ class Face:
     def to_crop(self) -> Array:
         return similarity(self.landmarks, LAYOUT)
 
-    @property
+    @cached_property
     def size(self) -> float:
         """The side of the aligned crop in the frame, which is about the height of the head."""
         return CROP / scale_of(self.to_crop)
@@ -49,7 +49,7 @@ class Face:
         """Degrees from upright, towards either shoulder."""
         return abs(math.degrees(math.atan2(self.to_crop[1, 0], self.to_crop[0, 0])))
 
-    @property
+    @cached_property
     def centre(self) -> Array:
         centre: Array = self.landmarks.mean(axis=0)
         return centre
@@ -58,16 +58,16 @@ class Face:
         """Whether the two are finds of one face."""
         return math.dist(self.centre, other.centre) < 0.3 * max(self.size, other.size)
 
-    @property
+    @cached_property
     def lean(self) -> float:
         """How far the nose is towards the picture's right of the line from the eyes to the mouth, in eye distances.
 
         A head that turns by 20 degrees changes it by about 0.15.
         """
-        left, right, nose, *corners = self.landmarks
+        left, right, nose, *corners = _as_complex(self.landmarks)
         eyes = (left + right) / 2
-        axes = np.column_stack([right - left, np.mean(corners, axis=0) - eyes])
-        return float(np.linalg.lstsq(axes, nose - eyes)[0][0])
+        down = (sum(corners) / 2 - eyes).conjugate()
+        return ((nose - eyes) * down).imag / (((right - left) * down).imag or 1e-9)
 
     @property
     def narrowness(self) -> float:
@@ -87,10 +87,17 @@ class Finder(Protocol):
 
 def similarity(source: Array, target: Array) -> Array:
     """The 2 x 3 rotation, scaling and shift that takes one set of points nearest to another."""
-    a, b = source @ np.array([1, 1j]), target @ np.array([1, 1j])
-    turn = np.vdot(a - a.mean(), b - b.mean()) / max(np.vdot(a - a.mean(), a - a.mean()).real, 1e-9)
-    shift = b.mean() - turn * a.mean()
+    a, b = _as_complex(source), _as_complex(target)
+    middle = sum(a) / len(a)
+    spread = sum(abs(point - middle) ** 2 for point in a)
+    turn = sum((one - middle).conjugate() * other for one, other in zip(a, b, strict=True)) / max(spread, 1e-9)
+    shift = sum(b) / len(b) - turn * middle
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def _as_complex(points: Array) -> list[complex]:
+    """For five points, Python's own numbers are several times quicker than NumPy's."""
+    return [complex(x, y) for x, y in points.tolist()]
 
 
 def scale_of(transform: Array) -> float:

@@ -26,11 +26,12 @@ MOUTH_COVERED = Cause("mouth-covered", "The nose or the mouth is hidden. Take of
 COVERED = Cause("face-covered", "Too much of the face is hidden. Uncover it, or clean the camera.")
 COARSE = Cause("face-too-coarse", "The picture shows too little detail of the face. Come closer, and hold still.")
 DISTORTED = Cause("face-distorted", "The picture is distorted. Turn off any filter, or use another camera.")
+MISSHAPEN = Cause("face-misshapen", "The face is pulled out of shape. Move back, or use an ordinary lens.")
 WASHED_OUT = Cause("face-washed-out", "The picture is washed out. Clean the camera, or move out of the glare.")
 
 MIN_CONTRAST, MAX_FLAT_SHARE = 0.07, 0.6
 MAX_HIDDEN_EYE, MAX_HIDDEN_MOUTH, MAX_HIDDEN_FACE = 0.5, 0.6, 0.33
-MAX_COARSENESS, MAX_DISTORTION = 0.33, 0.85
+MAX_COARSENESS, MAX_DISTORTION, MAX_BENDING = 0.33, 0.85, 0.5
 """Past any of these, strangers in the same state look too alike for a threshold to keep apart."""
 
 
@@ -138,6 +139,7 @@ class Sighting:
             (max(seen.nose, seen.mouth) > MAX_HIDDEN_MOUTH, MOUTH_COVERED),
             (seen.face > MAX_HIDDEN_FACE, COVERED),
             (seen.coarseness > MAX_COARSENESS, COARSE),
+            (seen.bending > MAX_BENDING, MISSHAPEN),
             (self.contrast < MIN_CONTRAST, WASHED_OUT),
             (self.posterised, DISTORTED),
         )

@@ -1,6 +1,7 @@
 """Our own small network that says which way up an aligned crop is, and what hides the face in it."""
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import cast
 
@@ -17,13 +18,13 @@ SIDE = 56
 INNER = np.s_[16:52, 14:42]
 """From the brows to the mouth, at that side."""
 MIN_UPRIGHT = 0.95
-USUAL_GRAIN = 0.65
-"""Few sharp, well lit photos have more."""
+USUAL_BENDING, USUAL_GRAIN, USUAL_SHADING = 0.12, 0.65, 0.5
+"""Few ordinary photos have more."""
 
 
 @dataclass(frozen=True)
 class Visibility:
-    """Each value but the last is from 0 to 1."""
+    """Each value but the last two is from 0 to 1."""
 
     turns: tuple[float, ...]
     """The chance that the crop needs no, one, two or three quarter turns anticlockwise to be upright."""
@@ -37,8 +38,12 @@ class Visibility:
     """From blur, pixelation or compression: 0 at 49 cells across the crop or more, and 1 at 6."""
     distortion: float
     """The chance that no ordinary camera would show a face so: in negative, in outline, rippled or lost in noise."""
+    bending: float
+    """How far a lens or a filter has pulled the face out of shape. At 1 it is grotesque."""
     grain: float
     """The camera's noise, as a share of the face's contrast."""
+    shading: float
+    """The logarithm of how many times brighter one half of the face is than the other."""
 
     @property
     def upright(self) -> bool:
@@ -47,7 +52,14 @@ class Visibility:
     @property
     def obscurity(self) -> float:
         """All that is hidden or lost, weighted by how much closer each brings strangers who share it."""
-        return self.face + 1.2 * self.coarseness + 0.15 * self.distortion + 0.3 * max(0, self.grain - USUAL_GRAIN)
+        return (
+            self.face
+            + 1.2 * self.coarseness
+            + 0.15 * self.distortion
+            + 0.5 * max(0, self.bending - USUAL_BENDING)
+            + 0.3 * max(0, self.grain - USUAL_GRAIN)
+            + 0.08 * max(0, self.shading - USUAL_SHADING)
+        )
 
 
 def network_input(crop: Frame) -> NDArray[np.float32]:
@@ -61,18 +73,24 @@ def visibility_of(crop: Frame) -> Visibility:
     output = _network(FILE)(network_input(crop)[None])[0].astype(np.float64)
     odds = np.exp(output[:4] - output[:4].max())
     shares = (0.5 + 0.5 * np.tanh(output[4:] / 2)).tolist()
-    return Visibility(tuple((odds / odds.sum()).tolist()), *[*shares, _grain(crop)])
+    levels = _small(crop)[INNER].astype(np.float32)
+    return Visibility(tuple((odds / odds.sum()).tolist()), *[*shares, _grain(levels), _shading(levels)])
 
 
 def _small(crop: Frame) -> Grey:
     return cast(Grey, cv2.resize(grey(crop), (SIDE, SIDE), interpolation=cv2.INTER_AREA))
 
 
-def _grain(crop: Frame) -> float:
+def _grain(levels: NDArray[np.float32]) -> float:
     """Immerkaer's filter passes noise and little else. The median leaves out the edges that it does pass."""
-    levels, second_difference = _small(crop)[INNER].astype(np.float32), np.array([1, -2, 1], np.float32)
+    second_difference = np.array([1, -2, 1], np.float32)
     noise = np.sort(np.abs(cv2.sepFilter2D(levels, -1, second_difference, second_difference)), axis=None)
     return float(noise[noise.size // 2] / (np.std(cv2.blur(levels, (3, 3))) + 1))
+
+
+def _shading(levels: NDArray[np.float32]) -> float:
+    (a, b), (c, d) = (np.asarray(cv2.resize(levels, (2, 2), interpolation=cv2.INTER_AREA)) + 2).tolist()
+    return max(abs(math.log((a + b) / (c + d))), abs(math.log((a + c) / (b + d))))
 
 
 _network = functools.cache(parameters.network)

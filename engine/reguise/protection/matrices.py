@@ -16,23 +16,31 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
 from reguise.arrays import Array
 
+_BLOCK = 16_384
+"""Pairs are drawn in blocks that stay in the processor's cache."""
+_HIGH, _MIDDLE, _LOW = np.exp(2j * np.pi / 2**32 * (np.arange(2048) * [[2**22], [2**11], [1]] + [[0], [0], [0.5]]))
+"""cos(2 pi u) + i sin(2 pi u) is the product of an entry of each, by eleven bits of w. That is quicker than a cosine."""
+
 
 def normals(secret: bytes, label: str, shape: tuple[int, ...]) -> Array:
     """Independent standard normal entries."""
     count = math.prod(shape)
-    pairs = (count + 1) // 2
     stream_key = HKDFExpand(SHA256(), 32, b"reguise/" + label.encode()).derive(secret)
-    stream = Cipher(algorithms.AES256(stream_key), modes.CTR(bytes(16))).encryptor().update(bytes(8 * pairs))
-    uniform = (np.frombuffer(stream, "<u4").reshape(pairs, 2) + 0.5) / 2**32
-    radius, angle = np.sqrt(-2 * np.log(uniform[:, 0])), 2 * np.pi * uniform[:, 1]
-    values = np.empty((pairs, 2))
-    values[:, 0], values[:, 1] = radius * np.cos(angle), radius * np.sin(angle)
-    return values.ravel()[:count].reshape(shape)
+    stream = Cipher(algorithms.AES256(stream_key), modes.CTR(bytes(16))).encryptor()
+    pairs = np.empty((count + 1) // 2, np.complex128)
+    for start in range(0, len(pairs), _BLOCK):
+        block = pairs[start : start + _BLOCK]
+        words = np.frombuffer(stream.update(bytes(8 * len(block))), "<u4")
+        radii, angles = np.sqrt(-2 * np.log((words[::2] + 0.5) / 2**32)), words[1::2].astype(np.intp)
+        block[:] = radii * _HIGH.take(angles >> 22) * _MIDDLE.take(angles >> 11 & 2047) * _LOW.take(angles & 2047)
+    return pairs.view(np.float64)[:count].reshape(shape)
 
 
 def gaussian(secret: bytes, label: str, n: int, m: int) -> Array:
     """The face paper's sqrt(N/M) R: N x M, with independent entries of variance 1/M (lemma 3.3)."""
-    return normals(secret, label, (n, m)) / math.sqrt(m)
+    matrix = normals(secret, label, (n, m))
+    matrix /= math.sqrt(m)
+    return matrix
 
 
 def orthonormal(secret: bytes, label: str, n: int, m: int) -> Array:

@@ -1,4 +1,4 @@
-"""The speaker network of `voice-builtin` 2, distilled from CAM++. It gives a row for each fifth of a second."""
+"""Our own speaker networks, distilled from CAM++. Each gives rows whose mean has length 1."""
 
 import functools
 
@@ -6,23 +6,32 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.models import parameters
-from reguise.models.runtime import Network
 from reguise.voice.spectrum import Bands
 
-NETWORK = "voice-embedding-2.onnx"
+_network = functools.cache(parameters.network)
 
-_FLOOR = 1e-4
-"""As a share of the mean power. It hides what a codec or a resampler leaves in empty bands."""
+
+def timbres(powers: Bands) -> Array:
+    """`voice-builtin` 1's: a row for every four frames."""
+    return _scaled(_network("voice-timbre-1.onnx")(_centred(powers, 3e-5) / 2)[0, :, 0].T)
 
 
 def embeddings(powers: Bands) -> Array:
-    """Rows whose mean has length 1. Taking away each band's mean takes away the microphone's colour."""
-    bands = np.log(powers + np.float32(_FLOOR) * powers.mean() + np.float32(1e-12))
-    rows = _network()((bands - bands.mean(axis=0)).T[None, None])[0].astype(np.float64)
-    scaled: Array = rows / np.linalg.norm(rows.mean(axis=0))
+    """`voice-builtin` 2's: a row for every twenty."""
+    return _scaled(_network("voice-embedding-2.onnx")(_centred(powers, 1e-4))[0])
+
+
+def _centred(powers: Bands, floor: float) -> Bands:
+    """Log bands less each band's mean, which is the microphone's colour.
+
+    The floor is a share of the mean power. It hides what a codec or a resampler leaves in empty bands.
+    """
+    bands = np.log(powers + np.float32(floor) * powers.mean())
+    centred: Bands = (bands - bands.mean(axis=0)).T[None, None]
+    return centred
+
+
+def _scaled(rows: Bands) -> Array:
+    wide = rows.astype(np.float64)
+    scaled: Array = wide / np.linalg.norm(wide.mean(axis=0))
     return scaled
-
-
-@functools.cache
-def _network() -> Network:
-    return parameters.network(NETWORK)

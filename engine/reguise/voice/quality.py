@@ -45,6 +45,8 @@ class Quality:
     """Decibels between loud and soft moments of the speech. Noise fills the soft ones."""
     decay: float
     """Decibels that the level loses in 60 ms where it falls fastest. An echo slows it."""
+    steady_noise: float
+    """The share of the power that never goes away, such as a hum's or a fan's, in decibels."""
 
     @property
     def fault(self) -> Cause | None:
@@ -73,7 +75,13 @@ def quality_of(speech: Speech) -> Quality:
         treble=float(_decibels(usual[-1] / usual.sum())),
         dynamic_range=float(np.mean(ranked[len(ranked) * 9 // 10] - ranked[len(ranked) // 10])),
         decay=float(falls[len(falls) * 93 // 100].mean()),
+        steady_noise=_steady_noise(speech.powers[speech.spoken, :NARROW_BANDS]),
     )
+
+
+def _steady_noise(powers: Bands) -> float:
+    weights, floor = spectrum.deemphasis()[:NARROW_BANDS], np.sort(powers, axis=0)[len(powers) // 10]
+    return float(_decibels(floor @ weights / (powers.mean(axis=0) @ weights)))
 
 
 def _voicing(powers: Bands) -> float:

@@ -254,6 +254,14 @@ def badly_lit(rng: Generator, face: Frame, most: float) -> Frame:
     return np.asarray((face * gain + noise + most * rng.uniform(0, 4) ** 2).clip(0, 255), np.uint8)
 
 
+def doubled(rng: Generator, face: Frame) -> Frame:
+    """Seen twice, as through glass or in a jolt."""
+    shift = rng.uniform(5, 14) * np.exp(1j * rng.choice([0, rng.uniform(0, np.pi)])) / 2
+    one, other = (np.roll(face, (round(way.imag), round(way.real)), (0, 1)) for way in (shift, -shift))
+    share = rng.uniform(0.35, 0.65)
+    return np.asarray(cv2.addWeighted(one, share, other, 1 - share, 0), np.uint8)
+
+
 def harshly_lit(rng: Generator, face: Frame) -> Frame:
     """With a shadow's edge across it, in any direction."""
     down, across = np.indices((SIDE, SIDE), np.float32) - np.float32(SIDE / 2)

@@ -19,6 +19,7 @@ from recipes.face.disguises import (
     coarsened,
     cropped,
     distorted,
+    doubled,
     dressed,
     unpacked,
 )
@@ -32,6 +33,8 @@ PARTS = ((30, 47, 47, 57), (65, 47, 82, 57), (47, 64, 65, 79), (41, 85, 71, 100)
 """The left, top, right and bottom in the aligned crop of each eye, the nose, the mouth and the whole face."""
 FINEST, COARSEST = 56, 7
 """The cells across a packed face at which its coarseness is 0 and 1."""
+DOUBLED = 0.5
+"""The coarseness that a double image counts as."""
 MIRRORED = [0, 3, 2, 1, 5, 4, 6, 7, 8, 9, 10, 11]
 """The order of the outputs for a mirror image."""
 
@@ -40,7 +43,7 @@ def example(rng: Generator, face: Frame) -> tuple[Pixels, list[float]]:
     """An input, and its outputs. Those that cannot be known are NaN."""
     hidden, kind = [0.0] * len(PARTS), rng.random()
     bending = 0.0
-    if rng.random() < 0.3:
+    if rng.random() < 0.35:
         sources, bending = misshaping(rng, len(face), rng.uniform(0.15, 1))
         face = remapped(face, sources)
     if rng.random() < (0.2 if bending else 0.55):
@@ -49,6 +52,8 @@ def example(rng: Generator, face: Frame) -> tuple[Pixels, list[float]]:
     coarseness, unnatural = rng.random() if kind < 0.25 else 0.0, kind > 0.94
     if coarseness:
         face = coarsened(rng, face, FINEST * (COARSEST / FINEST) ** coarseness)
+    elif kind < 0.31:
+        face, coarseness = doubled(rng, face), DOUBLED
     if unnatural:
         face = distorted(rng, face)
     if rng.random() < 0.5:

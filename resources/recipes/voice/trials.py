@@ -22,7 +22,6 @@ from reguise.engines.base import Purpose, Reference, Sample
 from reguise.engines.catalogue import ENGINES, Modality, load_engine
 from reguise.engines.voice import UNSURE_SHARE, VoiceEngine, parts_of
 from reguise.engines.voice_agreement import total_seconds
-from reguise.engines.voice_degradations import shared_degradation
 from reguise.engines.voice_threshold import ThresholdRule
 from reguise.errors import NotAcquired
 from reguise.protection.keys import PresentedKey
@@ -131,7 +130,7 @@ def run(engine: VoiceEngine, offered: Sequence[Speaker], min_agreement: float) -
         chosen = [(who, np.roll(range(len(speakers[who].probes)), -start)[:count].tolist()) for who, start in starts]
         attempts = [[speakers[who].probes[probe] for probe in probes] for who, probes in chosen]
         scores.append(matcher.scores(templates, [engine.combine(attempt) for attempt in attempts]))
-        degradation.append(shared_degradation(enrolled[:, None], np.array([engine.closeness(a) for a in attempts])))
+        degradation.append(np.transpose([engine.degradation(enrolled, attempt) for attempt in attempts]))
         seconds.append([[total_seconds(attempt) for attempt in attempts]])
         weakest.append(np.transpose([weakest_part(who, probes) for who, probes in chosen]))
     refused = 1 - len(starts) / sum(speaker.files for speaker in offered)
