@@ -126,7 +126,9 @@ class VoiceEngine(Engine[Recording]):
             # As views of the whole, they take no more memory.
             stretches, parts_described = pieces, np.split(features, np.cumsum([len(rows) for rows in described[:-1]]))
         parts = [Sample(rows, stretch.seconds) for rows, stretch in zip(parts_described, stretches, strict=True)]
-        return VoiceSample(features, speech.seconds, closeness=closeness, steady_noise=quality.steady_noise, parts=parts)
+        return VoiceSample(
+            features, speech.seconds, closeness=closeness, steady_noise=quality.steady_noise, parts=parts
+        )
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         """An attempt's samples are not compared with each other here: `compare` holds each against the template."""

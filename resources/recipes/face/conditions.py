@@ -162,7 +162,9 @@ UNSEEN: dict[str, Condition] = {
     "pinched": partial(_bulged, -0.6),
     "stretched": lambda photo, _: cv2.resize(photo, None, fx=1.5, fy=1),
     "mirrored halves": _mirrored,
-    "oversharpened": lambda photo, face: cv2.addWeighted(photo, 6, cv2.blur(photo, (round(face.size / 20),) * 2), -5, 0),
+    "oversharpened": lambda photo, face: cv2.addWeighted(
+        photo, 6, cv2.blur(photo, (round(face.size / 20),) * 2), -5, 0
+    ),
     "embossed": _embossed,
     "smoothed": lambda photo, face: cv2.medianBlur(photo, round(face.size / 30) * 2 + 1),
 }

@@ -13,7 +13,7 @@ from reguise.models.catalogue import SFACE, YUNET
 from reguise.models.prepared import prepared
 
 FILE = "face-labels.npz"
-MOST_FACES = {"face-celeba.tar": 60_000, "face-aaf.tar": 8000, "face-fairface.tar": 12_000, "wide-lfw.tar": 6000}
+MOST_FACES = {"face-celeba.tar": 60_000, "face-aaf.tar": 13_200, "face-fairface.tar": 20_000, "wide-lfw.tar": 6000}
 REPEATING = ("celeba/", "lfw/")
 """The sets that have several photos of a person."""
 MAX_YAW_RATIO = 0.5
@@ -21,7 +21,7 @@ MAX_YAW_RATIO = 0.5
 
 @click.command(help=__doc__)
 @click.option("--packs", type=Path, required=True)
-@click.option("--faces", default=90_000, show_default=True, help="How many to look at. Each takes about 20 ms.")
+@click.option("--faces", default=100_000, show_default=True, help="How many to look at. Each takes 10 to 20 ms.")
 def main(packs: Path, faces: int) -> None:
     members = [member for pack, count in MOST_FACES.items() for member in read_archives(packs, pack)[:count]]
     yunet, sface, crops, descriptions, repeated = Detector(prepared(YUNET)), prepared(SFACE), [], [], []

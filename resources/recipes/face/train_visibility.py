@@ -86,7 +86,10 @@ def loss(output: Tensor, wanted: Tensor, forgiving: bool) -> Tensor:
         known[:, :4] &= ~((shares[:, :4] < 0.3) & (output[:, 4:8] > 0))
     errors = functional.binary_cross_entropy_with_logits(output[:, 4:], shares.nan_to_num(), reduction="none")
     errors = errors * known
-    return functional.cross_entropy(output[:, :4], wanted[:, :4]) + (errors.sum(1) + 3 * errors[:, 4] + 2 * errors[:, 7]).mean()
+    return (
+        functional.cross_entropy(output[:, :4], wanted[:, :4])
+        + (errors.sum(1) + 3 * errors[:, 4] + 2 * errors[:, 7]).mean()
+    )
 
 
 @training_command
