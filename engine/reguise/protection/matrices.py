@@ -19,7 +19,7 @@ from reguise.arrays import Array
 _BLOCK = 16_384
 """Pairs are drawn in blocks that stay in the processor's cache."""
 _HIGH, _MIDDLE, _LOW = np.exp(2j * np.pi / 2**32 * (np.arange(2048) * [[2**22], [2**11], [1]] + [[0], [0], [0.5]]))
-"""cos(2 pi u) + i sin(2 pi u) is the product of an entry of each, by eleven bits of w. That is quicker than a cosine."""
+"""cos(2 pi u) + i sin(2 pi u) is the product of an entry of each, by eleven bits of w. A cosine is slower."""
 
 
 def normals(secret: bytes, label: str, shape: tuple[int, ...]) -> Array:

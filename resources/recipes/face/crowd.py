@@ -11,7 +11,7 @@ import numpy as np
 
 from recipes.archives import read_archives
 from recipes.face.augmentation import misshaping, remapped
-from recipes.face.disguises import badly_lit, coarsened, cropped, distorted, dressed, harshly_lit, unpacked
+from recipes.face.disguises import badly_lit, coarsened, cropped, distorted, doubled, dressed, harshly_lit, unpacked
 from recipes.face.trials import engine_options, face_engine
 from reguise.arrays import Array, Frame, unit
 from reguise.engines.face import crowd_file
@@ -28,6 +28,7 @@ CHANGES: list[Callable[[np.random.Generator, Frame], Frame]] = [
     lambda rng, face: coarsened(rng, face, rng.uniform(12, 30)),
     lambda rng, face: badly_lit(rng, face, 1.2) if rng.random() < 0.5 else harshly_lit(rng, face),
     distorted,
+    doubled,
 ]
 """Taken in turn. The crowd holds spoiled faces too, since a probe that is near to those says little of its person."""
 CLUSTERS, MIN_MEMBERS, ROUNDS = 800, 4, 6

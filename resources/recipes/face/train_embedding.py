@@ -142,6 +142,9 @@ def spoiled(rng: Generator, crops: Grey) -> list[Grey]:
     if rng.random() < 0.15:
         sources = misshaping(rng, CROP, rng.uniform(0.1, 0.7))[0]
         crops = np.array([remapped(crop, sources) for crop in crops])
+    if rng.random() < 0.04:
+        jolt = rng.integers(2**32)
+        crops = np.array([disguises.doubled(np.random.default_rng(jolt), crop) for crop in crops])
     room, views = rng.integers(2**32), []
     for crop in crops:
         shared = np.random.default_rng(room)
