@@ -14,8 +14,6 @@ from torch.nn import functional
 
 ON_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if ON_GPU else "cpu"
-IN_HALVES = ON_GPU or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-"""Whether the processor multiplies 16-bit numbers itself."""
 WARM_UP_STEPS = 50
 REPORT_SECONDS = 120
 GROUP = 6
@@ -53,17 +51,6 @@ def training_command(recipe: Callable[[Run], None]) -> click.Command:
 
 def channels_last(batch: Tensor) -> Tensor:
     return batch.contiguous(memory_format=torch.channels_last)
-
-
-def hastened(network: nn.Module) -> Callable[[Tensor], Tensor]:
-    """The network compiled, and in 16 bits where that is quicker. Together they double the speed of training."""
-    compiled = torch.compile(network, dynamic=False)
-
-    def run(batch: Tensor) -> Tensor:
-        with torch.autocast(batch.device.type, torch.bfloat16, IN_HALVES):
-            return compiled(batch).float()
-
-    return run
 
 
 def distillation_loss(outputs: Tensor, targets: Tensor) -> Tensor:
@@ -106,11 +93,7 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     """Five Newton-Schulz steps bring every singular value near to 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalised(matrices.mT).mT
-    x = (
-        functional.normalize(matrices.flatten(1))
-        .view(matrices.shape)
-        .to(torch.bfloat16 if IN_HALVES else torch.float32)
-    )
+    x = functional.normalize(matrices.flatten(1)).view(matrices.shape).to(torch.bfloat16 if ON_GPU else torch.float32)
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

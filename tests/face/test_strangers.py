@@ -10,6 +10,7 @@ from reguise.capture.pictures import read_frames
 from reguise.engines.base import Purpose
 from reguise.errors import NotAcquired
 from reguise.face.geometry import turned
+from reguise.face.visibility import USUAL_DOUBLING, USUAL_SHADING
 from reguise.lab.folders import list_people
 from support.faces import PEOPLE, compared, photo, photos, scene
 
@@ -89,7 +90,21 @@ def test_what_is_worn_raises_the_threshold_and_nothing_lowers_it(strong):
 
 
 @pytest.mark.parametrize(
-    "condition", ["upside down", "thick frames", "mask and sunglasses", "cap and thick frames", "pixelated", "veil"]
+    ("condition", "measure", "usual"),
+    [("ghosted", "doubling", USUAL_DOUBLING), ("half in shadow", "shading", USUAL_SHADING)],
+)
+def test_a_double_image_and_harsh_light_are_measured(engine_named, condition, measure, usual):
+    engine = engine_named("face-builtin")
+    for person in PEOPLE:
+        plain, spoiled = scene(person), in_condition(engine, condition, scene(person))
+        before, after = (engine.sight(frame).visibility for frame in (plain, spoiled))
+        assert getattr(before, measure) < usual < getattr(after, measure)
+        assert after.obscurity > before.obscurity
+
+
+@pytest.mark.parametrize(
+    "condition",
+    ["upside down", "thick frames", "mask and sunglasses", "cap and thick frames", "pixelated", "veil", "fisheye"],
 )
 def test_strangers_at_one_camera_do_not_match_in_a_shared_condition(strong, data, condition):
     frames = [[read_frames(file)[0] for file in person.files[:2]] for person in list_people(data / "face/webcam")]

@@ -99,6 +99,21 @@ def test_a_shared_narrow_band_raises_the_threshold(guard):
     assert not narrow.matches
 
 
+def test_a_shared_hum_raises_the_threshold_of_an_engine_that_hears_the_room(engine_named):
+    def humming(sound):
+        phases = 2 * np.pi * 100 * np.arange(len(sound)) / RATE
+        hum = sum(np.sin(k * phases + k * k) / k for k in range(1, 30))
+        return sound + 0.3 * sound.std() * hum / hum.std()
+
+    engine = engine_named("voice-builtin")
+    plain, hummed = (
+        compared(engine, changed("linda", [6], change), reference(engine, changed("cori", range(1, 6), change)))
+        for change in (lambda sound: sound, humming)
+    )
+    assert hummed.threshold > plain.threshold + 0.02
+    assert not hummed.matches
+
+
 @pytest.mark.parametrize("with_pin", [False, True])
 def test_the_owner_cannot_carry_a_stranger_in(guard, with_pin):
     claimed = reference(guard, changed("cori", range(1, 6)))

@@ -51,6 +51,8 @@ WORN: dict[str, list[Shape]] = {
     "headset": [([(6, 50), (16, 88), (40, 98)], INK, 3), (_oval(46, 98, 9, 6), INK, 0), (_oval(4, 56, 10, 18), INK, 0)],
     "moustache": [([(32, 90), (44, 82), (56, 81), (68, 82), (80, 90)], INK, 7)],
     "plaster": [(_box(34, 58, 78, 70), WHITE, 0)],
+    "fringe": [([(x, -10), (x + 3, 42 + x % 7)], INK, 6) for x in range(14, 100, 5)],
+    "hood": [(_oval(56, 66, 44, 56), BLUE, 20)],
     "bars": [([(x, -20), (x + 20, 140)], INK, 2) for x in range(-20, 130, 17)],
 }
 
@@ -123,7 +125,7 @@ def _embossed(photo: Frame, face: Face) -> Any:
     return cv2.addWeighted(photo, 2, np.roll(photo, round(face.size / 60), (0, 1)), -2, 128)
 
 
-UNSEEN_THINGS = ("veil", "balaclava", "goggles", "headset", "plaster")
+UNSEEN_THINGS = ("veil", "balaclava", "goggles", "headset", "plaster", "fringe", "hood")
 OUTFITS = [
     *((thing,) for thing in WORN if thing not in UNSEEN_THINGS),
     ("mask", "sunglasses"),
@@ -148,6 +150,7 @@ CONDITIONS: dict[str, Condition] = {
     "negative": lambda photo, _: 255 - photo,
     "half in shadow": partial(_lit, lambda across, _: np.where(across > 0, 0.1, 1.2)),
     "lit from below": partial(_lit, lambda _, down: (0.6 + 2.2 * down).clip(0.08, 1.6)),
+    "lit from above": partial(_lit, lambda _, down: (0.6 - 2.2 * down).clip(0.08, 1.6)),
     "ghosted": _ghosted,
     "wide lens": partial(_bulged, 0.25),
     "fisheye": partial(_bulged, 0.45),
@@ -158,7 +161,9 @@ UNSEEN: dict[str, Condition] = {
     **{thing: partial(wearing, (thing,)) for thing in UNSEEN_THINGS},
     "watermark": _watermarked,
     "blinds": partial(_lit, lambda _, down: 0.75 + 0.45 * np.sign(np.sin(40 * down))),
-    "lit from above": partial(_lit, lambda _, down: (0.6 - 2.2 * down).clip(0.08, 1.6)),
+    "spotlit": partial(_lit, lambda across, down: 0.1 + 1.3 * np.exp(-(across**2 + down**2) / 0.05)),
+    "blue light": lambda photo, _: (photo * np.array([1, 0.35, 0.15])).astype(np.uint8),
+    "scan lines": partial(_lit, lambda _, down: 0.8 + 0.3 * np.sign(np.sin(130 * down))),
     "pinched": partial(_bulged, -0.6),
     "stretched": lambda photo, _: cv2.resize(photo, None, fx=1.5, fy=1),
     "mirrored halves": _mirrored,

@@ -11,7 +11,18 @@ import numpy as np
 
 from recipes.archives import read_archives
 from recipes.face.augmentation import misshaping, remapped
-from recipes.face.disguises import badly_lit, coarsened, cropped, distorted, doubled, dressed, harshly_lit, unpacked
+from recipes.face.disguises import (
+    badly_lit,
+    coarsened,
+    cropped,
+    distorted,
+    doubled,
+    dressed,
+    harshly_lit,
+    hooded,
+    in_a_beam,
+    unpacked,
+)
 from recipes.face.trials import engine_options, face_engine
 from reguise.arrays import Array, Frame, unit
 from reguise.engines.face import crowd_file
@@ -29,6 +40,8 @@ CHANGES: list[Callable[[np.random.Generator, Frame], Frame]] = [
     lambda rng, face: badly_lit(rng, face, 1.2) if rng.random() < 0.5 else harshly_lit(rng, face),
     distorted,
     doubled,
+    in_a_beam,
+    hooded,
 ]
 """Taken in turn. The crowd holds spoiled faces too, since a probe that is near to those says little of its person."""
 CLUSTERS, MIN_MEMBERS, ROUNDS = 800, 4, 6

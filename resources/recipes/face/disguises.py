@@ -270,6 +270,20 @@ def harshly_lit(rng: Generator, face: Frame) -> Frame:
     return np.asarray((face * (0.75 + rng.uniform(0.4, 0.7) * shade[..., None])).clip(0, 255), np.uint8)
 
 
+def in_a_beam(rng: Generator, face: Frame) -> Frame:
+    """Lit by a torch or a spotlight, which falls off towards the sides."""
+    down, across = np.indices((SIDE, SIDE)) - rng.normal([72, 64], 8)[:, None, None]
+    gain = rng.uniform(0, 0.3) + rng.uniform(0.9, 1.5) * np.exp(-(across**2 + down**2) / rng.uniform(22, 48) ** 2)
+    return np.asarray((face * gain[..., None]).clip(0, 255), np.uint8)
+
+
+def hooded(rng: Generator, face: Frame) -> Frame:
+    """With cloth or hair all round it, as in a hood, a headscarf or a helmet."""
+    opening = np.column_stack([np.cos(CIRCLE), np.sin(CIRCLE)]) * rng.uniform([28, 34], [42, 52])
+    shown = cv2.blur(_drawn(opening + rng.normal([56, 70], [1, 4])), (3, 3))[..., None]
+    return np.asarray(face * shown + _cloth(rng, face.astype(np.float32)) * (1 - shown), np.uint8)
+
+
 def cropped(rng: Generator, face: Frame, error: float, degrees: float = 0.0) -> Frame:
     """The aligned crop, as a detector that errs by about this many pixels would cut it from a turned picture."""
     zoom = float(np.exp(rng.normal(0, error / 40)))

@@ -18,16 +18,8 @@ from recipes.export import save_in_halves, traced
 from recipes.face import disguises, label
 from recipes.face.augmentation import misplaced, misshaping, refilmed, remapped, surrounded
 from recipes.layers import Residual, convolution, layer
-from recipes.training import (
-    GROUP,
-    SAME_PERSON,
-    Run,
-    channels_last,
-    distillation_loss,
-    hastened,
-    train,
-    training_command,
-)
+from recipes.training import GROUP, SAME_PERSON, Run, channels_last, distillation_loss, train, training_command
+from recipes.winograd import Blocks
 from reguise.face.descriptor import LEFT, LENGTH, SIDE, TOP
 from reguise.face.geometry import CROP, Grey
 from reguise.models import parameters
@@ -52,9 +44,9 @@ class FaceEmbedding(nn.Module):
             nn.PixelUnshuffle(4),
             layer(16, 32),
             layer(32, 64, 3, 2),
-            nn.Sequential(*(Residual(64) for _ in range(2))),
+            Blocks(*(Residual(64) for _ in range(2))),
             layer(64, 128, 3, 2),
-            nn.Sequential(*(Residual(128) for _ in range(3))),
+            Blocks(*(Residual(128) for _ in range(3))),
             convolution(128, 96, 1),
             nn.Flatten(),
         )
@@ -66,9 +58,8 @@ class FaceEmbedding(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         # This is `reguise.face.light.evenly_lit`, which version 1 learnt behind.
-        with torch.autocast(x.device.type, enabled=False):
-            detail = x - self._blur @ x @ self._blur.T
-            contrast = self._blur @ detail.abs() @ self._blur.T
+        detail = x - self._blur @ x @ self._blur.T
+        contrast = self._blur @ detail.abs() @ self._blur.T
         x = detail / (contrast + 0.25 * contrast.mean((2, 3), keepdim=True) + 0.5)
         return self.head(self.body[1:](channels_last(self.body[0](x)))) * self.gain - self.centre / 16
 
@@ -137,12 +128,12 @@ def wearing(rng: Generator, crops: Grey) -> Grey:
 def spoiled(rng: Generator, crops: Grey) -> list[Grey]:
     """All alike, but that each is mirrored and misaligned in its own way."""
     crops = np.array([crop[:, :: rng.choice([1, -1])] for crop in crops])
-    if rng.random() < 0.22:
+    if rng.random() < 0.33:
         crops = wearing(rng, crops)
-    if rng.random() < 0.15:
+    if rng.random() < 0.18:
         sources = misshaping(rng, CROP, rng.uniform(0.1, 0.7))[0]
         crops = np.array([remapped(crop, sources) for crop in crops])
-    if rng.random() < 0.04:
+    if rng.random() < 0.05:
         jolt = rng.integers(2**32)
         crops = np.array([disguises.doubled(np.random.default_rng(jolt), crop) for crop in crops])
     room, views = rng.integers(2**32), []
@@ -173,12 +164,11 @@ def main(run: Run) -> None:
     original = from_version_1(views[UNSEEN:], targets[UNSEEN : 2 * UNSEEN])
     student = copy.deepcopy(original)
     student.train()
-    describe = hastened(student)
 
     def next_loss() -> Tensor:
         chosen = rng.integers(UNSEEN, len(crops), (GROUPS, GROUP))
         seen = np.array([view for group in chosen for view in spoiled(rng, crops[group])], np.float32)
-        return distillation_loss(describe(torch.from_numpy(seen[:, None])), targets[chosen.ravel()])
+        return distillation_loss(student(torch.from_numpy(seen[:, None])), targets[chosen.ravel()])
 
     def check() -> str:
         cosines = functional.cosine_similarity(student(views[:UNSEEN]), targets[:UNSEEN])

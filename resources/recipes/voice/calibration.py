@@ -11,9 +11,8 @@ from reguise.engines.voice_threshold import COHORT_SIZE, FULL_COHORT, ThresholdR
 
 CLEAN = "clean"
 POOLED_GOAL, SET_GOAL = 1e-4, 1e-3
-CONDITIONS_GOAL, CONDITION_LIMIT = 5e-4, 1.5e-3
-"""Over all conditions, and under any one. A condition has under 1,000 pairs of people, so a single pair is 1 in 1,000
-already, and the worst of many conditions would set the level by chance."""
+CONDITIONS_GOAL, CONDITION_LIMIT = 5e-4, 1e-3
+"""Over all conditions, and under any one."""
 SMALL_STATION, FULL_STATIONS = 8, (FULL_COHORT, COHORT_SIZE)
 """The numbers of other people with which the trials are made."""
 MIN_TRIALS = 1_000

@@ -1,6 +1,5 @@
 """Store CAM++'s description of pieces of the packed speech. Run it from `resources`, with the model installed."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -9,23 +8,15 @@ import numpy as np
 from recipes.archives import read_archives
 from recipes.voice.pack import decoded
 from recipes.voice.rooms import at_speed
-from reguise.arrays import Sound
 from reguise.models.catalogue import CAMPLUS
 from reguise.models.prepared import prepared
-from reguise.voice.spectrum import Bands, band_powers
+from reguise.voice.spectrum import band_powers
 
 FILE = "voice-labels.npz"
 USUAL_FRAMES, MOST_FRAMES = 350, 450
 PIECES_PER_SPEAKER = 5
 SPEEDS = (0.875, 0.925, 1.0, 1.075, 1.15)
-HEARINGS = 2
-"""Each recording is heard at this many of the speeds. Each makes another person of its speaker."""
-
-
-def pieces_of(sound: Sound, rng: np.random.Generator) -> Iterator[Bands]:
-    for speed in rng.choice(SPEEDS, HEARINGS, replace=False):
-        stream = band_powers(at_speed(sound, speed))
-        yield from np.array_split(stream, max(1, len(stream) // USUAL_FRAMES))[:PIECES_PER_SPEAKER]
+"""Each recording is heard at one of these, which makes another person of its speaker."""
 
 
 @click.command(help=__doc__)
@@ -34,7 +25,8 @@ def pieces_of(sound: Sound, rng: np.random.Generator) -> Iterator[Bands]:
 def main(packs: Path, seed: int) -> None:
     campplus, rng, pieces, descriptions = prepared(CAMPLUS), np.random.default_rng(seed), [], []
     for _, content in read_archives(packs, "voice-*.tar"):
-        for piece in pieces_of(decoded(content), rng):
+        stream = band_powers(at_speed(decoded(content), rng.choice(SPEEDS)))
+        for piece in np.array_split(stream, max(1, len(stream) // USUAL_FRAMES))[:PIECES_PER_SPEAKER]:
             powers = piece[:MOST_FRAMES]
             logs = np.log(powers / powers.mean() + 1e-6)
             pieces.append(logs.astype(np.float16))

@@ -10,14 +10,14 @@ from torch.nn import functional
 
 from recipes.export import save_in_halves, traced
 from recipes.layers import Residual, layer
-from recipes.training import GROUP, Run, channels_last, distillation_loss, hastened, train, training_command
+from recipes.training import GROUP, Run, channels_last, distillation_loss, train, training_command
 from recipes.voice import label
 from reguise.voice.spectrum import BANDS
 
 FILE = "voice-embedding-2.onnx"
 BATCH, UNSEEN = 16 * GROUP, 200
 """`UNSEEN` pieces are kept out of training to check it."""
-FRAME_COUNTS = (128, 192, 288)
+FRAME_COUNTS = (120, 160, 200, 280)
 FLOOR = 1e-4
 """The share of a piece's mean power that is added to every band."""
 
@@ -37,7 +37,7 @@ class VoiceEmbedding(nn.Module):
 
     def statistics(self, bands: Tensor) -> Tensor:
         """N x 1280 x 1 x steps of 4 frames. Their mean over time is each channel's mean and standard deviation."""
-        steps = self.temporal(self.spectral(bands / 2).reshape(bands.shape[0], 320, 1, -1)).float()
+        steps = self.temporal(self.spectral(bands / 2).reshape(bands.shape[0], 320, 1, -1))
         deviations = steps - steps.mean(3, keepdim=True)
         squares = deviations * deviations + 1e-5
         return torch.cat([steps, squares / squares.mean(3, keepdim=True).sqrt()], 1)
@@ -106,7 +106,6 @@ def main(run: Run) -> None:
     targets, order = functional.normalize(described - described.mean(0)), torch.randperm(len(lengths))
     unseen, seen = order[:UNSEEN], order[UNSEEN:]
     student = VoiceEmbedding().to(memory_format=torch.channels_last)
-    describe = hastened(student)
 
     def excerpts(chosen: Tensor, frames: int) -> Tensor:
         """A piece that is too short wraps round."""
@@ -116,7 +115,7 @@ def main(run: Run) -> None:
 
     def next_loss() -> Tensor:
         chosen, frames = seen[torch.randint(len(seen), (BATCH,))], FRAME_COUNTS[torch.randint(len(FRAME_COUNTS), ())]
-        outputs = describe(network_input(spoiled(excerpts(chosen, frames))))
+        outputs = student(network_input(spoiled(excerpts(chosen, frames))))
         return distillation_loss(outputs, targets[chosen])
 
     fixed = network_input(excerpts(unseen, FRAME_COUNTS[-1]))
