@@ -67,7 +67,7 @@ ADVICE = {
     "unknown-name": "Check the spelling, or use the member number.",
 }
 REMEDIES = {
-    **dict.fromkeys(("engine-unusable", "models-needed", "models-not-installed", "weak-without-models"), _MODELS),
+    **dict.fromkeys(("engine-unusable", "models-needed", "models-not-installed"), _MODELS),
     **dict.fromkeys(("model-damaged", "model-missing", "model-unloadable"), _MODELS),
     **dict.fromkeys(("camera-busy", "camera-silent", "camera-unplugged", "camera-unsupported", "no-camera"), _DEVICES),
     **dict.fromkeys(("microphone-unplugged", "no-microphone", "only-silence"), _DEVICES),
@@ -92,10 +92,6 @@ def sentence(cause: Cause) -> str:
 def listed(people: Sequence[Person], most: int) -> str:
     rest = f" and {len(people) - most:,} more" if len(people) > most else ""
     return ", ".join(person.label[:40] for person in people[:most]) + rest
-
-
-def with_number(name: str, number: str | None) -> str:
-    return f"{name} ({number})" if number else name
 
 
 def people_count(count: int) -> str:

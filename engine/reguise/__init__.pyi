@@ -55,6 +55,7 @@ from .station.inputs import cleaned as cleaned
 from .station.inputs import day_of as day_of
 from .station.inputs import folded as folded
 from .station.inputs import unaccented as unaccented
+from .station.inputs import with_number as with_number
 from .station.kiosk import Kiosk as Kiosk
 from .station.kiosk import KioskPlan as KioskPlan
 from .station.people import Enrolment as Enrolment

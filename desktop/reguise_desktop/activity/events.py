@@ -1,10 +1,10 @@
 """Events as the columns of a table, in the window's words."""
 
-from reguise import ENGINES, PIN_ONLY, Action, Event
+from reguise import ENGINES, PIN_ONLY, Action, Event, with_number
 from reguise_desktop.settings.titles import title_of
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.table import Column
-from reguise_desktop.wording import day_text, with_number
+from reguise_desktop.wording import day_text
 
 _TITLES: dict[str, str] = {Action.ENROLL: "Enrol", Action.PIN: "PIN"}
 _TONES = {"accepted": Tone.GOOD, "rejected": Tone.BAD, "locked": Tone.BAD, "error": Tone.BAD, "done": Tone.MUTED}

@@ -6,7 +6,7 @@ from datetime import date
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QBoxLayout
 
-from reguise import Report, Use, counted, day_of
+from reguise import Report, Use, counted, day_of, with_number
 from reguise.errors import ReguiseError
 from reguise_desktop.activity.chart import DayChart, amount
 from reguise_desktop.context import Context, ScreenRequest
@@ -19,7 +19,6 @@ from reguise_desktop.widgets.layout import STRETCH, Card, Columns, Screen, add, 
 from reguise_desktop.widgets.notices import Banner, Bar, Figure
 from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label, NameLabel
-from reguise_desktop.wording import with_number
 
 _MOST_CAUSES, _MOST_PEOPLE = 6, 6
 _MEASURES = {"visits": "Visits", "hours": "Hours", "refusals": "Refusals"}

@@ -21,6 +21,7 @@ from reguise import (
     counted,
     default_engine,
     load_engine,
+    with_number,
 )
 from reguise.errors import Cancelled, Cause, NotAcquired, ReguiseError
 from reguise_desktop.capture.gauge import Gauge
@@ -32,7 +33,7 @@ from reguise_desktop.widgets.dialogs import choose_files, explain
 from reguise_desktop.widgets.layout import STRETCH, Card, add, clear, column, holder, row
 from reguise_desktop.widgets.notices import Bar, Placeholder, RemedyButton
 from reguise_desktop.widgets.text import Label, restyle
-from reguise_desktop.wording import ADVICE, wait_for, with_number, worded
+from reguise_desktop.wording import ADVICE, wait_for, worded
 
 if TYPE_CHECKING:
     from reguise import Sources

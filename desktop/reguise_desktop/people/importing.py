@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from reguise import ENGINES, Cause, Imported, ImportedRow, ImportStep, Modality, cleaned, default_engine
+from reguise import Imported, ImportedRow, ImportStep, cleaned, with_number
 from reguise.errors import Cancelled, ReguiseError, UsageError
-from reguise_desktop.context import Context, Purpose
+from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Entry, Segments
@@ -13,11 +13,8 @@ from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, column, h
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
 from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label
-from reguise_desktop.wording import people_count, with_number, worded
+from reguise_desktop.wording import people_count, worded
 
-WEAK_WITHOUT_MODELS = Cause(
-    "weak-without-models", "Without the models, the kiosk will need a PIN of each of them, and an import sets none."
-)
 _FORMS = (
     "A folder with a subfolder for each person, a folder of photos named after them, "
     "or a CSV roster with the columns name, number, until, face and voice. Only the name is needed."
@@ -82,19 +79,16 @@ class ImportScreen(Screen):
             self._choosing.setFocus()
 
     def preview(self, path: Path, *, stopped: bool = False) -> None:
-        def work(task: Task) -> tuple[Imported, bool]:
-            planned = self._station.import_people(
+        def work(task: Task) -> Imported:
+            return self._station.import_people(
                 path, "A preview", dry_run=True, progress=lambda _: task.stop_if_cancelled()
             )
-            for_kiosk = Purpose.of(self._station.settings()) is Purpose.KIOSK
-            return planned, for_kiosk and ENGINES[default_engine(Modality.FACE)].needs_pin
 
         self._path, self._stopped = path, stopped
         self.banner.hide()
         self._preview.start(work)
 
-    def _previewed(self, previewed: tuple[Imported, bool]) -> None:
-        planned, weak = previewed
+    def _previewed(self, planned: Imported) -> None:
         todo = planned.count(ImportStep.ADD) + planned.count(ImportStep.UPDATE)
         counts = ", ".join(f"{n:,} {title.lower()}" for step, title in _PLANNED.items() if (n := planned.count(step)))
         title = f"{self._path.name}: {counts or 'nobody is listed'}"
@@ -102,8 +96,6 @@ class ImportScreen(Screen):
             self.banner.tell(
                 Tone.WARNING, title, "The import was cancelled. Whoever was saved stays. Import again to finish."
             )
-        elif weak and todo and any(each.files for each in planned.rows):
-            self.banner.tell_causes(Tone.WARNING, title, WEAK_WITHOUT_MODELS)
         else:
             self.banner.tell(
                 Tone.ACCENT, title, "Nothing has changed yet. Pictures and recordings are checked as they are read."

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from reguise import Station, check_passphrase, counted
+from reguise import Station, check_passphrase, counted, with_number
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.rows import described
 from reguise_desktop.theme import Tone
@@ -21,7 +21,7 @@ from reguise_desktop.widgets.notices import Banner, Progress
 from reguise_desktop.widgets.secrets import Secret, SecretForm
 from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label
-from reguise_desktop.wording import with_number, worded
+from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
     from reguise import BackedUp, Backup, Restored

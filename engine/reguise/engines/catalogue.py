@@ -24,7 +24,7 @@ NEWER_ENGINE = Cause("newer-engine", "This enrolment needs version {version} of 
 LISTINGS = (
     Listing("face-neural", 1, "Downloaded models", "face_neural:build", (YUNET, SFACE), relaxes_with_pin=False),
     Listing("face-builtin", 1, "Built-in, first version", "face_builtin:first", needs_pin=True),
-    Listing("face-builtin", 2, "Built-in", "face_builtin:second", needs_pin=True),
+    Listing("face-builtin", 2, "Built-in", "face_builtin:second"),
     Listing("face-pixels", 1, "The face paper's method", "face_pixels:build", needs_pin=True, teaching=True),
     Listing("voice-neural", 1, "Downloaded models", "voice_neural:build", (CAMPLUS,)),
     Listing("voice-builtin", 1, "Built-in, first version", "voice_builtin:build", needs_pin=True),
