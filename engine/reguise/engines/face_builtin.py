@@ -16,7 +16,7 @@ from reguise.protection.translated_rp import TranslatedRP
 
 KEPT = 124
 """The projection's M. At the 112 that suits SFace, the equal error rate rises by a seventh."""
-PER_NARROWNESS = 2.5
+PER_NARROWNESS = 1.5
 
 
 class BuiltinEngine(FaceEngine):

@@ -13,7 +13,7 @@ _network = functools.cache(parameters.network)
 
 def timbres(powers: Bands) -> Array:
     """`voice-builtin` 1's: a row for every four frames."""
-    return _scaled(_network("voice-timbre-1.onnx")(_centred(powers, 3e-5) / 2)[0, :, 0].T)
+    return _scaled(_network("voice-timbre-1.onnx")(_centred(powers, 3e-5) / np.float32(2))[0, :, 0].T)
 
 
 def embeddings(powers: Bands) -> Array:

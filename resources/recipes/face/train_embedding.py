@@ -3,8 +3,6 @@
 SFace has described each clean face. The student sees people in groups that share a room, a camera and what they wear.
 """
 
-import copy
-
 import cv2
 import numpy as np
 import onnx
@@ -64,19 +62,16 @@ class FaceEmbedding(nn.Module):
         return self.head(self.body[1:](channels_last(self.body[0](x)))) * self.gain - self.centre / 16
 
 
-class Ensemble(nn.Module):
-    """From N x 3 x 112 x 112, aligned RGB from 0 to 255, to the mean of two networks' embeddings.
+class BothWays(nn.Module):
+    """From 1 x 3 x 112 x 112, aligned RGB from 0 to 255, to the mean embedding of the face and its mirror image."""
 
-    The second sees the mirror image, so the two cost no more than one that sees both.
-    """
-
-    def __init__(self, first: FaceEmbedding, second: FaceEmbedding) -> None:
+    def __init__(self, embedding: FaceEmbedding) -> None:
         super().__init__()
-        self.first, self.second = first, second
+        self.embedding = embedding
 
     def forward(self, x: Tensor) -> Tensor:
         x = view_of(0.299 * x[:, :1] + 0.587 * x[:, 1:2] + 0.114 * x[:, 2:])
-        return (self.first(x) + self.second(x.flip(3))) / 2
+        return self.embedding(torch.cat([x, x.flip(3)])).mean(0, keepdim=True)
 
 
 def view_of(crops: Tensor) -> Tensor:
@@ -161,8 +156,7 @@ def main(run: Run) -> None:
     targets, repeated = functional.normalize(described - described.mean(0)), torch.from_numpy(labels["repeated"])
     targets[repeated] = of_each_person(targets[repeated])
     views = view_of(torch.from_numpy(crops[: 2 * UNSEEN, None]))
-    original = from_version_1(views[UNSEEN:], targets[UNSEEN : 2 * UNSEEN])
-    student = copy.deepcopy(original)
+    student = from_version_1(views[UNSEEN:], targets[UNSEEN : 2 * UNSEEN])
     student.train()
 
     def next_loss() -> Tensor:
@@ -175,7 +169,7 @@ def main(run: Run) -> None:
         return f"cosine to the teacher {cosines.mean():.4f}"
 
     train(run, student, next_loss, check, decay=0.1, rate=2.5e-3)
-    model = traced(Ensemble(original, student), torch.zeros(1, 3, CROP, CROP), {0: "batch"})
+    model = traced(BothWays(student), torch.zeros(1, 3, CROP, CROP), {})
     save_in_halves(model, run.checkpoint.with_name(FILE))
 
 
