@@ -13,7 +13,7 @@ from reguise.engines.face import FaceEngine
 from reguise.face.likeness import main_person
 
 DRAWS = 600
-REFUSED = 0.025
+REFUSED = 0.05
 """The share of true pairs, and of true threes, that may be refused on the worst set."""
 MAX_SAME_PERSON = 0.35
 """Stricter than this gains little, and leaves no room for a change of glasses or light that the sets lack."""
