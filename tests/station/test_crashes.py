@@ -35,6 +35,7 @@ def test_a_fault_at_each_step(change, fault, keyring, tmp_path):
             return faults.with_fault(lambda: CHANGES[change](station, backup), step, fault, every_write=fault is throw)
 
         ending = faults.ending(faults.start_apart(work))
+        gnome_keyring.wait_for(keyring)
         station = Station()
         assert gnome_keyring.key_names(keyring) == needed_keys(station.folder), step
         found = admitted(station)
@@ -56,6 +57,7 @@ def test_a_fault_while_making_a_station_leaves_none_or_a_whole_one(fault, keyrin
             return faults.with_fault(lambda: Station.init(folder), step, fault)
 
         ending = faults.ending(faults.start_apart(work))
+        gnome_keyring.wait_for(keyring)
         assert ending != faults.TRACEBACK
         assert (Station(folder) if Station.keys_in(folder) else Station.init(folder)).people() == []
         assert gnome_keyring.key_names(keyring) == needed_keys(folder), step

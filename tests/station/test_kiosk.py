@@ -66,10 +66,16 @@ def test_a_live_face_is_admitted_without_a_pin_and_its_photo_is_not_even_with_on
     assert station.person("Bo").face.failures == 1
 
 
-@pytest.mark.parametrize("modality", ["face", "voice"])
-def test_an_engine_with_no_liveness_admits_only_with_a_pin(station, visit, modality):
-    enroll(station, "Ada", modality, pin=PIN)
-    enroll(station, "Bo", modality)
+def test_the_built_in_face_engine_admits_without_a_pin(station, visit):
+    enroll(station, "Ada", "face", engine="face-builtin")
+    assert visit("Ada", pin=None)
+    assert not visit("Ada", pin=None, face=1)
+
+
+@pytest.mark.parametrize(("modality", "engine"), [("face", "face-pixels"), ("voice", "voice-lpcc")])
+def test_an_engine_with_no_liveness_admits_only_with_a_pin(station, visit, modality, engine):
+    enroll(station, "Ada", modality, engine=engine, pin=PIN)
+    enroll(station, "Bo", modality, engine=engine)
     assert visit("Ada")
     assert not visit("Bo")
     assert [bool(obstacle(person, station.settings())) for person in station.people()] == [False, True]

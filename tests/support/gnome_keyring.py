@@ -1,6 +1,7 @@
 """A real gnome-keyring, on a D-Bus session of its own."""
 
 import os
+import signal
 import subprocess
 import tempfile
 import time
@@ -8,12 +9,15 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import secretstorage
+from jeepney import DBusErrorResponse
 from jeepney.io.blocking import open_dbus_connection
 
 # With no service folders, the bus starts nothing by itself, so no prompt can appear on the user's screen.
 BUS = """<busconfig><type>session</type><listen>unix:path={socket}</listen><auth>EXTERNAL</auth>
 <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
 </busconfig>"""
+# gnome-keyring can abort when a client dies during a call. A desktop starts it again, and so does this.
+KEYRING = "until printf secret | gnome-keyring-daemon --foreground --unlock --components=secrets; do sleep 0.1; done"
 
 
 @contextmanager
@@ -25,19 +29,22 @@ def running_keyring():
         env = {"PATH": os.environ["PATH"], "HOME": home, "XDG_RUNTIME_DIR": home, "DBUS_SESSION_BUS_ADDRESS": address}
 
         def start(*command):
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            daemon = daemons.enter_context(subprocess.Popen(command, env=env, **pipes))
-            daemons.callback(daemon.terminate)
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            daemon = daemons.enter_context(subprocess.Popen(command, env=env, start_new_session=True, **pipes))
+            daemons.callback(os.killpg, daemon.pid, signal.SIGTERM)
             return daemon
 
         start("dbus-daemon", f"--config-file={config}", "--nofork", "--print-address").stdout.readline()
-        with start("gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets").stdin as password:
-            password.write(b"the test keyring's password")
-        deadline = time.monotonic() + 60
-        while not _ready(address):
-            assert time.monotonic() < deadline, "gnome-keyring did not start"
-            time.sleep(0.05)
+        start("sh", "-c", KEYRING)
+        wait_for(address)
         yield address
+
+
+def wait_for(address):
+    deadline = time.monotonic() + 60
+    while not _ready(address):
+        assert time.monotonic() < deadline, "gnome-keyring did not start"
+        time.sleep(0.05)
 
 
 @contextmanager
@@ -53,6 +60,7 @@ def key_names(address):
 
 
 def empty(address):
+    wait_for(address)
     with collection(address) as keyring:
         for item in list(keyring.get_all_items()):
             item.delete()
@@ -62,5 +70,5 @@ def _ready(address):
     try:
         with collection(address) as keyring:
             return not keyring.is_locked()
-    except secretstorage.SecretStorageException:
+    except (secretstorage.SecretStorageException, DBusErrorResponse):
         return False
