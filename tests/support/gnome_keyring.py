@@ -1,7 +1,6 @@
 """A real gnome-keyring, on a D-Bus session of its own."""
 
 import os
-import signal
 import subprocess
 import tempfile
 import time
@@ -17,7 +16,8 @@ BUS = """<busconfig><type>session</type><listen>unix:path={socket}</listen><auth
 <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
 </busconfig>"""
 # gnome-keyring can abort when a client dies during a call. A desktop starts it again, and so does this.
-KEYRING = "until printf secret | gnome-keyring-daemon --foreground --unlock --components=secrets; do sleep 0.1; done"
+KEYRING = """trap 'kill $!; wait; exit' TERM
+until printf secret | gnome-keyring-daemon --foreground --unlock --components=secrets & wait $!; do sleep 0.1; done"""
 
 
 @contextmanager
@@ -30,8 +30,8 @@ def running_keyring():
 
         def start(*command):
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            daemon = daemons.enter_context(subprocess.Popen(command, env=env, start_new_session=True, **pipes))
-            daemons.callback(os.killpg, daemon.pid, signal.SIGTERM)
+            daemon = daemons.enter_context(subprocess.Popen(command, env=env, **pipes))
+            daemons.callback(daemon.terminate)
             return daemon
 
         start("dbus-daemon", f"--config-file={config}", "--nofork", "--print-address").stdout.readline()
