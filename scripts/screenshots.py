@@ -122,7 +122,7 @@ def enrolling(user: Photographer) -> None:
     user.drops(screen.stage, FACES[0].enrolment)
     user.sees("is enrolled")
     user.shoots("enrol-done")
-    user.clicks("Enrol their voice too", "This person agrees")
+    user.clicks("Enrol their voice too", "This person agrees", "Protect with a PIN")
     user.types_twice("PIN", PIN)
     user.shoots("enrol-pin")
     user.clicks("More options")
