@@ -16,11 +16,11 @@ import common
 
 import cv2
 
-from reguise.engines.base import Purpose, Terms
+from reguise.engines.base import CaptureOptions, Purpose
 from reguise.engines.catalogue import load_engine
 from reguise.errors import NotAcquired
-from reguise.face.antispoof import AntiSpoof
-from reguise.face.challenge import MOST_LUCK
+from reguise.face.live.antispoof import AntiSpoof
+from reguise.face.live.challenge import MOST_LUCK
 from reguise.models.catalogue import MINIFASNET
 from support import liveness_trials as trials
 from support.heads import Neck
@@ -112,7 +112,7 @@ def clips(_faces, _engine, rounds):
 
 
 def passive(faces, engine, rounds):
-    antispoof, excused, rows = AntiSpoof(), Terms(Purpose.VERIFY, challenge=False), []
+    antispoof, excused, rows = AntiSpoof(), CaptureOptions(Purpose.VERIFY, challenge=False), []
     for name in ("webcam", "webcam-photo-attacks"):
         frames = (cv2.imread(str(file)) for file in sorted((faces / name).glob("*/*"))[:: max(1, 4 // rounds)])
         results = (trial(engine, lambda *_, f=f: f, Neck(), rate=2, antispoof=antispoof, terms=excused) for f in frames)

@@ -32,7 +32,7 @@ from reguise import Station
 from reguise.arrays import Frame
 from reguise.engines import live
 from reguise.protection import keys
-from reguise.station import kiosk
+from reguise.station.kiosk import admission
 from reguise_desktop import application, jobs, memory
 from reguise_desktop.kiosk import flow
 from reguise_desktop.kiosk.machine import State
@@ -206,15 +206,14 @@ class Day:
 
 def to_the_welcome(day: Day) -> list[tuple[str, float, float, float]]:
     """From the frame or block of sound that completes the last answer, until the welcome is painted."""
-    fed, collector_for, rows = [(0.0, 0.0)], live.collector_for, []
+    fed, pieces, rows = [(0.0, 0.0)], live._pieces, []
 
-    def timed_collector(*arguments: object) -> object:
-        collector = collector_for(*arguments)
-        feed = collector.feed
-        collector.feed = lambda *piece: (fed.append((time.perf_counter(), time.process_time())), feed(*piece))[1]
-        return collector
+    def timed_pieces(*arguments: object) -> object:
+        for piece in pieces(*arguments):
+            fed.append((time.perf_counter(), time.process_time()))
+            yield piece
 
-    with patch.object(live, "collector_for", timed_collector):
+    with patch.object(live, "_pieces", timed_pieces):
         for title, visit in (("Walk-up", day.walks_up), ("A face", day.names_face), ("A voice", day.reads_digits)):
             taken = []
             for _ in range(TIMED):
@@ -263,7 +262,7 @@ def soak(day: Day, visits: int) -> list[tuple[object, ...]]:
 
 
 def in_this_process(station: Station, scratch: Path, parts: Sequence[str], visits: int) -> None:
-    kiosk.REFUSAL_SECONDS, flow.READ_SECONDS, flow.GLANCE_SECONDS = 0, 0, 0.05
+    admission.REFUSAL_SECONDS, flow.READ_SECONDS, flow.GLANCE_SECONDS = 0, 0, 0.05
     windows.PATIENCE_SECONDS = 600
     station.config("kiosk-command", "sleep 1000")
     station.config("kiosk-walk-up", "on")

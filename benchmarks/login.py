@@ -19,7 +19,7 @@ import pytest
 
 from reguise import Station
 from reguise.capture import camera
-from reguise.engines.face_liveness import LivenessCollector
+from reguise.face.live.liveness import LivenessCollector
 from reguise.login import install, service
 from support import pam, swtpm
 from support.heads import Visitor

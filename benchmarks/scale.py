@@ -16,12 +16,13 @@ from common import REGUISE, milliseconds, print_table, process, scratch_home
 
 import numpy as np
 
-from reguise import Modality, Station, default_engine, load_engine
 from reguise.arrays import unit
 from reguise.engines.acquire import acquire
 from reguise.engines.base import Purpose
-from reguise.station import enrolling, members
-from reguise.station.gallery import gallery_of
+from reguise.frontend import Modality, Station, default_engine, load_engine
+from reguise.station.attempts.gallery import gallery_of
+from reguise.station.enrolments import enrolling
+from reguise.station.members import editing
 from support.stations import FACES, PASSPHRASE
 
 FEW = 10
@@ -43,9 +44,9 @@ def grow(station: Station, numbers: range) -> None:
     with station.store.session() as session:
         changes = []
         for number in numbers:
-            person = members.newcomer(f"Person {number}")
+            person = editing.newcomer(f"Person {number}")
             record = enrolling.enrolment_from(engine, samples, unit(rng.normal(size=shape)), None)
-            changes += [*members.stored(session, person, person), *enrolling.storing(session, person, record)]
+            changes += [*editing.stored(session, person, person), *enrolling.storing(session, person, record)]
         session.commit(*changes)
 
 

@@ -21,13 +21,13 @@ from pocketsphinx import Decoder
 from recipes.people import Part, people
 from recipes.voice import digit_data, rooms
 from reguise.capture.recordings import Recording
-from reguise.engines import voice_collector
 from reguise.engines.acquire import acquire
-from reguise.engines.base import Purpose, Reference, Terms
+from reguise.engines.base import CaptureOptions, Purpose, Reference
 from reguise.engines.catalogue import load_engine
 from reguise.errors import NotAcquired, Spoof
-from reguise.voice import challenge
-from reguise.voice.digits import OTHER_WORD, DigitRecogniser
+from reguise.voice.live import challenge
+from reguise.voice.live.collector import KEPT_STAKE, LIVE_EVIDENCE, MOST_ROUNDS
+from reguise.voice.live.digits import OTHER_WORD, DigitRecogniser
 from reguise.voice.spectrum import HOP
 from support.speakers import BLOCK, RATE, Air, converse, pause
 
@@ -70,7 +70,7 @@ def read(takes, digits):
 def attempt(engine, takes, answer, noise=None):
     """The samples or the error, and the number of prompts."""
     with patch.object(challenge, "draw_prompt", lambda: prompt_from(takes)):
-        collector = voice_collector.voice_collector(engine, Terms(Purpose.VERIFY))
+        collector = engine.collector(CaptureOptions(Purpose.VERIFY))
         prompts = len({step.digits for step in converse(collector, answer, Air(noise))} - {""})
     try:
         return collector.samples(), prompts
@@ -148,12 +148,12 @@ def replay_passes(words):
     """More lenient than an attempt: always three rounds, each as long as any can be, and all of them count."""
     first, evidence = chance.randrange(len(words)), 1.0
     stream = itertools.islice(itertools.cycle(words), first, None)
-    for _ in range(voice_collector.MOST_ROUNDS):
+    for _ in range(MOST_ROUNDS):
         answer = challenge.Answer(challenge.draw_prompt())
         for word in itertools.islice(stream, 3 * challenge.LENGTH + 1):
             answer.add(word)
-        evidence *= voice_collector.KEPT_STAKE + (1 - voice_collector.KEPT_STAKE) * answer.best.evidence
-        if evidence >= voice_collector.LIVE_EVIDENCE:
+        evidence *= KEPT_STAKE + (1 - KEPT_STAKE) * answer.best.evidence
+        if evidence >= LIVE_EVIDENCE:
             return True
     return False
 

@@ -28,8 +28,10 @@ from PySide6.QtWidgets import QApplication, QWidget
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
 
-from reguise import Action, Station  # noqa: E402
-from reguise.station import activity, people, policy  # noqa: E402
+from reguise.frontend import Action, Station  # noqa: E402
+from reguise.station.attempts import policy  # noqa: E402
+from reguise.station.history import activity  # noqa: E402
+from reguise.station.members import people  # noqa: E402
 from reguise_desktop import application, jobs  # noqa: E402
 from reguise_desktop.shell.window import Window  # noqa: E402
 from reguise_desktop.theme import theme  # noqa: E402

@@ -78,7 +78,7 @@ def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
     from reguise import Recording
     from reguise.engines.base import Purpose, Reference, Sample
     from reguise.engines.catalogue import load_engine
-    from reguise.face.antispoof import AntiSpoof
+    from reguise.face.live.antispoof import AntiSpoof
     from reguise.protection.keys import Key
 
     name, _, followed = name.partition(", ")

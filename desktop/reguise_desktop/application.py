@@ -11,13 +11,13 @@ from PySide6.QtCore import QSocketNotifier
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from reguise import station_folder
 from reguise.errors import ReguiseError, unexpected
+from reguise.frontend import station_folder
 from reguise_desktop import jobs
 from reguise_desktop.theme import ICONS, theme
 
 if TYPE_CHECKING:
-    from reguise import Attempt, Kiosk, Station
+    from reguise.frontend import Attempt, Kiosk, Station
 
 SWITCH_SECONDS = 0.0002
 """Painting takes Python's lock a hundred times or more, and by default waits 5 ms each time for a busy thread."""

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from reguise import Modality
+from reguise.frontend import Modality
 
 if TYPE_CHECKING:
-    from reguise import Factor, Person, Settings, Station
+    from reguise.frontend import Factor, Person, Settings, Station
 
 
 class Purpose(StrEnum):

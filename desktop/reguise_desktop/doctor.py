@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 
-from reguise import Check, Health, Station, counted, examine, log_file
+from reguise.frontend import Check, Health, Station, counted, examine, log_file
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone

@@ -1,7 +1,7 @@
 """A new PIN, with the person present: a member changes their own, or the operator helps with a forgotten one."""
 
-from reguise import PIN_ONLY, Enrolment, Person
 from reguise.errors import ReguiseError, Rejected
+from reguise.frontend import PIN_ONLY, Enrolment, Person
 from reguise_desktop.capture.form import CaptureScreen
 from reguise_desktop.capture.stage import Chosen
 from reguise_desktop.context import Context, ScreenRequest

@@ -1,7 +1,7 @@
 """Verify: a face, a voice or a PIN against a name. Only the operator sees the score."""
 
-from reguise import PIN_ONLY, Enrolment, Modality, Outcome, folded, sample_people
 from reguise.errors import PinRequired, ReguiseError, UsageError
+from reguise.frontend import PIN_ONLY, Enrolment, Modality, Outcome, folded, sample_people
 from reguise_desktop.capture.form import CaptureScreen, Tested
 from reguise_desktop.capture.stage import Chosen
 from reguise_desktop.context import Context, ScreenRequest

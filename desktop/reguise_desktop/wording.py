@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
 
-from reguise import counted
 from reguise.errors import Cause
+from reguise.frontend import counted
 
 if TYPE_CHECKING:
-    from reguise import Person
+    from reguise.frontend import Person
 
 
 @dataclass(frozen=True)

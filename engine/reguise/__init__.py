@@ -1,12 +1,12 @@
 """Offline face and voice verification whose templates can be revoked like passwords.
 
-`__init__.pyi` lists the public names. The windows use nothing else of the engine but `errors`, `lab` and `cli`.
+`__init__.pyi` lists the public names.
 """
 
 import logging
 
-from reguise.lazy import exports
+import lazy_loader
 
-__getattr__, __all__ = exports(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -8,10 +8,10 @@ import pytest
 from reguise import Outcome
 from reguise.capture import camera
 from reguise.capture.camera import Camera, camera_names
-from reguise.engines import face_collector
 from reguise.engines.base import Purpose
 from reguise.engines.live import Live
 from reguise.errors import Cancelled, DeviceError, NotAcquired
+from reguise.face.live import collector
 from support.cameras import Webcam, connect
 from support.faces import face_video, room, scene, write_video
 from support.stations import PIN
@@ -48,8 +48,8 @@ def webcam(monkeypatch):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    plan = replace(face_collector.PLANS[Purpose.VERIFY], patience=1.0)
-    monkeypatch.setitem(face_collector.PLANS, Purpose.VERIFY, plan)
+    plan = replace(collector.PLANS[Purpose.VERIFY], patience=1.0)
+    monkeypatch.setitem(collector.PLANS, Purpose.VERIFY, plan)
 
 
 def test_a_video_file_plays_as_the_camera_over_and_over(tmp_path, monkeypatch):
@@ -183,7 +183,7 @@ def test_a_few_empty_frames_are_passed_over_and_many_are_an_error(webcam):
 
 
 def test_noise_is_never_enrolled_or_matched(ada, webcam, impatient, monkeypatch):
-    monkeypatch.setitem(face_collector.PLANS, Purpose.ENROLL, face_collector.PLANS[Purpose.VERIFY])
+    monkeypatch.setitem(collector.PLANS, Purpose.ENROLL, collector.PLANS[Purpose.VERIFY])
     generator = np.random.default_rng(0)
     webcam.picture = lambda: generator.integers(0, 256, (120, 160, 3), np.uint8)
     assert verify(ada).outcome is Outcome.NOT_ACQUIRED

@@ -15,8 +15,8 @@ from reguise import Outcome, Recording
 from reguise.capture import microphone
 from reguise.capture.microphone import listen, microphone_names
 from reguise.engines.live import Live
-from reguise.engines.voice_collector import microphone_test
 from reguise.errors import Cancelled, DeviceError, UnreadableInput
+from reguise.voice.live.collector import microphone_test
 from support.faces import photos
 from support.sounds import write_sound
 from support.speakers import answering

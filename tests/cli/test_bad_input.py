@@ -6,7 +6,7 @@ import wave
 import pytest
 from PIL import Image
 
-from reguise import examine, log_file
+from reguise.frontend import examine, log_file
 from reguise_desktop import entry
 from support import faults
 from support.stations import FACES, VOICES, enroll, folder_bytes

@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 
-from reguise import ENGINES, load_engine
 from reguise.engines import catalogue
 from reguise.engines.thresholds import Thresholds
-from reguise.station import people
-from reguise.station.activity import Action
+from reguise.frontend import ENGINES, load_engine
+from reguise.station.history.activity import Action
+from reguise.station.members import people
 from reguise_desktop.widgets.preview import Preview
 from support import faces
 from support.cameras import Webcam, connect

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QProgressBar
 
-from reguise import Modality, Station, choices, miss_rate, obstacle
+from reguise.frontend import Modality, Station, choices, miss_rate, obstacle
 from reguise.models.catalogue import MODELS, SFACE, YUNET
 from reguise_desktop import jobs
 from support.faces import scene

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QMenu
 
-from reguise import Modality
+from reguise.frontend import Modality
 from reguise.lab import EXPERIMENTS, SLIDES, Bench, demonstration, report, write_vectors
 from reguise_desktop.lab import LabScreen
 from reguise_desktop.theme import theme

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QColor, QFontMetrics, QImage
 
-from reguise import Guidance, Modality
+from reguise.frontend import Guidance, Modality
 from reguise_desktop.capture.live import LiveView
 from reguise_desktop.theme import DARK, theme
 from support.windows import until

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QListWidget, QPushButton, QScrollArea, QSpinBox
 
-from reguise import ENGINES, SETTINGS, Modality, Station
+from reguise.frontend import ENGINES, SETTINGS, Modality, Station
 from reguise.models.catalogue import YUNET
 from reguise_desktop import application
 from reguise_desktop.context import ScreenRequest

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel, QListView, QProgressBar
 
 from reguise.models.catalogue import CAMPLUS
-from reguise.station import importing
+from reguise.station.members import importing
 from reguise_desktop.people.picture import TemplatePicture
 from support.stations import PIN, VOICES, damage, enroll, verify
 from support.windows import OPERATOR, csv_rows, until

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from reguise.engines.base import Guidance
-from reguise.face.challenge import MOST_LUCK, Challenge, Move, Pose, Stumble
+from reguise.face.live.challenge import MOST_LUCK, Challenge, Move, Pose, Stumble
 from support.heads import Neck
 from support.liveness_trials import CLIPS, answers, aslant, chance_of, someone
 

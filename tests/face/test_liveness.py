@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 import pytest
 
-from reguise.engines.base import Purpose, Terms
-from reguise.engines.face_liveness import PROMPTS, SURELY_FAKE
-from reguise.engines.live import collect, collector_for
+from reguise.engines.base import CaptureOptions, Purpose
+from reguise.engines.live import collect
 from reguise.errors import Spoof
-from reguise.face.antispoof import is_monochrome
-from reguise.face.challenge import Move
-from reguise.face.head_pose import HeadTracker
-from reguise.face.parallax import DepthCheck
+from reguise.face.live.antispoof import is_monochrome
+from reguise.face.live.challenge import Move
+from reguise.face.live.head_pose import HeadTracker
+from reguise.face.live.liveness import PROMPTS, SURELY_FAKE
+from reguise.face.live.parallax import DepthCheck
 from reguise.settings import Settings
 from support.faces import PEOPLE, room
 from support.heads import Neck, Visitor, attend
@@ -23,7 +23,7 @@ from support.surfaces import BENDS, head, printed, texture
 
 NO_WAITS = 2
 """A seed that draws four movements, the first of them a turn."""
-EXCUSED = Terms(Purpose.VERIFY, challenge=False)
+EXCUSED = CaptureOptions(Purpose.VERIFY, challenge=False)
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ SWEEP = np.array([0, 0, 0.3, 0.7, 1, 1, 0.7, 0.3, 0, 0, 0, 0])
 
 
 def test_a_visitor_who_answers_is_let_through_on_every_engine(engine):
-    samples = collect(engine, Terms(Purpose.VERIFY), Visitor("s10").live(), Settings())
+    samples = collect(engine, CaptureOptions(Purpose.VERIFY), Visitor("s10").live(), Settings())
     assert [sample.media.shape for sample in samples] == [room().shape] * 4
 
 
@@ -127,7 +127,7 @@ def test_leaving_counts_once_a_prompt_was_shown(builtin, nobody, leaves_at, coun
 
 
 def test_nothing_is_given_up_during_a_challenge(builtin):
-    collector = collector_for(builtin, Terms(Purpose.VERIFY))
+    collector = builtin.collector(CaptureOptions(Purpose.VERIFY))
     for number in range(8):
         collector.feed(_view("s10", 0, 0), number / 4)
     with pytest.raises(Spoof):
@@ -144,13 +144,13 @@ def test_an_infrared_camera_that_blinks_passes(builtin):
 
 def test_a_narrow_miss_gathers_two_more_rounds_at_most(builtin):
     asked = []
-    terms = Terms(Purpose.VERIFY, unsure=lambda samples: not asked.append(len(samples)))
+    terms = CaptureOptions(Purpose.VERIFY, unsure=lambda samples: not asked.append(len(samples)))
     result = quick(builtin, live("s10"), terms=terms)
     assert (asked, len(result.samples)) == ([4, 8], 12)
 
 
 def test_further_rounds_take_no_other_face(builtin):
-    terms, photo = Terms(Purpose.VERIFY, challenge=False, unsure=lambda _: True), printed(texture("s10"))
+    terms, photo = CaptureOptions(Purpose.VERIFY, challenge=False, unsure=lambda _: True), printed(texture("s10"))
     result = quick(builtin, lambda *pose: photo if pose[2] > 0.8 else _view("s12", 0, 0), terms=terms, rate=4)
     assert (len(result.samples), result.seconds < 6) == (4, True)
 
@@ -160,7 +160,7 @@ def test_someone_who_is_excused_gets_no_prompts(builtin):
     assert (result.outcome, len(result.shown)) == ("live", 4)
 
 
-@pytest.mark.parametrize("terms", [Terms(Purpose.VERIFY), EXCUSED])
+@pytest.mark.parametrize("terms", [CaptureOptions(Purpose.VERIFY), EXCUSED])
 def test_the_passive_check_refuses_before_any_prompt(builtin, terms):
     result = quick(builtin, lambda *_: in_colour(_view("s10", 0, 0)), antispoof=lambda *_: SURELY_FAKE - 1, terms=terms)
     assert (result.outcome, result.counted, len(result.shown)) == ("not-live", True, 4)
@@ -193,7 +193,7 @@ def test_one_tint_is_as_good_as_grey():
 @pytest.mark.parametrize(("folder", "least", "most"), [("webcam", 0, 0), ("webcam-photo-attacks", 0.7, 1)])
 def test_the_passive_model_tells_prints_from_people(guarded, data, folder, least, most):
     def is_refused(file):
-        collector, frame = collector_for(guarded, EXCUSED), cv2.imread(str(file))
+        collector, frame = guarded.collector(EXCUSED), cv2.imread(str(file))
         attend(collector, lambda _: frame, rate=1)
         try:
             return not collector.samples()

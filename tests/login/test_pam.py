@@ -14,11 +14,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from reguise import MODELS, Guidance, Live
 from reguise.capture import camera
-from reguise.engines.face_liveness import PROMPTS, LivenessCollector
+from reguise.face.live.liveness import PROMPTS, LivenessCollector
+from reguise.frontend import MODELS, Guidance, Live
 from reguise.login import client, service
-from reguise.station import attempts
+from reguise.station.attempts import running
 from support.heads import Visitor
 from support.pam import ADA, BO, PASSWORD, STRANGER, run_as
 from support.stations import PIN, enroll
@@ -110,11 +110,11 @@ def test_someone_suspended_is_refused(machine, station):
 
 
 def test_an_account_that_is_taken_away_during_the_attempt_is_not_logged_in_to(machine, station, monkeypatch):
-    def verify(*arguments, verify=attempts.verify):
+    def verify(*arguments, verify=running.verify):
         station.edit("Ada", account=None)
         return verify(*arguments)
 
-    monkeypatch.setattr(attempts, "verify", verify)
+    monkeypatch.setattr(running, "verify", verify)
     assert falls_through(machine)
     assert logins(station) == [("Ada", "accepted")]
 

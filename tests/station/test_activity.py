@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from reguise import ENGINES
 from reguise.errors import BadSetting, DamagedRecord, UsageError
-from reguise.station import activity
+from reguise.frontend import ENGINES
+from reguise.station.history import activity
 from reguise.station.inputs import cleaned, folded
 from reguise.station.records import SettingsRecord
 from support.stations import FACES, damage, enroll, sql, verify

@@ -2,8 +2,8 @@
 
 import pytest
 
-from reguise import ENGINES, Station
 from reguise.errors import UsageError
+from reguise.frontend import ENGINES, Station
 from support.heads import Visitor, printed
 from support.stations import FACES, PIN, enroll, media
 

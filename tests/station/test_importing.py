@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from reguise import Cancelled, Station
-from reguise.station import importing
-from reguise.station.roster import read_roster
+from reguise.station.members import importing
+from reguise.station.members.roster import read_roster
 from support.stations import FACES, VOICES, folder_bytes
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")

@@ -7,9 +7,9 @@ from reguise.engines.catalogue import ENGINES
 from reguise.engines.live import Live
 from reguise.errors import DamagedRecord, DeviceError, Locked, Rejected, UsageError
 from reguise.models.catalogue import MINIFASNET
-from reguise.station import attempts
-from reguise.station import kiosk as kiosk_module
-from reguise.station.policy import obstacle
+from reguise.station.attempts import running
+from reguise.station.attempts.policy import obstacle
+from reguise.station.kiosk import admission as kiosk_module
 from support.faces import photos
 from support.heads import Visitor, printed
 from support.stations import PIN, damage, enroll, media
@@ -28,7 +28,7 @@ def kiosk(station, monkeypatch):
 @pytest.fixture
 def visit(kiosk, monkeypatch):
     """Call with a name and a PIN. A sample person's files stand in for the devices; `meanwhile` runs in the capture."""
-    gather = attempts.gather
+    gather = running.gather
 
     def visit(name, pin=PIN, face=0, voice=0, meanwhile=lambda: None):
         def capture(store, engine, _live, terms):
@@ -37,7 +37,7 @@ def visit(kiosk, monkeypatch):
                 store, engine, [media(engine.modality, face if engine.modality == "face" else voice)[1]], terms
             )
 
-        monkeypatch.setattr(attempts, "gather", capture)
+        monkeypatch.setattr(running, "gather", capture)
         return kiosk.attempt(kiosk.plan(name), {"face": pin, "voice": pin}, lambda _: Live())
 
     return visit

@@ -25,7 +25,7 @@ from reguise.errors import (
 )
 from reguise.protection.keys import Key, PresentedKey
 from reguise.protection.translated_rp import TranslatedRP
-from reguise.station.templates import template_of
+from reguise.station.enrolments.templates import template_of
 from support import gnome_keyring
 from support.heads import Visitor
 from support.stations import FACES, PIN, damage, enroll, media, needed_keys, verify, whole_record

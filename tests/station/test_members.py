@@ -5,12 +5,12 @@ from datetime import date, timedelta
 
 import pytest
 
-from reguise import day_of
 from reguise.engines.base import Comparison
 from reguise.errors import AmbiguousName, UnknownName, UsageError
-from reguise.station.activity import Action, event, save
-from reguise.station.people import find, today
-from reguise.station.policy import Score, decide
+from reguise.frontend import day_of
+from reguise.station.attempts.policy import Score, decide
+from reguise.station.history.activity import Action, event, save
+from reguise.station.members.people import find, today
 from reguise.station.records import PersonRecord
 from support.stations import FACES, PIN, VOICES, enroll, verify
 

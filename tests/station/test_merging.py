@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reguise import ENGINES, Station, obstacle
 from reguise.errors import ReguiseError, UsageError
+from reguise.frontend import ENGINES, Station, obstacle
 from support.stations import PASSPHRASE, PIN, damage, enroll, verify
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")

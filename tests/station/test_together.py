@@ -7,7 +7,7 @@ import pytest
 
 from reguise import Outcome, Station
 from reguise.errors import NotEnrolled
-from reguise.station import attempts
+from reguise.station.attempts import running
 from support import faults
 from support.stations import enroll, media, needed_keys, vault_keys, verify
 
@@ -56,8 +56,8 @@ def test_threads_share_a_station(station):
 
 def test_a_revoke_during_the_capture_holds(station, monkeypatch):
     enroll(station, "Ada")
-    gather = attempts.gather
-    monkeypatch.setattr(attempts, "gather", lambda *arguments: Station().revoke("Ada") and gather(*arguments))
+    gather = running.gather
+    monkeypatch.setattr(running, "gather", lambda *arguments: Station().revoke("Ada") and gather(*arguments))
     with pytest.raises(NotEnrolled):
         verify(station, "Ada")
 
@@ -72,6 +72,6 @@ def test_a_change_after_the_key_was_read_for_a_live_attempt_holds(station, monke
         return gather(store, engine, [media("voice", 0)[1]], terms)
 
     enroll(station, "Ada")
-    gather = attempts.gather
-    monkeypatch.setattr(attempts, "gather", capture)
+    gather = running.gather
+    monkeypatch.setattr(running, "gather", capture)
     assert station.verify("Ada", "voice").accepted is accepted

@@ -5,9 +5,8 @@ import threading
 
 import pytest
 
-from reguise import VisitEnd
-from reguise.station import kiosk_command
-from reguise.station.kiosk_command import KioskCommand
+from reguise.frontend import VisitEnd
+from reguise.station.kiosk.command import KioskCommand
 from support.stations import PIN
 from support.windows import OPERATOR
 
@@ -42,7 +41,7 @@ def test_a_child_that_is_still_saving_is_waited_for(tmp_path):
 
 
 def test_what_will_not_close_is_killed(tmp_path, monkeypatch):
-    monkeypatch.setattr(kiosk_command, "CLOSE_SECONDS", 0.2)
+    monkeypatch.setattr("reguise.station.kiosk.command.CLOSE_SECONDS", 0.2)
     script = 'cd "$0"; trap "" TERM; flock held sh -c "touch ready; sleep 1000" & wait'
     command = KioskCommand(["sh", "-c", script, str(tmp_path)], {})
     wait_for(tmp_path / "ready")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reguise.station.kiosk_command import KioskCommand
+from reguise.station.kiosk.command import KioskCommand
 
 SCRIPT = Path(__file__).parents[2] / "packaging" / "kiosk" / "reguise-visit"
 STAND_IN = """#!/bin/sh

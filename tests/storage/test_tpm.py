@@ -13,8 +13,8 @@ from unittest import mock
 
 import pytest
 
-from reguise import Station, new_recovery_passphrase, recover
 from reguise.errors import RecoveryNeeded, ReguiseError, TpmUnavailable, UsageError, WrongPassphrase
+from reguise.frontend import Station, new_recovery_passphrase, recover
 from reguise.storage.tpm import Policy, Tpm
 from support import faults, swtpm
 from support.stations import enroll, flipped, folder_bytes, needed_keys, sql, vault_keys, verify

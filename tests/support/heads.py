@@ -84,7 +84,7 @@ class Visitor:
     def sit_at_camera(self, monkeypatch):
         """The challenge gets this head's frames and time in place of the camera's, so a busy machine cannot fail it."""
         from reguise.capture import camera
-        from reguise.engines.face_liveness import LivenessCollector
+        from reguise.face.live.liveness import LivenessCollector
 
         def film(_name, _stop):
             while True:

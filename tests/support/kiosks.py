@@ -10,7 +10,7 @@ from unittest.mock import patch
 from PySide6.QtWidgets import QAbstractButton
 
 from reguise.protection import keys
-from reguise.station import visit
+from reguise.station.kiosk import visit
 from support.speakers import answering
 from support.stations import PIN
 from support.windows import User, until

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from reguise.engines.base import Guidance, Purpose, Terms
-from reguise.engines.face_liveness import RETRY, LivenessCollector
+from reguise.engines.base import CaptureOptions, Guidance, Purpose
 from reguise.errors import NotAcquired, Spoof
-from reguise.face.challenge import Challenge, Move, Pose
 from reguise.face.geometry import grey
+from reguise.face.live.challenge import Challenge, Move, Pose
+from reguise.face.live.liveness import RETRY, LivenessCollector
 from support.heads import Neck
 from support.surfaces import BENDS, printed
 
@@ -41,7 +41,7 @@ class Trial:
 
 def trial(engine, scene, neck, seed=0, rate=10, dropped=0.0, antispoof=None, terms=None):
     """One attempt. `scene` gives the frame for a yaw, a pitch and a time. A share of the frames may be `dropped`."""
-    collector = LivenessCollector(engine, terms or Terms(Purpose.VERIFY), antispoof, random.Random(seed))
+    collector = LivenessCollector(engine, terms or CaptureOptions(Purpose.VERIFY), antispoof, random.Random(seed))
     losses, shown, work = random.Random(f"losses {seed}"), [], []
     for at in (number / rate for number in itertools.count() if losses.random() >= dropped):
         frame, start = scene(*neck.pose(at), at), time.process_time()

@@ -16,8 +16,8 @@ import numpy as np
 
 from reguise.capture import microphone
 from reguise.capture.recordings import Recording, read_recording
-from reguise.engines.voice_collector import Round
 from reguise.errors import Cancelled
+from reguise.voice.live.collector import Round
 
 RATE = 16_000
 BLOCK = RATE // 10

@@ -7,8 +7,8 @@ from contextlib import closing
 from reguise.capture.pictures import read_frames
 from reguise.capture.recordings import read_recording
 from reguise.engines.catalogue import Modality
-from reguise.station import people
-from reguise.station.demo import sample_people
+from reguise.station.members import people
+from reguise.station.upkeep.demo import sample_people
 
 PASSPHRASE = "the vault's passphrase"
 PIN = "482913"

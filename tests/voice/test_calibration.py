@@ -3,7 +3,7 @@ import numpy as np
 from recipes.voice.calibration import CLEAN, calibrate
 from recipes.voice.trials import ROUNDS, Trials
 from reguise.arrays import unit
-from reguise.engines.voice_threshold import COHORT_SIZE
+from reguise.voice.engines.threshold import COHORT_SIZE
 
 
 def crowd(seed, shared, people=60, probes=6):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from reguise.capture.recordings import Recording
-from reguise.engines.voice_collector import LIVE_EVIDENCE
-from reguise.voice.challenge import DIGITS, LENGTH, Answer, draw_prompt, enrolment_prompts
-from reguise.voice.digits import DigitRecogniser, Word
+from reguise.voice.live.challenge import DIGITS, LENGTH, Answer, draw_prompt, enrolment_prompts
+from reguise.voice.live.collector import LIVE_EVIDENCE
+from reguise.voice.live.digits import DigitRecogniser, Word
 from support.speakers import RATE, pause, reading
 from support.voices import not_speech
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from reguise.capture.recordings import Recording
-from reguise.engines.base import Purpose, Terms
-from reguise.engines.live import collector_for
+from reguise.engines.base import CaptureOptions, Purpose
 from reguise.errors import Cause, NotAcquired, Spoof
-from reguise.voice import challenge, speech
-from reguise.voice.listening import TOO_LOUD
+from reguise.voice import speech
+from reguise.voice.live import challenge
+from reguise.voice.live.listening import TOO_LOUD
 from support.speakers import Air, converse, digit, digits_in, pause, reading
 from support.voices import RATE, joined, not_speech, said
 
@@ -39,7 +39,7 @@ def listen(collector, recording):
 
 
 def test_a_live_enrolment_ends_with_the_speech_that_it_promised(engine):
-    collector = collector_for(engine, Terms(Purpose.ENROLL, challenge=False))
+    collector = engine.collector(CaptureOptions(Purpose.ENROLL, challenge=False))
     guidance = listen(collector, joined(*(said("john", number) for number in range(1, 9))))
     progress = [step.progress for step in guidance]
     assert progress == sorted(progress)
@@ -56,7 +56,7 @@ def test_a_pause_brings_a_hint_and_no_progress_and_speech_clears_it(builtin):
     hiss = Recording(np.random.default_rng(0).normal(0, 1e-3, 4 * RATE), RATE)
     sound = joined(hiss, said("cori", 1), said("cori", 2))
     guidance = listen(
-        collector_for(builtin, Terms(Purpose.VERIFY, challenge=False)), Recording(sound.at(44_100), 44_100)
+        builtin.collector(CaptureOptions(Purpose.VERIFY, challenge=False)), Recording(sound.at(44_100), 44_100)
     )
     assert (guidance[10].hint, guidance[38].hint, guidance[-1].hint) == ("", NO_SPEECH, "")
     assert (guidance[38].progress, guidance[-1].progress) == (0, 1)
@@ -69,7 +69,7 @@ def test_a_pause_brings_a_hint_and_no_progress_and_speech_clears_it(builtin):
     ids=["muted", "buzz"],
 )
 def test_what_is_not_speech_makes_no_progress_and_is_not_acquired(builtin, sound, hint):
-    collector = collector_for(builtin, Terms(Purpose.VERIFY, challenge=False))
+    collector = builtin.collector(CaptureOptions(Purpose.VERIFY, challenge=False))
     guidance = listen(collector, sound)
     assert max(step.progress for step in guidance) == 0
     assert guidance[-1].hint == hint
@@ -80,18 +80,18 @@ def test_what_is_not_speech_makes_no_progress_and_is_not_acquired(builtin, sound
 def test_clipping_brings_a_hint(builtin):
     loud = Recording(np.clip(30 * said("john", 1).samples, -1, 1), RATE)
     assert TOO_LOUD in {
-        step.hint for step in listen(collector_for(builtin, Terms(Purpose.VERIFY, challenge=False)), loud)
+        step.hint for step in listen(builtin.collector(CaptureOptions(Purpose.VERIFY, challenge=False)), loud)
     }
 
 
 def test_a_capture_that_heard_nothing_is_not_acquired(builtin):
     with pytest.raises(NotAcquired, match="permission"):
-        collector_for(builtin, Terms(Purpose.VERIFY, challenge=False)).samples()
+        builtin.collector(CaptureOptions(Purpose.VERIFY, challenge=False)).samples()
 
 
 def attempt(engine, answer, air=None, **terms):
     """The collector after a whole attempt, and the prompts that it showed."""
-    collector = collector_for(engine, Terms(Purpose.VERIFY, **terms))
+    collector = engine.collector(CaptureOptions(Purpose.VERIFY, **terms))
     guidance = converse(collector, answer, air)
     assert guidance[-1].progress == 1
     return collector, list(dict.fromkeys(step.digits for step in guidance if step.digits))
@@ -115,7 +115,7 @@ def silent(_):
 
 
 def test_the_digits_are_shown_at_once_and_reading_them_ends_the_attempt_promptly(engine):
-    collector = collector_for(engine, Terms(Purpose.VERIFY))
+    collector = engine.collector(CaptureOptions(Purpose.VERIFY))
     guidance = converse(collector, right)
     first = guidance[0]
     assert first.hint == "Say these digits: " + " ".join(first.digits)
@@ -218,14 +218,14 @@ def test_the_right_digits_in_a_voice_that_cannot_be_used_give_that_cause(builtin
         raise NotAcquired(Cause("whisper", "Speak up."))
 
     monkeypatch.setattr(builtin, "sample", refuse)
-    collector = collector_for(builtin, Terms(Purpose.VERIFY))
+    collector = builtin.collector(CaptureOptions(Purpose.VERIFY))
     assert converse(collector, right)[-2].hint.startswith("Speak up. Say these digits")
     with pytest.raises(NotAcquired, match="Speak up"):
         collector.samples()
 
 
 def test_without_the_challenge_any_speech_will_do_and_an_unsure_attempt_listens_on(builtin):
-    collector = collector_for(builtin, Terms(Purpose.VERIFY, challenge=False, unsure=lambda _: True))
+    collector = builtin.collector(CaptureOptions(Purpose.VERIFY, challenge=False, unsure=lambda _: True))
     guidance = listen(collector, joined(*(said("john", number) for number in range(1, 9))))
     assert {step.digits for step in guidance} == {""}
     assert len(collector.samples()) == 3
@@ -233,7 +233,7 @@ def test_without_the_challenge_any_speech_will_do_and_an_unsure_attempt_listens_
 
 @pytest.mark.parametrize("answer", [right, wrong])
 def test_an_enrolment_reads_every_digit_forgives_mistakes_and_keeps_the_recording(builtin, answer):
-    collector = collector_for(builtin, Terms(Purpose.ENROLL))
+    collector = builtin.collector(CaptureOptions(Purpose.ENROLL))
     guidance = converse(collector, answer)
     assert guidance[-1].progress == 1
     assert set("".join(step.digits for step in guidance)) == set("0123456789")

@@ -12,9 +12,9 @@ from reguise.capture.recordings import Recording
 from reguise.engines.acquire import acquire
 from reguise.engines.base import Purpose, Reference
 from reguise.engines.catalogue import LISTINGS, load_engine
-from reguise.engines.voice_threshold import ThresholdRule
 from reguise.errors import NotAcquired
 from reguise.protection.keys import PresentedKey
+from reguise.voice.engines.threshold import ThresholdRule
 from reguise.voice.speech import find_speech
 from reguise.voice.talkers import near_talker
 from support.voices import RATE, SPEAKERS, joined, said

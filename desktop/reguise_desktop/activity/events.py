@@ -1,6 +1,6 @@
 """Events as the columns of a table, in the window's words."""
 
-from reguise import ENGINES, PIN_ONLY, Action, Event, with_number
+from reguise.frontend import ENGINES, PIN_ONLY, Action, Event, with_number
 from reguise_desktop.settings.titles import title_of
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.table import Column

@@ -6,8 +6,8 @@ from datetime import date
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QBoxLayout
 
-from reguise import Report, Use, counted, day_of, with_number
 from reguise.errors import ReguiseError
+from reguise.frontend import Report, Use, counted, day_of, with_number
 from reguise_desktop.activity.chart import DayChart, amount
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job, Task

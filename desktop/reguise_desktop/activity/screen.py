@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 
-from reguise import Action, Event, counted, export_events
 from reguise.errors import ReguiseError
+from reguise.frontend import Action, Event, counted, export_events
 from reguise_desktop.activity import events
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task

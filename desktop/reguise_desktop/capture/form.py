@@ -7,8 +7,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QCompleter
 
-from reguise import LONGEST_NAME, PIN_ONLY, Attempt, Enrolment, Factor, Modality, Person, Station, cleaned
 from reguise.errors import UsageError
+from reguise.frontend import LONGEST_NAME, PIN_ONLY, Attempt, Enrolment, Factor, Modality, Person, Station, cleaned
 from reguise_desktop.capture.stage import Chosen, Stage
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job

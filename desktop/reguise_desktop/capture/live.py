@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetrics, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
-from reguise import Modality
+from reguise.frontend import Modality
 from reguise_desktop.theme import Tone, colour, font
 from reguise_desktop.widgets.icons import Icon
 from reguise_desktop.widgets.layout import STRETCH, Card, column, row
@@ -18,7 +18,7 @@ from reguise_desktop.widgets.preview import Preview
 from reguise_desktop.widgets.text import Label, announce
 
 if TYPE_CHECKING:
-    from reguise import Guidance
+    from reguise.frontend import Guidance
 
 
 class Digits(Label):

@@ -10,7 +10,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QHideEvent, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
-from reguise import (
+from reguise.errors import Cancelled, Cause, NotAcquired, ReguiseError
+from reguise.frontend import (
     PIN_ONLY,
     Attempt,
     Enrolment,
@@ -23,7 +24,6 @@ from reguise import (
     load_engine,
     with_number,
 )
-from reguise.errors import Cancelled, Cause, NotAcquired, ReguiseError
 from reguise_desktop.capture.gauge import Gauge
 from reguise_desktop.capture.live import LiveView
 from reguise_desktop.jobs import Job, Task
@@ -36,7 +36,7 @@ from reguise_desktop.widgets.text import Label, restyle
 from reguise_desktop.wording import ADVICE, wait_for, worded
 
 if TYPE_CHECKING:
-    from reguise import Sources
+    from reguise.frontend import Sources
 
 Chosen = list[Path] | None
 """None means the camera or the microphone, or nothing at all for a PIN alone."""
@@ -135,7 +135,7 @@ class Stage(QStackedWidget):
         """`work` runs as `job`, and hands the sources to the station."""
 
         def capture(task: Task) -> object:
-            from reguise import Files, Live
+            from reguise.frontend import Files, Live
 
             if files is None:
                 return work(Live(self.view.preview.show_frame, task.report, task.cancel), task)

@@ -2,7 +2,17 @@
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from reguise import ENGINES, PIN_ONLY, Enrolment, Factor, Listing, Modality, Settings, default_engine, miss_rate
+from reguise.frontend import (
+    ENGINES,
+    PIN_ONLY,
+    Enrolment,
+    Factor,
+    Listing,
+    Modality,
+    Settings,
+    default_engine,
+    miss_rate,
+)
 from reguise_desktop.context import Purpose
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Choice, Entry

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from reguise import Station, cleaned
+from reguise.frontend import Station, cleaned
 from reguise_desktop.jobs import Task
 from reguise_desktop.widgets.controls import Entry
 from reguise_desktop.widgets.dialogs import Form, FormQuestion, confirm

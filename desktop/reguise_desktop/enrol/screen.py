@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, cast
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox
 
-from reguise import PIN_ONLY, Enrolment, Modality, Person, Station, obstacle, sample_people
 from reguise.errors import AmbiguousName, Cause, ReguiseError
+from reguise.frontend import PIN_ONLY, Enrolment, Modality, Person, Station, obstacle, sample_people
 from reguise_desktop.capture.form import CaptureScreen, Tested
 from reguise_desktop.capture.stage import Chosen
 from reguise_desktop.context import Context, EnrolMode, Purpose, ScreenRequest
@@ -27,7 +27,7 @@ from reguise_desktop.widgets.text import Label, restyle
 from reguise_desktop.wording import MENDED_BY_A_PIN, factor_text
 
 if TYPE_CHECKING:
-    from reguise import Sources
+    from reguise.frontend import Sources
 
 _TERMS: dict[str, str] = {
     Modality.FACE: "A protected template of their face stays here until they ask for its removal. No picture is kept.",

@@ -5,9 +5,20 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from reguise import SHORTEST_PIN, Attempt, Factor, Kiosk, KioskPlan, Modality, Outcome, Person, Visit, check_pin
 from reguise.cli.common import tell
 from reguise.errors import Locked, ReguiseError, UsageError
+from reguise.frontend import (
+    SHORTEST_PIN,
+    Attempt,
+    Factor,
+    Kiosk,
+    KioskPlan,
+    Modality,
+    Outcome,
+    Person,
+    Visit,
+    check_pin,
+)
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.capturing import Capturing
 from reguise_desktop.kiosk.machine import Machine, State

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QMouseEvent, QScreen
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
-from reguise import Visit, VisitEnd
+from reguise.frontend import Visit, VisitEnd
 from reguise_desktop.kiosk.wording import time_left
 from reguise_desktop.kiosk.zoom import apply_zoom, zoom_for
 from reguise_desktop.theme import Tone, theme

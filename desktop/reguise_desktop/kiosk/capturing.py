@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject
 
-from reguise import Camera, Factor, Guidance, Live, Modality
 from reguise.errors import ReguiseError
+from reguise.frontend import Camera, Factor, Guidance, Live, Modality
 from reguise_desktop.jobs import Task
 from reguise_desktop.kiosk.machine import Machine, State
 from reguise_desktop.kiosk.pages import Actions, Pages

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QImage
 
-from reguise import Attempt, Kiosk, Station, Visit, VisitEnd
 from reguise.cli.common import tell
 from reguise.errors import Locked, ReguiseError, Rejected, UsageError
+from reguise.frontend import Attempt, Kiosk, Station, Visit, VisitEnd
 from reguise_desktop import memory
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.kiosk import wording

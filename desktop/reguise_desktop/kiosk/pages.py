@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtGui import QImage, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
 
-from reguise import Modality, Person, Settings, Station, obstacle
+from reguise.frontend import Modality, Person, Settings, Station, obstacle
 from reguise_desktop.capture.live import LiveView
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.masthead import Masthead, read_logo

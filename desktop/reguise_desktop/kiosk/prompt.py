@@ -6,7 +6,7 @@ from enum import Enum, auto
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from reguise import LONGEST_NAME, Person
+from reguise.frontend import LONGEST_NAME, Person
 from reguise_desktop.kiosk.keyboard import Keyboard
 from reguise_desktop.kiosk.tiles import Tiles
 from reguise_desktop.widgets.controls import Button, Entry

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from reguise import Person, unaccented
+from reguise.frontend import Person, unaccented
 from reguise_desktop.kiosk.wording import cut
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import column, holder, row

@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QScreen
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
-from reguise import Kiosk, Station
 from reguise.errors import ReguiseError
+from reguise.frontend import Kiosk, Station
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.bar import ON_TOP, VisitBar
 from reguise_desktop.kiosk.flow import Flow

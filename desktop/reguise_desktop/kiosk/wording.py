@@ -8,13 +8,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from reguise import PIN_ONLY, Attempt, Factor, Modality, Outcome, Settings, VisitEnd, counted
 from reguise.errors import ReguiseError
+from reguise.frontend import PIN_ONLY, Attempt, Factor, Modality, Outcome, Settings, VisitEnd, counted
 from reguise_desktop.theme import Tone
 from reguise_desktop.wording import wait_for
 
 if TYPE_CHECKING:
-    from reguise import KioskPlan
+    from reguise.frontend import KioskPlan
 
 _DEVICE_FAULT = re.compile("camera|microphone|not-a-video|portaudio|sound-system|only-silence")
 _DEVICES = {Modality.FACE: "camera", Modality.VOICE: "microphone"}

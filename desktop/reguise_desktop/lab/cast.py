@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from reguise import ENGINES, Modality, Settings
+from reguise.frontend import ENGINES, Modality, Settings
 from reguise.lab import Demonstration, Role, Take, papers_engine, sample_takes, takes_of
 from reguise_desktop.jobs import Job
 from reguise_desktop.lab.controls import Actions, DropDown, EnginePicker

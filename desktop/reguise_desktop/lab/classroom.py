@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from reguise import ENGINES, Modality, Settings, counted, default_engine
+from reguise.frontend import ENGINES, Modality, Settings, counted, default_engine
 from reguise.lab import LARGEST_CLASS, ClassScores, Member, Role, Take, members_of, score_class, takes_of
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.lab.controls import Actions, DropDown, EnginePicker, SizeSlider

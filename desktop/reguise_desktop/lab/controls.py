@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QSlider, QWidget
 
-from reguise import ENGINES, Modality
+from reguise.frontend import ENGINES, Modality
 from reguise_desktop.widgets.controls import Button, Choice, Segments
 from reguise_desktop.widgets.layout import row
 from reguise_desktop.widgets.text import Label, literal

@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from reguise import ReguiseError, lab
+from reguise import lab
+from reguise.frontend import ReguiseError
 from reguise.lab import Bench, Experiment, Reads, Result, Setup
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.lab.controls import Actions, DropDown

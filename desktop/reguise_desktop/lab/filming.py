@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from reguise import ENGINES, Live, ReguiseError, Settings
+from reguise.frontend import ENGINES, Live, ReguiseError, Settings
 from reguise.lab import Role, Take
 from reguise_desktop.capture.live import LiveView
 from reguise_desktop.jobs import Job, Task

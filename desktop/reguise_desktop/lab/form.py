@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
-from reguise import ENGINES, Modality
 from reguise.errors import Cause, UsageError
+from reguise.frontend import ENGINES, Modality
 from reguise.lab import SCHEME_TITLES, CurveChoice, Experiment, Number, Reads, Setup, is_vectors
 from reguise_desktop.widgets.controls import Button, Choice
 from reguise_desktop.widgets.dialogs import choose_file, choose_folder

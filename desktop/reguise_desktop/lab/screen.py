@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
-from reguise import Modality, Settings
+from reguise.frontend import Modality, Settings
 from reguise.lab import EXPERIMENTS, Bench
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.lab.cast import Cast

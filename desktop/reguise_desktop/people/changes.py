@@ -9,8 +9,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from reguise import Factor, Person, Station, cleaned
 from reguise.errors import ReguiseError
+from reguise.frontend import Factor, Person, Station, cleaned
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Entry

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
-from reguise import NOT_HELD, Dossier, Person, counted, exporting
 from reguise.errors import CannotWrite
+from reguise.frontend import NOT_HELD, Dossier, Person, counted, exporting
 from reguise_desktop.activity import events
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job

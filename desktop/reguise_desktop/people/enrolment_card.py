@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Signal
 
-from reguise import ENGINES, PIN_ONLY, Enrolment, Factor, Modality, Person, counted, default_engine
+from reguise.frontend import ENGINES, PIN_ONLY, Enrolment, Factor, Modality, Person, counted, default_engine
 from reguise_desktop.context import Context, EnrolMode, ScreenRequest
 from reguise_desktop.people.picture import TemplatePicture
 from reguise_desktop.widgets.controls import Button, MenuButton, MenuItems

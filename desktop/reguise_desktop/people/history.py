@@ -4,8 +4,8 @@ from datetime import date, timedelta
 
 from PySide6.QtWidgets import QWidget
 
-from reguise import Event, Person, Report, Station, report
 from reguise.errors import ReguiseError
+from reguise.frontend import Event, Person, Report, Station, report
 from reguise_desktop.activity import events
 from reguise_desktop.activity.chart import DayChart, amount
 from reguise_desktop.jobs import Job

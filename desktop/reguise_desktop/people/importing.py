@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from reguise import Imported, ImportedRow, ImportStep, cleaned, with_number
 from reguise.errors import Cancelled, ReguiseError, UsageError
+from reguise.frontend import Imported, ImportedRow, ImportStep, cleaned, with_number
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone

@@ -1,6 +1,6 @@
 """The right-hand side of People: one person's page, or what can be done to several at once."""
 
-from reguise import PIN_ONLY, REISSUE_LIMITS, Modality, Person, Settings, ways_in
+from reguise.frontend import PIN_ONLY, REISSUE_LIMITS, Modality, Person, Settings, ways_in
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.people.changes import Changes
 from reguise_desktop.people.enrolment_card import EnrolmentCard

@@ -9,8 +9,8 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from reguise import counted
 from reguise.errors import Cancelled, ReguiseError
+from reguise.frontend import counted
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.people.changes import Changes
@@ -25,7 +25,7 @@ from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
 from reguise_desktop.wording import people_count, worded
 
 if TYPE_CHECKING:
-    from reguise import Reissued
+    from reguise.frontend import Reissued
 
 _EXPIRED = "Past their last day"
 _FILTERS: dict[str, Callable[[Standing], object]] = {

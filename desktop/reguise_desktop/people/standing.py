@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from reguise import Person, Settings, Station, obstacle
 from reguise.errors import Cause, DamagedRecord
+from reguise.frontend import Person, Settings, Station, obstacle
 from reguise_desktop.context import Purpose
 from reguise_desktop.theme import Tone
 from reguise_desktop.wording import MENDED_BY_A_PIN, day_text

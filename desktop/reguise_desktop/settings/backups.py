@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from reguise import Station, check_passphrase, counted, with_number
+from reguise.frontend import Station, check_passphrase, counted, with_number
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.rows import described
 from reguise_desktop.theme import Tone
@@ -24,7 +24,7 @@ from reguise_desktop.widgets.text import Label
 from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
-    from reguise import BackedUp, Backup, Restored
+    from reguise.frontend import BackedUp, Backup, Restored
 
 _TONES = {"Remove": Tone.BAD, "Change": Tone.ACCENT, "Add": Tone.GOOD}
 _PLAN = (

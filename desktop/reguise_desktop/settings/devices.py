@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-import reguise
+from reguise import frontend
 from reguise.errors import DeviceError, ReguiseError
 from reguise_desktop.jobs import Job, Task, in_turns
 from reguise_desktop.settings.rows import Configurable, Saver
@@ -24,7 +24,7 @@ from reguise_desktop.widgets.text import Label, announce, restyle
 from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
-    from reguise import Guidance
+    from reguise.frontend import Guidance
 
 _TRIAL_BLOCKS = 300
 _VIEW_HEIGHT = 200
@@ -103,14 +103,14 @@ class Device(Card):
 class CameraCard(Device):
     def __init__(self, station: Configurable) -> None:
         self.preview = Preview(guide=False)
-        super().__init__(station, "camera", "The first camera", self.preview, lambda: reguise.camera_names())
+        super().__init__(station, "camera", "The first camera", self.preview, lambda: frontend.camera_names())
         self.preview.painted.connect(lambda: self.say(Tone.GOOD, "The camera works."))
 
     def start(self) -> None:
         name = self.choice.currentData()
 
         def film(task: Task) -> None:
-            with reguise.Camera(name, self.preview.show_frame) as camera:
+            with frontend.Camera(name, self.preview.show_frame) as camera:
                 for _ in camera.frames(task.cancel):
                     pass
 
@@ -127,7 +127,7 @@ class MicrophoneCard(Device):
     def __init__(self, station: Configurable) -> None:
         self.meter = LevelMeter()
         view = Card(self.meter, role="well")
-        super().__init__(station, "microphone", "System default", view, lambda: reguise.microphone_names())
+        super().__init__(station, "microphone", "System default", view, lambda: frontend.microphone_names())
         self.trial.reported.connect(self._heard)
 
     def start(self) -> None:
@@ -159,6 +159,6 @@ class Devices(QWidget):
 
 
 def _listen(name: str, task: Task) -> None:
-    with closing(reguise.microphone_test(name, task.cancel)) as heard:
+    with closing(frontend.microphone_test(name, task.cancel)) as heard:
         for guidance in itertools.islice(heard, _TRIAL_BLOCKS):
             task.report(guidance)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QPen, QPixmap, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from reguise import Settings
+from reguise.frontend import Settings
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.kiosk.pages import Appearance, Pages, read_appearance

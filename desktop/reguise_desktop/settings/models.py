@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-import reguise
-from reguise import MODELS, Modality, Model, ModelState, choices, miss_rate
+from reguise import frontend
 from reguise.errors import Cancelled, ReguiseError
+from reguise.frontend import MODELS, Modality, Model, ModelState, choices, miss_rate
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
@@ -21,7 +21,7 @@ from reguise_desktop.widgets.notices import Banner, Progress
 from reguise_desktop.widgets.text import Label, restyle
 
 if TYPE_CHECKING:
-    from reguise import Installed
+    from reguise.frontend import Installed
 
 _MARKS = {
     ModelState.OK: ("good", Tone.GOOD),
@@ -53,11 +53,11 @@ class Models(QWidget):
 
     def bring_in(self, folder: Path) -> None:
         self._progress.label.setText("Checking the files…")
-        self.job.start(lambda _: reguise.import_folder(folder))
+        self.job.start(lambda _: frontend.import_folder(folder))
 
     def _download(self) -> None:
         self._progress.label.setText("Downloading from huggingface.co…")
-        self.job.start(lambda task: reguise.download_missing(task.progress))
+        self.job.start(lambda task: frontend.download_missing(task.progress))
 
     def _give_up(self) -> None:
         """At once: a network that never answers would keep the job from noticing."""

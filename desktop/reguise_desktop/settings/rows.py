@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QBoxLayout, QSpinBox, QWidget
 
-from reguise import SETTINGS, Settings
 from reguise.errors import ReguiseError
+from reguise.frontend import SETTINGS, Settings
 from reguise_desktop.jobs import Job
 from reguise_desktop.settings.titles import CHOICES, MEANINGS, title_of
 from reguise_desktop.widgets.controls import Choice, Entry, Switch

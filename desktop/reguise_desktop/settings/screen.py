@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from reguise import SETTINGS, Settings, check_passphrase, new_recovery_passphrase
+from reguise.frontend import SETTINGS, Settings, check_passphrase, new_recovery_passphrase
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.settings.backups import Backups

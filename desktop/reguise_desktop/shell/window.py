@@ -10,8 +10,8 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QMenu, QScrollArea, QStackedWidget, QWidget
 
-from reguise import Settings
 from reguise.errors import ReguiseError
+from reguise.frontend import Settings
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.shell.routes import ROUTES, START
@@ -25,7 +25,7 @@ from reguise_desktop.widgets.secrets import Gate
 from reguise_desktop.wording import Remedy, worded
 
 if TYPE_CHECKING:
-    from reguise import Kiosk
+    from reguise.frontend import Kiosk
     from reguise_desktop.kiosk.window import KioskWindow
 
 IDLE_MINUTES = 10

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-import reguise
+from reguise import frontend
 from reguise.errors import (
     DamagedStore,
     NoStation,
@@ -29,7 +29,7 @@ from reguise_desktop.widgets.secrets import Gate, Secret, SecretForm
 from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
-    from reguise import Backup, Station
+    from reguise.frontend import Backup, Station
     from reguise_desktop.start.first import FirstStart
 
 _SLOW_MILLISECONDS = 700
@@ -109,7 +109,7 @@ class Entrance(QStackedWidget):
             "Type the recovery passphrase",
             "It was shown once, when the station was set up. The keys are then sealed to this machine as it is now.",
             "Open",
-            SecretForm(Secret("Recovery passphrase"), lambda typed, _: _with_guard(reguise.recover(typed))),
+            SecretForm(Secret("Recovery passphrase"), lambda typed, _: _with_guard(frontend.recover(typed))),
             self._succeeded,
         ).open()
 
@@ -136,7 +136,7 @@ def _first_start() -> type[FirstStart]:
 
 
 def _open(passphrase: str | None) -> tuple[Station, bool]:
-    return _with_guard(reguise.Station(passphrase=passphrase))
+    return _with_guard(frontend.Station(passphrase=passphrase))
 
 
 def _with_guard(station: Station) -> tuple[Station, bool]:

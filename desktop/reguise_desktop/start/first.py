@@ -17,7 +17,7 @@ from reguise_desktop.widgets.layout import STRETCH, Card, LazyStack, centred, co
 from reguise_desktop.widgets.text import Label
 
 if TYPE_CHECKING:
-    from reguise import Backup
+    from reguise.frontend import Backup
 
 _PROMISES = (
     ("face", "Face or voice", "Enrol someone in seconds, live or from files."),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup
 
-from reguise import SHORTEST_PASSPHRASE, VAULTS, Cause, check_passphrase
+from reguise.frontend import SHORTEST_PASSPHRASE, VAULTS, Cause, check_passphrase
 from reguise_desktop.jobs import Job
 from reguise_desktop.start.step import Option, Step
 from reguise_desktop.theme import Tone

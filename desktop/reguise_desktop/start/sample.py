@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 
-from reguise import Modality
 from reguise.errors import Cancelled, ReguiseError
+from reguise.frontend import Modality
 from reguise_desktop.context import Context, Purpose
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
@@ -19,7 +19,7 @@ from reguise_desktop.widgets.notices import Bar, Placeholder
 from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
-    from reguise import Station
+    from reguise.frontend import Station
 
 
 class SampleStation(Placeholder):
@@ -58,7 +58,7 @@ class SampleStation(Placeholder):
 
 def _populate(folder: str, task: Task) -> Station:
     """The last person of each modality is left for the Enrol screen."""
-    from reguise import Station, sample_people
+    from reguise.frontend import Station, sample_people
 
     station = Station.init(folder, passphrase=secrets.token_hex(16))
     station.config("purpose", Purpose.LAB)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup
 
-from reguise import SHORTEST_PASSPHRASE, Settings, Station, check_passphrase
 from reguise.errors import ReguiseError, UsageError
+from reguise.frontend import SHORTEST_PASSPHRASE, Settings, Station, check_passphrase
 from reguise_desktop.context import Context, Purpose
 from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.settings.backups import RestorePlan
@@ -26,7 +26,7 @@ from reguise_desktop.widgets.secrets import Secret
 from reguise_desktop.widgets.text import Label
 
 if TYPE_CHECKING:
-    from reguise import Backup, Restored
+    from reguise.frontend import Backup, Restored
 
 _PURPOSES = {
     Purpose.KIOSK: "Members let themselves in, with nobody watching. Enrolment asks for all that the kiosk will need.",

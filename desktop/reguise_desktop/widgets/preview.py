@@ -16,7 +16,7 @@ from reguise_desktop.widgets.icons import draw_icon, smooth_painter
 from reguise_desktop.widgets.text import announce
 
 if TYPE_CHECKING:
-    from reguise import Frame, Guidance
+    from reguise.frontend import Frame, Guidance
 
 _CORNER = 12
 _LINES_HIGH = 18

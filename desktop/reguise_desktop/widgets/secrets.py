@@ -49,7 +49,7 @@ class Secret(QWidget):
 
 
 def new_pin(name: str) -> Secret:
-    from reguise import SHORTEST_PIN, check_pin
+    from reguise.frontend import SHORTEST_PIN, check_pin
 
     pin = Secret(name, check_pin, beside=True)
     pin.first.setPlaceholderText(f"{SHORTEST_PIN}+ characters")

@@ -15,7 +15,7 @@ from reguise.plurals import counted
 from reguise.station.inputs import with_number
 
 if TYPE_CHECKING:
-    from reguise.station.reports import Use
+    from reguise.station.history.reports import Use
 
 LOG_PAGE = 50
 BAR_WIDTH = 30
@@ -37,7 +37,7 @@ def _days(command: Callable[..., None]) -> Callable[..., None]:
 @replies
 def log(search: str, action: str | None, limit: int | None, csv_file: Path | None, **filters: Any) -> Reply:
     """Show the activity, newest first. With SEARCH, only the events that mention it."""
-    from reguise.station import activity
+    from reguise.station.history import activity
 
     if action not in (None, *activity.Action):
         raise UsageError(f"The action must be one of {', '.join(activity.Action)}; got {action!r}.")

@@ -16,7 +16,7 @@ from reguise.errors import DamagedStore, NoStation, RecoveryNeeded, StationError
 from reguise.settings import station_folder
 
 if TYPE_CHECKING:
-    from reguise import Restored, Station
+    from reguise.frontend import Restored, Station
 
 
 @click.command()

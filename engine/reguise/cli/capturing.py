@@ -12,7 +12,7 @@ from reguise.engines.listing import Modality
 from reguise.errors import UsageError
 
 if TYPE_CHECKING:
-    from reguise import Guidance, Person, Sources
+    from reguise.frontend import Guidance, Person, Sources
 
 files_argument = click.argument("files", metavar="[FILE]...", nargs=-1)
 pin_option = click.option("--pin", "with_pin", is_flag=True, help="Ask for a PIN, or read it as a line from a pipe.")

@@ -27,7 +27,7 @@ from reguise.errors import NotAcquired, UsageError
 from reguise.files import WOULD_REPLACE
 
 if TYPE_CHECKING:
-    from reguise import Enrolment, Imported
+    from reguise.frontend import Enrolment, Imported
 
 ASKED_AT_THE_TERMINAL = "In person, at the terminal"
 
@@ -121,7 +121,7 @@ def pin(who: str, files: tuple[str, ...], face: bool, voice: bool, forgotten: bo
 
 def _is_a_file(who: str) -> bool:
     """A person's name may well be a folder's too, but it has no file's ending and no path."""
-    from reguise.station.roster import ENDINGS
+    from reguise.station.members.roster import ENDINGS
 
     if any(ending.search(who) for ending in ENDINGS.values()):
         return True
@@ -140,7 +140,7 @@ def _offer_pin() -> str | None:
 
 def _advice(made: Enrolment) -> str | None:
     """What a PIN or a better engine would gain."""
-    from reguise import miss_rate
+    from reguise.frontend import miss_rate
 
     listing = made.listing
     if listing is None or listing is (best := choices(listing.modality)[0]):
@@ -155,14 +155,14 @@ def _advice(made: Enrolment) -> str | None:
 
 
 def _preview_without_station(source: Path, consent: str) -> Imported:
-    from reguise.station.demo import scratch_station
+    from reguise.station.upkeep.demo import scratch_station
 
     with scratch_station() as (station, _):
         return station.import_people(source, consent, dry_run=True)
 
 
 def _imported(done: Imported, dry_run: bool) -> Reply:
-    from reguise import ImportStep
+    from reguise.frontend import ImportStep
 
     counts = {step: done.count(step) for step in ImportStep}
     summary = " ".join(f"{step.capitalize()}: {count:,}." for step, count in counts.items())

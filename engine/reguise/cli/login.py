@@ -99,7 +99,7 @@ def check(account: str | None, socket: Path, root: Path) -> Reply:
         text = "accepted" if accepted else "Not accepted, so PAM would ask for the password."
         return Reply({"account": account, "accepted": accepted}, text, 0 if accepted else Rejected.exit_code)
     from reguise.login import install, ownership
-    from reguise.station import logins
+    from reguise.station.attempts import logins
 
     tied = [person for person in open_station().people() if person.account]
     faults = {

@@ -91,7 +91,7 @@ def edit(whos: tuple[str, ...], **options: str | bool | None) -> Reply:
 @replies
 def reissue(name: str | None, everybody: bool, face: bool, voice: bool, yes: bool) -> Reply:
     """Cancel a template and its key, and issue new ones. Needs no capture and no PIN."""
-    from reguise import REISSUE_LIMITS
+    from reguise.frontend import REISSUE_LIMITS
 
     modality = chosen_modality(face, voice)
     if everybody == (name is not None) or (everybody and modality):

@@ -30,7 +30,7 @@ def init(keys: str | None) -> Reply:
 @replies
 def recover(bring_back: bool, new_passphrase: bool) -> Reply:
     """Seal the keys to this machine's TPM, with the recovery passphrase."""
-    from reguise.station import recovery
+    from reguise.station.upkeep import recovery
 
     if new_passphrase:
         new = recovery.new_recovery_passphrase(open_station())
@@ -76,7 +76,7 @@ def passphrase() -> Reply:
 @replies
 def doctor() -> Reply:
     """Say what works here, what does not, and what would mend it."""
-    from reguise.station.doctor import Health, examine
+    from reguise.station.upkeep.doctor import Health, examine
 
     checks = list(examine(open_station))
     broken = any(check.health is Health.BROKEN for check in checks)
@@ -96,7 +96,7 @@ def doctor() -> Reply:
 @replies
 def demo() -> Reply:
     """Run the whole life cycle on sample media. Nothing is kept."""
-    from reguise.station.demo import run_demo
+    from reguise.station.upkeep.demo import run_demo
 
     steps = list(run_demo())
     ok = all(step.as_expected for step in steps)

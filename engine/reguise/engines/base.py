@@ -63,7 +63,7 @@ class Guidance:
 
 
 @dataclass(frozen=True)
-class Terms:
+class CaptureOptions:
     """What a live capture is for."""
 
     purpose: Purpose
@@ -148,6 +148,10 @@ class Engine(ABC, Generic[Media]):
     @abstractmethod
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         """Combine one or more samples for the scheme. Raises `NotAcquired` if together they will not do."""
+
+    @abstractmethod
+    def collector(self, options: CaptureOptions) -> Collector[Any]:
+        """What gathers this engine's samples from a live device."""
 
     def compare(
         self, samples: Sequence[Sample], claimed: Reference, cohort: Sequence[Reference], with_pin: bool

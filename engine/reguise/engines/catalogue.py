@@ -22,14 +22,14 @@ NEWER_ENGINE = Cause("newer-engine", "This enrolment needs version {version} of 
 
 
 LISTINGS = (
-    Listing("face-neural", 1, "Downloaded models", "face_neural:build", (YUNET, SFACE), relaxes_with_pin=False),
-    Listing("face-builtin", 1, "Built-in, first version", "face_builtin:first", needs_pin=True),
-    Listing("face-builtin", 2, "Built-in", "face_builtin:second"),
-    Listing("face-pixels", 1, "The face paper's method", "face_pixels:build", needs_pin=True, teaching=True),
-    Listing("voice-neural", 1, "Downloaded models", "voice_neural:build", (CAMPLUS,)),
-    Listing("voice-builtin", 1, "Built-in, first version", "voice_builtin:build", needs_pin=True),
-    Listing("voice-builtin", 2, "Built-in", "voice_builtin:build", needs_pin=True),
-    Listing("voice-lpcc", 1, "The voice paper's method", "voice_lpcc:build", needs_pin=True, teaching=True),
+    Listing("face-neural", 1, "Downloaded models", "neural:build", (YUNET, SFACE), relaxes_with_pin=False),
+    Listing("face-builtin", 1, "Built-in, first version", "builtin:first", needs_pin=True),
+    Listing("face-builtin", 2, "Built-in", "builtin:second"),
+    Listing("face-pixels", 1, "The face paper's method", "pixels:build", needs_pin=True, teaching=True),
+    Listing("voice-neural", 1, "Downloaded models", "neural:build", (CAMPLUS,)),
+    Listing("voice-builtin", 1, "Built-in, first version", "builtin:build", needs_pin=True),
+    Listing("voice-builtin", 2, "Built-in", "builtin:build", needs_pin=True),
+    Listing("voice-lpcc", 1, "The voice paper's method", "lpcc:build", needs_pin=True, teaching=True),
 )
 """The better engine first, and each engine's versions in rising order."""
 ENGINES = {listing.name: listing for listing in LISTINGS}
@@ -64,5 +64,5 @@ def load_engine(name: str, version: int | None = None) -> Engine[Any]:
 
 @functools.cache
 def _load(listing: Listing, _models: Path) -> Engine[Any]:
-    engine: Engine[Any] = pkgutil.resolve_name(f"reguise.engines.{listing.builder}")(listing)
+    engine: Engine[Any] = pkgutil.resolve_name(f"reguise.{listing.modality}.engines.{listing.builder}")(listing)
     return engine

@@ -20,7 +20,7 @@ class Listing:
     title: str
     """What the window calls it."""
     builder: str
-    """The `module:callable` in `reguise.engines` that makes the engine from this listing."""
+    """The `module:callable` in `face.engines` or `voice.engines` that makes the engine from this listing."""
     models: tuple[Model, ...] = ()
     relaxes_with_pin: bool = True
     """Whether a PIN brings the lenient threshold."""

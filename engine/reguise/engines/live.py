@@ -7,17 +7,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from reguise.arrays import Frame
-from reguise.engines.base import Collector, Engine, Guidance, Sample, Terms
+from reguise.engines.base import CaptureOptions, Engine, Guidance, Sample
 from reguise.engines.listing import Modality
 from reguise.settings import Settings
 
 if TYPE_CHECKING:
     from reguise.capture.camera import Camera
-    from reguise.engines.face import FaceEngine
-    from reguise.engines.voice import VoiceEngine
 
 
 @dataclass(frozen=True)
@@ -36,19 +34,9 @@ class Live:
     clock: Callable[[], float] = time.monotonic
 
 
-def collector_for(engine: Engine[Any], terms: Terms) -> Collector[Any]:
-    if engine.modality is Modality.VOICE:
-        from reguise.engines.voice_collector import voice_collector
-
-        return voice_collector(cast("VoiceEngine", engine), terms)
-    from reguise.engines.face_liveness import face_collector
-
-    return face_collector(cast("FaceEngine", engine), terms)
-
-
-def collect(engine: Engine[Any], terms: Terms, live: Live, settings: Settings) -> list[Sample]:
+def collect(engine: Engine[Any], terms: CaptureOptions, live: Live, settings: Settings) -> list[Sample]:
     """Capture until the engine has enough or loses patience. The clock starts at the first frame or block."""
-    collector = collector_for(engine, terms)
+    collector = engine.collector(terms)
     with ExitStack() as devices:
         start = None
         for piece in _pieces(engine.modality, live, settings, devices):

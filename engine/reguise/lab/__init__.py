@@ -1,5 +1,5 @@
 """Metrics, experiments, attacks and demonstrations. Nothing here touches a station."""
 
-from reguise.lazy import exports as _exports
+import lazy_loader
 
-__getattr__, __all__ = _exports(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

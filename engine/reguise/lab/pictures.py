@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from reguise.arrays import Array, Frame, Sound
-from reguise.engines.face import FaceEngine
 from reguise.face import pixels
+from reguise.face.engines.base import FaceEngine
 from reguise.face.geometry import grey, similarity, warp
 from reguise.lab.results import Picture
 from reguise.voice import spectrum

@@ -9,8 +9,8 @@ from typing import cast
 
 from reguise.capture.recordings import Recording
 from reguise.engines.catalogue import Modality, load_engine
-from reguise.engines.face import FaceEngine
 from reguise.errors import NotAcquired
+from reguise.face.engines.base import FaceEngine
 from reguise.lab import pictures
 from reguise.lab.bench import run
 from reguise.lab.catalogue import papers_engine

@@ -13,11 +13,11 @@ import numpy as np
 from reguise.arrays import Array, Frame
 from reguise.capture.recordings import Recording
 from reguise.engines.acquire import Source, acquire
-from reguise.engines.base import Engine, Purpose, Terms
+from reguise.engines.base import CaptureOptions, Engine, Purpose
 from reguise.engines.catalogue import Modality, load_engine
-from reguise.engines.face import FaceEngine
 from reguise.engines.live import Live, collect
 from reguise.errors import NotAcquired
+from reguise.face.engines.base import FaceEngine
 from reguise.lab import pictures
 from reguise.lab.folders import list_people
 from reguise.settings import Settings
@@ -70,7 +70,9 @@ class Take:
         """Whoever is at the camera or the microphone. No prompt is asked of them."""
         engine = load_engine(engine_name)
         pieces: deque[Any] = deque(maxlen=FRAMES_KEPT if engine.modality is Modality.FACE else None)
-        samples = collect(engine, Terms(role.purpose, challenge=False), replace(live, on_piece=pieces.append), settings)
+        samples = collect(
+            engine, CaptureOptions(role.purpose, challenge=False), replace(live, on_piece=pieces.append), settings
+        )
         if engine.modality is Modality.VOICE:
             take = cls((Recording(np.concatenate([block.samples for block in pieces]), pieces[0].rate),))
         else:

@@ -14,20 +14,20 @@ from pathlib import Path
 from reguise.arrays import Frame
 from reguise.capture.camera import CAMERA_SILENT, Camera, chosen_camera
 from reguise.capture.pictures import read_frames
-from reguise.engines.base import Guidance, Purpose, Terms
+from reguise.engines.base import CaptureOptions, Guidance, Purpose
 from reguise.engines.catalogue import default_engine, load_engine
-from reguise.engines.face_collector import NO_LIGHT
 from reguise.engines.listing import Modality
-from reguise.engines.live import Live, collector_for
+from reguise.engines.live import Live
 from reguise.errors import Cancelled, Cause, DeviceError, NotAcquired, StationError
+from reguise.face.live.collector import NO_LIGHT
 from reguise.files import writing
 from reguise.login.client import LONGEST_LINE, peer_uid
 from reguise.login.ownership import require_safe
-from reguise.station import attempts, logins
-from reguise.station.activity import Action
-from reguise.station.demo import sample_people
+from reguise.station.attempts import logins, running
+from reguise.station.attempts.policy import Outcome
 from reguise.station.facade import Station
-from reguise.station.policy import Outcome
+from reguise.station.history.activity import Action
+from reguise.station.upkeep.demo import sample_people
 
 CALLER_SECONDS = 1.0
 """For a caller to send its question, or take a line."""
@@ -60,7 +60,7 @@ class Service:
         frame = read_frames(sample_people(Modality.FACE)[0].probes[0])[0]
         engines = {load_engine(face.engine, face.version) for face in faces if face}
         for engine in engines or {load_engine(default_engine(Modality.FACE))}:
-            collector = collector_for(engine, Terms(Purpose.VERIFY))
+            collector = engine.collector(CaptureOptions(Purpose.VERIFY))
             for step in range(8):
                 collector.feed(frame, step / 2)
 
@@ -97,7 +97,7 @@ class Service:
         camera = self._station.settings().camera
         self._require_safe(camera)
         live = Live(on_guidance=caller.guide, camera=_WakingCamera(camera, caller, held))
-        attempt = attempts.verify(store, person, Modality.FACE, live, None, Action.LOGIN)
+        attempt = running.verify(store, person, Modality.FACE, live, None, Action.LOGIN)
         if not attempt:
             caller.say(REFUSALS[attempt.outcome])
             return False

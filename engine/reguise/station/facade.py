@@ -14,25 +14,27 @@ from typing import TYPE_CHECKING, Any, Self
 from reguise.engines.listing import Modality
 from reguise.errors import Cause, DamagedStore, UsageError
 from reguise.settings import Settings, passphrase_from_file
-from reguise.station import activity, members, operator, people
-from reguise.station.activity import Event, Selection, days_of
+from reguise.station.history import activity
+from reguise.station.history.activity import Event, Selection, days_of
 from reguise.station.inputs import PathLike, as_path, as_text, check_passphrase, folder_of
+from reguise.station.members import editing, people
+from reguise.station.members.people import Enrolment, Person, Who
 from reguise.station.migrations import MIGRATIONS
-from reguise.station.people import Enrolment, Person, Who
 from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, read_settings
+from reguise.station.upkeep import operator
 from reguise.storage.backup_file import Backup
 from reguise.storage.records import STATION
 from reguise.storage.store import Progress, Store, vault_of
 from reguise.storage.vault import OS_KEYRING, PASSPHRASE_VAULT, VAULTS, VaultKind
 
 if TYPE_CHECKING:
-    from reguise.station.backup import BackedUp, Restored
-    from reguise.station.importing import Imported
-    from reguise.station.kiosk import Kiosk
-    from reguise.station.policy import Attempt
-    from reguise.station.reports import Dossier, Report
-    from reguise.station.sources import Given, Sources
-    from reguise.station.templates import Reissued
+    from reguise.station.attempts.policy import Attempt
+    from reguise.station.attempts.sources import Given, Sources
+    from reguise.station.enrolments.templates import Reissued
+    from reguise.station.history.reports import Dossier, Report
+    from reguise.station.kiosk.admission import Kiosk
+    from reguise.station.members.importing import Imported
+    from reguise.station.upkeep.backup import BackedUp, Restored
 
 Day = date | str
 Secret = str | int
@@ -134,7 +136,7 @@ class Station:
         the enrolment to its engine's newest version. Without `prompts`, a PIN stands in for the liveness prompts.
         `ask_pin` is called after the capture if no PIN was given and the kiosk would need one.
         """
-        from reguise.station import enrolling
+        from reguise.station.enrolments import enrolling
 
         typed = {"number": number, "until": until, "consent": consent}
         details = {detail: value for detail, value in typed.items() if value is not None}
@@ -148,13 +150,13 @@ class Station:
 
     def verify(self, name: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None) -> Attempt:
         """Make one comparison, on all the sources together."""
-        from reguise.station import attempts
+        from reguise.station.attempts import running
 
-        return attempts.verify(self.store, name, _factor(modality), _given(sources), _secret(pin))
+        return running.verify(self.store, name, _factor(modality), _given(sources), _secret(pin))
 
     def identify(self, modality: str | Sources = Modality.FACE, sources: Sources = ...) -> Attempt:
         """Find whose face this is, among those enrolled without a PIN. The modality, "face", may be left out."""
-        from reguise.station import identifying
+        from reguise.station.attempts import identifying
 
         if sources is ... and not (isinstance(modality, str) and modality in FACTORS):
             modality, sources = Modality.FACE, modality
@@ -166,14 +168,14 @@ class Station:
         self, who: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None, new_pin: Secret
     ) -> Enrolment:
         """A member changes their PIN, or adds one, by one accepted attempt. Raises `Rejected` otherwise."""
-        from reguise.station import enrolling
+        from reguise.station.enrolments import enrolling
 
         factor, new = _factor(modality), as_text(new_pin, "PIN")
         return enrolling.change_pin(self.store, who, factor, _given(sources), _secret(pin), new)
 
     def reset_pin(self, who: Who, modality: str, sources: Sources = ..., *, new_pin: Secret) -> Enrolment:
         """For a forgotten PIN: enrol the person again as they were, with a new one."""
-        from reguise.station import enrolling
+        from reguise.station.enrolments import enrolling
 
         return enrolling.reset_pin(self.store, who, _factor(modality), _given(sources), as_text(new_pin, "PIN"))
 
@@ -181,47 +183,47 @@ class Station:
         self, path: PathLike, consent: str, *, dry_run: bool = False, progress: Progress = _quietly
     ) -> Imported:
         """Add the people of a folder or a CSV roster. `consent` says how they agreed. A dry run reads no media."""
-        from reguise.station import importing
+        from reguise.station.members import importing
 
         return importing.import_people(self.store, as_path(path), consent, dry_run, progress)
 
     def export_people(self, path: PathLike, chosen: Iterable[Person] | None = None) -> None:
-        from reguise.station import roster
+        from reguise.station.members import roster
 
         roster.write_roster(as_path(path), self.people() if chosen is None else chosen)
 
     def edit(self, who: Who, **details: Any) -> Person:
         """Change `name`, `number`, `until`, `suspended`, `consent` or `account`. None clears one."""
-        return members.edit(self.store, [who], details)[0]
+        return editing.edit(self.store, [who], details)[0]
 
     def edit_all(self, chosen: Iterable[Who], **details: Any) -> list[Person]:
-        return members.edit(self.store, list(chosen), details)
+        return editing.edit(self.store, list(chosen), details)
 
     def reissue(self, name: Who, modality: str | None = None) -> Reissued:
         """Put a person's templates under new keys, and delete the old ones."""
-        from reguise.station import templates
+        from reguise.station.enrolments import templates
 
         return templates.reissue(self.store, name, None if modality is None else _factor(modality))
 
     def reissue_all(self, progress: Progress = _quietly) -> Reissued:
         """Reissue everybody, and replace the store key."""
-        from reguise.station import templates
+        from reguise.station.enrolments import templates
 
         return templates.reissue_all(self.store, progress)
 
     def revoke(self, name: Who, modality: str | None = None) -> list[Factor]:
         """Delete a person's templates and keys. They stay listed."""
-        return members.revoke(self.store, name, None if modality is None else _factor(modality))
+        return editing.revoke(self.store, name, None if modality is None else _factor(modality))
 
     def remove(self, name: Who, *others: Who) -> None:
         """Delete people, and take them out of the activity."""
-        members.remove(self.store, [name, *others])
+        editing.remove(self.store, [name, *others])
 
     def unlock(self, name: Who) -> None:
-        members.unlock(self.store, name)
+        editing.unlock(self.store, name)
 
     def unlock_identification(self) -> None:
-        members.unlock_identification(self.store)
+        editing.unlock_identification(self.store)
 
     def people(self, search: str = "") -> list[Person]:
         with self.store.session() as session:
@@ -240,7 +242,7 @@ class Station:
 
     def show(self, who: Who) -> Dossier:
         """Everything that is held on a person."""
-        from reguise.station.reports import Dossier
+        from reguise.station.history.reports import Dossier
 
         with self.store.session() as session:
             person = people.view(session, people.find(session, who))
@@ -264,7 +266,7 @@ class Station:
             return activity.events(session, wanted, limit)
 
     def report(self, start: Day | None = None, end: Day | None = None) -> Report:
-        from reguise.station import reports
+        from reguise.station.history import reports
 
         return reports.report(self.log(limit=None, start=start, end=end))
 
@@ -291,7 +293,7 @@ class Station:
         operator.require_passphrase(self.store, passphrase, purpose)
 
     def kiosk(self) -> Kiosk:
-        from reguise.station.kiosk import Kiosk
+        from reguise.station.kiosk.admission import Kiosk
 
         if not self.has_operator_passphrase():
             raise UsageError(operator.NO_OPERATOR)
@@ -299,13 +301,13 @@ class Station:
 
     def backup(self, path: PathLike, passphrase: str, progress: Progress = _quietly) -> BackedUp:
         """Write everything, keys included, to one file under a passphrase of its own."""
-        from reguise.station import backup
+        from reguise.station.upkeep import backup
 
         return backup.back_up(self.store, as_path(path), passphrase, progress)
 
     @staticmethod
     def read_backup(path: PathLike, passphrase: Secret) -> Backup:
-        from reguise.station import backup
+        from reguise.station.upkeep import backup
 
         return backup.read(as_path(path), as_text(passphrase, "passphrase"))
 
@@ -318,7 +320,7 @@ class Station:
         dry_run: bool = False,
     ) -> Restored:
         """Merge a backup in. People removed or revoked here stay so, unless they are named in `bring_back`."""
-        from reguise.station import backup
+        from reguise.station.upkeep import backup
 
         if not isinstance(contents, Backup):
             if passphrase is None:
@@ -339,6 +341,6 @@ def _factor(text: object) -> Factor:
 
 
 def _given(sources: Sources) -> Given:
-    from reguise.station.sources import given
+    from reguise.station.attempts.sources import given
 
     return given(sources)

@@ -10,9 +10,9 @@ import numpy as np
 
 from recipes.people import Part, data_option, people
 from reguise.capture.pictures import read_frames
-from reguise.engines.face_neural import CENTRE
 from reguise.face.detector import Detector
 from reguise.face.embedding import Embedding
+from reguise.face.engines.neural import CENTRE
 from reguise.face.quality import Sighting
 from reguise.models import parameters
 from reguise.models.catalogue import SFACE, YUNET

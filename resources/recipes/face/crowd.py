@@ -25,7 +25,7 @@ from recipes.face.disguises import (
 )
 from recipes.face.trials import engine_options, face_engine
 from reguise.arrays import Array, Frame, unit
-from reguise.engines.face import crowd_file
+from reguise.face.engines.base import crowd_file
 from reguise.face.geometry import LAYOUT, Face
 from reguise.face.quality import Sighting
 from reguise.models import parameters

@@ -10,7 +10,7 @@ import numpy as np
 from recipes.face.trials import CHILDREN, ENROLLED_PHOTOS, Person, Photos, trials
 from reguise.arrays import Array
 from reguise.cli.common import table
-from reguise.engines.face import FaceEngine
+from reguise.face.engines.base import FaceEngine
 
 GALLERIES = {10: 100, 100: 50, 1000: 3}
 """How many are drawn of each size."""

@@ -9,7 +9,7 @@ import numpy as np
 from recipes.face.trials import CHILDREN, Person, Photos
 from reguise.arrays import Array
 from reguise.cli.common import table
-from reguise.engines.face import FaceEngine
+from reguise.face.engines.base import FaceEngine
 from reguise.face.likeness import main_person
 
 DRAWS = 600

@@ -32,8 +32,8 @@ from recipes.face.trials import (
 from recipes.people import data_option
 from reguise.arrays import Array
 from reguise.cli.common import table
-from reguise.engines.face import FaceEngine
 from reguise.engines.thresholds import Thresholds
+from reguise.face.engines.base import FaceEngine
 from reguise_resources import THRESHOLDS
 
 SET_RATE, GROUP_RATE, CONDITION_RATE = 1e-4, 2.5e-4, 5e-4

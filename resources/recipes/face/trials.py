@@ -17,8 +17,8 @@ from reguise.arrays import Array, Frame
 from reguise.capture.pictures import read_frames
 from reguise.engines.base import Purpose
 from reguise.engines.catalogue import load_engine
-from reguise.engines.face import FaceEngine, FaceSample
 from reguise.errors import NotAcquired
+from reguise.face.engines.base import FaceEngine, FaceSample
 from reguise.face.quality import TO_ENROLL
 from reguise.lab.folders import list_people
 from reguise.lab.seeds import seeded_key

@@ -14,10 +14,10 @@ from recipes.people import Part, data_option, people
 from recipes.voice import rooms
 from reguise.arrays import Array
 from reguise.capture.recordings import Recording
-from reguise.engines.voice_builtin import DESIGNS
 from reguise.models import parameters
 from reguise.protection.mixture import two_dimensional_pca
 from reguise.voice.embedding import embeddings
+from reguise.voice.engines.builtin import DESIGNS
 from reguise.voice.spectrum import RATE
 from reguise.voice.speech import find_speech
 from reguise_resources import PARAMETERS

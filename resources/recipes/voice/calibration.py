@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recipes.voice.trials import Trials
-from reguise.engines.voice_threshold import COHORT_SIZE, FULL_COHORT, ThresholdRule, raised
+from reguise.voice.engines.threshold import COHORT_SIZE, FULL_COHORT, ThresholdRule, raised
 
 CLEAN = "clean"
 POOLED_GOAL, SET_GOAL = 1e-4, 1e-3

@@ -15,9 +15,9 @@ from recipes.voice.conditions import known
 from recipes.voice.trials import engine_options, voice_engine
 from reguise.arrays import Array, Sound, unit
 from reguise.capture.recordings import Recording
-from reguise.engines.voice import VoiceEngine
-from reguise.engines.voice_degradations import file_of
 from reguise.models import parameters
+from reguise.voice.engines.base import VoiceEngine
+from reguise.voice.engines.degradations import file_of
 from reguise.voice.spectrum import RATE
 from reguise.voice.speech import find_speech
 from reguise_resources import PARAMETERS

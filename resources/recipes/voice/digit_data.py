@@ -19,7 +19,7 @@ from recipes.voice.decoys import decoy
 from reguise.arrays import Sound
 from reguise.capture.recordings import Recording
 from reguise.voice import spectrum
-from reguise.voice.digits import OTHER_WORD
+from reguise.voice.live.digits import OTHER_WORD
 from reguise.voice.spectrum import Bands
 
 NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

@@ -23,8 +23,9 @@ from recipes.people import data_option
 from recipes.training import Run, channels_last, train
 from recipes.voice.digit_data import Source, gather
 from reguise.models import parameters
-from reguise.voice import digits, spectrum
-from reguise.voice.digits import OTHER_WORD, PLACES
+from reguise.voice import spectrum
+from reguise.voice.live import digits
+from reguise.voice.live.digits import OTHER_WORD, PLACES
 from reguise.voice.spectrum import BANDS, Bands
 from reguise_resources import PARAMETERS
 

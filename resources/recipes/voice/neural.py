@@ -16,8 +16,8 @@ from recipes.voice import rooms
 from reguise.arrays import Array, Sound
 from reguise.capture.recordings import Recording
 from reguise.engines.catalogue import ENGINES
-from reguise.engines.voice_neural import N, NeuralEngine
 from reguise.models import parameters
+from reguise.voice.engines.neural import N, NeuralEngine
 from reguise.voice.spectrum import RATE
 from reguise.voice.speech import find_speech
 from reguise_resources import PARAMETERS

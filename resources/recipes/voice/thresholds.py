@@ -22,9 +22,9 @@ from recipes.voice.trials import KEY, Speaker, Trials, engine_options, listen, r
 from reguise.cli.common import table
 from reguise.engines.base import Reference
 from reguise.engines.thresholds import Thresholds
-from reguise.engines.voice import VoiceEngine
-from reguise.engines.voice_threshold import COHORT_SIZE
 from reguise.lab.folders import list_people
+from reguise.voice.engines.base import VoiceEngine
+from reguise.voice.engines.threshold import COHORT_SIZE
 from reguise_resources import THRESHOLDS
 
 SETS = ("phrases", "digits", "an4", "days", "chapters")

@@ -20,11 +20,11 @@ from reguise.arrays import Array
 from reguise.capture.recordings import Recording
 from reguise.engines.base import Purpose, Reference, Sample
 from reguise.engines.catalogue import ENGINES, Modality, load_engine
-from reguise.engines.voice import UNSURE_SHARE, VoiceEngine, parts_of
-from reguise.engines.voice_agreement import total_seconds
-from reguise.engines.voice_threshold import ThresholdRule
 from reguise.errors import NotAcquired
 from reguise.protection.keys import PresentedKey
+from reguise.voice.engines.agreement import total_seconds
+from reguise.voice.engines.base import UNSURE_SHARE, VoiceEngine, parts_of
+from reguise.voice.engines.threshold import ThresholdRule
 from reguise.voice.spectrum import RATE
 
 ROUNDS = 3

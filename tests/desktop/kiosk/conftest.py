@@ -15,7 +15,7 @@ def start_kiosk(qapp, station, monkeypatch):
     """Call to start the kiosk. It gives a visitor, who is never too slow for it and does not wait long."""
     windows = []
     station.set_operator_passphrase(OPERATOR)
-    monkeypatch.setattr("reguise.station.kiosk.REFUSAL_SECONDS", 0)
+    monkeypatch.setattr("reguise.station.kiosk.admission.REFUSAL_SECONDS", 0)
     monkeypatch.setattr(machine, "ABANDONED_SECONDS", 600)
     monkeypatch.setattr(admission, "REFUSAL_SECONDS", 600)
     monkeypatch.setattr(admission, "OFFER_SECONDS", 600)

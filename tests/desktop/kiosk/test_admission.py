@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from reguise import Kiosk, Listing, Station
 from reguise.engines import catalogue
-from reguise.station import people
+from reguise.frontend import Kiosk, Listing, Station
+from reguise.station.members import people
 from reguise_desktop.kiosk import machine
 from support.faces import scene
 from support.heads import Visitor

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QLineEdit
 
-from reguise.station import kiosk_command
+from reguise.station.kiosk import command
 from reguise_desktop.kiosk.machine import Machine, State
 from support.faces import scene
 from support.kiosks import NAME, KioskUser, Program, skip_visit_time
@@ -75,7 +75,7 @@ def test_signing_out_covers_the_screen_at_once_and_a_stubborn_program_is_killed(
     station, visiting, program, monkeypatch
 ):
     user, bar = visiting
-    monkeypatch.setattr(kiosk_command, "CLOSE_SECONDS", 2)
+    monkeypatch.setattr(command, "CLOSE_SECONDS", 2)
     program.ignore_requests()
     bar.clicks("Sign out")
     user.sees("Signed out\nClosing the program")
@@ -150,7 +150,7 @@ def test_a_command_that_ends_at_once_leaves_the_welcome_up(start_kiosk, station,
 def test_a_command_that_fails_to_start_is_not_logged_as_accepted(
     start_kiosk, station, kim, command, capsys, monkeypatch
 ):
-    monkeypatch.setattr("reguise.station.visit.START_SECONDS", 600)
+    monkeypatch.setattr("reguise.station.kiosk.visit.START_SECONDS", 600)
     station.config("kiosk-command", command)
     (user := start_kiosk()).tries("42")
     user.sees("Your program could not be started")

@@ -7,9 +7,9 @@ from typing import cast
 import numpy as np
 
 from reguise.engines.catalogue import load_engine
-from reguise.engines.face import FaceEngine
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.face import pixels
+from reguise.face.engines.base import FaceEngine
 from reguise.lab import pictures
 from reguise.lab.choices import Setup, is_vectors
 from reguise.lab.folders import name_of, people_in

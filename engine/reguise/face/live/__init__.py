@@ -1,0 +1,1 @@
+"""Gathering a face from a camera, and deciding whether it is live."""

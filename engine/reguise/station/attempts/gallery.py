@@ -1,0 +1,155 @@
+"""Other people's enrolments, held in memory: the cohort for an attempt, and a search among the faces.
+
+Only enrolments without a PIN can be here, since a PIN is part of the key. All is remembered by the name of an
+enrolment's key, which any process changes when it revokes, replaces or reissues the enrolment.
+"""
+
+import os
+import threading
+import weakref
+from collections.abc import Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reguise.arrays import Array
+from reguise.engines.base import Engine, Reference
+from reguise.engines.catalogue import LISTINGS, listing_of, load_engine
+from reguise.engines.listing import Listing, Modality
+from reguise.errors import DamagedRecord, KeyMissing, ModelError
+from reguise.protection.keys import Key
+from reguise.protection.translated_rp import ProjectionMatcher
+from reguise.station.enrolments.templates import template_of
+from reguise.station.records import EnrolmentRecord
+from reguise.storage.session import Session
+from reguise.storage.store import Store
+
+SHORTLIST = 3
+"""The nearest faces by a rough score, which are then scored exactly, each under its own key."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Face:
+    subject: bytes
+    listing: Listing
+    template: Array
+    key: Key
+    direction: Array
+
+
+@dataclass(frozen=True)
+class Match:
+    subject: bytes
+    score: float
+
+
+class Faces:
+    """The faces that one version of one engine enrolled."""
+
+    def __init__(self, faces: Sequence[_Face]) -> None:
+        self._faces = faces
+        self._directions = np.concatenate([face.direction for face in faces])
+        self.listing = faces[0].listing
+
+    def __len__(self) -> int:
+        return len(self._faces)
+
+    def nearest(self, features: Array, least: float = -np.inf, *, but: bytes = b"") -> list[Match]:
+        """The best first, without the subject `but`. A rough score under half of `least` cannot reach it."""
+        rough = self._directions @ features.ravel()
+        scheme = load_engine(self.listing.name, self.listing.version).scheme
+        faces = [self._faces[place] for place in np.argsort(-rough)[:SHORTLIST] if rough[place] >= least / 2]
+        faces = [face for face in faces if face.subject != but]
+        scores = [float(scheme.under(face.key.present()).scores([face.template], [features])[0, 0]) for face in faces]
+        return sorted(map(Match, (face.subject for face in faces), scores), key=lambda match: -match.score)
+
+
+class Gallery:
+    """One for each open store: see `gallery_of`."""
+
+    def __init__(self) -> None:
+        self._cohorts: dict[Listing, dict[str, tuple[bytes, Reference] | None]] = {}
+        self._faces: dict[str, _Face | None] = {}
+        self._searchable: list[Faces] = []
+        self._listings: list[Listing] = []
+        self._keys_version: bytes | None = None
+        self._lock = threading.Lock()
+
+    def cohort(self, session: Session, engine: Engine[Any], claimed: bytes) -> list[Reference]:
+        """As many others as the engine can use. Key names are random, so the first ones are a fair draw."""
+        if not engine.cohort_size:
+            return []
+        before, known, cohort = self._cohorts.get(engine.listing, {}), {}, list[Reference]()
+        for name in sorted(session.keyed(engine.modality)):
+            known[name] = before[name] if name in before else _reference(session, name, engine)
+            if (member := known[name]) and member[0] != claimed:
+                cohort.append(member[1])
+            if len(cohort) == engine.cohort_size:
+                break
+        self._cohorts[engine.listing] = known
+        return cohort
+
+    def faces(self, store: Store) -> list[Faces]:
+        """As they are now, the engine with the most people first. Only what has changed is read."""
+        with self._lock:
+            listings = [e for e in LISTINGS if e.modality is Modality.FACE and not e.teaching and e.installed]
+            if listings != self._listings:  # Models were installed, so faces that were passed over can be searched.
+                self._listings, self._faces, self._keys_version = listings, {}, None
+            with store.session() as session:
+                if (version := session.keys_version()) == self._keys_version and version:
+                    return self._searchable
+                names = session.keyed(Modality.FACE)
+            faces = {name: self._faces[name] for name in names & self._faces.keys()}
+            expanding: dict[str, Future[_Face | None]] = {}
+            with ThreadPoolExecutor(os.cpu_count()) as pool:  # Keys are expanded while the next ones are read.
+
+                def read(session: Session, batch: Sequence[str]) -> None:
+                    for name in batch:
+                        expanding[name] = pool.submit(_face, _without_pin(session, name, listings))
+
+                store.in_batches(list(names - faces.keys()), read)
+            faces |= {name: face.result() for name, face in expanding.items()}
+            by_engine: dict[Listing, list[_Face]] = {}
+            for face in filter(None, faces.values()):
+                by_engine.setdefault(face.listing, []).append(face)
+            self._searchable = sorted(map(Faces, by_engine.values()), key=len, reverse=True)
+            self._faces, self._keys_version = faces, version
+            return self._searchable
+
+
+_GALLERIES = weakref.WeakKeyDictionary[Store, Gallery]()
+
+
+def gallery_of(store: Store) -> Gallery:
+    return _GALLERIES.setdefault(store, Gallery())
+
+
+def _without_pin(session: Session, key_name: str, listings: Collection[Listing]) -> EnrolmentRecord | None:
+    head = session.head_keyed_by(key_name)
+    record = head and EnrolmentRecord.of(head)
+    if record and not record.pin and any((e.name, e.version) == (record.engine, record.version) for e in listings):
+        with suppress(DamagedRecord, KeyMissing):
+            whole = session.get(record.factor, record.subject, whole=True)
+            return EnrolmentRecord.of(whole) if whole else None
+    return None
+
+
+def _reference(session: Session, key_name: str, engine: Engine[Any]) -> tuple[bytes, Reference] | None:
+    if record := _without_pin(session, key_name, [engine.listing]):
+        template, key = template_of(record)
+        return record.subject, Reference(engine.scheme.under(key.present()), template)
+    return None
+
+
+def _face(record: EnrolmentRecord | None) -> _Face | None:
+    """None for one whose engine cannot be loaded."""
+    with suppress(ModelError):
+        if record:
+            listing, (template, key) = listing_of(record.engine, record.version), template_of(record)
+            matcher = load_engine(listing.name, listing.version).scheme.under(key.present())
+            assert isinstance(matcher, ProjectionMatcher)
+            return _Face(record.subject, listing, template, key, matcher.direction(template))
+    return None

@@ -1,0 +1,77 @@
+"""Where samples come from: what the caller gave, or else a device."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from types import EllipsisType
+from typing import Any, cast
+
+import numpy as np
+
+from reguise.engines.acquire import Source, acquire
+from reguise.engines.base import CaptureOptions, Engine, Purpose, Sample
+from reguise.engines.live import Live, collect
+from reguise.errors import Cause, NotAcquired, UsageError
+from reguise.station.records import read_settings
+from reguise.storage.store import Progress, Store
+
+MOST_SOURCES = 100
+
+WRONG_COUNT = Cause("wrong-count", "Give from 1 to {most} files or arrays; got {got:,}.")
+NO_SOURCE = Cause("no-source", "None was given in place of a picture or a recording, as when a file could not be read.")
+
+
+@dataclass(frozen=True)
+class Files:
+    """Files whose reading can be watched, and cancelled."""
+
+    paths: Sequence[Source]
+    progress: Progress
+
+    def __iter__(self) -> Iterator[Source]:
+        for done, path in enumerate(self.paths):
+            self.progress(done / len(self.paths))
+            yield path
+        self.progress(1.0)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+
+Sources = Source | Iterable[Source] | Live | EllipsisType
+"""One or more files, pictures or recordings. `Live`, or leaving the argument out, means a live capture."""
+Given = Sequence[Source] | Files | Live
+
+
+def given(sources: Sources | None) -> Given:
+    """What a caller passed, in a form that can be read more than once."""
+    if sources is ...:
+        return Live()
+    if sources is None:
+        raise UsageError(NO_SOURCE)
+    if isinstance(sources, Live):
+        return sources
+    several: Sequence[Source] | Files
+    if isinstance(sources, Files):
+        several = sources
+    else:
+        one = isinstance(sources, str | bytes | np.ndarray) or not isinstance(sources, Iterable)
+        several = list(cast(Iterable[Source], [sources] if one else sources))
+    if not 0 < len(several) <= MOST_SOURCES:
+        raise UsageError(WRONG_COUNT(most=MOST_SOURCES, got=len(several)))
+    return several
+
+
+def gather(store: Store, engine: Engine[Any], sources: Given, terms: CaptureOptions) -> list[Sample]:
+    if isinstance(sources, Live):
+        with store.session() as session:
+            settings = read_settings(session)
+        return collect(engine, terms, sources, settings)
+    return acquire(engine, sources, terms.purpose)
+
+
+def for_another(engine: Engine[Any], sources: Given, samples: Sequence[Sample]) -> list[Sample]:
+    """What was gathered for one engine, as an attempt on another."""
+    media = [sample.media for sample in samples if sample.media is not None] if isinstance(sources, Live) else sources
+    if not media:
+        raise NotAcquired(WRONG_COUNT(most=MOST_SOURCES, got=0))
+    return acquire(engine, media, Purpose.VERIFY)

@@ -1,0 +1,1 @@
+"""Making and changing enrolments, and the templates and keys that they hold."""

@@ -1,0 +1,113 @@
+"""Templates and their keys: to and from an enrolment's record, reading many at once, and reissuing them."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reguise.arrays import Array
+from reguise.errors import DamagedRecord, KeyMissing
+from reguise.protection.keys import Key
+from reguise.protection.layers import rewrap
+from reguise.station.history.activity import Action, event, save
+from reguise.station.members import people
+from reguise.station.members.people import Enrolment, Who
+from reguise.station.records import FACTORS, EnrolmentRecord, Factor, PersonRecord
+from reguise.storage.session import Session
+from reguise.storage.store import Progress, Store
+
+PICTURE_BYTES = 36
+_STORED = "<f8"
+
+Held = tuple[PersonRecord, EnrolmentRecord]
+Faults = list[DamagedRecord | KeyMissing]
+
+
+@dataclass(frozen=True)
+class Reissued:
+    enrolments: Sequence[Enrolment]
+    problems: Sequence[str]
+    """A sentence for each enrolment that could not be read, and so was not reissued."""
+
+
+def with_template(record: EnrolmentRecord, template: Array, key: Key) -> EnrolmentRecord:
+    body = template.astype(_STORED).tobytes()
+    picture = hashlib.shake_256(body).hexdigest(PICTURE_BYTES)
+    shape = list(template.shape)
+    return replace(record, shape=shape, picture=picture, key_issued_at=time.time(), template=body, key=key.to_bytes())
+
+
+def template_of(record: EnrolmentRecord) -> tuple[Array, Key]:
+    assert record.template is not None
+    assert record.key is not None
+    return np.frombuffer(record.template, _STORED).reshape(record.shape), Key.from_bytes(record.key)
+
+
+def reissued(record: EnrolmentRecord) -> EnrolmentRecord:
+    """The same enrolment under a new wrap. This needs neither the engine, the person nor the PIN."""
+    template, old = template_of(record)
+    new = old.reissued()
+    return with_template(record, rewrap(template, old.wrap, new.wrap), new)
+
+
+def reissue(store: Store, who: Who, only: Factor | None) -> Reissued:
+    with store.session() as session:
+        person = people.find(session, who)
+        factors = people.active_factors(session, person, only)
+        old, faults = _read_whole(session, [(person, factor) for factor in factors])
+        if not old:
+            raise faults[0]
+        new = [reissued(record) for _, record in old]
+        save(session, *(record.record() for record in new), *(event(Action.REISSUE, person, r.factor) for r in new))
+    return Reissued([people.enrolment_of(person, record) for record in new], list(map(str, faults)))
+
+
+def reissue_all(store: Store, progress: Progress) -> Reissued:
+    """Reissue a batch at a time, so that a kiosk keeps working, and then replace the store key."""
+
+    def reissue_batch(session: Session, old: list[Held]) -> list[Held]:
+        new = [(person, reissued(record)) for person, record in old]
+        session.commit(*(record.record() for _, record in new))
+        return new
+
+    done, faults = every_active(store, progress, reissue_batch)
+    with store.session() as session:
+        dropped = session.replace_store_key()
+        save(session, event(Action.REISSUE, detail=f"Everybody's enrolments ({len(done):,}), and the store key."))
+    lost = [f"Damaged records that were dropped with the old store key: {dropped:,}."] if dropped else []
+    return Reissued([people.enrolment_of(*held) for held in done], [*map(str, faults), *lost])
+
+
+def every_active(
+    store: Store,
+    progress: Progress | None = None,
+    change: Callable[[Session, list[Held]], list[Held]] = lambda _, batch: batch,
+) -> tuple[list[Held], Faults]:
+    """Read each enrolment whole, so that a damaged one takes down only itself. `change` runs on each batch."""
+    records: list[Held] = []
+    faults: Faults = []
+    with store.session() as session:
+        known = {record.subject: PersonRecord.of(record) for record in session.outlines(PersonRecord.KIND)}
+        places = [(known[r.subject], f) for f in FACTORS for r in session.outlines(f) if r.subject in known]
+
+    def read(session: Session, batch: Sequence[tuple[PersonRecord, Factor]]) -> None:
+        whole, failed = _read_whole(session, batch)
+        records.extend(change(session, whole))
+        faults.extend(failed)
+
+    store.in_batches(places, read, progress)
+    return records, faults
+
+
+def _read_whole(session: Session, places: Iterable[tuple[PersonRecord, Factor]]) -> tuple[list[Held], Faults]:
+    records: list[Held] = []
+    faults: Faults = []
+    for person, factor in places:
+        try:
+            if session.has(factor, person.subject, keyed=True):
+                records.append((person, people.active_record(session, person, factor, whole=True)))
+        except (DamagedRecord, KeyMissing) as fault:
+            faults.append(fault)
+    return records, faults

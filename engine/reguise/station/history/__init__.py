@@ -1,0 +1,1 @@
+"""What happened: the activity log, and the reports that are drawn from it."""

@@ -1,0 +1,1 @@
+"""An unattended machine: admission, and what follows it."""

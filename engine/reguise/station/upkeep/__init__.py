@@ -1,0 +1,1 @@
+"""The operator's care of a station: settings, backups, recovery and checks."""

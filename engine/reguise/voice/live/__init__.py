@@ -1,0 +1,1 @@
+"""Gathering a voice from a microphone, and deciding whether it is live."""
