@@ -1,4 +1,4 @@
-"""`reguise enroll`, `reguise import` and `reguise pin`."""
+"""`reguise enroll` and `reguise pin`."""
 
 from __future__ import annotations
 
@@ -18,16 +18,15 @@ from reguise.cli.capturing import (
     required_factor,
     sources_of,
 )
-from reguise.cli.common import Reply, ask_secret, confirm, csv_option, on_terminal, progress, replies, table, yes_option
+from reguise.cli.common import Reply, ask_secret, confirm, on_terminal, replies, yes_option
 from reguise.cli.opening import open_or_make_station, open_station
 from reguise.cli.people import enrolment_data
 from reguise.cli.wording import worded
 from reguise.engines.catalogue import ENGINES, choices
-from reguise.errors import NotAcquired, UsageError
-from reguise.files import WOULD_REPLACE
+from reguise.errors import UsageError
 
 if TYPE_CHECKING:
-    from reguise.frontend import Enrolment, Imported
+    from reguise.frontend import Enrolment
 
 ASKED_AT_THE_TERMINAL = "In person, at the terminal"
 
@@ -73,29 +72,6 @@ def enroll(
     hint = None if joins else _advice(made)
     lines = [text if made.engine else f"Enrolled a PIN for {made.name}.", hint, *map(worded, made.warnings)]
     return Reply({**enrolment_data(made), "advice": hint, "warnings": made.warnings}, "\n".join(filter(None, lines)))
-
-
-@click.command("import")
-@click.argument("source", metavar="(FOLDER | ROSTER.csv)", type=click.Path(path_type=Path))
-@click.option("--consent", metavar="TEXT", required=True, help="How these people agreed. It goes in each record.")
-@click.option("--dry-run", is_flag=True, help="Show what would be done, and change nothing.")
-@csv_option
-@replies
-def import_people(source: Path, consent: str, dry_run: bool, csv_file: Path | None) -> Reply:
-    """Add the people of a folder or a roster. It can be stopped, and run again."""
-    from reguise import Station
-
-    if csv_file and csv_file.resolve() == source.resolve():
-        raise UsageError(WOULD_REPLACE(path=csv_file))
-    if dry_run and not Station.keys_in():
-        done = _preview_without_station(source, consent)
-    else:
-        station = open_or_make_station()
-        with progress("Importing") as advance:
-            done = station.import_people(source, consent, dry_run=dry_run, progress=advance)
-    if csv_file:
-        done.export(csv_file)
-    return _imported(done, dry_run)
 
 
 @click.command()
@@ -152,34 +128,3 @@ def _advice(made: Enrolment) -> str | None:
         f"On our test sets, {chosen} turns away {miss_rate(listing, made.pin)} of real attempts; "
         f"{pin}{best.name} ({how}), {miss_rate(best)}."
     )
-
-
-def _preview_without_station(source: Path, consent: str) -> Imported:
-    from reguise.station.upkeep.demo import scratch_station
-
-    with scratch_station() as (station, _):
-        return station.import_people(source, consent, dry_run=True)
-
-
-def _imported(done: Imported, dry_run: bool) -> Reply:
-    from reguise.frontend import ImportStep
-
-    counts = {step: done.count(step) for step in ImportStep}
-    summary = " ".join(f"{step.capitalize()}: {count:,}." for step, count in counts.items())
-    rows = [
-        (row.place, row.name, row.number, row.files, row.step, worded(*filter(None, (row.cause, *row.warnings))))
-        for row in done.rows
-        if dry_run or row.note
-    ]
-    lines = [table(("Where", "Name", "Number", "Files", "Result", "Note"), rows) if rows else "", summary]
-    lines += ["This was a dry run. No photo or recording was read, and nothing was changed." if dry_run else ""]
-    data = {
-        **{step.replace(" ", "_"): count for step, count in counts.items()},
-        "dry_run": dry_run,
-        "people": [
-            {**vars(row), "cause": row.cause and row.cause.code, "reason": row.cause and worded(row.cause)}
-            for row in done.rows
-        ],
-    }
-    nobody = done.left_out and len(done.left_out) == len(done.rows)
-    return Reply(data, "\n".join(filter(None, lines)), NotAcquired.exit_code if nobody else 0)

@@ -15,7 +15,7 @@ COMMANDS = {
     "demo": "station",
     "init": "station",
     "enroll": "enrolling",
-    "import": "enrolling",
+    "import": "importing",
     "verify": "attempts",
     "identify": "attempts",
     "pin": "enrolling",
