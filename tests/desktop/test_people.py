@@ -47,12 +47,12 @@ def test_one_click_reissues_and_the_picture_changes(start, station):
 
 
 def test_everybody_is_reissued_with_one_click(start, station):
-    before = [enroll(station, name).picture for name in ("Ada", "Bo")]
+    before = [enroll(station, name).template_digest for name in ("Ada", "Bo")]
     user = start()
     user.sees("2 people")
     user.picks_from_menu("More", "Reissue everybody")
     user.sees("Reissued 2 enrolments")
-    assert not {person.voice.picture for person in station.people()} & set(before)
+    assert not {person.voice.template_digest for person in station.people()} & set(before)
 
 
 def test_revoke_and_remove_ask_first(start, station):

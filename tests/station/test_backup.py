@@ -81,11 +81,11 @@ def test_a_restore_keeps_newer_enrolments_settings_and_lockouts(station, backup)
 
 
 def test_a_restore_mends_a_damaged_record_without_reviving_its_old_template(station, backup):
-    old = station.person("Ada Lovelace").voice.picture
+    old = station.person("Ada Lovelace").voice.template_digest
     damage(station.folder, "voice", "body")
     assert len(station.restore(Station.read_backup(backup, SECRET)).restored) == 1
     assert verify(station, "Ada Lovelace", pin=PIN)
-    assert station.person("Ada Lovelace").voice.picture != old
+    assert station.person("Ada Lovelace").voice.template_digest != old
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ class EnrolmentCard(Card):
     def show_person(self, person: Person) -> None:
         self._person, self._enrolment = person, person.enrolment(self._factor)
         enrolment, damaged = self._enrolment, self._factor in person.damaged
-        self.picture.show_picture(enrolment.picture if enrolment else b"")
+        self.picture.show_picture(enrolment.template_digest if enrolment else b"")
         self._verify.setVisible(enrolment is not None)
         self._enrol.setVisible(enrolment is None)
         self._more.setVisible(enrolment is not None or damaged)

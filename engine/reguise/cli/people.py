@@ -21,7 +21,7 @@ _SHOWN = (
     *("name", "number", "modality", "engine", "version", "pin", "prompts", "looks"),
     *("enrolled_at", "key_issued_at", "revoked_at", "last_attempt_at", "failures"),
 )
-_DETAILS = ("id", "name", "number", "until", "expired", "suspended", "consent", "account", "damaged")
+_DETAILS = ("id", "name", "number", "until", "expired", "suspended", "consent", "account", "staff", "damaged")
 
 
 def enrolment_data(enrolment: Enrolment) -> dict[str, object]:
@@ -68,6 +68,7 @@ def show(who: str) -> Reply:
 @click.option("--number", help="Their member or badge number. Empty for none.")
 @click.option("--until", metavar="DATE|never", help="The last day on which they are admitted.")
 @click.option("--suspend/--resume", "suspended", default=None, help="Refuse them for now, or no longer.")
+@click.option("--staff/--no-staff", default=None, help="Whether they may admit guests, enrol and unlock at the kiosk.")
 @click.option("--account", metavar="USER", help="The Linux account that they may log in to. Empty for none.")
 @click.option("--consent", metavar="TEXT", help="How they agreed to be enrolled.")
 @replies
@@ -77,7 +78,7 @@ def edit(whos: tuple[str, ...], **options: str | bool | None) -> Reply:
     if not details:
         raise UsageError("Give something to change, such as --name, --until or --suspend.")
     people = open_station().edit_all(whos, **details)
-    lines = [f"{p.label}: {'suspended, ' if p.suspended else ''}last day {p.until or 'none'}." for p in people]
+    lines = [f"{person.label}: {_standing(person)}." for person in people]
     return Reply(
         person_data(people[0]) if len(whos) == 1 else {"people": list(map(person_data, people))}, "\n".join(lines)
     )
@@ -158,6 +159,12 @@ def unlock(name: str | None, identify: bool) -> Reply:
     else:
         open_station().unlock(name)
     return Reply({"name": name, "unlocked": True}, f"Unlocked {name or 'identification'}.")
+
+
+def _standing(person: Person) -> str:
+    account = person.account and f"login account {person.account}"
+    facts = (person.suspended and "suspended", person.staff and "staff", f"last day {person.until or 'none'}", account)
+    return ", ".join(filter(None, facts))
 
 
 def _cells(person: Person) -> list[tuple[str, ...]]:

@@ -193,7 +193,7 @@ class Station:
         roster.write_roster(as_path(path), self.people() if chosen is None else chosen)
 
     def edit(self, who: Who, **details: Any) -> Person:
-        """Change `name`, `number`, `until`, `suspended`, `consent` or `account`. None clears one."""
+        """Change `name`, `number`, `until`, `suspended`, `consent`, `account` or `staff`. None clears one."""
         return editing.edit(self.store, [who], details)[0]
 
     def edit_all(self, chosen: Iterable[Who], **details: Any) -> list[Person]:

@@ -54,7 +54,7 @@ def _records_to_2(old: list[Record], counter: int, still_here: set[bytes]) -> li
     for record in old:
         if record.kind in tuple(Modality):
             enrolment = EnrolmentRecord.of(record, counter=counter, edition=record.head["enrolled_at"])
-            new.append(replace(enrolment, weight=enrolment.looks).record())
+            new.append(replace(enrolment, weight=enrolment.looks, template_digest=record.head["picture"]).record())
         elif record.kind.startswith("removed-") and (record.subject in names or record.subject in still_here):
             factor = Modality(record.kind.removeprefix("removed-"))
             if (factor, record.subject) not in places:

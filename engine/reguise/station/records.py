@@ -1,7 +1,6 @@
 """The station's records, as types. Each says how it ranks against another version of itself in a restore."""
 
 import hashlib
-import secrets
 from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from typing import Any, ClassVar, Literal, Self
@@ -10,13 +9,19 @@ from reguise.engines.listing import Modality
 from reguise.errors import Cause, DamagedRecord
 from reguise.settings import SETTINGS, Settings
 from reguise.station.inputs import folded, unaccented, with_number
-from reguise.storage.records import STATION, Rank, Record
+from reguise.station.versions import Versions, new_stamp
+from reguise.storage.records import STATION, Fields, Rank, Record
 from reguise.storage.session import Session
 
 PIN_ONLY: Literal["pin"] = "pin"
 Factor = Modality | Literal["pin"]
 """What an enrolment checks: a face, a voice, or for someone who declines biometrics a PIN alone."""
 FACTORS: tuple[Factor, ...] = (*Modality, PIN_ONLY)
+Restriction = Literal["pin", "revoked"]
+"""What merges by itself in an enrolment."""
+
+DETAILS = ("name", "number", "until", "suspended", "consent", "account", "staff")
+"""The fields of a person that can be edited. Each merges by itself."""
 
 REMOVAL_STEP = 1_000_000
 """A removal raises a counter by this much, so that no edits made meanwhile on another machine outrank it."""
@@ -34,12 +39,16 @@ class Typed:
 
     KIND: ClassVar[str]
     subject: bytes = STATION
+    history: Fields = field(default_factory=dict, repr=False)
+    """The `Versions` of each field that was ever changed."""
 
     @classmethod
     def of(cls, record: Record, **more: Any) -> Self:
         """Fields that a later release added are ignored."""
         known = cls.__dataclass_fields__.keys() & record.head.keys()
-        return cls(subject=record.subject, **{name: record.head[name] for name in known} | more)
+        return cls(
+            subject=record.subject, **{"history": record.history} | {name: record.head[name] for name in known} | more
+        )
 
     @classmethod
     def read(cls, session: Session, subject: bytes = STATION) -> Self | None:
@@ -54,7 +63,9 @@ class Typed:
         return ()
 
     def record(self) -> Record:
-        return Record(self.KIND, self.subject, self._head(), rank=self.rank(), labels=self.labels())
+        return Record(
+            self.KIND, self.subject, self._head(), rank=self.rank(), labels=self.labels(), history=self.history
+        )
 
     def _head(self) -> dict[str, Any]:
         return {part.name: getattr(self, part.name) for part in fields(self) if part.name != "subject" and part.repr}
@@ -82,6 +93,9 @@ class PersonRecord(Typed):
     """How it was given."""
     consent_at: float | None = None
     account: str | None = None
+    staff: bool = False
+    former_names: list[str] = field(default_factory=list)
+    former_numbers: list[str] = field(default_factory=list)
 
     @property
     def last_day(self) -> date | None:
@@ -91,6 +105,32 @@ class PersonRecord(Typed):
     def label(self) -> str:
         return with_number(self.name, self.number)
 
+    def value(self, detail: str) -> Any:
+        """A consent merges together with its time."""
+        return self.consent and [self.consent, self.consent_at] if detail == "consent" else getattr(self, detail)
+
+    def versions(self, detail: str) -> Versions:
+        return Versions.of(self.history.get(detail), False if detail == "removed" else self.value(detail))
+
+    def edited(self, detail: str) -> bool:
+        """Whether an operator has changed one of `DETAILS` since the person was added, or last updated by a roster."""
+        return any(version.by_hand for version in self.versions(detail).current)
+
+    def following(self, before: "PersonRecord", *, by_hand: bool = True) -> Self:
+        """These details, as the next version of a stored record."""
+        changes = {
+            detail: before.versions(detail).changed(self.value(detail), by_hand=by_hand).stored()
+            for detail in (*DETAILS, "removed")
+            if before.counter and before.value(detail) != self.value(detail)
+        }
+        return replace(
+            self,
+            counter=before.counter + 1,
+            history=before.history | changes,
+            former_names=sorted({*before.former_names, before.name} - {self.name, ""}),
+            former_numbers=sorted({*before.former_numbers, before.number or ""} - {self.number, ""}),
+        )
+
     def rank(self) -> Rank:
         """On a tie the stricter state wins, and the digest makes every machine choose alike among the rest."""
         digest = int.from_bytes(hashlib.sha256(ascii(self._head()).encode()).digest()[:6])
@@ -99,7 +139,8 @@ class PersonRecord(Typed):
 
     def labels(self) -> tuple[str, ...]:
         known = ((name_label, self.name), (number_label, self.number), (account_label, self.account))
-        return tuple(label(text) for label, text in known if text)
+        former = map(former_label, (*self.former_names, *self.former_numbers))
+        return *(label(text) for label, text in known if text), *former
 
 
 def name_label(name: str) -> str:
@@ -108,6 +149,10 @@ def name_label(name: str) -> str:
 
 def number_label(number: str) -> str:
     return f"number:{folded(number)}"
+
+
+def former_label(name_or_number: str) -> str:
+    return f"former:{folded(name_or_number)}"
 
 
 def account_label(account: str) -> str:
@@ -125,6 +170,7 @@ class EnrolmentRecord(Typed):
     version: int = 0
     pin: bool = False
     pin_changes: int = 0
+    """Carried on by a replacement, so that a changed PIN outranks an enrolment that was made apart with the old one."""
     prompts: bool = True
     """False for someone who cannot answer the liveness prompts, and types a PIN instead."""
     needs_pin: bool = False
@@ -132,13 +178,20 @@ class EnrolmentRecord(Typed):
     looks: int = 1
     weight: float = 1.0
     """What scales the template back to the sum of its looks."""
-    edition: float = field(default_factory=lambda: secrets.randbits(48))
-    """Drawn at each change but a reissue, so that every machine breaks a tie alike."""
+    edition: float = field(default_factory=new_stamp)
+    """Drawn at each change but a reissue or learning, so that every machine breaks a tie alike."""
+    learned: int = 0
+    """How many attempts have taught it."""
+    learned_edition: int = 0
+    """As `edition`, for learning."""
+    learned_nonce: str = ""
+    facts: dict[str, float] = field(default_factory=dict)
+    """What it was made with, as its engine measured it."""
     enrolled_at: float | None = None
     key_issued_at: float | None = None
     revoked_at: float | None = None
     shape: list[int] = field(default_factory=list)
-    picture: str = ""
+    template_digest: str = ""
     template: bytes | None = field(default=None, repr=False)
     key: bytes | None = field(default=None, repr=False)
 
@@ -157,14 +210,55 @@ class EnrolmentRecord(Typed):
         return self.enrolled_at is not None and self.revoked_at is None
 
     def changed(self, **changes: Any) -> Self:
-        return replace(self, edition=secrets.randbits(48), **changes)
+        """Raising `pin_changes` or setting `revoked_at` goes into the history."""
+        new = replace(self, edition=new_stamp(), **changes)
+        new = new._noting("pin", new.pin) if new.pin_changes > self.pin_changes else new
+        return new._noting("revoked", True) if changes.get("revoked_at") else new
+
+    def taught(self, **changes: Any) -> Self:
+        """After learning from one attempt. In a merge, this loses to anything that went through `changed`."""
+        return replace(self, learned=self.learned + 1, learned_edition=new_stamp(), **changes)
+
+    def succeeding(self, session: Session, subject: bytes, *, same_pin: bool = False) -> Self:
+        """A new enrolment, in the place of any that the person had. `same_pin`: it keeps a PIN that just matched."""
+        old = self.even_if_damaged(session.outline(self.factor, subject) or Record(self.factor, subject, {}))
+        new = replace(self, subject=subject, counter=old.counter + 1, pin_changes=old.pin_changes, history=old.history)
+        new = new._noting("pin", self.pin) if (self.pin or old.restricted("pin")) and not same_pin else new
+        return new._noting("revoked", False) if old.restricted("revoked") else new
+
+    @classmethod
+    def even_if_damaged(cls, header: Record) -> Self:
+        """Of a damaged record, the rank gives the counts."""
+        counter, _, pin, pin_changes = map(int, header.rank[:4] or (0, 0, 0, 0))
+        return (
+            cls.of(header) if header.head else cls.of(header, counter=counter, pin=bool(pin), pin_changes=pin_changes)
+        )
+
+    def versions(self, restriction: Restriction) -> Versions:
+        return Versions.of(self.history.get(restriction), False)
+
+    def restricted(self, restriction: Restriction) -> bool:
+        return any(version.value for version in self.versions(restriction).current)
+
+    def _noting(self, restriction: Restriction, value: bool) -> Self:
+        return replace(self, history=self.history | {restriction: self.versions(restriction).changed(value).stored()})
 
     def rank(self) -> Rank:
         """Looks and PIN changes count only within one enrolment, so that no number of them outranks its revoke."""
-        return self.counter, not self.active, self.pin, self.pin_changes, self.prompts, self.looks, self.edition
+        return (
+            self.counter,
+            not self.active,
+            self.pin,
+            self.pin_changes,
+            self.prompts,
+            self.looks,
+            self.edition,
+            self.learned,
+            self.learned_edition,
+        )
 
     def record(self) -> Record:
-        return Record(self.factor, self.subject, self._head(), self.template, self.key, self.rank())
+        return Record(self.factor, self.subject, self._head(), self.template, self.key, self.rank(), (), self.history)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,7 +45,10 @@ def holds_backup(path: Path) -> bool:
 
 
 def write_backup(path: Path, backup: Backup, passphrase: str) -> None:
-    records = [[r.kind, r.subject.hex(), r.head, _text(r.body), _text(r.key), r.rank, r.labels] for r in backup.records]
+    records = [
+        [r.kind, r.subject.hex(), r.head, _text(r.body), _text(r.key), r.rank, r.labels, r.history]
+        for r in backup.records
+    ]
     contents = {"records": records, "activity": [line.fields for line in backup.lines], "made_at": backup.made_at}
     header, salt = list(_HEADERS)[-1], secrets.token_bytes(SALT_BYTES)
     sealed = Sealer(stretch(passphrase, salt)).seal(json.dumps(contents).encode(), header.decode())
@@ -74,7 +77,9 @@ def read_backup(path: Path, passphrase: str) -> Backup:
 
 
 def _record(kind: str, subject: str, head: Any, body: str | None, key: str | None, *mark: Any) -> Record:
-    return Record(kind, bytes.fromhex(subject), head, _bytes(body), _bytes(key), *map(tuple, mark))
+    """Format 1 has no rank or labels, and format 2 no history."""
+    rank, labels, history = (*mark, *((), (), {})[len(mark) :])
+    return Record(kind, bytes.fromhex(subject), head, _bytes(body), _bytes(key), tuple(rank), tuple(labels), history)
 
 
 def _text(data: bytes | None) -> str | None:

@@ -30,16 +30,19 @@ class Record:
     key: bytes | None = field(default=None, repr=False)
     """Kept in the vault, under a fresh name each time that the record is written."""
     rank: Rank = ()
-    """Of two versions of a record, a restore takes the one that ranks higher."""
+    """Orders the versions of a record. Only one that has a rank has its labels and history kept."""
     labels: tuple[str, ...] = ()
     """What else it can be found by."""
+    history: Fields = field(default_factory=dict)
+    """The changes that it has been through, by which a restore merges it."""
 
 
 @dataclass(frozen=True)
 class Amendment:
-    """A new head for a record whose body and key stay as they are."""
+    """A new head for a record whose key stays as it is. So does its body, unless `body` is given."""
 
     record: Record
+    body: bytes | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Row(NamedTuple):
     head: bytes
     body: bytes | None
     mark: bytes | None
-    """A second copy of the subject, rank and labels. If the head is damaged, it says whose and how new that was."""
+    """A second copy of the subject, rank, labels and history: whose a damaged head was, and how new."""
 
 
 class Codec:
@@ -85,7 +88,8 @@ class Codec:
     def seal(self, record: Record, key_name: str | None) -> Row:
         row_id = self.id_of(record.subject)
         place = _place(record.kind, row_id, key_name)
-        marked = {"_rank": record.rank, "_labels": record.labels} if record.rank else {}
+        marked: Fields = {"_rank": record.rank, "_labels": record.labels} if record.rank else {}
+        marked |= {"_history": record.history} if record.history else {}
         head = self._sealer.seal(record.subject + _padded({**record.head, **marked}), f"{place}/head")
         body = None if record.body is None else self._sealer.seal(record.body, f"{place}/body")
         mark = self._sealer.seal(record.subject + _padded(marked), _mark_place(record.kind, row_id)) if marked else None
@@ -103,7 +107,7 @@ class Codec:
         return _record(row.kind, head, body)
 
     def open_outline(self, row: Row) -> Record | None:
-        """The record's head or, if that is damaged, a record with only the subject, rank and labels."""
+        """The record's head or, if that is damaged, a record with only the subject, rank, labels and history."""
         if (record := self.open(row._replace(body=None))) or not (row.mark and isinstance(row.id, bytes)):
             return record
         mark = self._sealer.open(row.mark, _mark_place(row.kind, row.id))
@@ -120,7 +124,7 @@ class Codec:
 def _record(kind: str, plain: bytes, body: bytes | None) -> Record:
     head = json.loads(plain[SUBJECT_BYTES:].decode())
     rank, labels = tuple(head.pop("_rank", ())), tuple(head.pop("_labels", ()))
-    return Record(kind, plain[:SUBJECT_BYTES], head, body, None, rank, labels)
+    return Record(kind, plain[:SUBJECT_BYTES], head, body, None, rank, labels, head.pop("_history", {}))
 
 
 def _place(kind: str, row_id: bytes, key_name: str | None) -> str:

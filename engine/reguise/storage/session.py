@@ -78,7 +78,7 @@ class Session:
         return list(filter(None, map(self._codec.open, self._rows(f"{_HEADS} WHERE kind=?", kind))))
 
     def keyed(self, kind: str) -> set[str]:
-        """The key names of a kind's records. A record's body and key never change while its key's name stays."""
+        """The key names of a kind's records. A record's key never changes while its name stays."""
         query = "SELECT key_name FROM records WHERE kind=? AND key_name NOT NULL"
         return {name for (name,) in self._db.execute(query, (kind,))}
 
@@ -86,7 +86,7 @@ class Session:
         return next(map(self._codec.open, self._rows(f"{_HEADS} WHERE key_name=?", key_name)), None)
 
     def keys_version(self) -> bytes:
-        """Changes whenever a key is added or retired."""
+        """Changes whenever a key is added or retired, or a body is amended."""
         version: bytes = self._db.execute("SELECT keys_version FROM station").fetchone()[0]
         return version
 
@@ -133,7 +133,10 @@ class Session:
             elif isinstance(change, Amendment):
                 old = self._row(change.record.kind, change.record.subject, whole=True)
                 key_name, body = (old.key_name, old.body) if old else (None, None)
-                self._write(self._codec.seal(change.record, key_name)._replace(body=body), change.record, self._codec)
+                row = self._codec.seal(replace(change.record, body=change.body), key_name)
+                self._write(row._replace(body=row.body or body), change.record, self._codec)
+                if change.body:
+                    self._new_keys_version()
             else:
                 self._remove("kind=? AND id=?", change.kind, self._codec.id_of(change.subject))
                 if isinstance(change, Record):

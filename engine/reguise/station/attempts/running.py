@@ -82,7 +82,7 @@ class Probe:
         now = people.active_record(session, self._person, before.factor)
         if (now.engine, now.version, now.pin) != (before.engine, before.version, before.pin):
             raise StationError(ENROLLED_AGAIN(name=self._person.name))
-        if before.key is None or now.picture != before.picture:
+        if before.key is None or now.template_digest != before.template_digest:
             self._enrolment = people.active_record(session, self._person, before.factor, whole=True)
         return self._enrolment
 

@@ -28,7 +28,6 @@ from reguise.station.records import (
     EnrolmentRecord,
     Factor,
     PersonRecord,
-    counter_in,
     name_label,
     number_label,
 )
@@ -102,12 +101,12 @@ def enrolment_from(engine: Engine[Any], samples: Sequence[Sample], features: Arr
     return _protected(record, engine, features, pin)
 
 
-def storing(session: Session, person: PersonRecord, record: EnrolmentRecord) -> list[Change]:
+def storing(session: Session, person: PersonRecord, record: EnrolmentRecord, *, same_pin: bool = False) -> list[Change]:
     """The changes that make a new enrolment a person's, in the place of any that they had."""
     replaces = session.has(record.factor, person.subject, keyed=True)
     parts = (record.engine, "with a PIN" if record.pin else "", "replacing an enrolment" if replaces else "")
     return [
-        record.changed(subject=person.subject, counter=counter_in(session, record.factor, person.subject) + 1).record(),
+        record.succeeding(session, person.subject, same_pin=same_pin).record(),
         lockout_of(person.subject, record.factor).cleared(),
         event(Action.ENROLL, person, record.factor, detail=", ".join(filter(None, parts))),
     ]
@@ -158,7 +157,7 @@ def upgrade(store: Store, who: Who, modality: Modality, sources: Given, pin: str
     probe.samples = for_another(old, sources, samples)
     with store.session() as session:
         _require_same_person(session, person, probe, old)
-        save(session, *storing(session, person, record))
+        save(session, *storing(session, person, record, same_pin=True))
     return people.enrolment_of(person, record)
 
 

@@ -18,7 +18,7 @@ from reguise.station.records import FACTORS, EnrolmentRecord, Factor, PersonReco
 from reguise.storage.session import Session
 from reguise.storage.store import Progress, Store
 
-PICTURE_BYTES = 36
+DIGEST_BYTES = 36
 _STORED = "<f8"
 
 Held = tuple[PersonRecord, EnrolmentRecord]
@@ -34,9 +34,11 @@ class Reissued:
 
 def with_template(record: EnrolmentRecord, template: Array, key: Key) -> EnrolmentRecord:
     body = template.astype(_STORED).tobytes()
-    picture = hashlib.shake_256(body).hexdigest(PICTURE_BYTES)
+    digest = hashlib.shake_256(body).hexdigest(DIGEST_BYTES)
     shape = list(template.shape)
-    return replace(record, shape=shape, picture=picture, key_issued_at=time.time(), template=body, key=key.to_bytes())
+    return replace(
+        record, shape=shape, template_digest=digest, key_issued_at=time.time(), template=body, key=key.to_bytes()
+    )
 
 
 def template_of(record: EnrolmentRecord) -> tuple[Array, Key]:

@@ -13,8 +13,10 @@ from reguise.station.history.activity import Action, event, forgetting, save
 from reguise.station.inputs import as_text, cleaned, day_of, folded
 from reguise.station.members import people
 from reguise.station.members.people import Person, Who
+from reguise.station.members.traces import RemovalRecord
 from reguise.station.records import (
     FACTORS,
+    PIN_ONLY,
     REMOVAL_STEP,
     EnrolmentRecord,
     Factor,
@@ -35,22 +37,25 @@ ACCOUNT_TAKEN = Cause("account-taken", "The account {account} is already that of
 BAD_ACCOUNT = Cause("bad-account", "{account!r} is not the name of a Linux account.")
 UNKNOWN_DETAIL = Cause("unknown-detail", "A person has no {detail!r}. They have {known}.")
 NOT_SHARED = Cause("not-shared", "A name, a number or an account can be given to only one person at a time.")
-NOT_A_SWITCH = Cause("not-a-switch", "Suspended must be True or False.")
+NOT_A_SWITCH = Cause("not-a-switch", "The detail {detail!r} must be True or False.")
+NUMBER_IN_USE = Cause("number-needed", "{name} gets in by a PIN alone, and needs a member number for that.")
 
 _WORDS = {"name": "name", "number": "number", "until": "last day", "consent": "consent", "account": "account"}
-"""The details, other than suspension, as the activity log names them."""
+"""The details that are text, as the activity log names them."""
+_SWITCHES = {"suspended": ("Resumed.", "Suspended."), "staff": ("No longer staff.", "Made staff.")}
+"""What the log says when each is turned off, and on."""
 
 
 def with_details(person: PersonRecord, details: Mapping[str, Any]) -> PersonRecord:
     """Check and apply what was typed. None or nothing clears a detail, as does "never" for the last day."""
     changes: dict[str, Any] = {}
     for detail, value in details.items():
-        if detail == "suspended":
+        if detail in _SWITCHES:
             if not isinstance(value, bool):
-                raise UsageError(NOT_A_SWITCH)
+                raise UsageError(NOT_A_SWITCH(detail=detail))
             changes[detail] = value
         elif detail not in _WORDS:
-            raise UsageError(UNKNOWN_DETAIL(detail=detail, known=", ".join([*_WORDS, "suspended"])))
+            raise UsageError(UNKNOWN_DETAIL(detail=detail, known=", ".join([*_WORDS, *_SWITCHES])))
         elif detail != "name" and (value in (None, "") or (detail == "until" and folded(str(value)) == "never")):
             changes[detail] = None
         elif detail == "until":
@@ -69,13 +74,15 @@ def newcomer(name: str) -> PersonRecord:
     return PersonRecord(subject=secrets.token_bytes(SUBJECT_BYTES), name=cleaned(name), counter=0)
 
 
-def stored(session: Session, before: PersonRecord, after: PersonRecord) -> list[Change]:
+def stored(session: Session, before: PersonRecord, after: PersonRecord, *, by_roster: bool = False) -> list[Change]:
     """The change, if there is one, that stores a person's new details. Raises if they clash with someone else's."""
     if after == before and before.counter:
         return []
     if not before.counter or (before.name, before.number, before.account) != (after.name, after.number, after.account):
         require_distinct(session, after)
-    return [replace(after, counter=before.counter + 1).record()]
+    if before.number and not after.number and session.has(PIN_ONLY, after.subject, keyed=True):
+        raise UsageError(NUMBER_IN_USE(name=before.name))
+    return [after.following(before, by_hand=not by_roster).record()]
 
 
 def require_distinct(session: Session, person: PersonRecord) -> None:
@@ -113,8 +120,8 @@ def edit(store: Store, whos: Sequence[Who], details: Mapping[str, Any]) -> list[
 def told(before: PersonRecord, after: PersonRecord) -> str:
     """What changed, without the values, which would keep a name in the log."""
     changed = [words for detail, words in _WORDS.items() if getattr(before, detail) != getattr(after, detail)]
-    state = "" if before.suspended == after.suspended else "Suspended." if after.suspended else "Resumed."
-    return f"{state} Changed the {' and '.join(changed)}.".strip() if changed else state
+    switched = [words[after.value(d)] for d, words in _SWITCHES.items() if before.value(d) != after.value(d)]
+    return " ".join([*switched, *([f"Changed the {' and '.join(changed)}."] if changed else [])])
 
 
 def revoke(store: Store, who: Who, only: Factor | None) -> list[Factor]:
@@ -124,7 +131,7 @@ def revoke(store: Store, who: Who, only: Factor | None) -> list[Factor]:
         factors = people.active_factors(session, person, only)
         for outline in filter(None, (session.outline(factor, person.subject) for factor in factors)):
             counter = counter_in(session, outline.kind, person.subject) + 1
-            revoked = EnrolmentRecord.of(outline).changed(counter=counter, picture="", revoked_at=time.time())
+            revoked = EnrolmentRecord.of(outline).changed(counter=counter, template_digest="", revoked_at=time.time())
             changes += [revoked.record(), event(Action.REVOKE, person, outline.kind)]
         save(session, *changes)
     return factors
@@ -138,6 +145,7 @@ def remove(store: Store, whos: Iterable[Who]) -> None:
             counter = counter_in(session, PersonRecord.KIND, subject) + REMOVAL_STEP
             gone = PersonRecord(subject=subject, counter=counter, removed=True)
             changes += [*erasing(session, subject), gone.record(), event(Action.REMOVE)]
+            changes.append(RemovalRecord.about(PersonRecord.of(outlines[subject])).record())
         save(session, *changes)
 
 

@@ -46,7 +46,7 @@ class Enrolment:
     enrolled_at: datetime
     key_issued_at: datetime
     revoked_at: datetime | None
-    picture: bytes
+    template_digest: bytes
     """36 bytes drawn from the protected template, which all change at a reissue. Empty once revoked."""
     last_attempt_at: datetime | None
     failures: int
@@ -100,6 +100,7 @@ class Person:
     pin_only: Enrolment | None
     damaged: tuple[Factor, ...] = ()
     """Their enrolments that cannot be read."""
+    staff: bool = False
 
     @property
     def label(self) -> str:
@@ -250,7 +251,7 @@ def enrolment_of(person: PersonRecord, record: EnrolmentRecord, tally: Tally | N
         enrolled_at=moment(record.enrolled_at or 0),
         key_issued_at=moment(record.key_issued_at or 0),
         revoked_at=None if record.revoked_at is None else moment(record.revoked_at),
-        picture=bytes.fromhex(record.picture),
+        template_digest=bytes.fromhex(record.template_digest),
         last_attempt_at=None if tally.tried_at is None else moment(tally.tried_at),
         failures=tally.failures,
         locked=tally.failures >= MOST_FAILURES or tally.wait(time.time()) > 0,
@@ -286,4 +287,5 @@ def _person(person: PersonRecord, outlines: list[tuple[Record, Tally | None]]) -
         voice=listed.get(Modality.VOICE),
         pin_only=listed.get(PIN_ONLY),
         damaged=tuple(record.factor for record, _, whole in records if not whole),
+        staff=person.staff,
     )

@@ -143,7 +143,7 @@ def _contents(store: Store, progress: Progress) -> tuple[Backup, list[str]]:
 
 
 def _with_key(session: Session, head: Record, read_before: Record | None) -> Record | None:
-    if read_before and (read_before.rank, read_before.head["picture"]) == (head.rank, head.head["picture"]):
+    if read_before and read_before.head == head.head:
         return read_before
     with suppress(DamagedRecord, KeyMissing):
         return session.get(head.kind, head.subject, whole=True)

@@ -70,8 +70,8 @@ def _life_cycle(station: Station, passphrase: str, modality: Modality) -> Iterat
     stolen.mkdir()
     shutil.copy(station.folder / STORE_FILE, stolen)
     (new,) = station.reissue(name, modality).enrolments
-    changed = f"template {enrolment.picture[:4].hex()} became {new.picture[:4].hex()}"
-    yield "Reissue, with no new capture", changed, enrolment.picture != new.picture
+    changed = f"template {enrolment.template_digest[:4].hex()} became {new.template_digest[:4].hex()}"
+    yield "Reissue, with no new capture", changed, enrolment.template_digest != new.template_digest
     yield "Verify again", *_told(station.verify(name, modality, probe), Outcome.ACCEPTED)
 
     shutil.copy(station.folder / VAULT_FILE, stolen)
