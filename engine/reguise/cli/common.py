@@ -9,12 +9,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from reguise.cli.wording import worded
 from reguise.errors import Cancelled, Cause, UsageError
+
+if TYPE_CHECKING:
+    from reguise.station.documents import Document
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,17 @@ yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 csv_option = click.option(
     "--csv", "csv_file", type=click.Path(dir_okay=False, path_type=Path), help="Write a CSV file instead."
 )
+save_option = click.option(
+    "--save", type=click.Path(dir_okay=False, path_type=Path), help="Write a page to print (.html), or text (.txt)."
+)
+
+
+def document_reply(document: "Document", save: Path | None, data: Mapping[str, object] | None = None) -> Reply:
+    """The document as text, or else written to the file that `--save` names."""
+    if save is None:
+        return Reply(data or {"title": document.title, "text": document.text()}, document.text())
+    document.export(save)
+    return Reply({**(data or {}), "file": str(save)}, f"Wrote {save}.")
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -33,6 +33,8 @@ DAYS_REVERSED = Cause("days-reversed", "The first day, {start}, is after the las
 class Action(StrEnum):
     ENROLL = "enroll"
     VERIFY = "verify"
+    TEST = "test"
+    """A trial of an enrolment that was just made, which admits nobody."""
     IDENTIFY = "identify"
     KIOSK = "kiosk"
     RESUME = "resume"
