@@ -15,11 +15,12 @@ from common import milliseconds, print_table
 import click
 
 from reguise.engines.catalogue import ENGINES, Modality, load_engine
-from reguise.lab import evaluation, save_plot
+from reguise.lab import save_plot
+from reguise.lab.accuracy import evaluation
 from reguise.lab.bench import FEATURES_DONE, Bench
 from reguise.lab.catalogue import EXPERIMENTS
 from reguise.lab.choices import Experiment, Setup
-from reguise.lab.report import runs_of
+from reguise.lab.output.report import runs_of
 
 SIZES = {
     "samples": None,

@@ -5,7 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QMenu
 
 from reguise.frontend import Modality
-from reguise.lab import EXPERIMENTS, SLIDES, Bench, demonstration, report, write_vectors
+from reguise.lab import EXPERIMENTS, SLIDES, Bench, write_vectors
+from reguise.lab.output import report
+from reguise.lab.teaching import demonstration
 from reguise_desktop.lab import LabScreen
 from reguise_desktop.theme import theme
 from reguise_resources import SAMPLE_FACES

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from reguise.errors import Cancelled
-from reguise.lab import EXPERIMENTS, Bench, extraction
-from reguise.lab.results import Style
+from reguise.lab import EXPERIMENTS, Bench
+from reguise.lab.data import extraction
+from reguise.lab.output.results import Style
 from reguise.protection import layers
 from reguise_resources import ROOT, SAMPLE_FACES
 

@@ -12,7 +12,8 @@ from PIL import Image
 from reguise import lab
 from reguise.errors import UsageError
 from reguise.files import BACKUP_MAGIC
-from reguise.lab import EXPERIMENTS, report
+from reguise.lab import EXPERIMENTS
+from reguise.lab.output import report
 from reguise_resources import SAMPLE_FACES
 
 WRITERS = [("scores", "--csv"), ("compare", "--curves"), ("evaluate", "--scores")]

@@ -8,9 +8,9 @@ from sklearn.metrics import pairwise_distances
 from sklearn.random_projection import johnson_lindenstrauss_min_dim
 
 from reguise.arrays import unit
-from reguise.lab import formulas
+from reguise.lab.experiments import formulas
 from reguise.lab.experiments.privacy import estimate
-from reguise.lab.methods import BIOHASHING, MRP, RP, Eigenfaces
+from reguise.lab.schemes.paper import BIOHASHING, MRP, RP, Eigenfaces
 from reguise.lab.seeds import seeded_normals
 
 

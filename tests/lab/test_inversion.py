@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from reguise.arrays import unit
-from reguise.lab import inversion
-from reguise.lab.inversion import Inverter, templates_of
-from reguise.lab.methods import BIOHASHING, MRP, RP
+from reguise.lab.attacks import inversion
+from reguise.lab.attacks.inversion import Inverter, templates_of
+from reguise.lab.schemes.paper import BIOHASHING, MRP, RP
+from reguise.lab.schemes.variants import VectorScheme
 from reguise.lab.seeds import seeded_key
-from reguise.lab.variants import VectorScheme
 from reguise.protection.mixture import Mixture
 from reguise.protection.prp import PRP
 from reguise.protection.translated_rp import TranslatedRP

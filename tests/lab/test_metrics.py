@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, optimize, stats
 from sklearn.metrics import roc_curve
 
-from reguise.lab.metrics import det_curve, equal_error_rate, linkability, rate
+from reguise.lab.accuracy.metrics import det_curve, equal_error_rate, linkability, rate
 
 
 def scores(seed, gap, decimals):

@@ -3,9 +3,9 @@ import pytest
 
 from recipes.people import Part, people
 from reguise.arrays import unit
-from reguise.lab.extraction import Acquired, ProbeFile, Subject
+from reguise.lab.accuracy.trials import Scenario, run_trials
+from reguise.lab.data.extraction import Acquired, ProbeFile, Subject
 from reguise.lab.seeds import seeded_key
-from reguise.lab.trials import Scenario, run_trials
 from reguise.protection.translated_rp import TranslatedRP
 
 SCHEME = TranslatedRP(32, 28)
@@ -41,7 +41,7 @@ def test_every_score_is_what_one_comparison_at_a_time_gives(max_trials):
 
 
 def test_people_who_share_a_costly_key_never_present_it_as_their_own(monkeypatch):
-    monkeypatch.setattr("reguise.lab.trials.costly", lambda _: True)
+    monkeypatch.setattr("reguise.lab.accuracy.trials.costly", lambda _: True)
     trials = run_trials(TranslatedRP(32, 32), crowd(30))
     assert trials.scores[Scenario.STOLEN_KEY] == pytest.approx(trials.scores[Scenario.UNPROTECTED], abs=1e-6)
     assert trials.genuine(Scenario.OWN_KEY) == pytest.approx(trials.genuine())

@@ -5,8 +5,9 @@ import time
 import pytest
 
 from reguise.errors import Cancelled
-from reguise.lab import EXPERIMENTS, report
-from reguise.lab.worker import Worker
+from reguise.lab import EXPERIMENTS
+from reguise.lab.output import report
+from reguise.lab.output.worker import Worker
 
 
 def nap(seconds, progress):

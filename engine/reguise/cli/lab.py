@@ -20,8 +20,8 @@ from reguise.lab.catalogue import EXPERIMENTS, FMR, USUAL_M
 from reguise.lab.choices import PLOT_FORMATS, SCHEMES, CurveChoice, Experiment, Number, Reads, is_vectors
 
 if TYPE_CHECKING:
-    from reguise.lab.evaluation import Summary
-    from reguise.lab.results import Result
+    from reguise.lab.accuracy.evaluation import Summary
+    from reguise.lab.output.results import Result
 
 CAUSES_SHOWN = 5
 AS_AT_A_STATION = "Each attempt is decided as at a station of these people, which may move that threshold."
@@ -115,8 +115,8 @@ def evaluate(
         raise click.BadParameter("It must be a number.", param_hint="--threshold")
     if not engine and not is_vectors(data):
         raise click.MissingParameter("A folder needs one.", param_hint="'--engine'", param_type="option")
-    from reguise.lab import evaluation
-    from reguise.lab.sources import too_few
+    from reguise.lab.accuracy import evaluation
+    from reguise.lab.data.datasets import too_few
 
     with progress("Evaluating") as advance:
         summary, decisions = evaluation.evaluate(
@@ -142,7 +142,7 @@ def evaluate(
 
 
 def _describe(summary: Summary) -> str:
-    from reguise.lab.wording import interval, percent
+    from reguise.lab.output.wording import interval, percent
 
     failed = summary.not_acquired
     fixed = f"FNMR at FMR {100 * summary.fmr:g}%"
@@ -213,7 +213,7 @@ def features(folder: Path | None, engine: str, out: Path) -> Reply:
 @replies
 def report(faces: Path | None, voices: Path | None, out: Path, scheme: str | None, **choices: int | None) -> Reply:
     """Write every experiment into one HTML page."""
-    from reguise.lab.report import write_report
+    from reguise.lab.output.report import write_report
 
     with progress("Running the experiments") as advance:
         given: dict[str, Any] = {name: value for name, value in choices.items() if value is not None}
@@ -260,7 +260,8 @@ def _command(experiment: Experiment) -> click.Command:
         setup = experiment.setup(**choices)
         sources = (each.data for each in setup.curves or [setup])
         _require_distinct((each for each in sources if isinstance(each, Path)), plot, csv, curves)
-        from reguise.lab import Bench, exports
+        from reguise.lab import Bench
+        from reguise.lab.output import exports
 
         with progress(experiment.title) as advance:
             result = Bench().run(experiment, setup, advance)
@@ -312,7 +313,7 @@ def _curves(
 
 
 def _reply(experiment: Experiment, result: Result, *, drawn: bool) -> Reply:
-    from reguise.lab.wording import shown
+    from reguise.lab.output.wording import shown
 
     words = {"finding": result.finding, "reading": result.reading, "method": result.method}
     rows = [dict(zip(result.header, row, strict=True)) for row in result.rows]

@@ -10,14 +10,14 @@ from typing import Any
 from reguise.engines.catalogue import load_engine
 from reguise.lab.catalogue import experiment_named
 from reguise.lab.choices import Data, Experiment, Reads, SchemeChoice, Setup, is_vectors
-from reguise.lab.extraction import Memory, extract
+from reguise.lab.data.datasets import Dataset, from_files, from_vectors, too_few
+from reguise.lab.data.extraction import Memory, extract
+from reguise.lab.data.vectors import Vectors
 from reguise.lab.folders import people_in
-from reguise.lab.pairing import as_vectors
+from reguise.lab.output.results import Result
 from reguise.lab.progress import Progress, silent, stage, staged
-from reguise.lab.results import Result
-from reguise.lab.sources import Dataset, from_files, from_vectors, too_few
-from reguise.lab.variants import scheme_of
-from reguise.lab.vectors import Vectors
+from reguise.lab.schemes.pairing import as_vectors
+from reguise.lab.schemes.variants import scheme_of
 
 FEW_PEOPLE = 10
 FEATURES_DONE = 0.4
@@ -29,8 +29,7 @@ class Bench:
         self._memories: dict[str, tuple[Path | None, Memory]] = {}
 
     def run(self, experiment: Experiment, setup: Setup, progress: Progress = silent) -> Result:
-        module, _, name = experiment.function.partition(".")
-        function: Callable[..., Result] = pkgutil.resolve_name(f"reguise.lab.experiments.{module}:{name}")
+        function: Callable[..., Result] = pkgutil.resolve_name(f"reguise.lab.{experiment.function}")
         if experiment.reads in (Reads.NOTHING, Reads.PICTURES):
             return replace(function(setup, progress), title=experiment.title)
         # An experiment with no such setting enrols nobody: it compares every file with every other.

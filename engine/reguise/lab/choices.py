@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Union
 from reguise.errors import Cause, UsageError
 
 if TYPE_CHECKING:
-    from reguise.lab.vectors import Vectors
+    from reguise.lab.data.vectors import Vectors
 
 Data = Union[Path, "Vectors", None]
 """A folder laid out as DIR/PERSON/FILE, a file of vectors, or vectors in memory. None stands for the samples."""
@@ -116,7 +116,7 @@ class Experiment:
     title: str
     question: str
     function: str
-    """`module.function` in `reguise.lab.experiments`."""
+    """`package.module:function` in `reguise.lab`."""
     numbers: tuple[Number, ...]
     engines: tuple[str, ...] = ()
     """Those that it can use, the default first."""

@@ -1,1 +1,1 @@
-"""A function for each experiment in the catalogue: from a `Setup`, and a `Dataset` if it reads files, to a `Result`."""
+"""The experiments on accuracy and changeability, and the papers' formulas beside simulations."""

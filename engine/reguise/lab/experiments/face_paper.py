@@ -7,17 +7,17 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.face import pixels
+from reguise.lab.accuracy.metrics import det_curve, equal_error_rate, share_at_or_above
 from reguise.lab.choices import PAPERS_FOUR, Setup
-from reguise.lab.methods import METHODS, PCARP, RP, Measure, Method, colour_of
-from reguise.lab.metrics import det_curve, equal_error_rate, share_at_or_above
-from reguise.lab.own_scheme import OwnScheme
-from reguise.lab.pairing import as_vectors, eigenfaces_of, halves
+from reguise.lab.data.datasets import Dataset
+from reguise.lab.output.results import Axis, Cell, Chart, Result, Scale, Series, Share, Style, level, over_keys
+from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, in_parallel, stage
-from reguise.lab.results import Axis, Cell, Chart, Result, Scale, Series, Share, Style, level, over_keys
+from reguise.lab.schemes.own import OwnScheme
+from reguise.lab.schemes.pairing import as_vectors, eigenfaces_of, halves
+from reguise.lab.schemes.paper import METHODS, PCARP, RP, Measure, Method, colour_of
+from reguise.lab.schemes.variants import PAPER_M
 from reguise.lab.seeds import generator_of, seeded_key
-from reguise.lab.sources import Dataset
-from reguise.lab.variants import PAPER_M
-from reguise.lab.wording import percent
 
 SIZES = (2, 5, 10, 20, 50, 100, 200, 400)
 SHARED, OWN = "stolen-key", "own-key"

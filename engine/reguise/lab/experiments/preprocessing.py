@@ -10,11 +10,11 @@ from reguise.engines.catalogue import load_engine
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.face import pixels
 from reguise.face.engines.base import FaceEngine
-from reguise.lab import pictures
 from reguise.lab.choices import Setup, is_vectors
 from reguise.lab.folders import name_of, people_in
+from reguise.lab.output import pictures
+from reguise.lab.output.results import Axis, Chart, Picture, PictureGrid, Result, histogram
 from reguise.lab.progress import Progress, tracked
-from reguise.lab.results import Axis, Chart, Picture, PictureGrid, Result, histogram
 
 NEEDS_PICTURES = Cause("needs-pictures", "This shows how pictures become vectors, so it needs a folder of pictures.")
 NO_FACES = Cause("no-faces-found", "No face was found in the first picture of any of {people} people.")

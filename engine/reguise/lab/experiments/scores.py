@@ -5,17 +5,29 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reguise.arrays import Array
+from reguise.lab.accuracy.metrics import at_false_match, det_curve, equal_error_rate
+from reguise.lab.accuracy.trials import MAX_TRIALS, Scenario, Trials, run_trials, score_matrix
 from reguise.lab.choices import PAPERS_FOUR, SHIPPED, CurveChoice, Setup
-from reguise.lab.methods import METHODS
-from reguise.lab.metrics import at_false_match, det_curve, equal_error_rate
-from reguise.lab.pairing import Pairing, halves, pair, trains
+from reguise.lab.data.datasets import Dataset
+from reguise.lab.output.results import (
+    Axis,
+    Cell,
+    Chart,
+    Result,
+    Scale,
+    ScoreMatrix,
+    Series,
+    Share,
+    Style,
+    bins_for,
+    histogram,
+)
+from reguise.lab.output.wording import figure, percent
 from reguise.lab.progress import Progress, silent, staged
-from reguise.lab.results import Axis, Cell, Chart, Result, Scale, ScoreMatrix, Series, Share, Style, bins_for, histogram
+from reguise.lab.schemes.pairing import Pairing, halves, pair, trains
+from reguise.lab.schemes.paper import METHODS
+from reguise.lab.schemes.variants import Keyable
 from reguise.lab.seeds import run_seeds
-from reguise.lab.sources import Dataset
-from reguise.lab.trials import MAX_TRIALS, Scenario, Trials, run_trials, score_matrix
-from reguise.lab.variants import Keyable
-from reguise.lab.wording import figure, percent
 from reguise.protection.prp import PRP
 
 MIXTURE_TRIALS = 10_000

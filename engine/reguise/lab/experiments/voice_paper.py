@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from reguise.arrays import Array
+from reguise.lab.accuracy.metrics import at_false_match, equal_error_rate, errors_nearest_equal
+from reguise.lab.accuracy.trials import Scenario
 from reguise.lab.choices import SHIPPED, Setup
+from reguise.lab.data.datasets import Dataset
+from reguise.lab.data.extraction import enrolments_of
 from reguise.lab.experiments.scores import acquired, distributions, repeated
-from reguise.lab.extraction import enrolments_of
-from reguise.lab.metrics import at_false_match, equal_error_rate, errors_nearest_equal
-from reguise.lab.pairing import pair
-from reguise.lab.progress import Progress, in_parallel, staged
-from reguise.lab.results import (
+from reguise.lab.output.results import (
     Axis,
     Cell,
     Chart,
@@ -27,11 +27,11 @@ from reguise.lab.results import (
     normal_density,
     over_keys,
 )
+from reguise.lab.output.wording import percent
+from reguise.lab.progress import Progress, in_parallel, staged
+from reguise.lab.schemes.pairing import pair
+from reguise.lab.schemes.variants import Keyable, TrainedPRP, Unwrapped, VectorScheme, width_of
 from reguise.lab.seeds import seeded_key
-from reguise.lab.sources import Dataset
-from reguise.lab.trials import Scenario
-from reguise.lab.variants import Keyable, TrainedPRP, Unwrapped, VectorScheme, width_of
-from reguise.lab.wording import percent
 from reguise.protection.prp import PRP
 from reguise.protection.translated_rp import TranslatedRP
 

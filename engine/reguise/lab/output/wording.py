@@ -1,7 +1,7 @@
 """Figures as people read them."""
 
-from reguise.lab.metrics import Rate
-from reguise.lab.results import Cell, Share
+from reguise.lab.accuracy.metrics import Rate
+from reguise.lab.output.results import Cell, Share
 
 
 def percent(share: float) -> str:

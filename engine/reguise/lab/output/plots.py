@@ -13,8 +13,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from reguise.lab.drawing import CAPTION_HEIGHT, PIXELS_AN_INCH, TITLE_HEIGHT, Box, Palette, draw
-from reguise.lab.results import Chart, Plot, ScoreMatrix
+from reguise.lab.output.drawing import CAPTION_HEIGHT, PIXELS_AN_INCH, TITLE_HEIGHT, Box, Palette, draw
+from reguise.lab.output.results import Chart, Plot, ScoreMatrix
 
 CHART_WIDTH, NARROWEST_CHART, SHORTEST_CHART, TALLEST_PICTURE = 480, 400, 290, 150
 LIGHT = Palette(

@@ -12,13 +12,13 @@ import numpy as np
 from reguise.engines.base import Engine
 from reguise.errors import Cause, UsageError
 from reguise.files import exporting
+from reguise.lab.accuracy.decisions import Decisions, as_at_a_station
+from reguise.lab.accuracy.metrics import Rate, at_false_match, equal_error_rate, rate
+from reguise.lab.accuracy.trials import Scenario, run_trials
 from reguise.lab.choices import SHIPPED, VECTORS_HAVE_NO_ENGINE, SchemeChoice, is_vectors
-from reguise.lab.decisions import Decisions, as_at_a_station
-from reguise.lab.metrics import Rate, at_false_match, equal_error_rate, rate
-from reguise.lab.pairing import pair
+from reguise.lab.data.datasets import NOTHING_ENROLLED, Failures, failures, from_files, from_vectors, too_few
 from reguise.lab.progress import Progress, silent, stage, staged, tracked
-from reguise.lab.sources import NOTHING_ENROLLED, Failures, failures, from_files, from_vectors, too_few
-from reguise.lab.trials import Scenario, run_trials
+from reguise.lab.schemes.pairing import pair
 from reguise.spreadsheet import as_text
 
 ENGINE_NEEDED = Cause("engine-needed", "{path} is not a file of vectors, so an engine must be chosen for it.")

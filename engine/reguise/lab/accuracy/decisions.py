@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from reguise.arrays import Array
 from reguise.engines.base import Engine, Reference
+from reguise.lab.accuracy.trials import Scenario, Trials
 from reguise.lab.progress import Progress, in_parallel
-from reguise.lab.trials import Scenario, Trials
 from reguise.protection.keys import PresentedKey
 
 

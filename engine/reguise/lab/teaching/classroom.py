@@ -6,14 +6,14 @@ from pathlib import Path
 
 from reguise.engines.catalogue import Modality, load_engine
 from reguise.errors import NotAcquired
-from reguise.lab.demonstration import threshold_of
-from reguise.lab.extraction import Acquired, ProbeFile, Subject
+from reguise.lab.accuracy.trials import Scenario, score_matrix
+from reguise.lab.data.extraction import Acquired, ProbeFile, Subject
 from reguise.lab.folders import list_people, people_in
+from reguise.lab.output.results import ScoreMatrix
 from reguise.lab.progress import Progress, silent, tracked
-from reguise.lab.results import ScoreMatrix
-from reguise.lab.takes import SAMPLES_ENROLLED, Role, Take, takes_of
-from reguise.lab.trials import Scenario, score_matrix
-from reguise.lab.variants import scheme_of, width_of
+from reguise.lab.schemes.variants import scheme_of, width_of
+from reguise.lab.teaching.demonstration import threshold_of
+from reguise.lab.teaching.takes import SAMPLES_ENROLLED, Role, Take, takes_of
 
 LARGEST_CLASS = 60
 SAMPLE_CLASS = 8

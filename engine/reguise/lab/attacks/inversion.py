@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from reguise.arrays import Array, unit
 from reguise.errors import Cause, UsageError
 from reguise.face import pixels
-from reguise.lab.methods import Measure, Projection
-from reguise.lab.variants import Keyed, Projecting, VectorMatcher, VectorScheme, width_of
+from reguise.lab.schemes.paper import Measure, Projection
+from reguise.lab.schemes.variants import Keyed, Projecting, VectorMatcher, VectorScheme, width_of
 from reguise.protection.keys import PresentedKey
 from reguise.protection.normalised_prp import NormalisedMatcher
 from reguise.protection.prp import PRP, MixtureMatcher

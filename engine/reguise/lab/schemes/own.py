@@ -13,7 +13,7 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.errors import Cause, UsageError
-from reguise.lab.methods import COLOURS, Measure
+from reguise.lab.schemes.paper import COLOURS, Measure
 
 SCHEME_FAILED = Cause("scheme-failed", "The scheme {scheme} failed{where}: {why}")
 NO_SCHEME_CLASS = Cause(

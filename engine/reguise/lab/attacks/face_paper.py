@@ -7,15 +7,16 @@ import numpy as np
 
 from reguise.arrays import Array, unit
 from reguise.face import pixels
-from reguise.lab import formulas, inversion
+from reguise.lab.attacks import inversion
+from reguise.lab.attacks.inversion import Leak, templates_of
+from reguise.lab.attacks.reconstructions import Reconstructions, attacked, victims_and_examples
 from reguise.lab.choices import Setup
-from reguise.lab.experiments.reconstructions import Reconstructions, attacked, victims_and_examples
-from reguise.lab.inversion import Leak, templates_of
+from reguise.lab.data.datasets import Dataset
+from reguise.lab.experiments import formulas
+from reguise.lab.output.results import Axis, Chart, Result, Scale, Series, Style, over_keys
 from reguise.lab.progress import Progress, tracked
-from reguise.lab.results import Axis, Chart, Result, Scale, Series, Style, over_keys
+from reguise.lab.schemes.variants import Keyed, Projecting, VectorMatcher, VectorScheme, costly, shape_of, width_of
 from reguise.lab.seeds import seeded_key, seeded_normals
-from reguise.lab.sources import Dataset
-from reguise.lab.variants import Keyed, Projecting, VectorMatcher, VectorScheme, costly, shape_of, width_of
 from reguise.plurals import counted
 from reguise.protection.keys import PresentedKey
 from reguise.protection.layers import Layers

@@ -8,18 +8,18 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.face import pixels
-from reguise.lab import inversion
+from reguise.lab.accuracy.metrics import at_false_match
+from reguise.lab.accuracy.trials import Scenario, run_trials
+from reguise.lab.attacks import inversion
 from reguise.lab.choices import SchemeChoice, Setup
-from reguise.lab.extraction import Subject, enrolments_of
-from reguise.lab.metrics import at_false_match
-from reguise.lab.pairing import Pairing, pair
-from reguise.lab.pictures import picture_of
-from reguise.lab.results import Axis, Cell, Chart, Picture, PictureGrid, Result, Series, Share, level, over_keys
+from reguise.lab.data.datasets import Dataset
+from reguise.lab.data.extraction import Subject, enrolments_of
+from reguise.lab.output.pictures import picture_of
+from reguise.lab.output.results import Axis, Cell, Chart, Picture, PictureGrid, Result, Series, Share, level, over_keys
+from reguise.lab.output.wording import percent
+from reguise.lab.schemes.pairing import Pairing, pair
+from reguise.lab.schemes.variants import Projecting, VectorScheme
 from reguise.lab.seeds import seeded_key
-from reguise.lab.sources import Dataset
-from reguise.lab.trials import Scenario, run_trials
-from reguise.lab.variants import Projecting, VectorScheme
-from reguise.lab.wording import percent
 from reguise.plurals import counted
 from reguise.protection.prp import PRP
 from reguise.protection.translated_rp import TranslatedRP

@@ -20,7 +20,7 @@ from matplotlib.transforms import Bbox, TransformedBbox
 from scipy.special import ndtr, ndtri
 
 from reguise.arrays import Frame
-from reguise.lab.results import Axis, Chart, PictureGrid, Plot, Scale, ScoreMatrix, Series, Style
+from reguise.lab.output.results import Axis, Chart, PictureGrid, Plot, Scale, ScoreMatrix, Series, Style
 
 PIXELS_AN_INCH = 96
 LETTER, LINE = 6.8, 16

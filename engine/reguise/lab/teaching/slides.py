@@ -11,13 +11,13 @@ from reguise.capture.recordings import Recording
 from reguise.engines.catalogue import Modality, load_engine
 from reguise.errors import NotAcquired
 from reguise.face.engines.base import FaceEngine
-from reguise.lab import pictures
 from reguise.lab.bench import run
 from reguise.lab.catalogue import papers_engine
-from reguise.lab.demonstration import Demonstration, Protection, Scene, Turn
-from reguise.lab.results import Picture, PictureGrid
-from reguise.lab.takes import Role
-from reguise.lab.variants import scheme_of, width_of
+from reguise.lab.output import pictures
+from reguise.lab.output.results import Picture, PictureGrid
+from reguise.lab.schemes.variants import scheme_of, width_of
+from reguise.lab.teaching.demonstration import Demonstration, Protection, Scene, Turn
+from reguise.lab.teaching.takes import Role
 from reguise.voice import spectrum
 
 LEAKS_PEOPLE = 24

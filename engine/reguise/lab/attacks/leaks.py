@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from reguise.lab import formulas
+from reguise.lab.attacks.face_paper import MOST_LEAKS, leak_fresh_keys, shrinking_note
+from reguise.lab.attacks.reconstructions import LIKENESS, MEASURES, SAR, Reconstructions, attacked
 from reguise.lab.choices import PAPERS_FOUR, Setup
-from reguise.lab.experiments.attacks import MOST_LEAKS, leak_fresh_keys, shrinking_note
-from reguise.lab.experiments.reconstructions import LIKENESS, MEASURES, SAR, Reconstructions, attacked
-from reguise.lab.methods import BIOHASHING, MRP, PCARP, RP, colour_of
-from reguise.lab.pairing import as_vectors, halves, pair
+from reguise.lab.data.datasets import Dataset
+from reguise.lab.experiments import formulas
+from reguise.lab.output.results import Axis, Chart, PictureGrid, Result, Scale
+from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, tracked
-from reguise.lab.results import Axis, Chart, PictureGrid, Result, Scale
-from reguise.lab.sources import Dataset
-from reguise.lab.variants import VectorScheme, width_of
-from reguise.lab.wording import percent
+from reguise.lab.schemes.pairing import as_vectors, halves, pair
+from reguise.lab.schemes.paper import BIOHASHING, MRP, PCARP, RP, colour_of
+from reguise.lab.schemes.variants import VectorScheme, width_of
 from reguise.plurals import counted
 
 FEW_LEAKS = (1, 2, 3, 5, 10)

@@ -10,7 +10,7 @@ import numpy as np
 from reguise.errors import Cause, UsageError
 from reguise.files import WOULD_REPLACE, exporting, writing
 from reguise.lab.choices import PLOT_FORMATS
-from reguise.lab.results import Cell, Chart, Result, Style
+from reguise.lab.output.results import Cell, Chart, Result, Style
 from reguise.spreadsheet import write_csv
 
 WRONG_PLOT_FORMAT = Cause("wrong-plot-format", "A plot's name must end in .png, .svg or .pdf; got {name}.")
@@ -23,7 +23,7 @@ PathLike = str | os.PathLike[str]
 
 def save_plot(result: Result, path: PathLike, figure: int | None = None, *, may_replace: bool = True) -> None:
     """All the figures on one sheet, or one alone, counted from 1. Either is marked with the data, engine and seed."""
-    from reguise.lab import plots
+    from reguise.lab.output import plots
 
     ending = Path(path).suffix.lower()
     if ending not in PLOT_FORMATS:

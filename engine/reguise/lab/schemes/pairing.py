@@ -7,11 +7,11 @@ import numpy as np
 from reguise.arrays import Array, unit
 from reguise.errors import Cause, UsageError
 from reguise.lab.choices import SCHEMES, SHIPPED, SchemeChoice
-from reguise.lab.methods import METHODS, Eigenfaces, Method
-from reguise.lab.own_scheme import OwnScheme
-from reguise.lab.pictures import tiles
-from reguise.lab.sources import Dataset
-from reguise.lab.variants import Projecting, TrainedPRP, Unwrapped, VectorScheme, width_of
+from reguise.lab.data.datasets import Dataset
+from reguise.lab.output.pictures import tiles
+from reguise.lab.schemes.own import OwnScheme
+from reguise.lab.schemes.paper import METHODS, Eigenfaces, Method
+from reguise.lab.schemes.variants import Projecting, TrainedPRP, Unwrapped, VectorScheme, width_of
 from reguise.protection.mixture import Mixture
 from reguise.protection.prp import PRP
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.engines.base import Engine
-from reguise.lab.methods import MRP, TRANSLATION, Method, Projection
-from reguise.lab.own_scheme import Checked, OwnScheme
+from reguise.lab.schemes.own import Checked, OwnScheme
+from reguise.lab.schemes.paper import MRP, TRANSLATION, Method, Projection
 from reguise.lab.seeds import generator_of
 from reguise.protection import matrices
 from reguise.protection.keys import PresentedKey

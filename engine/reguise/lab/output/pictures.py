@@ -9,7 +9,7 @@ from reguise.arrays import Array, Frame, Sound
 from reguise.face import pixels
 from reguise.face.engines.base import FaceEngine
 from reguise.face.geometry import grey, similarity, warp
-from reguise.lab.results import Picture
+from reguise.lab.output.results import Picture
 from reguise.voice import spectrum
 
 MOST_TILES = 400

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.lab.extraction import ProbeFile, Subject
-from reguise.lab.metrics import Indices
+from reguise.lab.accuracy.metrics import Indices
+from reguise.lab.data.extraction import ProbeFile, Subject
 from reguise.lab.progress import Progress, in_parallel, silent, staged
+from reguise.lab.schemes.variants import FEW_KEYS, Keyable, Scorer, costly
 from reguise.lab.seeds import seeded_key
-from reguise.lab.variants import FEW_KEYS, Keyable, Scorer, costly
 from reguise.protection.keys import PresentedKey
 
 MAX_TRIALS = 5_000_000

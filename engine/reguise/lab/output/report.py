@@ -16,12 +16,12 @@ from reguise.files import exporting
 from reguise.lab.bench import Bench
 from reguise.lab.catalogue import EXPERIMENTS, papers_engine
 from reguise.lab.choices import Experiment, SchemeChoice, Setup, is_vectors
+from reguise.lab.data.vectors import read_vectors
 from reguise.lab.folders import list_people
+from reguise.lab.output.results import Chart, Result
+from reguise.lab.output.wording import shown
+from reguise.lab.output.worker import Worker
 from reguise.lab.progress import MOST_THREADS, Progress, on_threads, silent, staged
-from reguise.lab.results import Chart, Result
-from reguise.lab.vectors import read_vectors
-from reguise.lab.wording import shown
-from reguise.lab.worker import Worker
 from reguise.spreadsheet import as_text
 
 PAGE_WIDTH = 1152
@@ -173,7 +173,7 @@ def _engines_reported(experiment: Experiment, data: Mapping[Modality, Path | Non
 
 
 def _images(result: Result) -> Images:
-    from reguise.lab import plots
+    from reguise.lab.output import plots
 
     rows = []
     for band in plots.bands(result.figures, 3):

@@ -11,14 +11,16 @@ import numpy as np
 from reguise.arrays import Array
 from reguise.engines.base import Engine
 from reguise.engines.catalogue import load_engine
-from reguise.lab import formulas, inversion, pictures
-from reguise.lab.extraction import extract
+from reguise.lab.accuracy.trials import Scenario, run_trials
+from reguise.lab.attacks import inversion
+from reguise.lab.data.extraction import extract
+from reguise.lab.experiments import formulas
 from reguise.lab.folders import list_people
-from reguise.lab.results import Picture
-from reguise.lab.takes import DEMO_FOLDERS, SAMPLES_ENROLLED, Capture, Role, Take, sample_takes
-from reguise.lab.trials import Scenario, run_trials
-from reguise.lab.variants import Keyed, Unwrapped, scheme_of, width_of
-from reguise.lab.wording import figure
+from reguise.lab.output import pictures
+from reguise.lab.output.results import Picture
+from reguise.lab.output.wording import figure
+from reguise.lab.schemes.variants import Keyed, Unwrapped, scheme_of, width_of
+from reguise.lab.teaching.takes import DEMO_FOLDERS, SAMPLES_ENROLLED, Capture, Role, Take, sample_takes
 from reguise.protection.keys import Key
 
 LARGEST_M = 400

@@ -1,0 +1,1 @@
+"""Trials of people against each other, and the error rates that they give."""

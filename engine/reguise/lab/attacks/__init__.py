@@ -1,0 +1,1 @@
+"""What a thief can do with stolen templates and keys."""

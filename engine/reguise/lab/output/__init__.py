@@ -1,0 +1,1 @@
+"""A result, and how it becomes words, plots, files and the report."""

@@ -1,0 +1,1 @@
+"""What a class or a visitor sees. Everything is held in memory, and no file is written."""
