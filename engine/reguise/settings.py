@@ -1,9 +1,11 @@
 """Where things are kept, and what an operator can choose. Thresholds are not among the choices."""
 
 import os
+import re
 import shlex
 import shutil
 from dataclasses import Field, dataclass, field, fields, replace
+from enum import EnumType, StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +52,42 @@ def passphrase_from_file() -> str | None:
     return line
 
 
+class KioskMode(StrEnum):
+    COMPUTER = "computer"
+    """The kiosk steps aside while its command runs."""
+    DOOR = "door"
+    """It runs its command, and stays covered."""
+    DESK = "desk"
+    """It checks people in and out."""
+
+
+class KioskSound(StrEnum):
+    OFF = "off"
+    TONES = "tones"
+    SPEECH = "speech"
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a setting's text must look like."""
+
+    pattern: str
+    rule: str
+
+
 def _setting(
-    default: object, meaning: str, allowed: range | None = None, *, longest: int = LONGEST_TEXT, file: bool = False
+    default: object,
+    meaning: str,
+    allowed: range | type[StrEnum] | Form | None = None,
+    *,
+    longest: int = LONGEST_TEXT,
+    file: bool = False,
 ) -> Any:
     return field(default=default, metadata={"meaning": meaning, "allowed": allowed, "longest": longest, "file": file})
+
+
+_COLOUR = Form("#[0-9a-fA-F]{6}", "a colour such as #0f766e")
+_LANGUAGE = Form("[a-z]{2,3}([_-][A-Za-z]{2,4})?", "a language's code, such as en or es")
 
 
 @dataclass(frozen=True)
@@ -65,6 +99,9 @@ class Settings:
     microphone: str = _setting("", "The microphone's name. Empty for the system's default.")
     activity_days: int = _setting(90, "How many days of activity are kept.", range(1, 3651))
     always_challenge: bool = _setting(True, "Give live prompts even to people who also type a PIN.")
+    learn: bool = _setting(True, "Templates improve with each live attempt that proves who someone is.")
+    on_event: tuple[str, ...] = _setting((), "A command that reads each admission, refusal and departure, as JSON.")
+    kiosk_mode: str = _setting("", "computer, door or desk. Empty for a computer if it has a command.", KioskMode)
     kiosk_require_pin: bool = _setting(False, "The kiosk admits nobody without a PIN.")
     kiosk_require_both: bool = _setting(False, "The kiosk needs both the face and the voice.")
     kiosk_walk_up: bool = _setting(False, "After a touch, the kiosk finds who it is among the faces that have no PIN.")
@@ -73,10 +110,21 @@ class Settings:
     kiosk_command: tuple[str, ...] = _setting((), "What the kiosk runs for someone it admits, named in REGUISE_NAME.")
     kiosk_session_seconds: int = _setting(900, "How long a visit lasts, and what each extension adds.", range(1, 86401))
     kiosk_extensions: int = _setting(3, "How many times a visitor may extend a visit.", range(101))
+    kiosk_stay_hours: int = _setting(16, "How long someone who never checks out counts as being in.", range(1, 721))
+    kiosk_language: str = _setting("en", "The language in which the kiosk greets each visitor.", _LANGUAGE)
+    kiosk_sound: str = _setting("tones", "off, tones, or speech as well, for each prompt and result.", KioskSound)
+    kiosk_colour: str = _setting("#4f46e5", "The colour of the kiosk's screen.", _COLOUR)
+    kiosk_welcome: str = _setting("", "The greeting on the first screen. Empty for the usual one.", longest=60)
     kiosk_name: str = _setting("", "The name at the top of the kiosk, such as the library's.", longest=80)
     kiosk_logo: str = _setting("", "A picture file, shown beside that name.", file=True)
     kiosk_help: str = _setting("", "What follows 'Need help?', such as: Ask at the front desk.", longest=80)
     kiosk_notice: str = _setting("", "What the camera does and what is kept. Empty for the usual words.", longest=600)
+
+    @property
+    def mode(self) -> KioskMode:
+        """A computer with no command has nothing to step aside for, and so is a desk."""
+        chosen = KioskMode(self.kiosk_mode or KioskMode.COMPUTER)
+        return KioskMode.DESK if chosen is KioskMode.COMPUTER and not self.kiosk_command else chosen
 
     @property
     def walks_up(self) -> bool:
@@ -125,8 +173,16 @@ def _parse(setting: Field[Any], text: str) -> Any:
         if text.lower() not in _SWITCH:
             raise refusal("on or off")
         return _SWITCH[text.lower()]
+    allowed = setting.metadata["allowed"]
+    if isinstance(allowed, Form | type) and not text:
+        return setting.default
+    if isinstance(allowed, Form) and not re.fullmatch(allowed.pattern, text):
+        raise refusal(allowed.rule)
+    if isinstance(allowed, EnumType):
+        if text.lower() not in (choices := list[str](allowed)):
+            raise refusal(f"{', '.join(choices[:-1])} or {choices[-1]}")
+        return text.lower()
     if setting.type is int:
-        allowed = setting.metadata["allowed"]
         if not text.isdecimal() or int(text) not in allowed:
             raise refusal(f"a whole number from {allowed[0]} to {allowed[-1]}")
         return int(text)
