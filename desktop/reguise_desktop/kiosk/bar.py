@@ -11,17 +11,11 @@ from reguise_desktop.kiosk.wording import time_left
 from reguise_desktop.kiosk.zoom import apply_zoom, zoom_for
 from reguise_desktop.theme import Tone, theme
 from reguise_desktop.widgets.controls import Button
+from reguise_desktop.widgets.cover import ON_TOP
 from reguise_desktop.widgets.layout import row
 from reguise_desktop.widgets.text import Label, NameLabel, announce, restyle
 
 _WIDEST_NAME = 200
-ON_TOP = (
-    Qt.WindowType.Window
-    | Qt.WindowType.FramelessWindowHint
-    | Qt.WindowType.WindowStaysOnTopHint
-    # As screen lockers do. A window manager would put a full-screen browser above it.
-    | Qt.WindowType.X11BypassWindowManagerHint
-)
 
 
 class VisitBar(QWidget):
