@@ -1,5 +1,7 @@
 """The lab, as a lecturer and a student use it."""
 
+import weakref
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QMenu
@@ -142,6 +144,28 @@ def test_the_class_is_enrolled_scored_and_wiped(user, volunteer, tmp_path):
     assert "Ada" not in user.words()
     assert (room.scores, room.sheet.placed, room.members[Modality.FACE]) == (None, [], [])
     assert {path.suffix for path in tmp_path.iterdir()} == {".avi"}
+
+
+def test_wiping_the_class_leaves_nothing_of_a_volunteer_on_any_slide_or_panel(user, volunteer):
+    lab = user.window
+    lab.sources.choose(Modality.FACE, SAMPLE_FACES)
+    panel = lab.open("preprocessing")
+    until(lambda: panel.sheet.placed)
+    user.clicks("Live", "Present")
+    presenter, lecturer = lab.presenter, User(lab.presenter)
+    volunteer(PEOPLE[2])
+    lecturer.picks_from_menu("Owner", "Volunteer")
+    until(lambda: owner_shown(lab.demonstration) == (480, 640, 3))
+    held = [lab.cast.staged.cast[role] for role in ("owner", "attempt")]
+    held = [weakref.ref(part) for each in held for part in (each.features, each.media, each.picture)]
+    presenter.go(len(SLIDES))
+    lecturer.clicks("Wipe the class")
+    assert (lab.demonstration.steps.pictures, lab.demonstration.theft.pictures) == ([], [])
+    assert (panel.result, panel.sheet.placed, lab.sources.data[Modality.FACE]) == (None, [], None)
+    until(lambda: not any(part() is not None for part in held))
+    presenter.go(2 - len(SLIDES))
+    until(lambda: presenter.strip.pictures)
+    assert presenter.strip.pictures[0][1].width() < 640
 
 
 def test_a_calculator_answers_as_it_is_set_and_saves_a_figure_and_its_table(user, tmp_path):

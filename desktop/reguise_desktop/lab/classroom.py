@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from reguise.frontend import ENGINES, Modality, Settings, counted, default_engine
@@ -24,6 +25,9 @@ _CAUSES_SHOWN = 2
 
 
 class ClassPanel(QWidget):
+    wiped = Signal()
+    """The rest of the lab must now forget its volunteers too."""
+
     def __init__(self, settings: Callable[[], Settings]) -> None:
         super().__init__()
         self._settings = settings
@@ -36,7 +40,7 @@ class ClassPanel(QWidget):
         self.name = Entry("Name", "Name (optional)")
         self.name.setMaxLength(_LONGEST_NAME)
         self.name.returnPressed.connect(self._film)
-        self._wipe = Button("Wipe the class", self.wipe, "danger", "remove")
+        wipe = Button("Wipe the class", self.wipe, "danger", "remove")
         self.scenario = Segments("The impostor's key", {"stolen": "Stolen key", "own": "Own key"})
         self.summary, self._names = Label(wrap=True), Label(role="muted", wrap=True)
         self._waiting, self._pages = Placeholder("people", "", _PROMISE, widest=640), QStackedWidget()
@@ -45,9 +49,7 @@ class ClassPanel(QWidget):
         self._pages.addWidget(Card(row((self.sheet, 3), (side, 1)), margin=10))
         enrol, more = Button("Enrol", self._film, "primary", "add-person"), DropDown("Add", self._ways_to_add)
         top = row(self.engine, 8, (self.name, 1), enrol, more, gap=6)
-        self.setLayout(
-            column(top, self.banner, (self._pages, 1), row(self.scenario, 8, (self.m, 1), 8, self._wipe), gap=10)
-        )
+        self.setLayout(column(top, self.banner, (self._pages, 1), row(self.scenario, 8, (self.m, 1), 8, wipe), gap=10))
         self.engine.picked.connect(self._change_engine)
         self.scenario.changed.connect(self._score)
         self.m.settled.connect(self._resize)
@@ -62,7 +64,8 @@ class ClassPanel(QWidget):
             members.clear()
         self.name.take()
         self._show(None)
-        self.banner.tell(Tone.GOOD, "", "The class is wiped.")
+        self.wiped.emit()
+        self.banner.tell(Tone.GOOD, "", "The class and every volunteer are wiped.")
 
     @property
     def _class(self) -> list[Member]:
@@ -117,7 +120,6 @@ class ClassPanel(QWidget):
         self.banner.hide()
         self.job.abandon()
         if members:
-            self._wipe.setEnabled(True)
             self._waiting.title.setText("Working…")
             self.job.start(work)
 
@@ -137,6 +139,5 @@ class ClassPanel(QWidget):
         self.sheet.present([matrix] if matrix else [])
         self.summary.setText(matrix.summary if matrix else "")
         self._names.setText("\n".join(f"{at}  {name}" for at, name in enumerate(matrix.names if matrix else (), 1)))
-        self._wipe.setEnabled(any(self.members.values()))
         self.m.setEnabled(matrix is not None)
         announce(self, self.summary.text())

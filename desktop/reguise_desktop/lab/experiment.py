@@ -108,6 +108,12 @@ class ExperimentPanel(QWidget):
         else:
             self.job.start(lambda task: (setup, self._bench.run(self.experiment, setup, task.progress)))
 
+    def forget(self) -> None:
+        """Drop the result and any run: an attack's pictures are people's faces."""
+        self.job.abandon()
+        self.form.clear_curves()
+        self._present((None, None))
+
     def _ways_to_save(self) -> Actions:
         result, setup = self.result, self._answered
         if not (result and setup):
@@ -158,9 +164,9 @@ class ExperimentPanel(QWidget):
         self.banner.fail(error)
         self._show()
 
-    def _present(self, outcome: tuple[Setup, Result]) -> None:
+    def _present(self, outcome: tuple[Setup, Result] | tuple[None, None]) -> None:
         self._answered, result = outcome
-        self.result = result
+        self.result, result = result, result or Result("", "", "", (), (), ())
         self.finding.setText(result.finding)
         self._reading.setText(result.reading)
         self._method.setText(result.method)

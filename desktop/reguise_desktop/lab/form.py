@@ -50,7 +50,7 @@ class Form(QWidget):
         self.engine, self.scheme = Choice("Engine", {name: name for name in installed}), Choice("Scheme")
         self.curves: list[CurveChoice] = []
         self._data, self._samples = NameLabel(role="strong"), Button("Use samples", lambda: self._choose(None), "link")
-        self._listed, self._clear = Label(role="small", wrap=True), Button("Clear", self._clear_curves, "link")
+        self._listed, self._clear = Label(role="small", wrap=True), Button("Clear", self.clear_curves, "link")
         self._data.setMinimumHeight(self._samples.sizeHint().height())
         if experiment.engines:
             folder = Button("Folder…", lambda: choose_folder(self, "Choose a folder of people's folders", self._choose))
@@ -136,7 +136,7 @@ class Form(QWidget):
             self.curves.append(curve)
         self._list_curves()
 
-    def _clear_curves(self) -> None:
+    def clear_curves(self) -> None:
         self.curves = []
         self._list_curves()
 

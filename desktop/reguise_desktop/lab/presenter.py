@@ -98,7 +98,7 @@ class Presenter(QWidget):
 
     def _recast(self) -> None:
         """Someone new in a role keeps the M that was chosen for this step."""
-        before, staged = self.state, self._cast.staged
+        before, staged, self.state = self.state, self._cast.staged, None
         self.banner.hide()
         self.job.abandon()
         self._present(Scene((), (), "Working…"))

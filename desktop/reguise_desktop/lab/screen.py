@@ -1,5 +1,6 @@
 """Chooses among the demonstration, the class and the experiments, and writes the report."""
 
+import gc
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -73,6 +74,7 @@ class LabScreen(Screen):
     @cached_property
     def classroom(self) -> ClassPanel:
         self.panels.addWidget(panel := ClassPanel(self.cast.settings))
+        panel.wiped.connect(self._wipe)
         return panel
 
     def present(self) -> None:
@@ -89,6 +91,18 @@ class LabScreen(Screen):
         if self.presenter:
             self.presenter.close()
         self.cast.forget()
+
+    def _wipe(self) -> None:
+        """Back to the samples everywhere: an experiment, too, may have been run on the class's own folder."""
+        self.cast.forget()
+        self.cast.begin()
+        self.reporting.abandon()
+        self.bench.forget()
+        for modality in Modality:
+            self.sources.choose(modality, None)
+        for panel in self._experiments.values():
+            panel.forget()
+        gc.collect()  # The window puts off full collections, and a plot's names are in a cycle.
 
     def _presented(self) -> None:
         if presenter := self.presenter:

@@ -65,6 +65,9 @@ class Bench:
         vectors = Vectors([row for _, row in rows], [name for name, _ in rows], engine)
         return vectors, sum(len(person.files) for person in people) - len(rows)
 
+    def forget(self) -> None:
+        self._memories.clear()
+
     def _dataset(self, data: Data, engine: str, enroll: int | None, setup: Setup, progress: Progress) -> Dataset:
         if isinstance(data, Vectors) or (data and is_vectors(data)):
             return from_vectors(data, enroll, setup.people, setup.seed)
