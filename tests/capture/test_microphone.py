@@ -143,6 +143,25 @@ def test_a_chosen_microphone_that_is_gone_is_not_swapped_for_another(room):
         next(heard)
 
 
+@pytest.mark.parametrize(
+    ("name", "status", "code"),
+    [
+        ("USB Mic: Audio", "state: RUNNING", "microphone-in-use"),
+        ("", "state: RUNNING", "microphone-in-use"),
+        ("USB Mic: Audio", "closed", "microphone-unplugged"),
+        ("Headset: Audio", "state: RUNNING", "microphone-unplugged"),
+    ],
+)
+def test_a_microphone_that_another_program_holds_is_in_use(no_microphone, tmp_path, monkeypatch, name, status, code):
+    (tmp_path / "cards").write_text(" 1 [Mic            ]: USB-Audio - USB Mic\n     Maker USB Mic at usb-0000:00\n")
+    (stream := tmp_path / "card1/pcm0c/sub0").mkdir(parents=True)
+    (stream / "status").write_text(status + "\n")
+    monkeypatch.setattr(microphone, "_ALSA", tmp_path)
+    with pytest.raises(DeviceError) as refusal, blocks(name) as heard:
+        next(heard)
+    assert refusal.value.cause.code == code
+
+
 def test_with_no_microphone_the_message_offers_a_recording(no_microphone):
     with pytest.raises(DeviceError, match=r"No microphone was found.*use a recording"), blocks() as heard:
         next(heard)

@@ -3,6 +3,7 @@
 import itertools
 import os
 import queue
+import re
 import sys
 import threading
 import time
@@ -27,6 +28,7 @@ MICROPHONE_UNPLUGGED = Cause(
     "microphone-unplugged", "The microphone {name!r} is not connected. Plug it in, choose another, or use a recording."
 )
 MICROPHONE_BUSY = Cause("microphone-busy", "The microphone is busy with another recording. Try again.")
+MICROPHONE_IN_USE = Cause("microphone-in-use", "Another program is using the microphone. Close it, then try again.")
 MICROPHONE_STOPPED = Cause(
     "microphone-stopped", "The microphone stopped sending sound. Plug it in again, then try again."
 )
@@ -39,6 +41,9 @@ NO_SOUND_SYSTEM = Cause("no-sound-system", "The sound system cannot be started: 
 
 _CHANNEL_BLOCKS = 50
 """The blocks from which the channel that holds the speech is chosen."""
+_ALSA = Path("/proc/asound")
+_DEVICE_UNAVAILABLE = -9985
+"""PortAudio's error for a device that another program holds."""
 _WINDOWS = sys.platform == "win32"
 _portaudio = threading.Lock()
 """PortAudio is not thread-safe, and a rescan would close another thread's stream."""
@@ -120,7 +125,22 @@ def _find(sounddevice: Any, name: str) -> Any:
     for device in _inputs(sounddevice):
         if _lasting_name(device) == name if name else device["index"] == sounddevice.default.device[0]:
             return device
+    if any(not name or name.startswith(f"{card}: ") for card in _cards_in_use()):
+        raise DeviceError(MICROPHONE_IN_USE)
     raise DeviceError(MICROPHONE_UNPLUGGED(name=name) if name else NO_MICROPHONE)
+
+
+def _cards_in_use() -> list[str]:
+    """The ALSA cards from which some program is recording. PortAudio cannot open their inputs, and lists none."""
+    try:
+        cards = re.findall(r"^ *(\d+) \[.*\]: .*? - (.*)$", (_ALSA / "cards").read_text("utf-8", "replace"), re.MULTILINE)
+        return [
+            name
+            for number, name in cards
+            if any(status.read_bytes().strip() != b"closed" for status in _ALSA.glob(f"card{number}/pcm*c/sub*/status"))
+        ]
+    except OSError:
+        return []
 
 
 def _inputs(sounddevice: Any) -> list[Any]:
@@ -155,7 +175,8 @@ def _rescanned() -> Iterator[Any]:
             _known_names[:] = dict.fromkeys(map(_lasting_name, _inputs(sounddevice)))
             yield sounddevice
         except sounddevice.PortAudioError as error:
-            raise DeviceError(MICROPHONE_FAILED(why=str(error))) from error
+            in_use = _DEVICE_UNAVAILABLE in error.args
+            raise DeviceError(MICROPHONE_IN_USE if in_use else MICROPHONE_FAILED(why=str(error))) from error
         finally:
             if _WINDOWS and sounddevice._initialized:  # Its COM objects belong to this thread, which may soon end.
                 sounddevice._terminate()

@@ -11,10 +11,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from reguise.arrays import Array
 from reguise.voice import spectrum
-from reguise.voice.embedding import embeddings
+from reguise.voice.embedding import SpeakerNetwork
 from reguise.voice.spectrum import FRAMES_PER_SECOND
 from reguise.voice.speech import Speech
 
+NETWORK = SpeakerNetwork("voice-embedding-2.onnx", floor=1e-4)
+"""Every released engine describes the speech that this network chooses. So it stays, as do the limits below, whatever
+network a later engine uses."""
 MIN_FAR_SECONDS = 1.0
 MIN_NEAR_SECONDS = 0.6
 MIN_EVIDENCE, FULL_EVIDENCE = 4.0, 10.0
@@ -39,7 +42,7 @@ def near_talker(speech: Speech) -> Speech:
     evidence = len(far) / FRAMES_PER_SECOND * np.sqrt(gap)
     if evidence < MIN_EVIDENCE:
         return speech
-    far_voice, near_voice = (embeddings(speech.powers[frames]).mean(axis=0) for frames in (far, near))
+    far_voice, near_voice = (NETWORK.embeddings(speech.powers[frames]).mean(axis=0) for frames in (far, near))
     same = far_voice @ near_voice >= np.interp(evidence, (MIN_EVIDENCE, FULL_EVIDENCE), SAME_TALKER)
     return speech if same else replace(speech, spoken=near)
 

@@ -16,7 +16,6 @@ from reguise.arrays import Array
 from reguise.capture.recordings import Recording
 from reguise.models import parameters
 from reguise.protection.mixture import two_dimensional_pca
-from reguise.voice.embedding import embeddings
 from reguise.voice.engines.builtin import DESIGNS
 from reguise.voice.spectrum import RATE
 from reguise.voice.speech import find_speech
@@ -34,7 +33,7 @@ def write(data: Path) -> None:
     ]
     changed = (rooms.at_speed(sound, SPEEDS[(n + turn) % 4]) for n, sound in enumerate(sounds) for turn in (0, 2))
     speeches = (find_speech(Recording(sound, RATE)) for sound in changed)
-    rows = np.concatenate([embeddings(each.powers[each.spoken]) for each in speeches if each.seconds > 1])
+    rows = np.concatenate([DESIGNS[2].network.embeddings(each.powers[each.spoken]) for each in speeches if each.seconds > 1])
     p, first = DESIGNS[2].p, parameters.arrays("voice-builtin-1.npz")
 
     def widened(values: Array) -> Array:

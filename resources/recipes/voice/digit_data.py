@@ -57,6 +57,7 @@ class Span:
     first: int
     last: int
     """In frames, and one past the word's end."""
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def aligned(data: Path, set_name: str, part: Part) -> Iterator[Utterance]:
             found = [segment for segment in decoder.seg() or () if segment.word[0].isalpha()]
             if len(found) == len(said):
                 words = [
-                    Span(_label(word), round(at.start_frame * speed), round((at.end_frame + 1) * speed))
+                    Span(_label(word), round(at.start_frame * speed), round((at.end_frame + 1) * speed), word)
                     for word, at in zip(said, found, strict=True)
                 ]
                 yield Utterance(person.name, sound, words)

@@ -5,7 +5,6 @@ another. Each kind has its own 2DPCA axes, and the embeddings lie so far from th
 takes them.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,10 +15,9 @@ from reguise.models import parameters
 from reguise.protection.mixture import Mixture
 from reguise.protection.normalised_prp import Normalisation, NormalisedPRP
 from reguise.voice.cepstra import mel_cepstra
-from reguise.voice.embedding import embeddings, timbres
+from reguise.voice.embedding import SpeakerNetwork
 from reguise.voice.engines.base import VoiceEngine
 from reguise.voice.engines.mixture import MixtureEngine
-from reguise.voice.spectrum import Bands
 from reguise.voice.speech import Speech
 
 
@@ -27,7 +25,7 @@ from reguise.voice.speech import Speech
 class Design:
     """What sets one version apart."""
 
-    network: Callable[[Bands], Array]
+    network: SpeakerNetwork
     network_share: float
     """Of the score. The rest is the cepstra's."""
     p: int
@@ -39,9 +37,11 @@ class Design:
     min_likelihood: float
 
 
+_FIRST = SpeakerNetwork("voice-timbre-1.onnx", floor=3e-5, input_scale=0.5, channels_first=True)
+_SECOND = SpeakerNetwork("voice-embedding-2.onnx", floor=1e-4)
 DESIGNS = {
-    1: Design(timbres, 0.4, p=64, m=60, relevance=20, frames_per_cepstrum=1, noisy_rows=125, min_likelihood=-82),
-    2: Design(embeddings, 0.8, p=96, m=90, relevance=10, frames_per_cepstrum=2, noisy_rows=0, min_likelihood=-115),
+    1: Design(_FIRST, 0.4, p=64, m=60, relevance=20, frames_per_cepstrum=1, noisy_rows=125, min_likelihood=-82),
+    2: Design(_SECOND, 0.8, p=96, m=90, relevance=10, frames_per_cepstrum=2, noisy_rows=0, min_likelihood=-115),
 }
 
 
@@ -61,7 +61,7 @@ class BuiltinEngine(MixtureEngine):
     def describe(self, speech: Speech) -> Array:
         powers, design, trained = speech.powers[speech.spoken], self._design, self._trained
         cepstra = mel_cepstra(powers[:: design.frames_per_cepstrum]) - trained["cepstral_centre"]
-        embedded = (design.network(powers) - trained["timbre_centre"]) @ trained["timbre_axes"]
+        embedded = (design.network.embeddings(powers) - trained["timbre_centre"]) @ trained["timbre_axes"]
         return np.concatenate([cepstra @ trained["cepstral_axes"], embedded + trained["means"][-1]])
 
 
