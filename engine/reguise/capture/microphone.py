@@ -133,7 +133,9 @@ def _find(sounddevice: Any, name: str) -> Any:
 def _cards_in_use() -> list[str]:
     """The ALSA cards from which some program is recording. PortAudio cannot open their inputs, and lists none."""
     try:
-        cards = re.findall(r"^ *(\d+) \[.*\]: .*? - (.*)$", (_ALSA / "cards").read_text("utf-8", "replace"), re.MULTILINE)
+        cards = re.findall(
+            r"^ *(\d+) \[.*\]: .*? - (.*)$", (_ALSA / "cards").read_text("utf-8", "replace"), re.MULTILINE
+        )
         return [
             name
             for number, name in cards
