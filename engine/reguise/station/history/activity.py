@@ -5,17 +5,20 @@ An event holds a person's id and not their name, so that it follows a change of 
 
 import functools
 import itertools
+import json
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from reguise.errors import Cause, DamagedRecord, ReguiseError, UsageError
 from reguise.spreadsheet import write_csv
-from reguise.station.inputs import day_of, folded, unaccented
+from reguise.station.history.on_event import pass_on
+from reguise.station.inputs import day_of, folded, unaccented, with_number
 from reguise.station.members.people import moment
 from reguise.station.records import LOCAL_PREFIX, PersonRecord, Typed, read_settings
 from reguise.storage.records import Change, LogLine
@@ -39,6 +42,9 @@ class Action(StrEnum):
     KIOSK = "kiosk"
     RESUME = "resume"
     VISIT = "visit"
+    STAFF = "staff"
+    """A member of staff proving who they are at the kiosk, to do something for a visitor."""
+    INVITE = "invite"
     LOGIN = "login"
     EDIT = "edit"
     PIN = "pin"
@@ -50,6 +56,14 @@ class Action(StrEnum):
     OPERATOR = "operator"
     BACKUP = "backup"
     RESTORE = "restore"
+
+
+PASSED_ON = (Action.VERIFY, Action.IDENTIFY, Action.KIOSK, Action.VISIT)
+"""Admissions, refusals and departures, of which the `on-event` command is told."""
+
+
+class _News(LogLine):
+    """A line about what has just happened here, unlike one that a restore brings or a removal rewrites."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,15 +124,20 @@ def event(
     *,
     name: str = "",
     seconds: float = 0.0,
+    by: str = "",
 ) -> LogLine:
-    """`name` is only for someone who is not a member. Names and file names are left out of a cause."""
+    """`name` is only for someone who is not a member. Names and file names are left out of a cause.
+
+    `by` is the id of the member of staff who did it.
+    """
     fields = {"time": time.time(), "action": action, "name": name, "modality": modality, "outcome": outcome}
     fields |= {"person_id": person.subject.hex()} if person else {}
     fields |= {"seconds": round(seconds, 1)} if seconds else {}
+    fields |= {"by": by} if by else {}
     if isinstance(detail, Cause):
         fields["cause"] = detail.code
         detail = str(detail(name="this person", source="", other="another sample"))
-    return LogLine({**fields, "detail": detail})
+    return _News({**fields, "detail": detail})
 
 
 def save(session: Session, *changes: Change) -> None:
@@ -127,8 +146,12 @@ def save(session: Session, *changes: Change) -> None:
     today = int(time.time() // DAY)
     # Days that are still to come were seen by a clock that was ahead.
     seen = [*(day for day in days if day < today), today][-DAYS_TO_BELIEVE:]
+    new_numbers = itertools.count(session.last_line_number() + 1)
     session.commit(*changes, *([] if seen == days else [_DaysOfUse(days=seen).record()]))
     with suppress(ReguiseError):  # Damaged settings must not fail changes that are already made.
+        for line in changes:
+            if isinstance(line, LogLine):
+                _tell_on_event(session, line, line.number or next(new_numbers))
         expired = _last_expired(session, seen[0] * DAY) if len(seen) == DAYS_TO_BELIEVE else 0
         if last := max(0, expired, session.last_line_number() - MOST_EVENTS):
             session.forget_lines(last)
@@ -153,15 +176,29 @@ def export_events(path: Path, chosen: Iterable[Event]) -> None:
     write_csv(path, COLUMNS, map(Event.cells, chosen), for_excel=True)
 
 
-def _selected(session: Session, wanted: Selection) -> Iterator[Event]:
-    @functools.cache
-    def known(person_id: str) -> dict[str, str]:
-        with suppress(DamagedRecord):
-            if person_id and (person := PersonRecord.read(session, bytes.fromhex(person_id))):
-                return {"name": person.name, "member": person.number or ""}
-        return {}
+def _tell_on_event(session: Session, line: LogLine, number: int) -> None:
+    if isinstance(line, _News) and line.fields["action"] in PASSED_ON and (words := read_settings(session).on_event):
+        told = _as_event(number, line.fields, functools.partial(_known, session))
+        pass_on(words, json.dumps({**asdict(told), "time": told.time.isoformat(timespec="seconds")}))
 
-    expired = 0
+
+def _known(session: Session, person_id: str) -> dict[str, str]:
+    with suppress(DamagedRecord):
+        if person_id and (person := PersonRecord.read(session, bytes.fromhex(person_id))):
+            return {"name": person.name, "member": person.number or ""}
+    return {}
+
+
+def _as_event(number: int, fields: Mapping[str, Any], known: Callable[[str], dict[str, str]]) -> Event:
+    shown = {**fields, "time": moment(fields["time"]), **known(fields.get("person_id", ""))}
+    if staff_id := shown.pop("by", ""):
+        staff = known(staff_id)
+        shown["detail"] += f" By {with_number(staff['name'], staff['member']) if staff.get('name') else 'staff'}."
+    return Event(number, **shown)
+
+
+def _selected(session: Session, wanted: Selection) -> Iterator[Event]:
+    known, expired = functools.cache(functools.partial(_known, session)), 0
     with suppress(ReguiseError):
         expired = _last_expired(session, time.time())
     search, plain = unaccented(wanted.search), functools.cache(unaccented)
@@ -171,7 +208,7 @@ def _selected(session: Session, wanted: Selection) -> Iterator[Event]:
             continue
         if not (wanted.start or date.min) <= date.fromtimestamp(fields["time"]) <= (wanted.end or date.max):
             continue
-        found = Event(line.number or 0, **{**fields, "time": moment(fields["time"]), **known(person_id)})
+        found = _as_event(line.number or 0, fields, known)
         if not search or search in " ".join(plain(getattr(found, column)) for column in COLUMNS[1:]):
             yield found
 

@@ -19,12 +19,16 @@ CANNOT_START = Cause("command-failed", "The kiosk's command {program!r} failed t
 
 
 class KioskCommand:
-    def __init__(self, words: Sequence[str], variables: Mapping[str, str]) -> None:
-        """Start it, with `variables` added to its environment. Raises `StationError`."""
+    def __init__(self, words: Sequence[str], variables: Mapping[str, str], *, reads_input: bool = False) -> None:
+        """Start it, with `variables` added to its environment. Raises `StationError`.
+
+        With `reads_input`, it gets this process's standard input.
+        """
+        stdin = None if reads_input else subprocess.DEVNULL
         environment = {key: value for key, value in os.environ.items() if key != "REGUISE_PASSPHRASE_FILE"}
         try:
             self._process = subprocess.Popen(
-                words, env={**environment, **variables}, stdin=subprocess.DEVNULL, start_new_session=True
+                words, env={**environment, **variables}, stdin=stdin, start_new_session=True
             )
         except OSError as error:
             raise StationError(CANNOT_START(program=words[0], why=error.strerror)) from error
