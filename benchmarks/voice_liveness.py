@@ -24,6 +24,7 @@ from reguise.capture.recordings import Recording
 from reguise.engines.acquire import acquire
 from reguise.engines.base import CaptureOptions, Purpose, Reference
 from reguise.engines.catalogue import load_engine
+from reguise.engines.rule import judge
 from reguise.errors import NotAcquired, Spoof
 from reguise.voice.live import challenge
 from reguise.voice.live.collector import KEPT_STAKE, LIVE_EVIDENCE, MOST_ROUNDS
@@ -200,7 +201,9 @@ def measure_strangers(data, engine):
             samples, _ = attempt(engine, takes, answer)
             live = isinstance(samples, list)
             counts[way].update(
-                tried=1, live=live, accepted=live and engine.compare(samples, claimed, [], False).matches
+                tried=1,
+                live=live,
+                accepted=live and bool(judge(engine.rule, engine.measure(samples, claimed)).accepted),
             )
     rows = [(way, count["tried"], int(count["live"]), int(count["accepted"])) for way, count in counts.items()]
     common.print_table(("The owner's recording", "Attempts", "Digits passed", "Accepted"), rows)

@@ -56,17 +56,18 @@ class Scene:
         kiosk = self.station.kiosk()
         return kiosk.attempt(kiosk.plan(name), {self.modality: self.pin or ""}, lambda _: self.live, new_pins)
 
-    def look(self, **how: bool) -> object:
-        return self.station.enroll("Ada", self.modality, self.files, pin=self.pin, **how)
-
 
 FROM_FILES: dict[str, Callable[[Scene], object]] = {
     "verify": lambda s: s.station.verify("Ada", s.modality, s.files[-1], pin=s.pin),
     "identify": lambda s: s.station.identify(s.modality, s.files[-1]),
     "pin": lambda s: s.station.change_pin("Ada", s.modality, s.files[-1], pin=s.pin, new_pin=NEW_PIN),
-    "add": lambda s: s.look(add=True),
-    "vouched add": lambda s: (s.station.unlock("Ada"), vouch(s), s.look(add=True))[-1],
-    "upgrade": lambda s: s.look(upgrade=True),
+    "add": lambda s: s.station.add_look("Ada", s.modality, s.files, pin=s.pin),
+    "vouched add": lambda s: (
+        s.station.unlock("Ada"),
+        vouch(s),
+        s.station.add_look("Ada", s.modality, s.files, pin=s.pin),
+    )[-1],
+    "upgrade": lambda s: s.station.upgrade("Ada", s.modality, s.files, pin=s.pin),
 }
 LIVE: dict[str, Callable[[Scene], object]] = {
     "live verify": lambda s: s.station.verify("Ada", s.modality, s.live, pin=s.pin),

@@ -78,6 +78,7 @@ def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
     from reguise import Recording
     from reguise.engines.base import Purpose, Reference, Sample
     from reguise.engines.catalogue import load_engine
+    from reguise.engines.rule import judge
     from reguise.face.live.antispoof import AntiSpoof
     from reguise.protection.keys import Key
 
@@ -101,7 +102,7 @@ def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
 
     def decide(media: np.ndarray) -> bool:
         matcher = ready if followed else engine.scheme.under(key.present())
-        return engine.compare([sample(media)], Reference(matcher, template), [], with_pin=False).matches
+        return bool(judge(engine.rule, engine.measure([sample(media)], Reference(matcher, template))).accepted)
 
     return decide
 

@@ -70,9 +70,7 @@ class VerifyScreen(CaptureScreen):
     def _capture(self, files: Chosen) -> None:
         if self._upgrading:
             station, factor, (who, pin) = self.context.station, self.factor, self._upgrading
-            self.stage.run(
-                files, lambda sources, _: station.enroll(who, factor, sources, pin=pin, upgrade=True), enrolling=True
-            )
+            self.stage.run(files, lambda sources, _: station.upgrade(who, factor, sources, pin=pin), enrolling=True)
         elif self.has_name():
             self.verify(files, self.name.who, self.pin.text() or None)
 

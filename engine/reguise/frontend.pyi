@@ -14,7 +14,7 @@ from .engines.catalogue import load_engine as load_engine
 from .engines.listing import Listing as Listing
 from .engines.listing import Modality as Modality
 from .engines.live import Live as Live
-from .engines.thresholds import Thresholds as Thresholds
+from .engines.rule import Rule as Rule
 from .errors import Cancelled as Cancelled
 from .errors import Cause as Cause
 from .errors import ReguiseError as ReguiseError

@@ -115,13 +115,13 @@ def engine(request, engine_named):
 def test_each_way_of_saving_gives_the_plain_photos_decision(name, engine, tmp_path):
     WAYS[name](plain(ADA), tmp_path / name)
     score = scorer(engine)(tmp_path / name)
-    assert score >= engine.threshold(False)
+    assert score >= engine.rule.level(False)
     assert score == pytest.approx(scorer(engine)(np.asarray(plain(ADA))[..., ::-1]), abs=0.08)
 
 
 def test_a_phones_heic_is_read_upright(engine):
     """The file is `plain(ADA)`, stored on its side."""
-    assert scorer(engine)(Path(__file__).with_name("upright.heic")) >= engine.threshold(False)
+    assert scorer(engine)(Path(__file__).with_name("upright.heic")) >= engine.rule.level(False)
 
 
 def test_a_face_that_a_viewer_would_hide_is_not_matched(engine, tmp_path):
@@ -134,7 +134,7 @@ def test_a_face_that_a_viewer_would_hide_is_not_matched(engine, tmp_path):
 def test_arrays_may_be_grey_or_have_alpha_but_must_be_pictures(engine):
     bgr = photo(ADA, 5)
     assert scorer(engine)(bgr[..., 0]) == scorer(engine)(np.dstack([bgr, bgr[..., :1]])) == scorer(engine)(bgr)
-    assert scorer(engine)(photo(STRANGER, 5)) < engine.threshold(False)
+    assert scorer(engine)(photo(STRANGER, 5)) < engine.rule.level(False)
     for wrong in (np.zeros((0, 0, 3), np.uint8), bgr / 255, bgr[None]):
         with pytest.raises(UnreadableInput, match="non-empty uint8"):
             scorer(engine)(wrong)

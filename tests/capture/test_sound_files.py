@@ -56,7 +56,7 @@ def saved(path, person, gains=(1,), **options):
 def test_each_way_of_saving_gives_the_plain_recordings_decision(engine, name, engine_named, tmp_path):
     engine = engine_named(engine)
     own, strangers = (scorer(engine)(saved(tmp_path / name, person, **WAYS[name])) for person in (0, 1))
-    assert own >= engine.threshold(False) > strangers
+    assert own >= engine.rule.level(False) > strangers
 
 
 def test_samples_in_memory_may_be_integers_or_have_channels():
@@ -117,7 +117,7 @@ def test_the_rest_of_a_blemished_file_is_used(name, engine_named, tmp_path):
     (tmp_path / name).write_bytes(make(tmp_path))
     recording, engine = read_recording(tmp_path / name), engine_named("voice-builtin")
     assert recording.seconds == pytest.approx(copies * media("voice", 0)[1].seconds, abs=0.6)
-    assert scorer(engine)(recording) >= engine.threshold(False)
+    assert scorer(engine)(recording) >= engine.rule.level(False)
 
 
 def hiss(times):

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 
 from reguise.engines import catalogue
-from reguise.engines.thresholds import Thresholds
+from reguise.engines.rule import Rule
 from reguise.frontend import ENGINES, load_engine
 from reguise.station.history.activity import Action
 from reguise.station.members import people
@@ -224,7 +224,7 @@ def test_a_face_that_is_already_someone_elses_is_warned_of(start, station, neura
 
 
 def test_a_capture_that_turns_out_weak_leads_to_a_pin(start, station, neural, monkeypatch):
-    monkeypatch.setattr(load_engine("face-neural"), "needs_pin", lambda samples: True)
+    monkeypatch.setattr(load_engine("face-neural"), "is_indistinct", lambda samples: True)
     user = start()
     user.drops(agrees(user, "Ada").stage, photos("s10")[:2])
     user.sees("Add a PIN?")
@@ -369,7 +369,7 @@ def test_only_the_operator_sees_the_score(start, station):
     assert (stage.notice.icon.name, stage.notice.title.text()) == ("bad", "Rejected")
     assert stage.gauge.isVisible()
     user.clicks("Why this threshold?")
-    user.sees(Thresholds.shipped(ENGINES["voice-lpcc"]).basis)
+    user.sees(Rule.shipped(ENGINES["voice-lpcc"]).basis)
     user.clicks("Close", "Lock")
     assert not stage.gauge.isVisible()
 

@@ -96,4 +96,4 @@ def test_a_video_serves_as_the_camera(builtin, tmp_path, monkeypatch):
     seen = builtin.features(
         collect(builtin, CaptureOptions(Purpose.VERIFY, challenge=False), Live(), Settings()), Purpose.VERIFY
     )
-    assert np.vdot(seen, builtin.sample(scene("s12"), Purpose.ENROLL).features) > builtin.thresholds.strict
+    assert np.vdot(seen, builtin.sample(scene("s12"), Purpose.ENROLL).features) > builtin.rule.strict

@@ -144,13 +144,13 @@ def test_an_infrared_camera_that_blinks_passes(builtin):
 
 def test_a_narrow_miss_gathers_two_more_rounds_at_most(builtin):
     asked = []
-    terms = CaptureOptions(Purpose.VERIFY, unsure=lambda samples: not asked.append(len(samples)))
+    terms = CaptureOptions(Purpose.VERIFY, is_near_miss=lambda samples: not asked.append(len(samples)))
     result = quick(builtin, live("s10"), terms=terms)
     assert (asked, len(result.samples)) == ([4, 8], 12)
 
 
 def test_further_rounds_take_no_other_face(builtin):
-    terms, photo = CaptureOptions(Purpose.VERIFY, challenge=False, unsure=lambda _: True), printed(texture("s10"))
+    terms, photo = CaptureOptions(Purpose.VERIFY, challenge=False, is_near_miss=lambda _: True), printed(texture("s10"))
     result = quick(builtin, lambda *pose: photo if pose[2] > 0.8 else _view("s12", 0, 0), terms=terms, rate=4)
     assert (len(result.samples), result.seconds < 6) == (4, True)
 

@@ -58,7 +58,7 @@ def test_a_second_look_with_a_strangers_photo_is_not_added(station, stray):
     station.enroll("Ada", "face", photos("s10")[:3])
     before = station.verify("Ada", "face", photos("s10")[3]).score
     with pytest.raises(NotAcquired, match=r"^stray\.png: "):
-        station.enroll("Ada", "face", [*photos("s10")[4:6], stray], add=True)
+        station.add_look("Ada", "face", [*photos("s10")[4:6], stray])
     with pytest.raises(Rejected):
-        station.enroll("Ada", "face", [stray], add=True)
+        station.add_look("Ada", "face", [stray])
     assert station.verify("Ada", "face", photos("s10")[3]).score == before

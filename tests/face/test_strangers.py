@@ -27,7 +27,7 @@ def described(engine, frame):
 
 
 def false_matches(engine, tried):
-    return int((tried.margins(engine, engine.thresholds.strict)[~tried.own] >= 0).sum())
+    return int((tried.margins(engine, engine.rule.strict)[~tried.own] >= 0).sum())
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
@@ -85,7 +85,7 @@ def test_what_is_worn_raises_the_threshold_and_nothing_lowers_it(strong):
     plain = [scene("s12", number) for number in range(4)]
     worn = [in_condition(strong, "thick frames", frame) for frame in plain]
     bare, framed = (compared(strong, frames[:3], frames[3:]) for frames in (plain, worn))
-    assert strong.thresholds.strict <= bare.threshold < framed.threshold - 0.03
+    assert strong.rule.strict <= bare.threshold < framed.threshold - 0.03
     assert framed.matches
 
 
@@ -123,7 +123,7 @@ def test_children_get_higher_thresholds_that_keep_them_apart(strong, data):
 
 def test_the_recipes_decide_as_an_attempt_does(strong):
     persons = [[described(strong, photo(person, number)) for number in range(4)] for person in PEOPLE[:2]]
-    margins = trials(strong, persons).margins(strong, strong.thresholds.strict)[0]
+    margins = trials(strong, persons).margins(strong, strong.rule.strict)[0]
     for margin, probe in ((margins[3], photo("s10", 3)), (margins[7], photo("s12", 3))):
         comparison = compared(strong, photos("s10")[:3], [probe])
         assert comparison.score - comparison.threshold == pytest.approx(margin, abs=1e-9)

@@ -23,7 +23,7 @@ def old(station, monkeypatch):
 def test_an_accepted_attempt_offers_the_move_and_the_pin_stays(old):
     attempt = old.verify("Ada", "face", photo("s10", 5), pin=PIN)
     assert (attempt.accepted, attempt.upgradable) == (True, True)
-    moved = old.enroll("Ada", "face", photos("s10")[:4], pin=PIN, upgrade=True)
+    moved = old.upgrade("Ada", "face", photos("s10")[:4], pin=PIN)
     assert (moved.version, moved.pin) == (2, True)
     attempt = old.verify("Ada", "face", photo("s10", 5), pin=PIN)
     assert (attempt.accepted, attempt.upgradable) == (True, False)
@@ -31,12 +31,12 @@ def test_an_accepted_attempt_offers_the_move_and_the_pin_stays(old):
 
 
 def test_the_move_can_be_made_at_the_camera(old):
-    assert old.enroll("Ada", "face", Visitor("s10").live(), pin=PIN, upgrade=True).version == 2
+    assert old.upgrade("Ada", "face", Visitor("s10").live(), pin=PIN).version == 2
 
 
 def test_a_stranger_cannot_take_an_enrolment_over_by_moving_it(old):
     with pytest.raises(Rejected):
-        old.enroll("Ada", "face", photos("s22")[:4], pin=PIN, upgrade=True)
+        old.upgrade("Ada", "face", photos("s22")[:4], pin=PIN)
     assert old.verify("Ada", "face", photo("s10", 5), pin=PIN).upgradable
 
 

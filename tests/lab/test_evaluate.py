@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from reguise.engines.acquire import NOTHING_GIVEN
-from reguise.engines.base import Comparison
 from reguise.engines.catalogue import load_engine
+from reguise.engines.rule import Evidence, Rule
 from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 from support.faces import PEOPLE, photos
 
@@ -72,12 +72,13 @@ def test_scores_and_decisions_are_those_of_a_station(evaluate, cli, station, mon
 def test_each_attempt_is_decided_by_the_engine_with_the_other_people_as_its_cohort(evaluate, tmp_path, monkeypatch):
     engine, cohorts = load_engine("face-builtin"), []
 
-    def compare(samples, claimed, cohort, with_pin):
-        cohorts.append([np.array_equal(each.template, claimed.template) for each in cohort])
+    def measure(samples, claimed):
+        cohorts.append([np.array_equal(each.template, claimed.template) for each in claimed.cohort])
         source = samples[0].source
-        return Comparison(1, 2 if source == "04.png" else 0, NOTHING_GIVEN if source == "05.png" else None)
+        return Evidence(1, {"doubt": source == "04.png"}, NOTHING_GIVEN if source == "05.png" else None)
 
-    monkeypatch.setattr(engine, "compare", compare)
+    monkeypatch.setattr(engine, "measure", measure)
+    monkeypatch.setattr(engine, "rule", Rule(0, engine.rule.lenient, weights={"doubt": 2}, usual={"doubt": 0}))
     monkeypatch.setattr(engine, "cohort_size", 2)
     summary, rows = evaluate(folder_of(tmp_path / "people", "abcd", files=6))
     assert {row["probe"] for row in rows if row["accepted"] == "1"} == {"06.png"}

@@ -28,7 +28,7 @@ from reguise.protection.translated_rp import TranslatedRP
 from reguise.station.enrolments.templates import template_of
 from support import gnome_keyring
 from support.heads import Visitor
-from support.stations import FACES, PIN, damage, enroll, media, needed_keys, verify, whole_record
+from support.stations import FACES, PIN, add_look, damage, enroll, media, needed_keys, verify, whole_record
 
 
 def stored(station, name, modality):
@@ -147,10 +147,10 @@ def test_a_second_look_raises_its_own_score_and_a_strangers_is_refused(station):
     station.enroll("Ada", "face", sample.enrolment)
     before = station.verify("Ada", "face", sample.probes[0])
     with pytest.raises(Rejected):
-        station.enroll("Ada", "face", FACES[1].enrolment, add=True)
+        station.add_look("Ada", "face", FACES[1].enrolment)
     assert station.person("Ada").face.failures == 1
     assert station.verify("Ada", "face", sample.probes[0]).score == before.score
-    assert station.enroll("Ada", "face", sample.probes[0], add=True).looks == 2
+    assert station.add_look("Ada", "face", sample.probes[0]).looks == 2
     assert station.verify("Ada", "face", sample.probes[0]).score > before.score
 
 
@@ -160,10 +160,10 @@ def test_a_look_that_is_only_near_needs_a_fresh_verification(station, engine_nam
     engine = engine_named("voice-lpcc")
     compare = engine.compare
     monkeypatch.setattr(engine, "compare", lambda *given: replace(compare(*given), threshold=np.inf))
-    assert enroll(station, "Ada", add=True).looks == 2
+    assert add_look(station, "Ada").looks == 2
     clock(301)
     with pytest.raises(Rejected, match="five minutes"):
-        enroll(station, "Ada", add=True)
+        add_look(station, "Ada")
 
 
 def test_an_enrolment_keeps_its_engine_when_the_models_come_or_go(station, use_models, monkeypatch, tmp_path):

@@ -5,13 +5,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from reguise.engines.base import Comparison
 from reguise.errors import AmbiguousName, UnknownName, UsageError
 from reguise.frontend import day_of
-from reguise.station.attempts.policy import Score, decide
 from reguise.station.history.activity import Action, event, save
 from reguise.station.members.people import find, today
-from reguise.station.records import PersonRecord
 from support.stations import FACES, PIN, VOICES, enroll, verify
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
@@ -78,23 +75,10 @@ def test_suspension_keeps_the_templates_and_brings_no_lockout(station, cli):
     assert (bool(verify(station, "Ada")), bool(verify(station, "Bo", person=1))) == (True, False)
 
 
-@pytest.mark.parametrize(
-    ("scores", "needed", "person", "cause", "proved"),
-    [
-        ({"face": 0.9, "voice": 0.9}, ["face", "voice"], {}, None, True),
-        ({"face": 0.9, "voice": 0.1}, ["face", "voice"], {}, "no-match", False),
-        ({"face": 0.9}, ["face", "voice"], {}, "no-match", False),
-        ({}, [], {}, "no-match", False),
-        ({"face": float("nan")}, ["face"], {}, "no-match", False),
-        ({"face": 0.9}, ["face"], {"until": "2027-01-01"}, None, True),
-        ({"face": 0.9}, ["face"], {"until": "2026-12-31"}, "expired", True),
-        ({"face": 0.1}, ["face"], {"suspended": True}, "suspended", False),
-    ],
-)
-def test_a_decision(scores, needed, person, cause, proved):
-    scored = [Score(factor, False, Comparison(score, 0.5)) for factor, score in scores.items()]
-    decision = decide(scored, needed, PersonRecord(**person), date(2027, 1, 1))
-    assert (decision.cause and decision.cause.code, decision.proved) == (cause, proved)
+@pytest.mark.parametrize(("days_left", "cause"), [(0, None), (-1, "expired")])
+def test_the_last_day_still_counts(station, days_left, cause):
+    enroll(station, "Ada", until=date.today() + timedelta(days_left))
+    assert verify(station, "Ada").cause == cause
 
 
 @pytest.mark.parametrize(

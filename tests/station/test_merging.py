@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from reguise.errors import ReguiseError, UsageError
 from reguise.frontend import ENGINES, Station, obstacle
-from support.stations import PASSPHRASE, PIN, damage, enroll, verify
+from support.stations import PASSPHRASE, PIN, add_look, damage, enroll, verify
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
@@ -66,7 +66,7 @@ def test_a_withdrawal_outranks_whatever_another_machine_did_meanwhile(station, o
     other.restore(old)
     for day in (1, 2, 3):
         other.reissue("Ada")
-        enroll(other, "Ada", add=True)
+        add_look(other, "Ada")
         other.edit("Ada", until=f"2999-01-0{day}")
     WITHDRAWALS[withdraw](station)
     station.restore(backup_of(other))

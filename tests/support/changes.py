@@ -1,12 +1,12 @@
 """Every change to a station's keys, and a way to see whom the station admits."""
 
 from reguise import Station
-from support.stations import enroll, verify
+from support.stations import add_look, enroll, verify
 
 CHANGES = {
     "enrol": lambda station, backup: enroll(station, "Cy", person=2),
     "re-enrol": lambda station, backup: enroll(station, "Ada", person=2, replace=True),
-    "add a look": lambda station, backup: enroll(station, "Ada", add=True),
+    "add a look": lambda station, backup: add_look(station, "Ada"),
     "reissue": lambda station, backup: station.reissue("Ada"),
     "reissue all": lambda station, backup: station.reissue_all(),
     "revoke": lambda station, backup: station.revoke("Ada"),

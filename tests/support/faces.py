@@ -8,6 +8,7 @@ from reguise.engines.acquire import acquire
 from reguise.engines.base import Purpose, Reference
 from reguise.lab.seeds import seeded_key
 from reguise_resources import SAMPLE_FACES
+from support.judging import judged
 
 PEOPLE = ("s10", "s12", "s22", "s24")
 WIDTH, HEIGHT = 640, 480
@@ -26,7 +27,7 @@ def compared(engine, enrolled, presented):
     """What the engine makes of an attempt with these files or frames, under the right key."""
     matcher = engine.scheme.under(seeded_key(0, 0))
     template = matcher.protect(engine.features(acquire(engine, enrolled, Purpose.ENROLL), Purpose.ENROLL))
-    return engine.compare(acquire(engine, presented, Purpose.VERIFY), Reference(matcher, template), [], with_pin=False)
+    return judged(engine, acquire(engine, presented, Purpose.VERIFY), Reference(matcher, template))
 
 
 def room(level=110):

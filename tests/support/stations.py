@@ -26,9 +26,13 @@ def media(modality, person):
 
 def enroll(station, name, modality="voice", person=0, **options):
     """By default a voice on the quickest engine, for tests that are not about engines."""
-    if modality == "voice" and not options.get("add"):
+    if modality == "voice":
         options.setdefault("engine", "voice-lpcc")
     return station.enroll(name, modality, media(modality, person)[0], **options)
+
+
+def add_look(station, name, modality="voice", person=0, **options):
+    return station.add_look(name, modality, media(modality, person)[0], **options)
 
 
 def verify(station, name, modality="voice", person=0, **options):

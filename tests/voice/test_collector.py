@@ -202,14 +202,14 @@ def test_a_recording_of_the_owner_is_left_out_of_a_strangers_answer(builtin, ord
 
 
 def test_an_unsure_attempt_goes_on_for_three_rounds_at_most(builtin):
-    collector, prompts = attempt(builtin, right, unsure=lambda _: True)
+    collector, prompts = attempt(builtin, right, is_near_miss=lambda _: True)
     assert (len(prompts), len(collector.samples())) == (3, 3)
-    collector, prompts = attempt(builtin, right, unsure=lambda samples: len(samples) < 2)
+    collector, prompts = attempt(builtin, right, is_near_miss=lambda samples: len(samples) < 2)
     assert (len(prompts), len(collector.samples())) == (2, 2)
 
 
 def test_a_later_round_adds_nothing_unless_it_too_is_answered(builtin):
-    collector, prompts = attempt(builtin, in_turn(right, wrong, silent), unsure=lambda _: True)
+    collector, prompts = attempt(builtin, in_turn(right, wrong, silent), is_near_miss=lambda _: True)
     assert (len(prompts), len(collector.samples())) == (3, 1)
 
 
@@ -225,7 +225,7 @@ def test_the_right_digits_in_a_voice_that_cannot_be_used_give_that_cause(builtin
 
 
 def test_without_the_challenge_any_speech_will_do_and_an_unsure_attempt_listens_on(builtin):
-    collector = builtin.collector(CaptureOptions(Purpose.VERIFY, challenge=False, unsure=lambda _: True))
+    collector = builtin.collector(CaptureOptions(Purpose.VERIFY, challenge=False, is_near_miss=lambda _: True))
     guidance = listen(collector, joined(*(said("john", number) for number in range(1, 9))))
     assert {step.digits for step in guidance} == {""}
     assert len(collector.samples()) == 3

@@ -35,8 +35,8 @@ def test_each_sample_speaker_is_accepted_and_the_others_are_rejected_under_many_
     for seed in range(15):
         matcher = engine.scheme.under(PresentedKey(seed.to_bytes(32), KEY.wrap))
         scores = matcher.scores([matcher.protect(enrolment(engine, speaker)) for speaker in SPEAKERS], probes)
-        assert np.diag(scores).min() >= engine.threshold(with_pin=False)
-        assert scores[~np.eye(3, dtype=bool)].max() < engine.threshold(with_pin=True)
+        assert np.diag(scores).min() >= engine.rule.level(with_pin=False)
+        assert scores[~np.eye(3, dtype=bool)].max() < engine.rule.level(with_pin=True)
 
 
 def test_hundreds_of_wrong_keys_are_rejected_with_the_right_voice(engine):
@@ -54,7 +54,7 @@ def test_only_the_right_pin_is_accepted(engine):
     right, *wrong = (
         engine.scheme.under(KEY.present(pin)).scores([template], probes)[0, 0] for pin in ("482913", "482914", None)
     )
-    assert right >= engine.threshold(with_pin=True)
+    assert right >= engine.rule.level(with_pin=True)
     assert max(wrong) < -1
 
 
@@ -76,7 +76,7 @@ def test_tones_buzzes_and_noise_are_neither_enrolled_nor_compared(engine, purpos
 def test_a_tone_beside_a_stranger_does_not_help_them(engine):
     for name, sound in list(not_speech(3).items())[::9]:
         beside = joined(said("cori", 6), Recording(sound.samples / 4, RATE))
-        assert score(engine, "john", beside) < engine.threshold(with_pin=True), name
+        assert score(engine, "john", beside) < engine.rule.level(with_pin=True), name
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_a_held_vowel_is_not_scored_by_a_mixture(engine_named):
 def test_one_long_recording_enrols(engine):
     matcher = engine.scheme.under(KEY.present())
     template = matcher.protect(features(engine, [joined(*(said("cori", n) for n in range(1, 6)))], Purpose.ENROLL))
-    assert matcher.scores([template], [features(engine, [said("cori", 6)])]) >= engine.threshold(with_pin=False)
+    assert matcher.scores([template], [features(engine, [said("cori", 6)])]) >= engine.rule.level(with_pin=False)
 
 
 def test_a_second_look_raises_its_own_score_and_keeps_the_first(engine):
@@ -170,15 +170,15 @@ def test_a_second_look_raises_its_own_score_and_keeps_the_first(engine):
     probes = [features(engine, [sound]) for sound in (by_telephone(8), said("john", 6), said("cori", 6))]
     before, after = matcher.scores([first, both], probes)
     assert after[0] > before[0]
-    assert after[1] >= engine.threshold(with_pin=False)
-    assert after[2] < engine.threshold(with_pin=True)
+    assert after[1] >= engine.rule.level(with_pin=False)
+    assert after[2] < engine.rule.level(with_pin=True)
 
 
 @pytest.mark.parametrize("rate", [8_000, 11_025, 22_050, 44_100, 48_000, 96_000])
 def test_any_sample_rate_gives_the_same_decisions(engine, rate):
     own, other = (score(engine, "john", Recording(said(who, 6).at(rate), rate)) for who in ("john", "linda"))
-    assert own >= engine.threshold(with_pin=False)
-    assert other < engine.threshold(with_pin=True)
+    assert own >= engine.rule.level(with_pin=False)
+    assert other < engine.rule.level(with_pin=True)
 
 
 def test_loudness_offset_and_long_pauses_hardly_move_the_score(engine):

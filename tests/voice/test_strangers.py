@@ -17,6 +17,7 @@ from reguise.protection.keys import PresentedKey
 from reguise.voice.engines.threshold import ThresholdRule
 from reguise.voice.speech import find_speech
 from reguise.voice.talkers import near_talker
+from support.judging import judged
 from support.voices import RATE, SPEAKERS, joined, said
 
 GUARDS = [each for each in LISTINGS if each.modality == "voice" and not each.teaching]
@@ -55,7 +56,9 @@ def reference(engine, recordings, seed=0):
 
 
 def compared(engine, recordings, claimed, cohort=(), with_pin=False):
-    return engine.compare(acquire(engine, recordings, Purpose.VERIFY), claimed, cohort, with_pin)
+    return judged(
+        engine, acquire(engine, recordings, Purpose.VERIFY), dataclasses.replace(claimed, cohort=cohort), with_pin
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,7 +123,7 @@ def test_the_owner_cannot_carry_a_stranger_in(guard, with_pin):
     assert compared(guard, changed("cori", [6, 7, 8]), claimed, with_pin=with_pin).matches
     for stranger in ("john", "linda"):
         files = compared(guard, [*changed("cori", [1, 2, 3]), said(stranger, 6)], claimed, with_pin=with_pin)
-        assert (files.matches, files.unsure) == (False, False)
+        assert (files.matches, files.near_miss) == (False, False)
         assert str(files.objection).startswith("sample 4: This voice is unlike the rest")
         spliced = compared(guard, [joined(said("cori", 1), said(stranger, 6))], claimed, with_pin=with_pin)
         assert not spliced.matches
@@ -135,11 +138,11 @@ def test_the_odd_recording_of_an_enrolment_is_named(guard, owner, stranger):
 def test_only_a_near_miss_is_unsure(guard, monkeypatch):
     claimed = reference(guard, changed("cori", range(1, 6)))
     owner = compared(guard, changed("cori", [6]), claimed)
-    assert (owner.matches, owner.unsure) == (True, False)
-    assert not compared(guard, changed("john", [6]), claimed).unsure
-    monkeypatch.setattr(guard, "thresholds", dataclasses.replace(guard.thresholds, strict=owner.score + 0.02))
+    assert (owner.matches, owner.near_miss) == (True, False)
+    assert not compared(guard, changed("john", [6]), claimed).near_miss
+    monkeypatch.setattr(guard, "rule", dataclasses.replace(guard.rule, strict=owner.score + 0.02))
     near = compared(guard, changed("cori", [6]), claimed)
-    assert (near.matches, near.unsure) == (False, True)
+    assert (near.matches, near.near_miss) == (False, True)
 
 
 def test_other_people_move_the_threshold_and_never_the_score(guard):

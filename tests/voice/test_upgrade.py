@@ -24,7 +24,7 @@ def released(tmp_path, clock):
 def test_an_accepted_attempt_offers_the_move_and_the_owner_makes_it(released):
     before = verify(released, NAME, pin=PIN)
     assert (before.accepted, before.upgradable) == (True, True)
-    released.enroll(NAME, "voice", media("voice", 0)[0], pin=PIN, upgrade=True)
+    released.upgrade(NAME, "voice", media("voice", 0)[0], pin=PIN)
     assert whole_record(released, NAME, "voice").version == 2
     after = verify(released, NAME, pin=PIN)
     assert (after.accepted, after.upgradable) == (True, False)
@@ -35,6 +35,6 @@ def test_an_accepted_attempt_offers_the_move_and_the_owner_makes_it(released):
 def test_a_stranger_cannot_take_the_enrolment_over(released):
     assert verify(released, NAME, pin=PIN)
     with pytest.raises(Rejected):
-        released.enroll(NAME, "voice", media("voice", 1)[0], pin=PIN, upgrade=True)
+        released.upgrade(NAME, "voice", media("voice", 1)[0], pin=PIN)
     assert whole_record(released, NAME, "voice").version == 1
     assert verify(released, NAME, pin=PIN)

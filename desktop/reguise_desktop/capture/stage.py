@@ -18,7 +18,7 @@ from reguise.frontend import (
     Factor,
     Modality,
     Outcome,
-    Thresholds,
+    Rule,
     counted,
     default_engine,
     load_engine,
@@ -107,10 +107,10 @@ class Stage(QStackedWidget):
         self.tell(*_verdict(attempt))
         self._remedy.offer(attempt.cause)
         if enrolment and enrolment.listing and attempt.score is not None and attempt.threshold is not None:
-            rate = "100" if enrolment.pin and enrolment.listing.relaxes_with_pin else "10,000"
+            rate = "100" if enrolment.pin and Rule.shipped(enrolment.listing).relaxes_with_pin else "10,000"
             self.gauge.show_score(attempt.score, attempt.threshold)
             self._rate.setText(f"Set for 1 false match in {rate}")
-            self._basis = Thresholds.shipped(enrolment.listing).basis
+            self._basis = Rule.shipped(enrolment.listing).basis
             self._scoring.show()
 
     def tell_warnings(self, title: str, *causes: Cause) -> None:

@@ -185,7 +185,7 @@ class EnrolScreen(CaptureScreen):
         pin = self.current_pin if mode in _JOINING else options.pin
         if not (self.consent.isChecked() and self.has_name() and (pin.isHidden() or self.has_pin(pin))):
             return
-        chosen: dict[str, Any] = {"add": mode is EnrolMode.LOOK, "upgrade": mode is EnrolMode.UPGRADE}
+        chosen: dict[str, Any] = {}
         if mode not in _JOINING:
             chosen = {
                 "engine": options.engine.currentData(),
@@ -201,7 +201,7 @@ class EnrolScreen(CaptureScreen):
     def _enroll(self, files: Chosen = None, pin: str | None = None, **chosen: Any) -> None:
         """A PIN is asked for afterwards only if the capture shows a need that the form could not."""
         station, who, factor = self.context.station, self.name.who, self.factor
-        may_ask = not (self.options.listing and self.options.listing.needs_pin)
+        mode, may_ask = self._request.mode, not (self.options.listing and self.options.listing.needs_pin)
 
         def work(sources: Sources, task: Task) -> _Made:
             pins = [pin]
@@ -210,7 +210,10 @@ class EnrolScreen(CaptureScreen):
                 pins.append(cast(str | None, task.ask()))
                 return pins[-1]
 
-            made = station.enroll(who, factor, sources, pin=pin, ask_pin=ask_pin if may_ask else None, **chosen)
+            if mode in _JOINING:
+                made = (station.add_look if mode is EnrolMode.LOOK else station.upgrade)(who, factor, sources, pin=pin)
+            else:
+                made = station.enroll(who, factor, sources, pin=pin, ask_pin=ask_pin if may_ask else None, **chosen)
             person = station.person(made.person_id)
             return _Made(made, person, _kiosk_obstacle(station, person), pins[-1])
 

@@ -51,27 +51,40 @@ def enroll(
     who: str, files: tuple[str, ...], face: bool, voice: bool, with_pin: bool, no_prompts: bool, yes: bool, **more: Any
 ) -> Reply:
     """Enrol a face or a voice, from files or else live. With --pin and --number only, enrol a PIN alone."""
-    factor, joins = required_factor(face, voice, with_pin, files), more["add"] or more["upgrade"]
+    factor, add, upgrade = required_factor(face, voice, with_pin, files), more.pop("add"), more.pop("upgrade")
+    if add or upgrade:
+        if (add and upgrade) or no_prompts or any(more.values()):
+            raise UsageError("A second look or an upgrade keeps the enrolment's engine, PIN and details.")
+        return _join(who, factor, files, with_pin, add)
     if with_pin and more["drop_pin"]:
         raise UsageError("Give --pin or --no-pin, not both.")
-    station = open_station() if joins else open_or_make_station()
+    station = open_or_make_station()
     known = station.knows(who)
     if not known and _is_a_file(who):
         raise UsageError(f"{who} looks like a file, and not a name. Give the person's name first.")
-    if more["replace"] and not joins and known:
+    if more["replace"] and known:
         confirm(f"Replace the {factor} enrolment of {who}?", yes)
-    if not (files or joins or more["consent"] or yes) and factor != "pin" and on_terminal():
+    if not (files or more["consent"] or yes) and factor != "pin" and on_terminal():
         confirm(f"Does {who} agree that a protected template of their {factor} is kept here?", yes)
         more["consent"] = ASKED_AT_THE_TERMINAL
-    pin = current_pin(lambda: station.person(who), factor, with_pin) if joins else _new_pin(with_pin)
+    pin = _new_pin(with_pin)
     ask_pin = _offer_pin if on_terminal() and not yes else None
     sources = sources_of(files, factor)
     made = station.enroll(who, factor, sources, pin=pin, prompts=not no_prompts, ask_pin=ask_pin, **more)
-    done = "Added a look to" if more["add"] else "Upgraded" if joins else "Enrolled"
-    text = f"{done} the {factor} of {made.name}, with {made.engine}{' and a PIN' if made.pin else ''}."
-    hint = None if joins else _advice(made)
-    lines = [text if made.engine else f"Enrolled a PIN for {made.name}.", hint, *map(worded, made.warnings)]
-    return Reply({**enrolment_data(made), "advice": hint, "warnings": made.warnings}, "\n".join(filter(None, lines)))
+    return _enrolled(made, "Enrolled", _advice(made))
+
+
+def _join(who: str, factor: str, files: tuple[str, ...], with_pin: bool, add: bool) -> Reply:
+    station = open_station()
+    pin = current_pin(lambda: station.person(who), factor, with_pin)
+    made = (station.add_look if add else station.upgrade)(who, factor, sources_of(files, factor), pin=pin)
+    return _enrolled(made, "Added a look to" if add else "Upgraded", None)
+
+
+def _enrolled(made: Enrolment, done: str, advice: str | None) -> Reply:
+    text = f"{done} the {made.modality} of {made.name}, with {made.engine}{' and a PIN' if made.pin else ''}."
+    lines = [text if made.engine else f"Enrolled a PIN for {made.name}.", advice, *map(worded, made.warnings)]
+    return Reply({**enrolment_data(made), "advice": advice, "warnings": made.warnings}, "\n".join(filter(None, lines)))
 
 
 @click.command()
@@ -121,7 +134,8 @@ def _advice(made: Enrolment) -> str | None:
     listing = made.listing
     if listing is None or listing is (best := choices(listing.modality)[0]):
         return None
-    pin = "" if made.pin or not listing.relaxes_with_pin else f"with a PIN, {miss_rate(listing, with_pin=True)}; "
+    helped = miss_rate(listing, with_pin=True)
+    pin = "" if made.pin or helped == miss_rate(listing) else f"with a PIN, {helped}; "
     how = f"--engine {best.name}" if best.installed else "`reguise models download`"
     chosen = f"{listing.name} with a PIN" if made.pin else listing.name
     return (

@@ -1,8 +1,7 @@
-"""What every engine offers. Data moves one way: media, sample, features, template, score, decision."""
+"""What every engine offers. Data moves one way: media, sample, features, template, evidence, verdict."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -10,13 +9,14 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from reguise.arrays import Array
 from reguise.engines.listing import Listing
-from reguise.engines.thresholds import Thresholds
-from reguise.errors import Cause
+from reguise.engines.rule import Evidence, Rule
 from reguise.protection.scheme import Matcher, Scheme
 
 Media = TypeVar("Media")
 """A `Frame` for a face engine and a `Recording` for a voice engine."""
 Piece = TypeVar("Piece", contravariant=True)
+Facts = Mapping[str, float]
+"""What an enrolment was made with, such as its seconds of speech. Those of earlier releases have none."""
 
 
 class Purpose(Enum):
@@ -69,8 +69,10 @@ class CaptureOptions:
     purpose: Purpose
     challenge: bool = True
     """Whether prompts must be answered. An enrolment asks nothing of a face, and has a voice read digits."""
-    unsure: Callable[[Sequence[Sample]], bool] = lambda _: False
-    """Whether an attempt on these samples would fail so narrowly that more are worth gathering."""
+    is_near_miss: Callable[[Sequence[Sample]], bool] = lambda _: False
+    """Whether an attempt on these samples would fail so narrowly that more are worth gathering. It has no effects."""
+    facts: Facts = field(default_factory=dict)
+    """Of the enrolment that is claimed."""
 
 
 class Collector(Protocol[Piece]):
@@ -93,33 +95,18 @@ class Reference:
 
     matcher: Matcher
     template: Array
+    facts: Facts = field(default_factory=dict)
+    cohort: Sequence["Reference"] = ()
+    """Other people's enrolments on this engine, up to its `cohort_size`. Those with a PIN cannot be in it."""
 
     def scores(self, probes: Sequence[Array]) -> Array:
         scores: Array = self.matcher.scores([self.template], probes)[0]
         return scores
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """It matches if the score reaches the threshold and nothing else speaks against it."""
-
-    score: float
-    """Depends on the engine's version and the probe alone."""
-    threshold: float
-    """For this attempt. It may allow for the probe's length and quality, and for the station's other people."""
-    objection: Cause | None = None
-    """Why it fails whatever the score, as when one of its samples is of someone else."""
-    unsure: bool = False
-    """Whether it fails so narrowly that a live attempt should go on."""
-
-    @property
-    def matches(self) -> bool:
-        return self.objection is None and math.isfinite(self.score) and self.score >= self.threshold
-
-
 class Engine(ABC, Generic[Media]):
     cohort_size = 0
-    """How many of the station's other people `compare` can use. Each costs a read of the keyring."""
+    """How many of the station's other people `measure` can use. Each costs a read of the keyring."""
 
     def __init__(self, listing: Listing, scheme: Scheme) -> None:
         self.listing = listing
@@ -127,15 +114,7 @@ class Engine(ABC, Generic[Media]):
         self.version = listing.version
         self.modality = listing.modality
         self.scheme = scheme
-        self.thresholds = Thresholds.shipped(listing)
-
-    def threshold(self, with_pin: bool) -> float:
-        """The threshold before any allowance for one attempt."""
-        return self.thresholds.lenient if with_pin and self.listing.relaxes_with_pin else self.thresholds.strict
-
-    def lowest_threshold(self, with_pin: bool) -> float:
-        """`compare` never matches a score below this."""
-        return self.threshold(with_pin)
+        self.rule = Rule.shipped(listing)
 
     @abstractmethod
     def read(self, path: Path) -> Sequence[Media]:
@@ -153,16 +132,18 @@ class Engine(ABC, Generic[Media]):
     def collector(self, options: CaptureOptions) -> Collector[Any]:
         """What gathers this engine's samples from a live device."""
 
-    def compare(
-        self, samples: Sequence[Sample], claimed: Reference, cohort: Sequence[Reference], with_pin: bool
-    ) -> Comparison:
-        """Score an attempt whose samples `features` accepts.
+    @abstractmethod
+    def measure(self, samples: Sequence[Sample], claimed: Reference) -> Evidence:
+        """The evidence for `judge`, of an attempt whose samples `features` accepts."""
 
-        The cohort is other people's enrolments on this engine, up to `cohort_size`. Those with a PIN cannot be in it.
-        """
-        score = float(claimed.scores([self.features(samples, Purpose.VERIFY)])[0])
-        return Comparison(score, self.threshold(with_pin))
+    def facts_of(self, samples: Sequence[Sample]) -> Facts:
+        """What to keep beside a template that is made from these samples. It must not help to tell who they are."""
+        return {}
 
-    def needs_pin(self, samples: Sequence[Sample]) -> bool:
-        """Whether an enrolment from these samples is too weak without a PIN."""
-        return self.listing.needs_pin
+    def require_comparable(self, samples: Sequence[Sample], facts: Facts) -> None:
+        """Raise `NotAcquired`, with what to mend, unless an attempt suits an enrolment that has these facts."""
+        self.features(samples, Purpose.VERIFY)
+
+    def is_indistinct(self, samples: Sequence[Sample]) -> bool:
+        """Whether the person in these samples is too hard to tell from others, for an enrolment without a PIN."""
+        return False

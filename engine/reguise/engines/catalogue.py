@@ -22,7 +22,7 @@ NEWER_ENGINE = Cause("newer-engine", "This enrolment needs version {version} of 
 
 
 LISTINGS = (
-    Listing("face-neural", 1, "Downloaded models", "neural:build", (YUNET, SFACE), relaxes_with_pin=False),
+    Listing("face-neural", 1, "Downloaded models", "neural:build", (YUNET, SFACE)),
     Listing("face-builtin", 1, "Built-in, first version", "builtin:first", needs_pin=True),
     Listing("face-builtin", 2, "Built-in", "builtin:second"),
     Listing("face-pixels", 1, "The face paper's method", "pixels:build", needs_pin=True, teaching=True),

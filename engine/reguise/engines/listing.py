@@ -22,8 +22,6 @@ class Listing:
     builder: str
     """The `module:callable` in `face.engines` or `voice.engines` that makes the engine from this listing."""
     models: tuple[Model, ...] = ()
-    relaxes_with_pin: bool = True
-    """Whether a PIN brings the lenient threshold."""
     needs_pin: bool = False
     """Whether it is too weak alone: enrolment leads to a PIN, and the kiosk admits nobody without one."""
     teaching: bool = False

@@ -41,7 +41,7 @@ Secret = str | int
 
 UNKNOWN_VAULT = Cause("unknown-vault", "Keys go in {known}, and only 'passphrase' takes one; got {keys!r}.")
 UNKNOWN_MODALITY = Cause("unknown-modality", "A modality is 'face' or 'voice', or 'pin' for a PIN alone; got {got}.")
-JOINS_AS_IT_IS = Cause("joins-as-it-is", "A second look or an upgrade keeps the enrolment's engine, PIN and details.")
+PIN_HAS_NO_LOOKS = Cause("pin-has-no-looks", "Only a face or a voice can be given a second look, or upgraded.")
 BACKUP_PASSPHRASE_NEEDED = Cause("backup-passphrase-needed", "Restoring from a file needs the backup's passphrase.")
 
 
@@ -121,8 +121,6 @@ class Station:
         engine: str | None = None,
         pin: Secret | None = None,
         replace: bool = False,
-        add: bool = False,
-        upgrade: bool = False,
         number: str | None = None,
         until: Day | None = None,
         consent: str | None = None,
@@ -132,21 +130,29 @@ class Station:
     ) -> Enrolment:
         """Enrol a person, who is added if they are new. Read the result's `warnings`.
 
-        `replace` starts again, and keeps a PIN unless `drop_pin` is set. `add` adds a second look, and `upgrade` moves
-        the enrolment to its engine's newest version. Without `prompts`, a PIN stands in for the liveness prompts.
-        `ask_pin` is called after the capture if no PIN was given and the kiosk would need one.
+        `replace` starts again, and keeps a PIN unless `drop_pin` is set. Without `prompts`, a PIN stands in for the
+        liveness prompts. `ask_pin` is called after the capture if no PIN was given and the kiosk would need one.
         """
         from reguise.station.enrolments import enrolling
 
         typed = {"number": number, "until": until, "consent": consent}
         details = {detail: value for detail, value in typed.items() if value is not None}
-        factor, given, pin = _factor(modality), _given(sources), _secret(pin)
-        if not (add or upgrade):
-            request = enrolling.Request(factor, engine, pin, ask_pin, drop_pin, prompts, replace, details)
-            return enrolling.enroll(self.store, name, request, given)
-        if replace or engine or details or drop_pin or not prompts or (add and upgrade) or factor == PIN_ONLY:
-            raise UsageError(JOINS_AS_IT_IS)
-        return (enrolling.add_look if add else enrolling.upgrade)(self.store, name, Modality(factor), given, pin)
+        request = enrolling.Request(
+            _factor(modality), engine, _secret(pin), ask_pin, drop_pin, prompts, replace, details
+        )
+        return enrolling.enroll(self.store, name, request, _given(sources))
+
+    def add_look(self, who: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None) -> Enrolment:
+        """Add a second look, such as glasses. Raises `Rejected` unless it matches the enrolment."""
+        from reguise.station.enrolments import changing
+
+        return changing.add_look(self.store, who, _modality(modality), _given(sources), _secret(pin))
+
+    def upgrade(self, who: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None) -> Enrolment:
+        """Move an enrolment to its engine's newest version. Raises `Rejected` unless the samples match it."""
+        from reguise.station.enrolments import changing
+
+        return changing.upgrade(self.store, who, _modality(modality), _given(sources), _secret(pin))
 
     def verify(self, name: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None) -> Attempt:
         """Make one comparison, on all the sources together."""
@@ -168,10 +174,10 @@ class Station:
         self, who: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None, new_pin: Secret
     ) -> Enrolment:
         """A member changes their PIN, or adds one, by one accepted attempt. Raises `Rejected` otherwise."""
-        from reguise.station.enrolments import enrolling
+        from reguise.station.enrolments import changing
 
         factor, new = _factor(modality), as_text(new_pin, "PIN")
-        return enrolling.change_pin(self.store, who, factor, _given(sources), _secret(pin), new)
+        return changing.change_pin(self.store, who, factor, _given(sources), _secret(pin), new)
 
     def reset_pin(self, who: Who, modality: str, sources: Sources = ..., *, new_pin: Secret) -> Enrolment:
         """For a forgotten PIN: enrol the person again as they were, with a new one."""
@@ -338,6 +344,12 @@ def _factor(text: object) -> Factor:
     if not isinstance(text, str) or text not in FACTORS:
         raise UsageError(UNKNOWN_MODALITY(got=f"{text!r:.60}"))
     return PIN_ONLY if text == PIN_ONLY else Modality(text)
+
+
+def _modality(text: object) -> Modality:
+    if _factor(text) == PIN_ONLY:
+        raise UsageError(PIN_HAS_NO_LOOKS)
+    return Modality(str(text))
 
 
 def _given(sources: Sources) -> Given:

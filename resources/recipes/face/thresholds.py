@@ -32,7 +32,7 @@ from recipes.face.trials import (
 from recipes.people import data_option
 from reguise.arrays import Array
 from reguise.cli.common import table
-from reguise.engines.thresholds import Thresholds
+from reguise.engines.rule import Rule
 from reguise.face.engines.base import FaceEngine
 from reguise_resources import THRESHOLDS
 
@@ -107,7 +107,7 @@ def crowdings(engine: FaceEngine, persons: Sequence[Person]) -> Array:
     return engine.crowding(np.concatenate([features for _, features in enrolments(engine, persons, 1)]))
 
 
-def report(given: Sequence[Case], needs: dict[str, float], chosen: Thresholds) -> str:
+def report(given: Sequence[Case], needs: dict[str, float], chosen: Rule) -> str:
     def row(case: Case) -> Iterator[object]:
         others = (need for name, need in needs.items() if name.partition(",")[0] != case.name.partition(",")[0])
         yield from (case.name, case.impostor.size, f"{needs.get(case.name, math.nan):.3f}")
@@ -118,7 +118,7 @@ def report(given: Sequence[Case], needs: dict[str, float], chosen: Thresholds) -
     return table(("Case", "Impostor trials", "Needs", *errors), [[*row(case)] for case in given])
 
 
-def calibrated(engine: FaceEngine, photos: Photos) -> Thresholds:
+def calibrated(engine: FaceEngine, photos: Photos) -> Rule:
     """The slopes and the margin stay as the engine's file has them."""
     crowded = {name: crowdings(engine, persons) for name, persons in photos.groups.items()}
     pin = round(
@@ -139,7 +139,7 @@ def calibrated(engine: FaceEngine, photos: Photos) -> Thresholds:
         round(float(np.mean([case.misses(at) for case in sets])), 3) for at in (strict, lenient)
     )
     basis = BASIS.format(conditions=len(CONDITIONS), worst=worst)
-    chosen = Thresholds(strict, lenient, basis, strict_misses, lenient_misses)
+    chosen = Rule(strict, lenient, basis, strict_misses, lenient_misses)
     step = identification.per_tenfold(engine, photos, strict)
     engine.calibration = replace(engine.calibration, per_tenfold=step)
     click.echo(report(given, needs, chosen))

@@ -1,8 +1,8 @@
-"""Every face set as trials in which the impostor holds the victim's key, decided as `FaceEngine.compare` decides."""
+"""Every face set as trials in which the impostor holds the victim's key."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -17,6 +17,7 @@ from reguise.arrays import Array, Frame
 from reguise.capture.pictures import read_frames
 from reguise.engines.base import Purpose
 from reguise.engines.catalogue import load_engine
+from reguise.engines.rule import Evidence, judge
 from reguise.errors import NotAcquired
 from reguise.face.engines.base import FaceEngine, FaceSample
 from reguise.face.quality import TO_ENROLL
@@ -59,7 +60,8 @@ class Trials:
 
     def margins(self, engine: FaceEngine, threshold: float) -> Array:
         """By how much each score passes the threshold of its own attempt."""
-        return self.scores - engine.raised(threshold, self.crowded, self.obscurity)
+        evidence = Evidence(self.scores, {"cohort_similarity": self.crowded, "occlusion": self.obscurity})
+        return self.scores - judge(replace(engine.rule, strict=threshold), evidence).threshold
 
 
 def engine_options(command: Callable[..., None]) -> Callable[..., None]:

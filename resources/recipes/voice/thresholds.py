@@ -21,7 +21,7 @@ from recipes.voice.calibration import CLEAN, Calibration, Measured, calibrate
 from recipes.voice.trials import KEY, Speaker, Trials, engine_options, listen, run, voice_engine
 from reguise.cli.common import table
 from reguise.engines.base import Reference
-from reguise.engines.thresholds import Thresholds
+from reguise.engines.rule import Rule
 from reguise.lab.folders import list_people
 from reguise.voice.engines.base import VoiceEngine
 from reguise.voice.engines.threshold import COHORT_SIZE
@@ -81,7 +81,7 @@ def error_rates(calibration: Calibration, trials: Trials) -> list[str]:
 
 def thresholds_of(
     measured: Measured, shipped: Calibration, left_out: Mapping[str, Calibration], min_agreement: float
-) -> Thresholds:
+) -> Rule:
     strict_misses, lenient_misses = (
         round(float(np.mean([left_out[n].misses(measured[n, CLEAN], COHORT_SIZE, pin)[1] for n in SETS])), 3)
         for pin in (False, True)
@@ -89,7 +89,7 @@ def thresholds_of(
     trials, kinds = sum(each.strangers for each in measured.values()), {kind for _, kind in measured} - {CLEAN}
     levels = dataclasses.asdict(shipped.rule) | {"min_part_share": shipped.part_share, "min_agreement": min_agreement}
     basis = BASIS.format(sets=len(SETS), conditions=len(kinds), trials=trials)
-    return Thresholds(levels.pop("cautious"), levels.pop("lenient"), basis, strict_misses, lenient_misses, levels)
+    return Rule(levels.pop("cautious"), levels.pop("lenient"), basis, strict_misses, lenient_misses, levels)
 
 
 def write(engine: VoiceEngine, heard: Heard) -> None:

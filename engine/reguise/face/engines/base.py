@@ -1,6 +1,5 @@
-"""What the face engines share: which face to describe, when it is good enough, and what score an attempt needs."""
+"""What the face engines share: which face to describe, when it is good enough, and what is measured of an attempt."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reguise.arrays import Array, Frame, unit
-from reguise.engines.base import CaptureOptions, Collector, Comparison, Engine, Purpose, Reference, Sample
+from reguise.engines.base import CaptureOptions, Collector, Engine, Purpose, Reference, Sample
 from reguise.engines.listing import Listing
+from reguise.engines.rule import Evidence
 from reguise.errors import Cause, NotAcquired
 from reguise.face.geometry import Face
 from reguise.face.likeness import crowding, main_person, same_person_as
@@ -24,11 +24,6 @@ from reguise.protection.translated_rp import ProjectionMatcher
 
 OTHER_FACE = Cause("other-face", "This face does not seem to be the one in {other}. Use pictures of one person only.")
 MIXED_FACES = Cause("mixed-faces", "There seems to be more than one person. One person only, please.")
-UNSURE_BY = 0.12
-"""A live attempt that is this near to its threshold goes on. Strangers seldom come so near."""
-USUAL_OBSCURITY = 0.03
-"""Three in four plain photos have less."""
-MAX_THRESHOLD = 0.97
 
 
 @dataclass(frozen=True)
@@ -41,28 +36,20 @@ class FaceSample(Sample):
 
 @dataclass(frozen=True)
 class Calibration:
-    """What `recipes.face.thresholds` sets beside the two thresholds."""
+    """What `recipes.face.thresholds` sets beside the rule."""
 
-    usual_crowding: float
-    """Up to this, an attempt has the plain threshold."""
-    per_crowding: float
-    per_obscurity: float
-    """What the threshold rises by for each unit of these."""
     pin_crowding: float
     """An enrolment that is more crowded leads to a PIN."""
     same_in_pair: float
     same_among_more: float
     """The least cosine of a picture with the one other or the several that it is given with, before it is raised."""
-    per_tenfold: float
-    """What identification adds to the threshold for each tenfold of the number of people searched."""
-    margin: float
 
 
 class FaceEngine(Engine[Frame]):
     def __init__(self, listing: Listing, scheme: Scheme, search: Search) -> None:
         super().__init__(listing, scheme)
         self._search = search
-        self.calibration = Calibration(**self.thresholds.calibration)
+        self.calibration = Calibration(**self.rule.calibration)
 
     @abstractmethod
     def describe(self, sighting: Sighting) -> Array:
@@ -101,55 +88,36 @@ class FaceEngine(Engine[Frame]):
         return sighting.visibility.obscurity
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
-        """An attempt's samples are checked for a second person by `compare`, which knows whom they should show."""
+        """An attempt's samples are checked for a second person by `measure`, which knows whom they should show."""
         if purpose is Purpose.ENROLL:
             rows = _rows(samples)
             if cause := _stray(samples, main_person(rows, self.min_cosine(rows))):
                 raise NotAcquired(cause)
         return unit(np.sum([sample.weight * sample.features for sample in samples], axis=0))
 
-    def compare(
-        self, samples: Sequence[Sample], claimed: Reference, cohort: Sequence[Reference], with_pin: bool
-    ) -> Comparison:
+    def measure(self, samples: Sequence[Sample], claimed: Reference) -> Evidence:
         probe, rows = self.features(samples, Purpose.VERIFY), _rows(samples)
         scores = claimed.scores([probe, rows])
         score, each = float(scores[0]), scores[1:]
         assert isinstance(claimed.matcher, ProjectionMatcher)
         crowded = self.crowding(np.concatenate([probe, claimed.matcher.direction(claimed.template)])).mean()
         obscurity = np.mean([sample.obscurity for sample in samples if isinstance(sample, FaceSample)] or [0])
-        threshold = float(self.raised(self.threshold(with_pin), crowded, float(obscurity)))
         least = self.min_cosine(rows)
         objection = _stray(samples, same_person_as(rows, (each >= least) | (each == each.max()), least))
-        return Comparison(score, threshold, objection, not objection and 0 < threshold - score <= UNSURE_BY)
+        return Evidence(score, {"cohort_similarity": float(crowded), "occlusion": float(obscurity)}, objection)
 
     def crowding(self, rows: Array) -> Array:
         return crowding(rows, self._crowd)
 
-    def raised(self, threshold: float, crowded: Array | float, obscurity: Array | float) -> Array:
-        """The threshold of attempts whose probe and template have this mean crowding. It never falls."""
-        rule = self.calibration
-        rise = rule.per_crowding * np.maximum(crowded - rule.usual_crowding, 0)
-        rise = rise + rule.per_obscurity * np.maximum(obscurity - USUAL_OBSCURITY, 0)
-        return np.asarray(np.minimum(threshold + rise, MAX_THRESHOLD))
-
     def min_cosine(self, rows: Array) -> float:
         """How like the others each of these pictures must be, to count as the same person's."""
         least = self.calibration.same_in_pair if len(rows) < 3 else self.calibration.same_among_more
-        return float(self.raised(least, self.crowding(rows).mean(), 0.0))
+        rise = self.rule.rise({**self.rule.usual, "cohort_similarity": self.crowding(rows).mean()})
+        return min(least + float(rise), self.rule.ceiling)
 
-    def needs_pin(self, samples: Sequence[Sample]) -> bool:
+    def is_indistinct(self, samples: Sequence[Sample]) -> bool:
         crowded = self.crowding(self.features(samples, Purpose.VERIFY))[0]
-        return self.listing.needs_pin or bool(crowded > self.calibration.pin_crowding)
-
-    @property
-    def identification_margin(self) -> float:
-        """How far the best score of a search must lead the second."""
-        return self.calibration.margin
-
-    def identification_threshold(self, people: int, to_verify: float | None = None) -> float:
-        """The score that names someone among so many. `to_verify` is `compare`'s threshold for the best of them."""
-        to_verify = self.thresholds.strict if to_verify is None else to_verify
-        return min(to_verify + self.calibration.per_tenfold * math.log10(max(people, 1)), MAX_THRESHOLD)
+        return bool(crowded > self.calibration.pin_crowding)
 
     @cached_property
     def _crowd(self) -> Array:

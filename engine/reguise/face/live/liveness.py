@@ -131,7 +131,7 @@ class LivenessCollector(FaceCollector):
         if 2 * len(self._log_odds) >= len(self._samples) and fmean(self._log_odds) < SURELY_FAKE:
             return self._refuse(NOT_LIVE)
         # Asked now, so that nothing is left to do after the last prompt.
-        self._unsure = self._terms.unsure(self._samples)
+        self._unsure = self._terms.is_near_miss(self._samples)
         if not self._terms.challenge:
             return self._admit(at)
         matched = unit(np.sum(self._descriptions, axis=0))
@@ -184,14 +184,14 @@ class LivenessCollector(FaceCollector):
                     self._taken_at = at
         if len(self._samples) < self._wanted and waited < ROUND_SECONDS:
             return Guidance(WAIT, ANSWERED, hold=True)
-        self._unsure = self._rounds < MORE_ROUNDS and self._terms.unsure(self._samples)
+        self._unsure = self._rounds < MORE_ROUNDS and self._terms.is_near_miss(self._samples)
         return self._admit(at)
 
     def _description(self, sighting: Sighting, sample: Sample) -> Array:
         return sample.features if self._judge is self._engine else self._judge.describe(sighting)
 
     def _of_one_sitting(self, description: Array) -> bool:
-        threshold = self._judge.thresholds.strict
+        threshold = self._judge.rule.strict
         return all(
             np.vdot(description, other) >= threshold + SAME_SITTING * (1 - threshold) for other in self._descriptions
         )
@@ -236,7 +236,7 @@ class _Examination:
         view = self._tracker.view(sighting)
         if view is None:
             return None, False
-        likeness = float(np.vdot(self._engine.describe(sighting), self._matched)) / self._engine.thresholds.strict
+        likeness = float(np.vdot(self._engine.describe(sighting), self._matched)) / self._engine.rule.strict
         degrees = _degrees_between(view, self._rest or view)
         if likeness >= np.interp(degrees, TURNED_DEGREES, TURNED_SHARES):
             self._strange_frames = 0

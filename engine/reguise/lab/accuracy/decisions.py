@@ -1,6 +1,6 @@
 """Which trials are accepted: by one threshold, or as a station decides each attempt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,13 @@ from numpy.typing import NDArray
 
 from reguise.arrays import Array
 from reguise.engines.base import Engine, Reference
+from reguise.engines.rule import judge
 from reguise.lab.accuracy.trials import Scenario, Trials
 from reguise.lab.progress import Progress, in_parallel
 from reguise.protection.keys import PresentedKey
+
+HOPELESS = 0.6
+"""No threshold falls below this share of the lenient level, so lower scores are not measured."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,10 @@ def as_at_a_station(engine: Engine[Any], trials: Trials, with_pin: bool, progres
 
     An attempt keeps its threshold in every scenario, so that they differ only in their scores.
     """
-    thresholds = np.full(trials.claimed.shape, engine.threshold(with_pin))
+    thresholds = np.full(trials.claimed.shape, engine.rule.level(with_pin))
     probes = [probe for subject in trials.subjects for probe in subject.probes]
     enrolled = {at: s.enrolment.features for at, s in enumerate(trials.subjects) if s.enrolment.features is not None}
-    close = np.argwhere(np.any([each >= engine.lowest_threshold(with_pin) for each in trials.scores.values()], axis=0))
+    close = np.argwhere(np.any([each >= HOPELESS * engine.rule.lenient for each in trials.scores.values()], axis=0))
     by_key: dict[bytes, list[tuple[int, int]]] = {}
     for row, column in close.tolist():
         by_key.setdefault(trials.keys[trials.claimed[row, column]].secret, []).append((row, column))
@@ -49,8 +53,9 @@ def as_at_a_station(engine: Engine[Any], trials: Trials, with_pin: bool, progres
         claimed = references(trials.keys[claims[0]], set(claims))
         for place, person in zip(places, claims, strict=True):
             others = [each for other, each in cohort.items() if other != person][: engine.cohort_size]
-            comparison = engine.compare(probes[place[0]].samples, claimed[person], others, with_pin)
-            thresholds[place] = np.inf if comparison.objection else comparison.threshold
+            evidence = engine.measure(probes[place[0]].samples, replace(claimed[person], cohort=others))
+            verdict = judge(engine.rule, evidence, with_pin=with_pin)
+            thresholds[place] = np.inf if verdict.objected else verdict.threshold
 
     in_parallel(decide, by_key.values(), progress)
     return Decisions(trials, thresholds)

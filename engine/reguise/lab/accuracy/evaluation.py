@@ -90,7 +90,7 @@ def evaluate(
     trials = run_trials(pairing.scheme, subjects, seed=seed, progress=stage(progress, FEATURES_DONE, SCORES_DONE))
     decisions = None
     if threshold is None and engine and pairing.threshold is not None:
-        threshold = engine.threshold(with_pin)
+        threshold = engine.rule.level(with_pin)
         decisions = as_at_a_station(engine, trials, with_pin, stage(progress, SCORES_DONE, 1))
     fitted = threshold is None
     if threshold is None:

@@ -64,7 +64,7 @@ class Dataset:
     @property
     def threshold(self) -> float | None:
         """The shipped one. The papers' engines turn most people away at theirs, so experiments fit one instead."""
-        return self.engine.threshold(with_pin=False) if self.engine and not self.engine.listing.teaching else None
+        return self.engine.rule.level(with_pin=False) if self.engine and not self.engine.listing.teaching else None
 
     def complete(self) -> list[Subject]:
         """Those with an enrolment and a probe."""

@@ -73,7 +73,7 @@ def pair(dataset: Dataset, choice: SchemeChoice, m: int, seed: int) -> Pairing:
         return Pairing(dataset, VectorScheme(method, n, m), title, m)
     _require(m := m or shipped.m, width_of(shipped), title)
     if choice == SHIPPED:
-        threshold = dataset.engine.threshold(with_pin=False) if dataset.engine and m == shipped.m else None
+        threshold = dataset.engine.rule.level(with_pin=False) if dataset.engine and m == shipped.m else None
         return Pairing(dataset, replace(shipped, m=m), title, m, threshold)
     if not isinstance(shipped, PRP):
         raise UsageError(NEEDS_FRAMES(features=dataset.name))

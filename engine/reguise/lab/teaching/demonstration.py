@@ -200,7 +200,7 @@ class Demonstration:
 def threshold_of(engine: Engine[Any]) -> float:
     """The shipped one. That turns most people away from the papers' engines, which get one fitted to the samples."""
     if not engine.listing.teaching:
-        return engine.threshold(with_pin=False)
+        return engine.rule.level(with_pin=False)
     subjects = extract(engine, list_people(DEMO_FOLDERS[engine.modality]), SAMPLES_ENROLLED)
     trials = run_trials(engine.scheme, subjects, [Scenario.UNPROTECTED])
     genuine, impostor = trials.genuine(Scenario.UNPROTECTED), trials.impostor(Scenario.UNPROTECTED)

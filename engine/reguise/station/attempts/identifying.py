@@ -3,116 +3,90 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Any
 
-from reguise.engines.base import CaptureOptions, Purpose, Sample
+from reguise.engines.base import Engine, Purpose
 from reguise.engines.catalogue import default_engine, load_engine
 from reguise.engines.listing import Modality
-from reguise.errors import Cause, Locked, NotAcquired, NotEnrolled
-from reguise.face.engines.base import FaceEngine
-from reguise.station.attempts import running
-from reguise.station.attempts.gallery import Faces, Match, gallery_of
-from reguise.station.attempts.lockout import IDENTIFY_LOCKOUT, lockout_of
+from reguise.engines.rule import Evidence, Verdict, judge
+from reguise.errors import Cause, NotAcquired, NotEnrolled
+from reguise.station.attempts.claims import Candidate, Claim, OpenEnrolment, Probe, Step
+from reguise.station.attempts.gallery import gallery_of
+from reguise.station.attempts.lockout import IDENTIFY_LOCKOUT
 from reguise.station.attempts.policy import Attempt, Outcome, ways_in
+from reguise.station.attempts.running import NOT_IDENTIFIED, attempt_at
 from reguise.station.attempts.sources import Given, for_another
-from reguise.station.history.activity import Action, event, save
+from reguise.station.history.activity import Action
 from reguise.station.members import people
 from reguise.station.records import PersonRecord, read_settings
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
 FACES_ONLY = Cause("faces-only", "Only a face can be identified. A voice needs a name or a number.")
-NOT_IDENTIFIED = Cause("not-identified", "The face was not recognised.")
 CLOSE_SECOND = Cause("close-second", "The face could be that of more than one person. Give a name or a number.")
 
 
 @dataclass(frozen=True)
-class _Search:
-    """One engine's part of the search."""
+class _Nearest:
+    """The best match on one engine."""
 
-    engine: FaceEngine
-    samples: Sequence[Sample]
-    nearest: list[Match]
-    people: int
-    """On every engine, since an outsider could be taken for any of them."""
+    engine: Engine[Any]
+    probe: Probe
+    subject: bytes
+    score: float
+    verdict: Verdict
 
-    @property
-    def threshold(self) -> float:
-        """The least that any attempt needs."""
-        return self.engine.identification_threshold(self.people)
 
-    @property
-    def found(self) -> bool:
-        return self.nearest[0].score >= self.threshold
+class _Anyone(Claim):
+    def __init__(self, store: Store, action: Action) -> None:
+        self.action, self.person, self.factors, self.lockouts = action, None, [Modality.FACE], [IDENTIFY_LOCKOUT]
+        commonest = [faces.listing for faces in gallery_of(store).faces(store)[:1]]
+        self._engine = load_engine(*next(((e.name, e.version) for e in commonest), (default_engine(Modality.FACE),)))
+        self.nearest: list[_Nearest] = []
 
-    @property
-    def close(self) -> bool:
-        best, *others = self.nearest
-        return any(best.score - other.score < self.engine.identification_margin for other in others)
+    def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:
+        return [Step(self._engine)]
+
+    def search(self, store: Store, probes: Sequence[Probe]) -> Sequence[Probe]:
+        (probe,), gallery = probes, gallery_of(store).faces(store)
+        # An outsider could be taken for someone on any engine, so all of them count.
+        self._among = sum(map(len, gallery))
+        for faces in [] if probe.spoof else gallery:
+            engine = load_engine(faces.listing.name, faces.listing.version)
+            with suppress(NotAcquired):
+                own = probe.samples if engine is self._engine else for_another(engine, probe.sources, probe.samples)
+                best, *others = faces.nearest(engine.features(own, Purpose.VERIFY))
+                evidence = Evidence(best.score, runner_up=max((other.score for other in others), default=-1.0))
+                verdict = judge(engine.rule.levels_only(), evidence, among=self._among)
+                self.nearest.append(_Nearest(engine, replace(probe, samples=own), best.subject, best.score, verdict))
+        self.nearest.sort(key=lambda each: not (each.verdict.accepted or each.verdict.close_second))
+        return probes
+
+    def candidate(self, store: Store, session: Session, probes: Sequence[Probe]) -> Candidate | Cause:
+        found = [each for each in self.nearest if each.verdict.accepted]
+        if len(found) > 1 or any(each.verdict.close_second for each in self.nearest):
+            return CLOSE_SECOND
+        for each in found:
+            with suppress(NotEnrolled):  # It was revoked since the search.
+                if (person := PersonRecord.read(session, each.subject)) and self._may_be_named(session, person):
+                    enrolment = OpenEnrolment.read(store, session, person, Modality.FACE, None)
+                    if not enrolment.record.pin and enrolment.engine is each.engine:
+                        return Candidate(person, [(enrolment, each.probe)], self._among)
+        return probes[0].spoof or NOT_IDENTIFIED
+
+    def _may_be_named(self, session: Session, person: PersonRecord) -> bool:
+        """At the kiosk, only someone whom its rules admit on their face alone."""
+        if self.action is Action.IDENTIFY:
+            return not person.removed
+        ways = ways_in(people.view(session, person), read_settings(session))
+        return any(len(way) == 1 and way[0].modality is Modality.FACE for way in ways)
 
 
 def identify(store: Store, sources: Given, action: Action = Action.IDENTIFY) -> Attempt:
-    """At the kiosk, only someone whom its rules admit on their face alone is named. A refusal names nobody."""
-    try:
-        with store.session() as session:
-            IDENTIFY_LOCKOUT.require_open(session)
-        searches, spoof = _searches(store, sources)
-        with store.session() as session:
-            IDENTIFY_LOCKOUT.count_failure(session)
-            found = [search for search in searches if search.found]
-            cause = CLOSE_SECOND if len(found) > 1 or any(search.close for search in found) else spoof
-            with suppress(NotEnrolled):  # It was revoked since the search.
-                if found and not cause and (attempt := _confirm(store, session, found[0], action)) is not None:
-                    return attempt
-            cause = cause or NOT_IDENTIFIED
-            save(session, event(action, None, Modality.FACE, Outcome.REJECTED, cause))
-        refused = Attempt("", Outcome.REJECTED, reason=str(cause), cause=cause.code)
-        for best in (found or searches)[:1]:
-            refused = replace(refused, score=best.nearest[0].score, threshold=best.threshold, engine=best.engine.name)
-        return refused
-    except (NotAcquired, Locked) as error:
-        return running.cut_short(store, error, sources, action, None, Modality.FACE)
-
-
-def _searches(store: Store, sources: Given) -> tuple[list[_Search], Cause | None]:
-    before = gallery_of(store).faces(store)
-    first = _engine_of(before[0]) if before else cast(FaceEngine, load_engine(default_engine(Modality.FACE)))
-    samples, spoof = running.present(
-        store, first, sources, CaptureOptions(Purpose.VERIFY), IDENTIFY_LOCKOUT.count_failure
-    )
-    gallery, searches = gallery_of(store).faces(store), []
-    for faces in [] if spoof else gallery:
-        engine = _engine_of(faces)
-        with suppress(NotAcquired):
-            own = samples if engine is first else for_another(engine, sources, samples)
-            nearest = faces.nearest(engine.features(own, Purpose.VERIFY))
-            searches.append(_Search(engine, own, nearest, sum(map(len, gallery))))
-    return searches, spoof
-
-
-def _confirm(store: Store, session: Session, search: _Search, action: Action) -> Attempt | None:
-    """Verify the person who was found, as they are now. None unless that proves who they are."""
-    person = PersonRecord.read(session, search.nearest[0].subject)
-    if person is None or person.removed:
-        return None
-    enrolment = people.active_record(session, person, Modality.FACE)
-    if enrolment.pin or (enrolment.engine, enrolment.version) != (search.engine.name, search.engine.version):
-        return None
-    if action is not Action.IDENTIFY:
-        ways = ways_in(people.view(session, person), read_settings(session))
-        if not any(len(way) == 1 and way[0].modality is Modality.FACE for way in ways):
-            return None
-    probe = running.Probe(store, person, enrolment, None)
-    probe.samples, probe.counted = search.samples, True
-    score = probe.score(session)
-    threshold = search.engine.identification_threshold(search.people, score.comparison.threshold)
-    score = replace(score, comparison=replace(score.comparison, threshold=threshold))
-    if not score.comparison.matches:
-        return None
-    lockout_of(person.subject, Modality.FACE).require_open(session)
-    decision = running.conclude(session, action, person, [score], [Modality.FACE], IDENTIFY_LOCKOUT.passed())
-    return running.attempt_of(person, enrolment, decision, score)
-
-
-def _engine_of(faces: Faces) -> FaceEngine:
-    return cast(FaceEngine, load_engine(faces.listing.name, faces.listing.version))
+    """A refusal names nobody, unless it is of someone who showed who they are."""
+    claim = _Anyone(store, action)
+    attempt = attempt_at(store, claim, sources)
+    if attempt.outcome is Outcome.REJECTED and not attempt.person_id and claim.nearest:
+        best = claim.nearest[0]
+        return replace(attempt, score=best.score, threshold=float(best.verdict.threshold), engine=best.engine.name)
+    return attempt

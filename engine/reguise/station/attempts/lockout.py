@@ -13,6 +13,8 @@ FREE_FAILURES = 5
 FIRST_WAIT = 30
 LONGEST_WAIT = 900
 MOST_FAILURES = 50
+VOUCHES_SECONDS = 300
+"""How long an accepted attempt vouches for a look that would not be accepted alone."""
 
 MUST_WAIT = Cause("locked", "Too many failed attempts. Try again in {seconds} seconds.")
 NEEDS_UNLOCKING = Cause("locked-out", "Too many failed attempts. An operator must unlock this.")
@@ -31,6 +33,9 @@ class Tally:
             return 0
         whole = min(FIRST_WAIT << min(self.failures - FREE_FAILURES, 16), LONGEST_WAIT)
         return max(0, math.ceil(whole - max(0.0, now - self.tried_at)))
+
+    def vouches(self, now: float) -> bool:
+        return not self.failures and self.tried_at is not None and 0 <= now - self.tried_at < VOUCHES_SECONDS
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,14 @@ class Lockout:
             raise Locked(MUST_WAIT(seconds=wait), wait)
         return tally
 
-    def count_failure(self, session: Session) -> None:
-        """Do this before comparing, so that killing the process does not clear the count. Raises `Locked`."""
-        session.commit(self.record(Tally(self.require_open(session).failures + 1, time.time())))
+    def count_failure(self, session: Session) -> Tally:
+        """Do this before comparing, so that killing the process does not clear the count.
+
+        Returns the tally as it was, or raises `Locked`.
+        """
+        before = self.require_open(session)
+        session.commit(self.record(Tally(before.failures + 1, time.time())))
+        return before
 
     def passed(self) -> Record:
         return self.record(Tally(0, time.time()))

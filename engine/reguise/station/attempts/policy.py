@@ -1,23 +1,16 @@
-"""The rules: how an attempt is decided, and who may be admitted with nobody watching."""
+"""What an attempt comes to, and who may be admitted with nobody watching."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
 from reguise.engines.listing import Listing
-from reguise.engines.thresholds import Thresholds
 from reguise.errors import Cause, Locked, NotAcquired, Rejected
 from reguise.settings import Settings
 from reguise.station.members.people import Enrolment, Person, today
-from reguise.station.records import PIN_ONLY, Factor, PersonRecord
-
-if TYPE_CHECKING:
-    from reguise.engines.base import Comparison
+from reguise.station.records import PIN_ONLY, PersonRecord
 
 REISSUE_LIMITS = (
     "A reissue cancels a leaked template or a leaked key. If both leaked together, enrol again with a new PIN."
@@ -67,7 +60,7 @@ class Attempt:
     number: str | None = None
     person_id: str | None = None
     upgradable: bool = False
-    """Whether it was accepted on an engine that has a newer version, to which `enroll(upgrade=True)` moves it."""
+    """Whether it was accepted on an engine that has a newer version, to which `Station.upgrade` moves it."""
 
     @classmethod
     def ending_in(cls, error: NotAcquired | Locked, name: str = "") -> Attempt:
@@ -75,48 +68,15 @@ class Attempt:
         outcome = Outcome.LOCKED if isinstance(error, Locked) else Outcome.NOT_ACQUIRED
         return cls(name, outcome, reason=str(error), retry_after=wait, cause=error.cause.code)
 
+    def about(self, person: PersonRecord | None) -> Attempt:
+        return replace(self, name=person.name, number=person.number, person_id=person.subject.hex()) if person else self
+
     @property
     def accepted(self) -> bool:
         return self.outcome is Outcome.ACCEPTED
 
     def __bool__(self) -> bool:
         return self.accepted
-
-
-@dataclass(frozen=True)
-class Score:
-    """How one enrolment compared with what was presented for it."""
-
-    factor: Factor
-    with_pin: bool
-    comparison: Comparison
-
-    @property
-    def value(self) -> float | None:
-        return self.comparison.score if self.factor != PIN_ONLY and math.isfinite(self.comparison.score) else None
-
-    @property
-    def objection(self) -> Cause | None:
-        if self.comparison.matches:
-            return None
-        what = "PIN" if self.factor == PIN_ONLY else f"{self.factor} or the PIN" if self.with_pin else self.factor
-        return self.comparison.objection or NO_MATCH(what=what)
-
-
-@dataclass(frozen=True)
-class Decision:
-    cause: Cause | None
-    """Why the attempt is rejected. None if it is accepted."""
-    proved: bool
-    """Whether they showed who they are, even if they are refused."""
-
-
-def decide(scores: Sequence[Score], needed: Sequence[Factor], person: PersonRecord, day: date) -> Decision:
-    """The one place where scores become a yes or a no, and a pure function. Each `needed` factor must match."""
-    objection = next(filter(None, (score.objection for score in scores)), None)
-    if objection is None and not (needed and {score.factor for score in scores} >= set(needed)):
-        objection = NO_MATCH(what="attempt")
-    return Decision(_barred(person.suspended, person.last_day, day) or objection, proved=objection is None)
 
 
 def must_answer_prompts(pin: bool, prompts: bool, settings: Settings) -> bool:
@@ -137,8 +97,8 @@ def ways_in(person: Person, settings: Settings) -> list[list[Enrolment]]:
 
 def obstacle(person: Person, settings: Settings) -> Cause | None:
     """Why a person cannot use the kiosk today, for the operator. None if they can."""
-    if (barred := _barred(person.suspended, person.until, today())) or ways_in(person, settings):
-        return barred
+    if (bar := barred(person.suspended, person.until)) or ways_in(person, settings):
+        return bar
     active = [enrolment for enrolment in person.enrolments if enrolment.active]
     if not active:
         return UNREADABLE_ENROLMENT if person.damaged else ALL_REVOKED if person.enrolments else NO_ENROLMENT
@@ -151,10 +111,13 @@ def obstacle(person: Person, settings: Settings) -> Cause | None:
 
 def miss_rate(listing: Listing, with_pin: bool = False) -> str:
     """The share of people's own attempts that an engine turns away, as operators are told it everywhere."""
-    thresholds = Thresholds.shipped(listing)
-    share = thresholds.lenient_misses if with_pin and listing.relaxes_with_pin else thresholds.strict_misses
+    from reguise.engines.rule import Rule
+
+    rule = Rule.shipped(listing)
+    share = rule.lenient_misses if with_pin and rule.relaxes_with_pin else rule.strict_misses
     return "under 1%" if share < 0.01 else f"about {share:.0%}"
 
 
-def _barred(suspended: bool, until: date | None, day: date) -> Cause | None:
-    return SUSPENDED if suspended else EXPIRED(until=until) if until and until < day else None
+def barred(suspended: bool, until: date | None) -> Cause | None:
+    """Why a member is refused today, whoever they show themselves to be."""
+    return SUSPENDED if suspended else EXPIRED(until=until) if until and until < today() else None

@@ -1,231 +1,205 @@
-"""An attempt: capture, count it as a failure, score, decide, and record one event."""
+"""`run`, the one function that every attempt goes through.
+
+claim -> lockout -> capture -> measure -> judge -> standing -> log
+"""
 
 import math
-import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from reguise.engines.base import CaptureOptions, Comparison, Engine, Guidance, Purpose, Reference, Sample
-from reguise.engines.catalogue import load_engine
+from reguise.engines.base import CaptureOptions, Guidance, Purpose, Sample
+from reguise.engines.listing import Modality
 from reguise.engines.live import Live
-from reguise.errors import (
-    Cancelled,
-    Cause,
-    Locked,
-    NotAcquired,
-    PinRequired,
-    Spoof,
-    StationError,
-    UnreadableInput,
-    UsageError,
-)
-from reguise.protection.keys import Key
-from reguise.protection.scheme import Matcher
-from reguise.protection.translated_rp import TranslatedRP
-from reguise.station.attempts.gallery import gallery_of
+from reguise.errors import Cancelled, Cause, Locked, NotAcquired, Spoof, UnreadableInput
+from reguise.station.attempts.claims import Claim, Finding, Member, Probe, Step
 from reguise.station.attempts.lockout import lockout_of
-from reguise.station.attempts.policy import Attempt, Decision, Outcome, Score, decide, must_answer_prompts
+from reguise.station.attempts.policy import NO_MATCH, Attempt, Outcome, barred
 from reguise.station.attempts.sources import Given, gather
-from reguise.station.enrolments.templates import template_of
 from reguise.station.history.activity import Action, event, save
 from reguise.station.members import people
 from reguise.station.members.people import Who
-from reguise.station.records import PIN_ONLY, EnrolmentRecord, Factor, PersonRecord, read_settings
-from reguise.storage.records import Change
+from reguise.station.records import Factor, PersonRecord
+from reguise.storage.records import LogLine
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
-PIN_SCHEME, PIN_FEATURES = TranslatedRP(32, 32), np.eye(1, 32)
-"""A PIN alone protects a fixed vector, so that it is kept, reissued and revoked like any other enrolment."""
-_PIN_THRESHOLD = 0.99
+LiveFor = Callable[[Modality], Live]
+"""Called as each capture starts."""
+_CHANGES = (Action.ENROLL, Action.PIN)
+"""These attempts admit nobody. If they are accepted, the change that follows is logged in their place."""
 
-PIN_REQUIRED = Cause("pin-required", "The {modality} enrolment of {name} needs its PIN.")
-HAS_NO_PIN = Cause("has-no-pin", "The {modality} enrolment of {name} has no PIN.")
-ENROLLED_AGAIN = Cause("enrolled-again", "The enrolment of {name} changed during this attempt. Try again.")
-
-
-class Probe:
-    """What someone presents for one enrolment. It counts as one failure, however often it is scored."""
-
-    def __init__(self, store: Store, person: PersonRecord, enrolment: EnrolmentRecord, pin: str | None) -> None:
-        self._store, self._person, self._enrolment, self._pin = store, person, enrolment, pin
-        self.engine = None if enrolment.factor == PIN_ONLY else load_engine(enrolment.engine, enrolment.version)
-        self.samples: Sequence[Sample] = ()
-        self.spoof: Cause | None = None
-        self.counted = False
-        self._matcher: tuple[Key, Matcher] | None = None
-
-    def capture(self, sources: Given) -> "Probe":
-        """Raises `NotAcquired`. A PIN alone needs no capture."""
-        if self.engine is None:
-            return self
-        terms = CaptureOptions(Purpose.VERIFY)
-        if isinstance(sources, Live):
-            with self._store.session() as session:
-                prompts = must_answer_prompts(self._enrolment.pin, self._enrolment.prompts, read_settings(session))
-                self._prepare(session, self.engine)
-            terms = CaptureOptions(Purpose.VERIFY, prompts, self._unsure)
-        self.samples, self.spoof = present(self._store, self.engine, sources, terms, self._count)
-        return self
-
-    def score(self, session: Session) -> Score:
-        """Against the enrolment as it is now, so that a revoke holds at once."""
-        return Score(self._enrolment.factor, self._enrolment.pin, self._compare(session, self.samples))
-
-    def whole(self, session: Session) -> EnrolmentRecord:
-        """The enrolment as it is now. Its template and key are read again only if its head shows another template."""
-        before = self._enrolment
-        now = people.active_record(session, self._person, before.factor)
-        if (now.engine, now.version, now.pin) != (before.engine, before.version, before.pin):
-            raise StationError(ENROLLED_AGAIN(name=self._person.name))
-        if before.key is None or now.template_digest != before.template_digest:
-            self._enrolment = people.active_record(session, self._person, before.factor, whole=True)
-        return self._enrolment
-
-    def matcher(self, key: Key) -> Matcher:
-        """Stretching a PIN and expanding a key are slow, so they are done once."""
-        if self._matcher is None or self._matcher[0] != key:
-            self._matcher = key, (self.engine.scheme if self.engine else PIN_SCHEME).under(key.present(self._pin))
-        return self._matcher[1]
-
-    def _prepare(self, session: Session, engine: Engine[Any]) -> None:
-        """Do the slow work before the person starts, so that the answer follows their last move at once."""
-        self.matcher(template_of(self.whole(session))[1])
-        gallery_of(self._store).cohort(session, engine, self._person.subject)
-
-    def _unsure(self, samples: Sequence[Sample]) -> bool:
-        with self._store.session() as session, suppress(NotAcquired):
-            assert self.engine is not None
-            self.engine.features(samples, Purpose.VERIFY)
-            return self._compare(session, samples).unsure
-        return False
-
-    def _count(self, session: Session) -> None:
-        if not self.counted:
-            lockout_of(self._person.subject, self._enrolment.factor).count_failure(session)
-            self.counted = True
-
-    def _compare(self, session: Session, samples: Sequence[Sample]) -> Comparison:
-        template, key = template_of(self.whole(session))
-        self._count(session)
-        reference, engine, with_pin = Reference(self.matcher(key), template), self.engine, self._enrolment.pin
-        if engine is None:
-            return Comparison(float(reference.scores([PIN_FEATURES])[0]), _PIN_THRESHOLD)
-        if self.spoof:
-            return Comparison(math.nan, engine.threshold(with_pin), self.spoof)
-        cohort = gallery_of(self._store).cohort(session, engine, self._person.subject)
-        return engine.compare(samples, reference, cohort, with_pin)
+NOT_IDENTIFIED = Cause("not-identified", "The face was not recognised.")
 
 
-def present(
-    store: Store, engine: Engine[Any], sources: Given, terms: CaptureOptions, count_failure: Callable[[Session], None]
-) -> tuple[list[Sample], Cause | None]:
-    """Samples that the engine can compare, or else why they were not live. Raises `NotAcquired`.
+@dataclass(frozen=True)
+class Decision:
+    person: PersonRecord | None
+    """None if a search named nobody, or a name fitted nobody."""
+    cause: Cause | None
+    """Why the attempt is rejected. None if it is accepted."""
+    findings: Sequence[Finding] = ()
 
-    Cancelling after a prompt to move counts as a failure, or prompts could be drawn until they suited a video.
-    """
-    prompted, shown = threading.Event(), sources.on_guidance if isinstance(sources, Live) else None
+    @property
+    def proved(self) -> bool:
+        """Whether they showed who they are, even if they are refused."""
+        return bool(self.findings) and not any(finding.cause for finding in self.findings)
 
-    def watch(guidance: Guidance) -> None:
-        if guidance.turn or guidance.nod:
-            prompted.set()
-        if shown:
-            shown(guidance)
+    def attempt(self) -> Attempt:
+        """What a caller is told."""
+        cause, outcome = self.cause, Outcome.REJECTED if self.cause else Outcome.ACCEPTED
+        attempt = Attempt("", outcome, reason=str(cause) if cause else None, cause=cause.code if cause else None)
+        attempt = attempt.about(self.person)
+        for finding in self.findings[:1]:
+            if engine := finding.enrolment.engine:
+                score, older = float(finding.evidence.score), people.superseded(engine.name, engine.version)
+                attempt = replace(
+                    attempt,
+                    score=score if math.isfinite(score) else None,
+                    threshold=float(finding.verdict.threshold),
+                    engine=engine.name,
+                    upgradable=older and not cause,
+                )
+        return attempt
 
+
+def run(
+    store: Store,
+    claim: Claim,
+    sources: Given | LiveFor,
+    on_accept: Callable[[Session, Decision], None] = lambda *_: None,
+) -> Decision:
+    """Raises `Locked` or `NotAcquired` if it comes to no decision. `on_accept` is called before the store is free."""
+    live, watch = callable(sources) or isinstance(sources, Live), _Watch()
     try:
-        watched = replace(sources, on_guidance=watch) if isinstance(sources, Live) else sources
-        samples = gather(store, engine, watched, terms)
-    except Spoof as spoof:
-        return [], spoof.cause
-    except (Cancelled, KeyboardInterrupt):
-        if prompted.is_set():
-            with store.session() as session, suppress(Locked):
-                count_failure(session)
+        with store.session() as session:
+            for lockout in claim.lockouts:
+                lockout.require_open(session)
+            steps = claim.steps(store, session, live)
+        probes = claim.search(store, [_capture(store, step, sources, watch) for step in steps])
+        watch = _Watch()  # From here on, the decision does the counting.
+        with store.session() as session:
+            decision = _decide(store, session, claim, probes)
+            if decision.cause is None:
+                on_accept(session, decision)
+        return decision
+    except (NotAcquired, Locked, Cancelled, KeyboardInterrupt) as error:
+        _cut_short(store, claim, error, watch, live)
         raise
-    engine.features(samples, Purpose.VERIFY)
-    return samples, None
 
 
 def verify(
     store: Store, who: Who, factor: Factor, sources: Given, pin: str | None, action: Action = Action.VERIFY
 ) -> Attempt:
     with store.session() as session:
-        person = people.find(session, who)
-        enrolment = claimed(session, person, factor, pin)
+        claim = Member(session, people.find(session, who), factor, pin, action)
+    return replace(attempt_at(store, claim, sources), engine=claim.head.engine or None)
+
+
+def attempt_at(store: Store, claim: Claim, sources: Given) -> Attempt:
+    """`run`, for a caller who wants every outcome as a value. A file that cannot be read is still an error."""
     try:
-        with store.session() as session:
-            lockout_of(person.subject, factor).require_open(session)
-        probe = Probe(store, person, enrolment, pin).capture(sources)
-        with store.session() as session:
-            person, score = people.again(session, person), probe.score(session)
-            decision = conclude(session, action, person, [score], [factor])
-        return attempt_of(person, enrolment, decision, score)
+        return run(store, claim, sources).attempt()
+    except UnreadableInput:
+        raise
     except (NotAcquired, Locked) as error:
-        return _about(cut_short(store, error, sources, action, person, factor), person, enrolment)
+        return Attempt.ending_in(error).about(claim.person)
 
 
-def cut_short(
-    store: Store,
-    error: NotAcquired | Locked,
-    sources: Given,
-    action: Action,
-    person: PersonRecord | None,
-    factor: Factor,
-) -> Attempt:
-    """Log an attempt that came to no decision. A file that cannot be read is an error, and is raised again."""
-    if isinstance(error, UnreadableInput):
-        raise error
-    attempt = Attempt.ending_in(error)
-    if isinstance(error, Locked) or isinstance(sources, Live):  # A file with nobody in it is nobody's attempt.
-        with store.session() as session:
-            save(session, event(action, person, factor, attempt.outcome, error.cause))
-    return attempt
+@dataclass
+class _Watch:
+    """What the person at a live capture has been shown, in case they leave before the decision."""
+
+    prompted: bool = False
+    compared: bool = False
+
+    def over(self, live: Live) -> Live:
+        def show(guidance: Guidance) -> None:
+            self.prompted |= bool(guidance.turn or guidance.nod)
+            if live.on_guidance:
+                live.on_guidance(guidance)
+
+        return replace(live, on_guidance=show)
 
 
-def claimed(session: Session, person: PersonRecord, factor: Factor, pin: str | None) -> EnrolmentRecord:
-    """The head of the enrolment that an attempt is on, once the PIN is known to be given just if it is needed."""
-    enrolment = people.active_record(session, person, factor)
-    if enrolment.pin and pin is None:
-        raise PinRequired(PIN_REQUIRED(modality=factor, name=person.name))
-    if not enrolment.pin and pin is not None:
-        raise UsageError(HAS_NO_PIN(modality=factor, name=person.name))
-    return enrolment
+def _capture(store: Store, step: Step, sources: Given | LiveFor, watch: _Watch) -> Probe:
+    engine, enrolment = step.engine, step.enrolment
+    if engine is None:
+        step.prepare()
+        return Probe()
+
+    def is_near_miss(samples: Sequence[Sample]) -> bool:
+        with suppress(NotAcquired):
+            if enrolment and step.purpose is Purpose.VERIFY:
+                engine.require_comparable(samples, step.facts)
+                watch.compared = True
+                return bool(enrolment.judged(Probe(samples=samples)).verdict.near_miss)
+        return False
+
+    given = sources(engine.modality) if callable(sources) else sources
+    step.prepare()
+    options = CaptureOptions(step.purpose, step.prompts, is_near_miss, step.facts)
+    try:
+        samples = gather(store, engine, watch.over(given) if isinstance(given, Live) else given, options)
+    except Spoof as spoof:
+        return Probe(given, spoof=spoof.cause)
+    if step.purpose is Purpose.VERIFY:
+        engine.require_comparable(samples, step.facts)
+    return Probe(given, samples, prompted=step.prompts and isinstance(given, Live))
 
 
-def conclude(
-    session: Session,
-    action: Action,
-    person: PersonRecord,
-    scores: Sequence[Score],
-    needed: Sequence[Factor],
-    *more: Change,
-) -> Decision:
-    """Decide and record in the session that scored, so that parallel attempts are counted in turn."""
-    decision = decide(scores, needed, person, people.today())
-    passed = [lockout_of(person.subject, score.factor).passed() for score in scores if score.comparison.matches]
-    outcome = Outcome.REJECTED if decision.cause else Outcome.ACCEPTED
-    save(session, *passed, *more, event(action, person, " and ".join(needed), outcome, decision.cause or ""))
-    return decision
+def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe]) -> Decision:
+    """All in one session, so that parallel attempts are counted in turn."""
+    tallies = [lockout.count_failure(session) for lockout in claim.lockouts] if _still_here(session, claim) else []
+    candidate = claim.candidate(store, session, probes)
+    if isinstance(candidate, Cause):
+        save(session, _event(session, claim, claim.person, Outcome.REJECTED, candidate))
+        return Decision(claim.person, candidate)
+    vouched = claim.may_be_vouched and all(tally.vouches(time.time()) for tally in tallies)
+    findings = [enrolment.judged(probe, vouched=vouched, among=candidate.among) for enrolment, probe in candidate.pairs]
+    # A vouched attempt leaves the tally as it was, so that it cannot vouch for the next in its turn.
+    cleared = [
+        lockout.record(tally) if vouched else lockout.passed()
+        for lockout, tally, finding in zip(claim.lockouts, tallies, findings, strict=True)
+        if not finding.cause
+    ]
+    person: PersonRecord | None = candidate.person
+    cause = next(filter(None, (finding.cause for finding in findings)), None) if findings else NO_MATCH(what="attempt")
+    if claim.person is None and cause:
+        person, cause = None, NOT_IDENTIFIED
+    elif claim.person is None:  # A search finds whose lockout applies only now.
+        own = lockout_of(candidate.person.subject, claim.factors[0])
+        own.require_open(session)
+        cleared.append(own.passed())
+    if person and claim.action not in _CHANGES:
+        cause = barred(person.suspended, person.last_day) or cause
+    told = _event(session, claim, person, Outcome.REJECTED if cause else Outcome.ACCEPTED, cause or "")
+    save(session, *cleared, *([told] if cause or claim.action not in _CHANGES else []))
+    return Decision(person, cause, findings)
 
 
-def attempt_of(person: PersonRecord, enrolment: EnrolmentRecord, decision: Decision, score: Score) -> Attempt:
-    cause = decision.cause
-    attempt = Attempt(
-        person.name,
-        Outcome.REJECTED if cause else Outcome.ACCEPTED,
-        score.value,
-        None if enrolment.factor == PIN_ONLY else score.comparison.threshold,
-        reason=str(cause) if cause else None,
-        cause=cause.code if cause else None,
-        upgradable=cause is None and people.superseded(enrolment.engine, enrolment.version),
+def _cut_short(store: Store, claim: Claim, error: BaseException, watch: _Watch, live: bool) -> None:
+    """Cancelling after a prompt counts as a failure, or prompts could be drawn until they suited a recording."""
+    counts = watch.compared or (watch.prompted and isinstance(error, Cancelled | KeyboardInterrupt))
+    # A file with nobody in it is nobody's attempt.
+    logged = claim.action not in _CHANGES and (isinstance(error, Locked) or (live and isinstance(error, NotAcquired)))
+    if not (counts or logged):
+        return
+    with store.session() as session:
+        for lockout in claim.lockouts if counts and _still_here(session, claim) else ():
+            with suppress(Locked):
+                lockout.count_failure(session)
+        if logged and isinstance(error, NotAcquired | Locked):
+            save(session, _event(session, claim, claim.person, Attempt.ending_in(error).outcome, error.cause))
+
+
+def _still_here(session: Session, claim: Claim) -> bool:
+    """Nothing more is kept on someone who was removed during their attempt."""
+    return claim.person is None or people.is_member(session, claim.person.subject)
+
+
+def _event(session: Session, claim: Claim, person: PersonRecord | None, outcome: str, cause: Cause | str) -> LogLine:
+    return event(
+        claim.action, person if _still_here(session, claim) else None, " and ".join(claim.factors), outcome, cause
     )
-    return _about(attempt, person, enrolment)
-
-
-def _about(attempt: Attempt, person: PersonRecord, enrolment: EnrolmentRecord) -> Attempt:
-    engine = enrolment.engine or None
-    return replace(attempt, name=person.name, engine=engine, number=person.number, person_id=person.subject.hex())

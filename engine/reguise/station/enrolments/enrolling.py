@@ -1,6 +1,5 @@
-"""Making an enrolment, and changing one with the person present: a second look, a newer engine, another PIN."""
+"""Making an enrolment."""
 
-import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,15 +9,14 @@ from reguise.arrays import Array
 from reguise.engines.base import CaptureOptions, Engine, Purpose, Sample
 from reguise.engines.catalogue import ENGINES, default_engine, load_engine
 from reguise.engines.listing import Modality
-from reguise.errors import AlreadyEnrolled, Cause, PinRequired, Rejected, UsageError
+from reguise.engines.rule import Evidence, judge
+from reguise.errors import AlreadyEnrolled, Cause, PinRequired, UsageError
 from reguise.protection.keys import Key
-from reguise.station.attempts import running
+from reguise.station.attempts.claims import ENROLLED_AGAIN, PIN_FEATURES, scheme_of
 from reguise.station.attempts.gallery import gallery_of
 from reguise.station.attempts.lockout import lockout_of
-from reguise.station.attempts.policy import Outcome
-from reguise.station.attempts.running import PIN_FEATURES, PIN_SCHEME, Probe
-from reguise.station.attempts.sources import Given, for_another, gather
-from reguise.station.enrolments.templates import reissued, template_of, with_template
+from reguise.station.attempts.sources import Given, gather
+from reguise.station.enrolments.templates import with_template
 from reguise.station.history.activity import Action, event, save
 from reguise.station.inputs import check_pin, cleaned, folded
 from reguise.station.members import editing, people
@@ -35,16 +33,11 @@ from reguise.storage.records import Change
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
-VOUCHES_SECONDS = 300
-"""How long an accepted verification vouches for a look that would not be accepted alone."""
-
 WRONG_MODALITY = Cause("wrong-modality", "{engine} cannot enrol a {modality}. Choose a {modality} engine.")
 ALREADY_ENROLLED = Cause("already-enrolled", "{name} already has a {modality} enrolment.")
 WOULD_DROP_PIN = Cause("would-drop-pin", "The {modality} enrolment of {name} has a PIN. Give its replacement one too.")
 PIN_INSTEAD = Cause("pin-instead", "Someone who gives no face or voice, or answers no prompts, needs a PIN instead.")
 NUMBER_NEEDED = Cause("number-needed", "Someone who gets in by a PIN alone needs a member number too.")
-UP_TO_DATE = Cause("up-to-date", "The {modality} enrolment of {name} is already on the newest version.")
-NOT_VOUCHED = Cause("not-vouched", "{why} Verify {name} as enrolled, and then try this again within five minutes.")
 SAME_FACE = Cause("same-face", "This face seems to be enrolled already, as {other}.")
 BETTER_WITH_PIN = Cause("better-with-pin", "Without a PIN, the kiosk will not admit {name} on this enrolment.")
 
@@ -80,25 +73,24 @@ def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolmen
         engine = load_engine(request.engine or default_engine(Modality(factor)))
         samples = gather(store, engine, sources, CaptureOptions(Purpose.ENROLL, request.prompts))
         features = engine.features(samples, Purpose.ENROLL)
-        if pin is None and engine.needs_pin(samples) and not request.drop_pin:
+        head = _head(engine, samples).changed(prompts=request.prompts)
+        if pin is None and people.needs_pin(head) and not request.drop_pin:
             typed = request.ask_pin and request.ask_pin()
             pin = check_pin(typed) if typed else None
             warnings += [] if pin else [BETTER_WITH_PIN(name=first.name)]
-        record = enrolment_from(engine, samples, features, pin).changed(prompts=request.prompts)
+        record = _protected(head, engine, features, pin)
         warnings += same_faces(store, engine, features, first.subject)
     with store.session() as session:
         before, person, changes = _enrollee(session, who, request)
         if first.counter and before.subject != first.subject:
-            raise AlreadyEnrolled(running.ENROLLED_AGAIN(name=first.name))
+            raise AlreadyEnrolled(ENROLLED_AGAIN(name=first.name))
         save(session, *changes, *storing(session, person, record))
     return replace(people.enrolment_of(person, record), warnings=tuple(warnings))
 
 
 def enrolment_from(engine: Engine[Any], samples: Sequence[Sample], features: Array, pin: str | None) -> EnrolmentRecord:
     """A new enrolment under a new key, which is nobody's yet."""
-    needs_pin = engine.needs_pin(samples) and not engine.listing.needs_pin
-    record = EnrolmentRecord(factor=engine.modality, engine=engine.name, version=engine.version, needs_pin=needs_pin)
-    return _protected(record, engine, features, pin)
+    return _protected(_head(engine, samples), engine, features, pin)
 
 
 def storing(session: Session, person: PersonRecord, record: EnrolmentRecord, *, same_pin: bool = False) -> list[Change]:
@@ -117,72 +109,14 @@ def same_faces(store: Store, engine: Engine[Any], features: Array, own: bytes) -
     if engine.modality is not Modality.FACE or engine.listing.teaching:
         return []
     searched = [faces for faces in gallery_of(store).faces(store) if faces.listing == engine.listing]
-    least = engine.threshold(with_pin=False)
+    least = engine.rule.level(with_pin=False)
     matches = [match for faces in searched for match in faces.nearest(features, least, but=own)]
-    alike = [match.subject for match in matches if match.score >= least]
+    alike = [match.subject for match in matches if judge(engine.rule.levels_only(), Evidence(match.score)).accepted]
     if not alike:
         return []
     with store.session() as session:
         others = filter(None, (session.outline(PersonRecord.KIND, subject) for subject in alike))
         return [SAME_FACE(other=PersonRecord.of(other).label) for other in others]
-
-
-def add_look(store: Store, who: Who, modality: Modality, sources: Given, pin: str | None) -> Enrolment:
-    """Average a new look into the template."""
-    person, enrolment = _present(store, who, modality, pin)
-    probe = Probe(store, person, enrolment, pin)
-    engine = load_engine(enrolment.engine, enrolment.version)
-    probe.samples = gather(store, engine, sources, CaptureOptions(Purpose.ENROLL, enrolment.prompts))
-    look = engine.features(probe.samples, Purpose.ENROLL)
-    with store.session() as session:
-        tally, old = _require_same_person(session, person, probe, engine), probe.whole(session)
-        template, key = template_of(old)
-        template, weight = probe.matcher(key).add_look(template, old.weight, look)
-        # Two templates under one wrap would give away their difference.
-        new = reissued(with_template(old.changed(looks=old.looks + 1, weight=weight), template, key))
-        told = event(Action.ENROLL, person, modality, detail=f"{engine.name}, adding a look")
-        save(session, new.record(), tally, told)
-    return people.enrolment_of(person, new)
-
-
-def upgrade(store: Store, who: Who, modality: Modality, sources: Given, pin: str | None) -> Enrolment:
-    """Enrol on the engine's newest version, with the same PIN, from samples that the old version knows as theirs."""
-    person, enrolment = _present(store, who, modality, pin)
-    old, new = load_engine(enrolment.engine, enrolment.version), load_engine(enrolment.engine)
-    if new is old:
-        raise UsageError(UP_TO_DATE(modality=modality, name=person.name))
-    samples = gather(store, new, sources, CaptureOptions(Purpose.ENROLL, enrolment.prompts))
-    record = enrolment_from(new, samples, new.features(samples, Purpose.ENROLL), pin).changed(prompts=enrolment.prompts)
-    probe = Probe(store, person, enrolment, pin)
-    probe.samples = for_another(old, sources, samples)
-    with store.session() as session:
-        _require_same_person(session, person, probe, old)
-        save(session, *storing(session, person, record, same_pin=True))
-    return people.enrolment_of(person, record)
-
-
-def change_pin(store: Store, who: Who, factor: Factor, sources: Given, pin: str | None, new_pin: str) -> Enrolment:
-    """One accepted attempt changes a PIN, or adds one. The template and its scores stay as they are."""
-    new_pin = check_pin(new_pin)
-    person, enrolment = _present(store, who, factor, pin)
-    probe = Probe(store, person, enrolment, pin).capture(sources)
-    with store.session() as session:
-        if objection := probe.score(session).objection:
-            save(session, event(Action.PIN, person, factor, Outcome.REJECTED, objection))
-            raise Rejected(objection)
-        return store_new_pin(session, person, probe.whole(session), pin, new_pin)
-
-
-def store_new_pin(
-    session: Session, person: PersonRecord, old: EnrolmentRecord, pin: str | None, new_pin: str
-) -> Enrolment:
-    """Only in the session in which `pin` has matched: with a wrong one, the template is lost."""
-    template, key = template_of(old)
-    changed = old.changed(pin=True, pin_changes=old.pin_changes + 1)
-    new = reissued(with_template(changed, template, key.with_new_pin(pin, new_pin)))
-    told = event(Action.PIN, person, old.factor, detail="The PIN was changed." if old.pin else "A PIN was added.")
-    save(session, new.record(), lockout_of(person.subject, old.factor).passed(), told)
-    return people.enrolment_of(person, new)
 
 
 def reset_pin(store: Store, who: Who, factor: Factor, sources: Given, new_pin: str) -> Enrolment:
@@ -194,11 +128,16 @@ def reset_pin(store: Store, who: Who, factor: Factor, sources: Given, new_pin: s
     return enroll(store, member, request, sources)
 
 
+def _head(engine: Engine[Any], samples: Sequence[Sample]) -> EnrolmentRecord:
+    indistinct = engine.is_indistinct(samples)
+    return EnrolmentRecord(factor=engine.modality, engine=engine.name, version=engine.version, needs_pin=indistinct)
+
+
 def _protected(
     record: EnrolmentRecord, engine: Engine[Any] | None, features: Array, pin: str | None
 ) -> EnrolmentRecord:
     key = Key.generate()
-    template = (engine.scheme if engine else PIN_SCHEME).under(key.present(pin)).protect(features)
+    template = scheme_of(engine).under(key.present(pin)).protect(features)
     return with_template(record.changed(pin=pin is not None, enrolled_at=time.time()), template, key)
 
 
@@ -239,24 +178,3 @@ def _meant(session: Session, who: Who, request: Request) -> PersonRecord:
     if other_spelling and not request.replace and session.has(request.factor, person.subject, keyed=True):
         return editing.newcomer(who)
     return person
-
-
-def _present(store: Store, who: Who, factor: Factor, pin: str | None) -> tuple[PersonRecord, EnrolmentRecord]:
-    with store.session() as session:
-        person = people.find(session, who)
-        enrolment = running.claimed(session, person, factor, pin)
-        lockout_of(person.subject, factor).require_open(session)
-    return person, enrolment
-
-
-def _require_same_person(session: Session, person: PersonRecord, probe: Probe, engine: Engine[Any]) -> Change:
-    """Samples must match, or be near and follow an accepted verification. Returns the tally to store."""
-    lockout = lockout_of(person.subject, engine.modality)
-    before, score = lockout.require_open(session), probe.score(session)
-    if score.objection is None:
-        return lockout.passed()
-    vouched = not before.failures and 0 <= time.time() - (before.tried_at or -math.inf) < VOUCHES_SECONDS
-    if vouched and not score.comparison.objection and score.comparison.score >= engine.thresholds.lenient:
-        return lockout.record(before)
-    save(session, event(Action.ENROLL, person, engine.modality, Outcome.REJECTED, score.objection))
-    raise Rejected(NOT_VOUCHED(why=score.objection, name=person.name))

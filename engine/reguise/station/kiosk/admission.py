@@ -6,7 +6,7 @@ a count of failures of its own and the same refusal.
 
 import hashlib
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -15,14 +15,14 @@ from reguise.engines.catalogue import ENGINES, default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.engines.live import Live
 from reguise.errors import Cancelled, Cause, Locked, NotAcquired, ReguiseError, UsageError
-from reguise.protection.keys import Key
 from reguise.settings import Settings
-from reguise.station.attempts import identifying, running
+from reguise.station.attempts import identifying
+from reguise.station.attempts.claims import Candidate, Claim, OpenEnrolment, Probe, Step, claimed
 from reguise.station.attempts.gallery import gallery_of
 from reguise.station.attempts.lockout import Lockout, lockout_of
 from reguise.station.attempts.policy import Attempt, Outcome, must_answer_prompts, obstacle, ways_in
-from reguise.station.attempts.running import Probe
-from reguise.station.enrolments import enrolling
+from reguise.station.attempts.running import Decision, LiveFor, run
+from reguise.station.enrolments import changing
 from reguise.station.history.activity import Action, event, save
 from reguise.station.inputs import check_pin, cleaned, unaccented
 from reguise.station.kiosk.visit import Visit
@@ -43,8 +43,6 @@ NAME_NOT_KNOWN = Cause("name-not-known", "The name or number that was given fits
 CHANGED_MEANWHILE = Cause("changed-meanwhile", "The enrolment or the rules changed during the attempt.")
 
 Pins = Mapping[Factor, str]
-LiveFor = Callable[[Modality], Live]
-"""Called as each capture starts."""
 
 
 @dataclass(frozen=True)
@@ -126,25 +124,27 @@ class Kiosk:
     def attempt(self, plan: KioskPlan, pins: Pins, live: LiveFor, new_pins: Pins | None = None) -> Attempt:
         """Capture every step and only then compare. No score is given. If it is accepted, `new_pins` are stored."""
         new_pins = {factor: check_pin(pin) for factor, pin in (new_pins or {}).items()}
-        given = {step.modality: pins.get(step.modality, "") for step in plan.steps if step.needs_pin}
+        claim = _Named(plan, pins)
+
+        def store_new_pins(session: Session, decision: Decision) -> None:
+            assert decision.person
+            for finding in decision.findings:
+                if new_pin := new_pins.get(finding.enrolment.record.factor):
+                    changing.store_new_pin(session, decision.person, finding, new_pin)
+
         try:
-            with self._store.session() as session:
-                for lockout in plan.lockouts():
-                    lockout.require_open(session)
-            probes = [
-                self._capture(plan, step, lockout, given.get(step.modality), live)
-                for step, lockout in zip(plan.steps, plan.lockouts(), strict=True)
-            ]
-            return self._decide(plan, list(filter(None, probes)), given, new_pins)
-        except Cancelled:
-            raise
+            decision = run(self._store, claim, live, store_new_pins)
+        except (NotAcquired, Locked) as error:
+            return Attempt.ending_in(error, plan.typed)
         except ReguiseError as error:
-            attempt = Attempt.ending_in(error, plan.typed) if isinstance(error, NotAcquired | Locked) else None
-            with self._store.session() as session:
-                _log(session, plan, "error" if attempt is None else attempt.outcome, error.cause)
-            if attempt is None:
-                raise
-            return attempt
+            if not isinstance(error, Cancelled):
+                with self._store.session() as session:
+                    _log(session, plan, "error", error.cause)
+            raise
+        if decision.person and not decision.cause:
+            return _admitted(decision.person, plan.steps)
+        time.sleep(max(0.0, claim.captured_at + REFUSAL_SECONDS - time.monotonic()))
+        return _refusal(plan.typed, decision.cause if decision.cause and decision.proved else NOT_RECOGNISED)
 
     def upgrade(self, admitted: Attempt, factors: Collection[Factor], pins: Pins, live: LiveFor) -> None:
         """Move the enrolments that someone was just admitted on to their engines' newest versions."""
@@ -153,7 +153,7 @@ class Kiosk:
         for enrolment in person.enrolments:
             if enrolment.upgradable and enrolment.modality in factors:
                 modality = Modality(enrolment.modality)
-                enrolling.upgrade(self._store, person, modality, live(modality), pins.get(modality))
+                changing.upgrade(self._store, person, modality, live(modality), pins.get(modality))
 
     def let_in(self, typed: str, operator_passphrase: str) -> Attempt:
         """Admit someone on the operator's word. Raises `Rejected` or `Locked` for a wrong passphrase."""
@@ -188,45 +188,44 @@ class Kiosk:
                 raise
         return plan
 
-    def _capture(
-        self, plan: KioskPlan, step: KioskStep, lockout: Lockout, pin: str | None, live: LiveFor
-    ) -> Probe | None:
-        """For a name that cannot be admitted, the same work is done, and nothing is kept."""
-        enrolment = None
-        with self._store.session() as session, suppress(UsageError):
-            if plan.person and plan.real:
-                enrolment = running.claimed(session, plan.person, step.modality, pin)
-        if plan.person and enrolment:
-            probe = Probe(self._store, plan.person, enrolment, pin)
-            return probe if step.modality == PIN_ONLY else probe.capture(live(Modality(step.modality)))
-        if step.modality != PIN_ONLY:
-            engine, terms = load_engine(step.engine, step.version), CaptureOptions(Purpose.VERIFY, step.prompts)
-            shown = live(engine.modality)
-            engine.scheme.under(Key.generate().present(pin))
-            running.present(self._store, engine, shown, terms, lockout.count_failure)
-        return None
 
-    def _decide(self, plan: KioskPlan, probes: Sequence[Probe], pins: Pins, new_pins: Pins) -> Attempt:
-        start, cause, needed = time.monotonic(), NOT_RECOGNISED, [step.modality for step in plan.steps]
-        with self._store.session() as session:
-            # The person may have been revoked, or the rules tightened, while they stood at the camera.
-            now = _plan(session, plan.typed)
-            same = now.person and plan.person and now.person.subject == plan.person.subject and plan.steps in now.ways
-            if now.person and now.real and same and len(probes) == len(needed):
-                scores = [probe.score(session) for probe in probes]
-                decision = running.conclude(session, plan.action, now.person, scores, needed)
-                if decision.cause is None:
-                    for factor, probe in zip(needed, probes, strict=True):
-                        if factor in new_pins:
-                            old = probe.whole(session)
-                            enrolling.store_new_pin(session, now.person, old, pins.get(factor), new_pins[factor])
-                    return _admitted(now.person, plan.steps)
-                cause = decision.cause if decision.proved else cause
-            else:
-                Key.generate().present(pins.get(PIN_ONLY))  # A real PIN alone is stretched only now, too.
-                _refuse(session, plan, now.person)
-        time.sleep(max(0.0, start + REFUSAL_SECONDS - time.monotonic()))
-        return _refusal(plan.typed, cause)
+class _Named(Claim):
+    """A name that was given at the kiosk. If it cannot be admitted, the same work is done, and nothing is compared."""
+
+    def __init__(self, plan: KioskPlan, pins: Pins) -> None:
+        self.action, self.person, self.lockouts = plan.action, plan.person, plan.lockouts()
+        self.factors, self._plan, self._pins = [step.modality for step in plan.steps], plan, pins
+
+    def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:
+        self._steps = [self._step(store, session, step) for step in self._plan.steps]
+        return self._steps
+
+    def search(self, store: Store, probes: Sequence[Probe]) -> Sequence[Probe]:
+        self.captured_at = time.monotonic()
+        return probes
+
+    def candidate(self, store: Store, session: Session, probes: Sequence[Probe]) -> Candidate | Cause:
+        """The person may have been revoked, or the rules tightened, while they stood at the camera."""
+        plan, now = self._plan, _plan(session, self._plan.typed)
+        enrolments = [step.enrolment for step in self._steps if step.enrolment]
+        same = now.person and plan.person and now.person.subject == plan.person.subject and plan.steps in now.ways
+        if now.person and now.real and same and len(enrolments) == len(probes):
+            current = [enrolment.again(session, now.person) for enrolment in enrolments]
+            return Candidate(now.person, list(zip(current, probes, strict=True)))
+        for lockout in () if plan.real else self.lockouts:
+            session.keep_newest(lockout.kind, MOST_DECOY_COUNTS)
+        why = obstacle(people.view(session, now.person), read_settings(session)) if now.person else NAME_NOT_KNOWN
+        return why or CHANGED_MEANWHILE
+
+    def _step(self, store: Store, session: Session, step: KioskStep) -> Step:
+        plan, enrolment = self._plan, None
+        pin = self._pins.get(step.modality, "") if step.needs_pin else None
+        with suppress(UsageError):
+            if plan.person and plan.real:
+                claimed(session, plan.person, step.modality, pin)
+                enrolment = OpenEnrolment.read(store, session, plan.person, step.modality, pin)
+        engine = None if step.modality == PIN_ONLY else load_engine(step.engine, step.version)
+        return Step(enrolment.engine if enrolment else engine, step.prompts, enrolment, pin)
 
 
 def _admitted(person: PersonRecord, steps: Steps = ()) -> Attempt:
@@ -269,15 +268,6 @@ def _ways(person: Person, settings: Settings) -> Iterator[Steps]:
             KioskStep(e.modality, e.pin, e.engine, e.version, must_answer_prompts(e.pin, e.prompts, settings))
             for e in way
         )
-
-
-def _refuse(session: Session, plan: KioskPlan, person: PersonRecord | None) -> None:
-    for lockout in plan.lockouts():
-        lockout.count_failure(session)
-        if not plan.real:
-            session.keep_newest(lockout.kind, MOST_DECOY_COUNTS)
-    why = obstacle(people.view(session, person), read_settings(session)) if person else NAME_NOT_KNOWN
-    _log(session, plan, Outcome.REJECTED, why or CHANGED_MEANWHILE)
 
 
 def _log(session: Session, plan: KioskPlan, outcome: str, cause: Cause) -> None:

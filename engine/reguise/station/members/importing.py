@@ -16,7 +16,7 @@ from reguise.engines.catalogue import default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.errors import Cause, DamagedRecord, NotAcquired, ReguiseError, UsageError
 from reguise.spreadsheet import write_csv
-from reguise.station.attempts.running import ENROLLED_AGAIN
+from reguise.station.attempts.claims import ENROLLED_AGAIN
 from reguise.station.attempts.sources import MOST_SOURCES
 from reguise.station.enrolments import enrolling
 from reguise.station.history.activity import Action, event, save
@@ -189,7 +189,7 @@ def _prepare(task: _Task) -> _Task:
             features = engine.features(samples, Purpose.ENROLL)
             task.made.append(enrolling.enrolment_from(engine, samples, features, None))
             task.face = features if modality is Modality.FACE else task.face
-            if engine.needs_pin(samples):
+            if people.needs_pin(task.made[-1]):
                 task.warn(enrolling.BETTER_WITH_PIN(name=task.after.name))
     except (NotAcquired, UsageError) as error:
         task.leave_out(error.cause)

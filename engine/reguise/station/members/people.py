@@ -181,6 +181,12 @@ def again(session: Session, person: PersonRecord) -> PersonRecord:
     return now
 
 
+def is_member(session: Session, subject: bytes) -> bool:
+    """Someone who was removed has no labels."""
+    outline = session.outline(PersonRecord.KIND, subject)
+    return outline is not None and bool(outline.labels)
+
+
 def shown(who: Who) -> str:
     return who.label if isinstance(who, Person) else cleaned(who)
 
@@ -235,8 +241,14 @@ def view(session: Session, person: PersonRecord) -> Person:
     return _person(person, [(outline, _tally(session, person.subject, outline.kind)) for outline in outlines])
 
 
+def needs_pin(record: EnrolmentRecord) -> bool:
+    """Whether an enrolment is too weak without a PIN, by its engine or by its person. Nothing else decides this."""
+    listing = _LISTINGS.get((record.engine, record.version))
+    return record.needs_pin or listing is None or listing.needs_pin
+
+
 def enrolment_of(person: PersonRecord, record: EnrolmentRecord, tally: Tally | None = None) -> Enrolment:
-    tally, listing = tally or Tally(), _LISTINGS.get((record.engine, record.version))
+    tally = tally or Tally()
     return Enrolment(
         person_id=person.subject.hex(),
         name=person.name,
@@ -246,7 +258,7 @@ def enrolment_of(person: PersonRecord, record: EnrolmentRecord, tally: Tally | N
         version=record.version,
         pin=record.pin,
         prompts=record.prompts,
-        needs_pin=record.needs_pin or listing is None or listing.needs_pin,
+        needs_pin=needs_pin(record),
         looks=record.looks,
         enrolled_at=moment(record.enrolled_at or 0),
         key_issued_at=moment(record.key_issued_at or 0),

@@ -1,4 +1,4 @@
-"""What the voice engines share: speech that is fit to compare, one speaker only, and each attempt's threshold."""
+"""What the voice engines share: speech that is fit to compare, one speaker only, and what is measured of an attempt."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -12,11 +12,14 @@ from numpy.typing import ArrayLike
 
 from reguise.arrays import Array
 from reguise.capture.recordings import Recording, read_recording
-from reguise.engines.base import CaptureOptions, Collector, Comparison, Engine, Purpose, Reference, Sample
+from reguise.engines.base import CaptureOptions, Collector, Engine, Purpose, Reference, Sample
+from reguise.engines.listing import Listing
+from reguise.engines.rule import Evidence
 from reguise.errors import Cause, NotAcquired
+from reguise.protection.scheme import Scheme
 from reguise.voice.engines.agreement import Split, total_seconds, worst_split
 from reguise.voice.engines.degradations import Degradations
-from reguise.voice.engines.threshold import COHORT_SIZE, ThresholdRule, reliability
+from reguise.voice.engines.threshold import COHORT_SIZE, VoiceRule, cohort_measures, reliability
 from reguise.voice.quality import Quality, quality_of
 from reguise.voice.speech import NO_SIGNAL, NO_SPEECH, Speech, find_speech
 from reguise.voice.talkers import near_talker
@@ -38,8 +41,6 @@ PART_SECONDS = 2.0
 """A second speaker is looked for in parts of at least this length."""
 LONG_SECONDS = 20.0
 """More speech than this is not described a second time: the pieces that give its features serve as its parts."""
-UNSURE_SHARE = 0.65
-"""An owner whose score reaches this share of the threshold often passes with more speech."""
 STEADY_NOISE_DECIBELS = (-27.0, -12.0)
 """Between these, steady noise goes from nothing to an engine's `noise_share`. Most quiet rooms have under the first."""
 SAME_RECORDINGS = 0.82
@@ -77,6 +78,10 @@ class VoiceEngine(Engine[Recording]):
     """The speech at which half of a description is chance, for an engine whose scores do not allow for that."""
     noise_share = 0.0
     """The share of a score that a loud hum can give, for an engine that hears the room as well as the voice."""
+
+    def __init__(self, listing: Listing, scheme: Scheme) -> None:
+        super().__init__(listing, scheme)
+        self.rule = VoiceRule.shipped(listing)
 
     def needs(self, purpose: Purpose) -> Needs:
         return self.to_enroll if purpose is Purpose.ENROLL else self.to_verify
@@ -136,7 +141,7 @@ class VoiceEngine(Engine[Recording]):
         )
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
-        """An attempt's samples are not compared with each other here: `compare` holds each against the template."""
+        """An attempt's samples are not compared with each other here: `measure` holds each against the template."""
         seconds, least = total_seconds(samples), self.needs(purpose).least
         if seconds < least:
             raise NotAcquired(TOO_LITTLE_SPEECH(heard=int(10 * seconds) / 10, needed=least))
@@ -144,35 +149,23 @@ class VoiceEngine(Engine[Recording]):
             raise NotAcquired(TOO_MUCH_SPEECH(minutes=MAX_TOTAL_SECONDS / 60))
         if purpose is Purpose.ENROLL:
             split = self.worst_split(samples)
-            if not split.agreement >= self.thresholds.calibration["min_agreement"]:
+            if not split.agreement >= self.rule.calibration["min_agreement"]:
                 raise NotAcquired(_second_voice(split.minority, split.majority))
         return self.combine(samples)
 
     def worst_split(self, samples: Sequence[Sample]) -> Split:
         return worst_split(parts_of(samples), self.scheme.unprotected(), self.combine, self.noisy_seconds)
 
-    @property
-    def rule(self) -> ThresholdRule:
-        rest = {name: self.thresholds.calibration[name] for name in ("station", "floor", "noisy_seconds")}
-        return ThresholdRule(cautious=self.thresholds.strict, lenient=self.thresholds.lenient, **rest)
-
-    def lowest_threshold(self, with_pin: bool) -> float:
-        return self.rule.lowest(with_pin)
-
-    def compare(
-        self, samples: Sequence[Sample], claimed: Reference, cohort: Sequence[Reference], with_pin: bool
-    ) -> Comparison:
+    def measure(self, samples: Sequence[Sample], claimed: Reference) -> Evidence:
         features, enrolled = self.features(samples, Purpose.VERIFY), self.enrolled_voiceprint(claimed)
         score = float(claimed.scores([features])[0])
-        distinct = [other for other in cohort if self.enrolled_voiceprint(other) @ enrolled < SAME_RECORDINGS]
+        distinct = [other for other in claimed.cohort if self.enrolled_voiceprint(other) @ enrolled < SAME_RECORDINGS]
         others = np.array([other.scores([features])[0] for other in distinct])
         degradation = self.degradation(self.degradations.closeness(enrolled), samples)
         # A score below -1 is of a template that is damaged or has another key.
-        threshold = float(self.rule.threshold(total_seconds(samples), degradation, others[others >= -1], with_pin))
-        if not score >= UNSURE_SHARE * threshold:
-            return Comparison(score, threshold)
-        objection = self._objection(samples, claimed, score)
-        return Comparison(score, threshold, objection, unsure=objection is None and score < threshold)
+        measures = cohort_measures(others[others >= -1])
+        measures |= {"seconds": total_seconds(samples), "degradation": degradation}
+        return Evidence(score, measures, self._objection(samples, claimed, score))
 
     def degradation(self, enrolled: Array, samples: Sequence[Sample]) -> Array:
         """The share of a score that poor sound may give. `enrolled` is the closeness of a template, or of several."""
@@ -196,8 +189,7 @@ class VoiceEngine(Engine[Recording]):
             return None
         scores = claimed.scores([self.combine([part]) for part in parts])
         near = (
-            scores * self.part_gains([part.weight for part in parts])
-            >= self.thresholds.calibration["min_part_share"] * score
+            scores * self.part_gains([part.weight for part in parts]) >= self.rule.calibration["min_part_share"] * score
         )
         if near.all():
             return None

@@ -5,12 +5,14 @@ an accent, a cosine of `s` becomes `a + (1 - a) s`. The threshold moves up in th
 twice: from the known ways in which sound is degraded, and from how well the probe matches the station's other people.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reguise.arrays import Array
+from reguise.engines.rule import Rule, Values
 
 COHORT_SIZE = 24
 MIN_COHORT, FULL_COHORT = 3, 16
@@ -23,39 +25,31 @@ _SHORTEST_SECONDS = 1.3
 
 
 @dataclass(frozen=True)
-class ThresholdRule:
-    """Each level is for three seconds of clean speech. Its methods also take arrays, with a value for each attempt."""
+class VoiceRule(Rule):
+    """Each level is for three seconds of clean speech. `strict` holds where too few others are enrolled to go by.
 
-    cautious: float
-    """Where too few others are enrolled to show how alike the station's strangers are."""
-    station: float
-    """What a stranger reaches beyond the share that the others show."""
-    floor: float
-    """The lowest that others can bring it. They may all be unlike the person claimed and the stranger who tries."""
-    lenient: float
-    """With a PIN."""
-    noisy_seconds: float
-    """How strangers' highest scores grow with the length of speech: see `reliability`."""
+    The calibration has `station`, which a stranger reaches beyond the share that the others show; `floor`, the lowest
+    that the others can bring the threshold; and `noisy_seconds`, for `reliability`.
+    """
 
-    def threshold(self, seconds: ArrayLike, degradation: ArrayLike, cohort_scores: Array, with_pin: bool) -> Array:
-        """`cohort_scores` has a row for each other person."""
-        gain = self._gain(seconds)
-        threshold = raised(np.maximum(gain, 1) * self.cautious, degradation)
-        if len(cohort_scores) > MIN_COHORT:
-            floor, station = raised(gain * self.floor, degradation), raised(gain * self.station, nearest(cohort_scores))
-            informed = np.maximum(floor, station)
-            doubt = np.interp(len(cohort_scores), (MIN_COHORT, FULL_COHORT), (1, 0))
+    def threshold(self, measures: Mapping[str, Values], lenient: bool) -> Values:
+        levels, degradation, others = self.calibration, measures["degradation"], measures["others"]
+        seconds, noisy = np.maximum(measures["seconds"], _SHORTEST_SECONDS), levels["noisy_seconds"]
+        gain = reliability(seconds, noisy) / reliability(USUAL_SECONDS, noisy)
+        threshold = raised(np.maximum(gain, 1) * self.strict, degradation)
+        if others > MIN_COHORT:
+            floor = raised(gain * levels["floor"], degradation)
+            informed = np.maximum(floor, raised(gain * levels["station"], measures["nearest_others"]))
+            doubt = np.interp(others, (MIN_COHORT, FULL_COHORT), (1, 0))
             threshold = informed + doubt * np.maximum(threshold - informed, 0)
-        if len(cohort_scores):
-            threshold = np.maximum(threshold, cohort_scores.max(axis=0) - RIVAL_LEAD)
-        return np.minimum(threshold, raised(gain * self.lenient, degradation)) if with_pin else threshold
+        threshold = np.maximum(threshold, measures["best_other"] - RIVAL_LEAD)
+        return np.minimum(threshold, raised(gain * self.lenient, degradation)) if lenient else threshold
 
-    def lowest(self, with_pin: bool) -> float:
-        return float(self._gain(0) * min(self.cautious, self.floor, self.lenient if with_pin else self.floor))
 
-    def _gain(self, seconds: ArrayLike) -> Array:
-        counted = np.maximum(seconds, _SHORTEST_SECONDS)
-        return reliability(counted, self.noisy_seconds) / reliability(USUAL_SECONDS, self.noisy_seconds)
+def cohort_measures(cohort_scores: Array) -> dict[str, Values]:
+    """`cohort_scores` has a row for each other person."""
+    near = nearest(cohort_scores) if len(cohort_scores) > MIN_COHORT else 0.0
+    return {"others": len(cohort_scores), "nearest_others": near, "best_other": cohort_scores.max(0, initial=-np.inf)}
 
 
 def raised(level: ArrayLike, shared: ArrayLike) -> Array:

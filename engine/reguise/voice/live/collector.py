@@ -88,7 +88,7 @@ class AnySpeech:
             samples = [*self._samples, _sample(self._engine, self._listener.recording(), Purpose.VERIFY)]
         except NotAcquired:
             return False
-        if unsure := self._terms.unsure(samples):
+        if unsure := self._terms.is_near_miss(samples):
             self._samples = samples
         return unsure
 
@@ -160,7 +160,7 @@ class DigitChallenge:
     """Only the words that gave evidence are described, so the voice that is matched is the one that answered."""
 
     def __init__(self, engine: VoiceEngine, terms: CaptureOptions) -> None:
-        self._engine, self._unsure = engine, terms.unsure
+        self._engine, self._unsure = engine, terms.is_near_miss
         self._round: Round | None = Round(challenge.draw_prompt())
         self._rounds = 0
         self._evidence = 1.0

@@ -1,0 +1,119 @@
+"""Changing an enrolment with its person present: a second look, a newer engine, another PIN. Each takes an attempt."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from reguise.engines.base import Engine, Purpose
+from reguise.engines.catalogue import load_engine
+from reguise.engines.listing import Modality
+from reguise.errors import Cause, Rejected, UsageError
+from reguise.station.attempts.claims import Finding, Member, Probe, Step
+from reguise.station.attempts.running import Decision, run
+from reguise.station.attempts.sources import Given, for_another
+from reguise.station.enrolments.enrolling import enrolment_from, storing
+from reguise.station.enrolments.templates import reissued, template_of, with_template
+from reguise.station.history.activity import Action, event, save
+from reguise.station.inputs import check_pin
+from reguise.station.members import people
+from reguise.station.members.people import Enrolment, Who
+from reguise.station.records import EnrolmentRecord, Factor, PersonRecord
+from reguise.storage.session import Session
+from reguise.storage.store import Store
+
+UP_TO_DATE = Cause("up-to-date", "The {modality} enrolment of {name} is already on the newest version.")
+NOT_VOUCHED = Cause("not-vouched", "{why} Verify {name} as enrolled, and then try this again within five minutes.")
+
+
+class _NewLook(Member):
+    """Samples that are fit to enrol, on `engine`, and that the enrolment must know as its person's."""
+
+    may_be_vouched = True
+
+    def __init__(self, session: Session, who: Who, modality: Modality, pin: str | None, *, newest: bool) -> None:
+        super().__init__(session, people.find(session, who), modality, pin, Action.ENROLL)
+        self._version = None if newest else self.head.version
+
+    @property
+    def engine(self) -> Engine[Any]:
+        return load_engine(self.head.engine, self._version)
+
+    def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:
+        (step,) = super().steps(store, session, live)
+        if self._version is None and step.engine is self.engine:
+            raise UsageError(UP_TO_DATE(modality=self.head.factor, name=self.person.name))
+        return [replace(step, engine=self.engine, prompts=self.head.prompts, purpose=Purpose.ENROLL)]
+
+    def search(self, store: Store, probes: Sequence[Probe]) -> Sequence[Probe]:
+        (probe,), enrolled_on = probes, load_engine(self.head.engine, self.head.version)
+        if probe.spoof:
+            return probes
+        self.samples, self.features = probe.samples, self.engine.features(probe.samples, Purpose.ENROLL)
+        if enrolled_on is self.engine:
+            return probes
+        return [replace(probe, samples=for_another(enrolled_on, probe.sources, probe.samples))]
+
+
+def add_look(store: Store, who: Who, modality: Modality, sources: Given, pin: str | None) -> Enrolment:
+    """Average a new look into the template."""
+    with store.session() as session:
+        claim = _NewLook(session, who, modality, pin, newest=False)
+
+    def add(session: Session, person: PersonRecord, finding: Finding) -> EnrolmentRecord:
+        old = finding.enrolment.record
+        template, key = template_of(old)
+        template, weight = finding.enrolment.reference.matcher.add_look(template, old.weight, claim.features)
+        # Two templates under one wrap would give away their difference.
+        new = reissued(with_template(old.changed(looks=old.looks + 1, weight=weight), template, key))
+        save(session, new.record(), event(Action.ENROLL, person, modality, detail=f"{old.engine}, adding a look"))
+        return new
+
+    return _change(store, claim, sources, add)
+
+
+def upgrade(store: Store, who: Who, modality: Modality, sources: Given, pin: str | None) -> Enrolment:
+    """Enrol on the engine's newest version, with the same PIN, from samples that the old version knows as theirs."""
+    with store.session() as session:
+        claim = _NewLook(session, who, modality, pin, newest=True)
+
+    def move(session: Session, person: PersonRecord, _: Finding) -> EnrolmentRecord:
+        new = enrolment_from(claim.engine, claim.samples, claim.features, pin).changed(prompts=claim.head.prompts)
+        save(session, *storing(session, person, new, same_pin=True))
+        return new
+
+    return _change(store, claim, sources, move)
+
+
+def change_pin(store: Store, who: Who, factor: Factor, sources: Given, pin: str | None, new_pin: str) -> Enrolment:
+    """One accepted attempt changes a PIN, or adds one. Scores stay as they are."""
+    new_pin = check_pin(new_pin)
+    with store.session() as session:
+        claim = Member(session, people.find(session, who), factor, pin, Action.PIN)
+    return _change(store, claim, sources, partial(store_new_pin, new_pin=new_pin))
+
+
+def store_new_pin(session: Session, person: PersonRecord, finding: Finding, new_pin: str) -> EnrolmentRecord:
+    """The finding must be a match: with a wrong old PIN, the template would be lost."""
+    assert finding.cause is None
+    old = finding.enrolment.record
+    template, key = template_of(old)
+    changed = old.changed(pin=True, pin_changes=old.pin_changes + 1)
+    new = reissued(with_template(changed, template, key.with_new_pin(finding.enrolment.pin, new_pin)))
+    detail = "The PIN was changed." if old.pin else "A PIN was added."
+    save(session, new.record(), event(Action.PIN, person, old.factor, detail=detail))
+    return new
+
+
+def _change(
+    store: Store, claim: Member, sources: Given, change: Callable[[Session, PersonRecord, Finding], EnrolmentRecord]
+) -> Enrolment:
+    made: list[Enrolment] = []
+
+    def on_accept(session: Session, decision: Decision) -> None:
+        assert decision.person
+        made.append(people.enrolment_of(decision.person, change(session, decision.person, decision.findings[0])))
+
+    if cause := run(store, claim, sources, on_accept).cause:
+        raise Rejected(NOT_VOUCHED(why=cause, name=claim.person.name) if claim.may_be_vouched else cause)
+    return made[0]
