@@ -172,7 +172,7 @@ def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe
         own = lockout_of(candidate.person.subject, claim.factors[0])
         own.require_open(session)
         cleared.append(own.passed())
-    if person and claim.action not in _CHANGES:
+    if person and claim.action is not Action.ENROLL:  # An operator may mend the enrolment of someone who is barred.
         cause = barred(person.suspended, person.last_day) or cause
     told = _event(session, claim, person, Outcome.REJECTED if cause else Outcome.ACCEPTED, cause or "")
     save(session, *cleared, *([told] if cause or claim.action not in _CHANGES else []))
