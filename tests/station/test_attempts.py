@@ -1,9 +1,13 @@
 """What holds for every attempt, whichever way it comes in."""
 
+from dataclasses import replace
+
 import pytest
 
+from reguise.engines.catalogue import load_engine
+from reguise.engines.rule import Evidence, judge
 from reguise.errors import Rejected
-from support.stations import PIN, enroll, media, verify
+from support.stations import PIN, add_look, enroll, media, verify
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
@@ -17,3 +21,17 @@ def test_a_member_who_is_barred_cannot_change_their_pin(station, bar, cause):
     assert refusal.value.cause.code == station.log(action="pin")[0].cause == cause
     station.edit("Ada", suspended=False, until=None)
     assert verify(station, "Ada", pin=PIN)
+
+
+def test_a_look_that_is_vouched_for_must_still_meet_the_whole_rule(station, monkeypatch):
+    """A stranger whose face is like many others passes the bare lenient level, but not the attempt's own threshold."""
+    enroll(station, "Ada", "face")
+    engine, measures = load_engine("face-builtin"), {"crowded": 0.0}
+    rule = replace(engine.rule, strict=0.7, lenient=0.5, weights={"crowded": 1.0}, usual={"crowded": 0.0})
+    assert verify(station, "Ada", "face")
+    monkeypatch.setattr(engine, "measure", lambda *_: Evidence(0.6, measures))
+    monkeypatch.setattr("reguise.station.attempts.claims.judge", lambda _, *given, **more: judge(rule, *given, **more))
+    assert add_look(station, "Ada", "face").looks == 2
+    measures["crowded"] = 0.2
+    with pytest.raises(Rejected):
+        add_look(station, "Ada", "face")

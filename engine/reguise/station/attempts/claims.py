@@ -117,10 +117,9 @@ class OpenEnrolment:
             rule, evidence = engine.rule.levels_only(), Evidence(math.nan, objection=probe.spoof)
         else:
             rule, evidence = engine.rule, engine.measure(probe.samples, self.reference)
-        verdict = judge(rule, evidence, with_pin=self.record.pin, among=among)
-        if vouched and not (verdict.accepted or verdict.objected):
-            verdict = judge(rule.levels_only(), evidence, vouched=True)
-        return Finding(self, probe, evidence, verdict)
+        return Finding(
+            self, probe, evidence, judge(rule, evidence, with_pin=self.record.pin, vouched=vouched, among=among)
+        )
 
 
 def engine_of(record: EnrolmentRecord) -> Engine[Any] | None:
