@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from reguise import Live
 from reguise.engines.catalogue import load_engine
 from reguise.engines.rule import Evidence, judge
-from reguise.errors import Rejected
+from reguise.errors import Cancelled, DeviceError, Rejected
+from support.speakers import answering
 from support.stations import PIN, add_look, enroll, media, verify
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
@@ -35,3 +37,31 @@ def test_a_look_that_is_vouched_for_must_still_meet_the_whole_rule(station, monk
     measures["crowded"] = 0.2
     with pytest.raises(Rejected):
         add_look(station, "Ada", "face")
+
+
+def leaving_at_the_digits(error):
+    def leave(guidance):
+        if guidance.digits:
+            raise error
+
+    return Live(on_guidance=leave)
+
+
+def test_cancelling_a_digit_prompt_is_counted_and_logged(station):
+    enroll(station, "Ada")
+    with answering("cori"), pytest.raises(Cancelled):
+        station.verify("Ada", "voice", leaving_at_the_digits(Cancelled()))
+    assert station.person("Ada").voice.failures == 1
+    assert (station.log()[0].outcome, station.log()[0].cause) == ("rejected", "cancelled-after-prompt")
+
+
+def test_prompts_cannot_be_redrawn_for_long_by_unplugging_the_microphone(station, clock):
+    def unplug():
+        with answering("cori"):
+            assert station.verify("Ada", "voice", leaving_at_the_digits(DeviceError("Gone."))).outcome == "not-acquired"
+        return station.person("Ada").voice.failures
+
+    enroll(station, "Ada")
+    assert [unplug() for _ in range(7)] == [0, 0, 0, 0, 0, 1, 2]
+    clock(1000)
+    assert unplug() == 2

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from reguise.errors import Cause, DamagedRecord, Locked
@@ -13,6 +14,8 @@ FREE_FAILURES = 5
 FIRST_WAIT = 30
 LONGEST_WAIT = 900
 MOST_FAILURES = 50
+FREE_UNANSWERED, UNANSWERED_SECONDS = 5, 900
+"""So many prompts may go unanswered in this time before each counts as a failure. It bounds how often they are redrawn."""
 VOUCHES_SECONDS = 300
 """How long an accepted attempt vouches for a look that would not be accepted alone."""
 
@@ -26,6 +29,8 @@ class Tally:
     failures: int = 0
     tried_at: float | None = None
     """When the last comparison was made, in seconds since 1970. With no failures, it was accepted."""
+    unanswered_at: Sequence[float] = ()
+    """When the last few prompts that nobody answered were shown."""
 
     def wait(self, now: float) -> int:
         """Seconds until the next attempt. A clock that was set back never shortens or lengthens a wait."""
@@ -72,8 +77,17 @@ class Lockout:
         Returns the tally as it was, or raises `Locked`.
         """
         before = self.require_open(session)
-        session.commit(self.record(Tally(before.failures + 1, time.time())))
+        session.commit(self.record(replace(before, failures=before.failures + 1, tried_at=time.time())))
         return before
+
+    def count_unanswered(self, session: Session) -> None:
+        """For a prompt that was shown to someone who sat still, or whose device failed. Raises `Locked`."""
+        tally, now = self.require_open(session), time.time()
+        recent = [at for at in tally.unanswered_at if abs(now - at) < UNANSWERED_SECONDS]
+        if len(recent) < FREE_UNANSWERED:
+            session.commit(self.record(replace(tally, unanswered_at=[*recent, now])))
+        else:
+            self.count_failure(session)
 
     def passed(self) -> Record:
         return self.record(Tally(0, time.time()))

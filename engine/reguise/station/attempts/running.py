@@ -31,6 +31,7 @@ _CHANGES = (Action.ENROLL, Action.PIN)
 """These attempts admit nobody. If they are accepted, the change that follows is logged in their place."""
 
 NOT_IDENTIFIED = Cause("not-identified", "The face was not recognised.")
+LEFT_PROMPTS = Cause("cancelled-after-prompt", "The attempt was cancelled after its prompts were shown.")
 
 
 @dataclass(frozen=True)
@@ -111,12 +112,21 @@ def attempt_at(store: Store, claim: Claim, sources: Given) -> Attempt:
 class _Watch:
     """What the person at a live capture has been shown, in case they leave before the decision."""
 
-    prompted: bool = False
-    compared: bool = False
+    progress_at_prompt: float | None = None
+    answering: bool = False
+    showed_near_miss: bool = False
+    """Whether a capture with no prompts went on for longer, which tells that the PIN was right and the score near."""
+
+    @property
+    def prompted(self) -> bool:
+        return self.progress_at_prompt is not None
 
     def over(self, live: Live) -> Live:
         def show(guidance: Guidance) -> None:
-            self.prompted |= bool(guidance.turn or guidance.nod)
+            if self.progress_at_prompt is not None:
+                self.answering |= guidance.progress > self.progress_at_prompt
+            elif guidance.turn or guidance.nod or guidance.digits:
+                self.progress_at_prompt = guidance.progress
             if live.on_guidance:
                 live.on_guidance(guidance)
 
@@ -133,8 +143,9 @@ def _capture(store: Store, step: Step, sources: Given | LiveFor, watch: _Watch) 
         with suppress(NotAcquired):
             if enrolment and step.purpose is Purpose.VERIFY:
                 engine.require_comparable(samples, step.facts)
-                watch.compared = True
-                return bool(enrolment.judged(Probe(samples=samples)).verdict.near_miss)
+                near_miss = bool(enrolment.judged(Probe(samples=samples)).verdict.near_miss)
+                watch.showed_near_miss |= near_miss and not step.prompts
+                return near_miss
         return False
 
     given = sources(engine.modality) if callable(sources) else sources
@@ -180,18 +191,27 @@ def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe
 
 
 def _cut_short(store: Store, claim: Claim, error: BaseException, watch: _Watch, live: bool) -> None:
-    """Cancelling after a prompt counts as a failure, or prompts could be drawn until they suited a recording."""
-    counts = watch.compared or (watch.prompted and isinstance(error, Cancelled | KeyboardInterrupt))
-    # A file with nobody in it is nobody's attempt.
-    logged = claim.action not in _CHANGES and (isinstance(error, Locked) or (live and isinstance(error, NotAcquired)))
-    if not (counts or logged):
+    """Leaving after a prompt is never simply free, or prompts could be drawn until they suited a recording."""
+    if isinstance(error, NotAcquired | Locked):
+        outcome, cause = Attempt.ending_in(error).outcome, error.cause
+        # A file with nobody in it is nobody's attempt.
+        logged = watch.prompted or (claim.action not in _CHANGES and (live or isinstance(error, Locked)))
+        failed = watch.showed_near_miss
+    else:
+        # At a login, the password is there for anyone who would rather not answer.
+        failed = watch.showed_near_miss or (watch.prompted and (watch.answering or claim.action is not Action.LOGIN))
+        outcome, cause = Outcome.REJECTED if failed else Outcome.NOT_ACQUIRED, LEFT_PROMPTS
+        logged = failed or watch.prompted
+    if not (failed or logged):
         return
     with store.session() as session:
-        for lockout in claim.lockouts if counts and _still_here(session, claim) else ():
+        for lockout in claim.lockouts if _still_here(session, claim) else ():
             with suppress(Locked):
-                lockout.count_failure(session)
-        if logged and isinstance(error, NotAcquired | Locked):
-            save(session, _event(session, claim, claim.person, Attempt.ending_in(error).outcome, error.cause))
+                if failed:
+                    lockout.count_failure(session)
+                elif watch.prompted:
+                    lockout.count_unanswered(session)
+        save(session, _event(session, claim, claim.person, outcome, cause))
 
 
 def _still_here(session: Session, claim: Claim) -> bool:
