@@ -7,7 +7,7 @@ import pytest
 from reguise import Live
 from reguise.engines.catalogue import load_engine
 from reguise.engines.rule import Evidence, judge
-from reguise.errors import Cancelled, DeviceError, Rejected
+from reguise.errors import Cancelled, Cause, DeviceError, Rejected
 from support.speakers import answering
 from support.stations import PIN, add_look, enroll, media, verify
 
@@ -65,3 +65,11 @@ def test_prompts_cannot_be_redrawn_for_long_by_unplugging_the_microphone(station
     assert [unplug() for _ in range(7)] == [0, 0, 0, 0, 0, 1, 2]
     clock(1000)
     assert unplug() == 2
+
+
+def test_a_hindered_attempt_may_match_and_otherwise_gets_a_hint_but_not_for_ever(station, monkeypatch):
+    enroll(station, "Ada")
+    monkeypatch.setattr(load_engine("voice-lpcc"), "hindrance", lambda *_: Cause("headset", "Take the headset off."))
+    assert verify(station, "Ada")
+    assert [verify(station, "Ada", person=1).cause for _ in range(11)] == [*["headset"] * 10, "no-match"]
+    assert station.person("Ada").voice.failures == 1

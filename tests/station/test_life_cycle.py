@@ -57,7 +57,7 @@ def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engi
     after = station.verify("Ada", modality, probe)
     assert (after.accepted, after.score) == (True, pytest.approx(before.score, abs=1e-5))
     new_key = stored(station, "Ada", modality)[1].present()
-    assert not engine.scheme.under(new_key).scores([old_template], [features_of(engine, [probe])]) >= engine.threshold(
+    assert not engine.scheme.under(new_key).scores([old_template], [features_of(engine, [probe])]) >= engine.rule.level(
         True
     )
     assert len(old_keys - gnome_keyring.key_names(keyring)) == 1

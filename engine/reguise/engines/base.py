@@ -10,6 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from reguise.arrays import Array
 from reguise.engines.listing import Listing
 from reguise.engines.rule import Evidence, Rule
+from reguise.errors import Cause
 from reguise.protection.scheme import Matcher, Scheme
 
 Media = TypeVar("Media")
@@ -140,9 +141,12 @@ class Engine(ABC, Generic[Media]):
         """What to keep beside a template that is made from these samples. It must not help to tell who they are."""
         return {}
 
-    def require_comparable(self, samples: Sequence[Sample], facts: Facts) -> None:
-        """Raise `NotAcquired`, with what to mend, unless an attempt suits an enrolment that has these facts."""
-        self.features(samples, Purpose.VERIFY)
+    def hindrance(self, samples: Sequence[Sample], facts: Facts) -> Cause | None:
+        """What could keep an owner from matching an enrolment with these facts, such as a hat, and how to mend it.
+
+        If the attempt then fails, this is what the person is told, and no failure is counted.
+        """
+        return None
 
     def is_indistinct(self, samples: Sequence[Sample]) -> bool:
         """Whether the person in these samples is too hard to tell from others, for an enrolment without a PIN."""

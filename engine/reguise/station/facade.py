@@ -154,11 +154,14 @@ class Station:
 
         return changing.upgrade(self.store, who, _modality(modality), _given(sources), _secret(pin))
 
-    def verify(self, name: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None) -> Attempt:
-        """Make one comparison, on all the sources together."""
+    def verify(
+        self, name: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None, trial: bool = False
+    ) -> Attempt:
+        """Make one comparison, on all the sources together. A `trial` of a new enrolment is logged as no visit."""
         from reguise.station.attempts import running
 
-        return running.verify(self.store, name, _factor(modality), _given(sources), _secret(pin))
+        action = activity.Action.TEST if trial else activity.Action.VERIFY
+        return running.verify(self.store, name, _factor(modality), _given(sources), _secret(pin), action)
 
     def identify(self, modality: str | Sources = Modality.FACE, sources: Sources = ...) -> Attempt:
         """Find whose face this is, among those enrolled without a PIN. The modality, "face", may be left out."""

@@ -50,6 +50,7 @@ class Probe:
     spoof: Cause | None = None
     prompted: bool = False
     """Whether it was live, and answered prompts."""
+    hindrance: Cause | None = None
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ class OpenEnrolment:
     def reference(self) -> Reference:
         """Slow the first time: the PIN is stretched and the key expanded."""
         template, key = template_of(self.record)
-        return Reference(scheme_of(self.engine).under(key.present(self.pin)), template, {}, self.cohort)
+        return Reference(scheme_of(self.engine).under(key.present(self.pin)), template, self.record.facts, self.cohort)
 
     def judged(self, probe: Probe, *, vouched: bool = False, among: int = 1) -> Finding:
         engine = self.engine
@@ -193,7 +194,7 @@ class Member(Claim):
     def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:
         self._enrolment = OpenEnrolment.read(store, session, self.person, self.head.factor, self._pin)
         prompts = live and must_answer_prompts(self.head.pin, self.head.prompts, read_settings(session))
-        return [Step(self._enrolment.engine, prompts, self._enrolment)]
+        return [Step(self._enrolment.engine, prompts, self._enrolment, facts=self.head.facts)]
 
     def candidate(self, store: Store, session: Session, probes: Sequence[Probe]) -> Candidate:
         person = people.again(session, self.person)

@@ -15,7 +15,9 @@ FIRST_WAIT = 30
 LONGEST_WAIT = 900
 MOST_FAILURES = 50
 FREE_UNANSWERED, UNANSWERED_SECONDS = 5, 900
-"""So many prompts may go unanswered in this time before each counts as a failure. It bounds how often they are redrawn."""
+"""So many prompts may go unanswered in this time before each counts as a failure. That bounds redrawing."""
+MOST_EXCUSED = 10
+"""So many hindered attempts may fail uncounted between two accepted ones. Unbounded, a hat would buy free guesses."""
 VOUCHES_SECONDS = 300
 """How long an accepted attempt vouches for a look that would not be accepted alone."""
 
@@ -31,6 +33,11 @@ class Tally:
     """When the last comparison was made, in seconds since 1970. With no failures, it was accepted."""
     unanswered_at: Sequence[float] = ()
     """When the last few prompts that nobody answered were shown."""
+    excused: int = 0
+
+    @property
+    def may_be_excused(self) -> bool:
+        return self.excused < MOST_EXCUSED
 
     def wait(self, now: float) -> int:
         """Seconds until the next attempt. A clock that was set back never shortens or lengthens a wait."""
@@ -88,6 +95,9 @@ class Lockout:
             session.commit(self.record(replace(tally, unanswered_at=[*recent, now])))
         else:
             self.count_failure(session)
+
+    def excused(self, before: Tally) -> Record:
+        return self.record(replace(before, excused=before.excused + 1))
 
     def passed(self) -> Record:
         return self.record(Tally(0, time.time()))

@@ -14,7 +14,7 @@ from reguise.engines.listing import Modality
 from reguise.engines.live import Live
 from reguise.errors import Cancelled, Cause, Locked, NotAcquired, Spoof, UnreadableInput
 from reguise.station.attempts.claims import Claim, Finding, Member, Probe, Step
-from reguise.station.attempts.lockout import lockout_of
+from reguise.station.attempts.lockout import Lockout, Tally, lockout_of
 from reguise.station.attempts.policy import NO_MATCH, Attempt, Outcome, barred
 from reguise.station.attempts.sources import Given, gather
 from reguise.station.history.activity import Action, event, save
@@ -142,7 +142,7 @@ def _capture(store: Store, step: Step, sources: Given | LiveFor, watch: _Watch) 
     def is_near_miss(samples: Sequence[Sample]) -> bool:
         with suppress(NotAcquired):
             if enrolment and step.purpose is Purpose.VERIFY:
-                engine.require_comparable(samples, step.facts)
+                engine.features(samples, Purpose.VERIFY)
                 near_miss = bool(enrolment.judged(Probe(samples=samples)).verdict.near_miss)
                 watch.showed_near_miss |= near_miss and not step.prompts
                 return near_miss
@@ -155,9 +155,10 @@ def _capture(store: Store, step: Step, sources: Given | LiveFor, watch: _Watch) 
         samples = gather(store, engine, watch.over(given) if isinstance(given, Live) else given, options)
     except Spoof as spoof:
         return Probe(given, spoof=spoof.cause)
-    if step.purpose is Purpose.VERIFY:
-        engine.require_comparable(samples, step.facts)
-    return Probe(given, samples, prompted=step.prompts and isinstance(given, Live))
+    if step.purpose is Purpose.ENROLL:
+        return Probe(given, samples)
+    engine.features(samples, Purpose.VERIFY)
+    return Probe(given, samples, None, step.prompts and isinstance(given, Live), engine.hindrance(samples, step.facts))
 
 
 def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe]) -> Decision:
@@ -165,10 +166,13 @@ def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe
     tallies = [lockout.count_failure(session) for lockout in claim.lockouts] if _still_here(session, claim) else []
     candidate = claim.candidate(store, session, probes)
     if isinstance(candidate, Cause):
+        _excuse(session, claim.lockouts, tallies, probes)
         save(session, _event(session, claim, claim.person, Outcome.REJECTED, candidate))
         return Decision(claim.person, candidate)
     vouched = claim.may_be_vouched and all(tally.vouches(time.time()) for tally in tallies)
     findings = [enrolment.judged(probe, vouched=vouched, among=candidate.among) for enrolment, probe in candidate.pairs]
+    if any(finding.cause for finding in findings):
+        _excuse(session, claim.lockouts, tallies, probes)
     # A vouched attempt leaves the tally as it was, so that it cannot vouch for the next in its turn.
     cleared = [
         lockout.record(tally) if vouched else lockout.passed()
@@ -188,6 +192,14 @@ def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe
     told = _event(session, claim, person, Outcome.REJECTED if cause else Outcome.ACCEPTED, cause or "")
     save(session, *cleared, *([told] if cause or claim.action not in _CHANGES else []))
     return Decision(person, cause, findings)
+
+
+def _excuse(session: Session, lockouts: Sequence[Lockout], before: Sequence[Tally], probes: Sequence[Probe]) -> None:
+    """If a failed attempt was hindered, take its failure back and raise `NotAcquired` with what to mend."""
+    hindrance = next(filter(None, (probe.hindrance for probe in probes)), None)
+    if hindrance and before and all(tally.may_be_excused for tally in before) and not any(p.spoof for p in probes):
+        session.commit(*(lockout.excused(tally) for lockout, tally in zip(lockouts, before, strict=True)))
+        raise NotAcquired(hindrance)
 
 
 def _cut_short(store: Store, claim: Claim, error: BaseException, watch: _Watch, live: bool) -> None:

@@ -129,8 +129,13 @@ def reset_pin(store: Store, who: Who, factor: Factor, sources: Given, new_pin: s
 
 
 def _head(engine: Engine[Any], samples: Sequence[Sample]) -> EnrolmentRecord:
-    indistinct = engine.is_indistinct(samples)
-    return EnrolmentRecord(factor=engine.modality, engine=engine.name, version=engine.version, needs_pin=indistinct)
+    return EnrolmentRecord(
+        factor=engine.modality,
+        engine=engine.name,
+        version=engine.version,
+        needs_pin=engine.is_indistinct(samples),
+        facts=dict(engine.facts_of(samples)),
+    )
 
 
 def _protected(

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from reguise.engines.base import CaptureOptions, Purpose
+from reguise.engines.base import CaptureOptions, Facts, Purpose
 from reguise.engines.catalogue import ENGINES, default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.engines.live import Live
@@ -52,6 +52,7 @@ class KioskStep:
     engine: str = field(repr=False)
     version: int = field(repr=False)
     prompts: bool = field(default=True, repr=False)
+    facts: Facts = field(default_factory=dict, repr=False, compare=False)
 
 
 Steps = tuple[KioskStep, ...]
@@ -135,6 +136,7 @@ class Kiosk:
         try:
             decision = run(self._store, claim, live, store_new_pins)
         except (NotAcquired, Locked) as error:
+            claim.hide_timing()
             return Attempt.ending_in(error, plan.typed)
         except ReguiseError as error:
             if not isinstance(error, Cancelled):
@@ -143,7 +145,7 @@ class Kiosk:
             raise
         if decision.person and not decision.cause:
             return _admitted(decision.person, plan.steps)
-        time.sleep(max(0.0, claim.captured_at + REFUSAL_SECONDS - time.monotonic()))
+        claim.hide_timing()
         return _refusal(plan.typed, decision.cause if decision.cause and decision.proved else NOT_RECOGNISED)
 
     def upgrade(self, admitted: Attempt, factors: Collection[Factor], pins: Pins, live: LiveFor) -> None:
@@ -195,13 +197,14 @@ class _Named(Claim):
     def __init__(self, plan: KioskPlan, pins: Pins) -> None:
         self.action, self.person, self.lockouts = plan.action, plan.person, plan.lockouts()
         self.factors, self._plan, self._pins = [step.modality for step in plan.steps], plan, pins
+        self._captured_at = -REFUSAL_SECONDS
 
     def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:
         self._steps = [self._step(store, session, step) for step in self._plan.steps]
         return self._steps
 
     def search(self, store: Store, probes: Sequence[Probe]) -> Sequence[Probe]:
-        self.captured_at = time.monotonic()
+        self._captured_at = time.monotonic()
         return probes
 
     def candidate(self, store: Store, session: Session, probes: Sequence[Probe]) -> Candidate | Cause:
@@ -217,6 +220,9 @@ class _Named(Claim):
         why = obstacle(people.view(session, now.person), read_settings(session)) if now.person else NAME_NOT_KNOWN
         return why or CHANGED_MEANWHILE
 
+    def hide_timing(self) -> None:
+        time.sleep(max(0.0, self._captured_at + REFUSAL_SECONDS - time.monotonic()))
+
     def _step(self, store: Store, session: Session, step: KioskStep) -> Step:
         plan, enrolment = self._plan, None
         pin = self._pins.get(step.modality, "") if step.needs_pin else None
@@ -225,7 +231,7 @@ class _Named(Claim):
                 claimed(session, plan.person, step.modality, pin)
                 enrolment = OpenEnrolment.read(store, session, plan.person, step.modality, pin)
         engine = None if step.modality == PIN_ONLY else load_engine(step.engine, step.version)
-        return Step(enrolment.engine if enrolment else engine, step.prompts, enrolment, pin)
+        return Step(enrolment.engine if enrolment else engine, step.prompts, enrolment, pin, step.facts)
 
 
 def _admitted(person: PersonRecord, steps: Steps = ()) -> Attempt:
@@ -265,7 +271,7 @@ def _plan(session: Session, typed: str) -> KioskPlan:
 def _ways(person: Person, settings: Settings) -> Iterator[Steps]:
     for way in ways_in(person, settings):
         yield tuple(
-            KioskStep(e.modality, e.pin, e.engine, e.version, must_answer_prompts(e.pin, e.prompts, settings))
+            KioskStep(e.modality, e.pin, e.engine, e.version, must_answer_prompts(e.pin, e.prompts, settings), e.facts)
             for e in way
         )
 

@@ -2,8 +2,9 @@
 
 import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 
 from reguise.engines.catalogue import ENGINES, LISTINGS
@@ -52,6 +53,10 @@ class Enrolment:
     failures: int
     """Straight failures up to the last attempt. 0 means that it was accepted."""
     locked: bool
+    facts: Mapping[str, float] = field(default_factory=dict, compare=False)
+    """What it was made with, as its engine measured it."""
+    learned: int = 0
+    """How many attempts have taught it."""
     warnings: tuple[Cause, ...] = ()
     """What the operator should know of an enrolment that was just made."""
 
@@ -266,6 +271,8 @@ def enrolment_of(person: PersonRecord, record: EnrolmentRecord, tally: Tally | N
         template_digest=bytes.fromhex(record.template_digest),
         last_attempt_at=None if tally.tried_at is None else moment(tally.tried_at),
         failures=tally.failures,
+        facts=record.facts,
+        learned=record.learned,
         locked=tally.failures >= MOST_FAILURES or tally.wait(time.time()) > 0,
     )
 
