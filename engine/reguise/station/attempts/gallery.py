@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.engines.base import Engine, Reference
+from reguise.engines.base import Engine, Facts, Reference
 from reguise.engines.catalogue import LISTINGS, listing_of, load_engine
 from reguise.engines.listing import Listing, Modality
 from reguise.errors import DamagedRecord, KeyMissing, ModelError
@@ -37,6 +37,7 @@ class _Face:
     listing: Listing
     template: Array
     key: Key
+    facts: Facts
     direction: Array
 
 
@@ -44,6 +45,7 @@ class _Face:
 class Match:
     subject: bytes
     score: float
+    reference: Reference
 
 
 class Faces:
@@ -63,8 +65,11 @@ class Faces:
         scheme = load_engine(self.listing.name, self.listing.version).scheme
         faces = [self._faces[place] for place in np.argsort(-rough)[:SHORTLIST] if rough[place] >= least / 2]
         faces = [face for face in faces if face.subject != but]
-        scores = [float(scheme.under(face.key.present()).scores([face.template], [features])[0, 0]) for face in faces]
-        return sorted(map(Match, (face.subject for face in faces), scores), key=lambda match: -match.score)
+        references = {
+            face.subject: Reference(scheme.under(face.key.present()), face.template, face.facts) for face in faces
+        }
+        matches = (Match(subject, float(each.scores([features])[0]), each) for subject, each in references.items())
+        return sorted(matches, key=lambda match: -match.score)
 
 
 class Gallery:
@@ -151,5 +156,5 @@ def _face(record: EnrolmentRecord | None) -> _Face | None:
             listing, (template, key) = listing_of(record.engine, record.version), template_of(record)
             matcher = load_engine(listing.name, listing.version).scheme.under(key.present())
             assert isinstance(matcher, ProjectionMatcher)
-            return _Face(record.subject, listing, template, key, matcher.direction(template))
+            return _Face(record.subject, listing, template, key, record.facts, matcher.direction(template))
     return None

@@ -8,7 +8,7 @@ from typing import Any
 from reguise.engines.base import Engine, Purpose
 from reguise.engines.catalogue import default_engine, load_engine
 from reguise.engines.listing import Modality
-from reguise.engines.rule import Evidence, Verdict, judge
+from reguise.engines.rule import Verdict, judge
 from reguise.errors import Cause, NotAcquired, NotEnrolled
 from reguise.station.attempts.claims import Candidate, Claim, OpenEnrolment, Probe, Step
 from reguise.station.attempts.gallery import gallery_of
@@ -56,8 +56,9 @@ class _Anyone(Claim):
             with suppress(NotAcquired):
                 own = probe.samples if engine is self._engine else for_another(engine, probe.sources, probe.samples)
                 best, *others = faces.nearest(engine.features(own, Purpose.VERIFY))
-                evidence = Evidence(best.score, runner_up=max((other.score for other in others), default=-1.0))
-                verdict = judge(engine.rule.levels_only(), evidence, among=self._among)
+                runner_up = max((other.score for other in others), default=-1.0)
+                evidence = replace(engine.measure(own, best.reference), runner_up=runner_up)
+                verdict = judge(engine.rule, evidence, among=self._among)
                 self.nearest.append(_Nearest(engine, replace(probe, samples=own), best.subject, best.score, verdict))
         self.nearest.sort(key=lambda each: not (each.verdict.accepted or each.verdict.close_second))
         return probes
