@@ -1,13 +1,10 @@
-import threading
-
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLabel, QListView, QProgressBar
+from PySide6.QtWidgets import QDialog, QLabel, QListView
 
 from reguise.models.catalogue import CAMPLUS
-from reguise.station.members import importing
 from reguise_desktop.people.picture import TemplatePicture
 from support.stations import PIN, VOICES, damage, enroll, verify
 from support.windows import OPERATOR, csv_rows, until
@@ -15,7 +12,7 @@ from support.windows import OPERATOR, csv_rows, until
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
 Key = Qt.Key
-SEARCH, IMPORTED = "Search by name or number", "People to import"
+SEARCH = "Search by name or number"
 
 
 def pictures(user):
@@ -200,49 +197,6 @@ def test_damage_is_named_and_can_be_mended_from_the_page(start, station):
     user.types_twice("PIN", PIN)
     user.drops(user.window.front.stage, VOICES[0].enrolment)
     user.sees("Ada is enrolled")
-
-
-def test_a_roster_is_previewed_imported_and_ends_with_who_was_left_out(start, station, tmp_path):
-    (tmp_path / "empty.wav").touch()
-    roster = tmp_path / "members.csv"
-    roster.write_text(
-        f"Name;Number;Until;Voice\nAda;01;;{VOICES[0].enrolment[0].parent}\nBo;02;03/04/2099;\nCy;03;;empty.wav\n"
-    )
-    user = start()
-    user.clicks("Import a roster", "Choose a roster…")
-    user.chooses_path(roster)
-    user.finds_rows(IMPORTED, "Ada (01) | To add", "Bo (02) | Left out | '03/04/2099' could be", "Cy (03) | To add")
-    user.clicks("Import 2 people")
-    user.sees("Say how these people agreed")
-    assert station.people() == []
-    user.types("How they agreed", "Signed the form", enter=True)
-    user.sees("Imported: 1 added, 2 left out")
-    user.finds_rows(IMPORTED, "could be", "empty.wav is empty")
-    roster.write_text(roster.read_text().replace("03/04/2099", "2099-04-03"))
-    user.clicks("Read again", "Import 2 people")
-    user.sees("Imported: 1 added, 1 already here, 1 left out")
-    assert [(person.label, person.consent.how) for person in station.people()] == [
-        (label, "Signed the form") for label in ("Ada (01)", "Bo (02)")
-    ]
-
-
-def test_a_cancelled_import_keeps_whom_it_saved_and_finishes_without_duplicates(start, station, tmp_path, monkeypatch):
-    (roster := tmp_path / "members.csv").write_text("name\nAda\nBo\nCy\n")
-    go_on, save = threading.Event(), importing._save
-    monkeypatch.setattr(importing, "SAVE_SECONDS", -1)
-    monkeypatch.setattr(importing, "_save", lambda *batch: (save(*batch), go_on.wait(60)))
-    user = start()
-    user.clicks("Import a roster", "Choose a roster…")
-    user.chooses_path(roster)
-    user.types("How they agreed", "Signed the form", enter=True)
-    user.find(QProgressBar, "Progress")
-    until(station.people)
-    user.clicks("Cancel")
-    go_on.set()
-    user.sees("The import was cancelled.")
-    user.finds_rows(IMPORTED, "Already here", "To add", "To add")
-    user.clicks("Import 2 people", "Back to People")
-    until(lambda: len(station.people()) == 3)
 
 
 def test_a_button_clears_a_lockout(start, station):

@@ -110,7 +110,7 @@ def pin(who: str, files: tuple[str, ...], face: bool, voice: bool, forgotten: bo
 
 def _is_a_file(who: str) -> bool:
     """A person's name may well be a folder's too, but it has no file's ending and no path."""
-    from reguise.station.members.roster import ENDINGS
+    from reguise.station.rosters.folders import ENDINGS
 
     if any(ending.search(who) for ending in ENDINGS.values()):
         return True

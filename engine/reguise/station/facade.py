@@ -5,7 +5,7 @@ Most verbs import their module when called, so that a command pays only for what
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from reguise.station.enrolments.templates import Reissued
     from reguise.station.history.reports import Dossier, Report
     from reguise.station.kiosk.admission import Kiosk
-    from reguise.station.members.importing import Imported
+    from reguise.station.rosters.importing import Imported
     from reguise.station.upkeep.backup import BackedUp, Restored
 
 Day = date | str
@@ -189,17 +189,34 @@ class Station:
         return enrolling.reset_pin(self.store, who, _factor(modality), _given(sources), as_text(new_pin, "PIN"))
 
     def import_people(
-        self, path: PathLike, consent: str, *, dry_run: bool = False, progress: Progress = _quietly
+        self,
+        path: PathLike,
+        consent: str,
+        *,
+        update: bool = False,
+        columns: Mapping[str, str] | None = None,
+        dates: str | None = None,
+        encoding: str | None = None,
+        dry_run: bool = False,
+        previewed: Imported | None = None,
+        progress: Progress = _quietly,
     ) -> Imported:
-        """Add the people of a folder or a CSV roster. `consent` says how they agreed. A dry run reads no media."""
-        from reguise.station.members import importing
+        """Add the people of a folder or a roster. `consent` says how they agreed. Only `update` changes a member.
 
-        return importing.import_people(self.store, as_path(path), consent, dry_run, progress)
+        A dry run reads no media. Give its result as `previewed`, and nothing is done that it did not show.
+        """
+        from reguise.station.rosters.importing import import_people
+        from reguise.station.rosters.rows import RosterHints
+
+        source = as_path(path), consent, RosterHints(columns or {}, dates, encoding)
+        return import_people(
+            self.store, *source, update=update, dry_run=dry_run, previewed=previewed, progress=progress
+        )
 
     def export_people(self, path: PathLike, chosen: Iterable[Person] | None = None) -> None:
-        from reguise.station.members import roster
+        from reguise.station.rosters.tables import write_roster
 
-        roster.write_roster(as_path(path), self.people() if chosen is None else chosen)
+        write_roster(as_path(path), self.people() if chosen is None else chosen)
 
     def edit(self, who: Who, **details: Any) -> Person:
         """Change `name`, `number`, `until`, `suspended`, `consent`, `account` or `staff`. None clears one."""

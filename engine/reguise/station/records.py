@@ -113,13 +113,19 @@ class PersonRecord(Typed):
         return Versions.of(self.history.get(detail), False if detail == "removed" else self.value(detail))
 
     def edited(self, detail: str) -> bool:
-        """Whether an operator has changed one of `DETAILS` since the person was added, or last updated by a roster."""
+        """Whether an operator has changed one of `DETAILS` since the person was added, or last updated by a roster.
+
+        Putting the last day later does not count, since a roster that moves it again undoes no restriction.
+        """
         return any(version.by_hand for version in self.versions(detail).current)
 
     def following(self, before: "PersonRecord", *, by_hand: bool = True) -> Self:
         """These details, as the next version of a stored record."""
+        extended = (self.last_day or date.max) > (before.last_day or date.max)
         changes = {
-            detail: before.versions(detail).changed(self.value(detail), by_hand=by_hand).stored()
+            detail: before.versions(detail)
+            .changed(self.value(detail), by_hand=by_hand and not (detail == "until" and extended))
+            .stored()
             for detail in (*DETAILS, "removed")
             if before.counter and before.value(detail) != self.value(detail)
         }

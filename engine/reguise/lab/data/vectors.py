@@ -102,7 +102,7 @@ def _read_arrays(path: Path) -> Vectors:
 
 
 def _read_table(path: Path) -> Vectors:
-    lines = [line.replace("\x1a", "") for line in io.StringIO(read_text(path), None)]
+    lines = [line.replace("\x1a", "") for line in io.StringIO(read_text(path)[0], None)]
     try:
         ending = [line for line in lines if line.strip()][-20:]
         delimiter = max(_DELIMITERS, key=lambda each: sum(_is_vector(cells) for _, cells in _split(ending, each)))

@@ -1,1 +1,1 @@
-"""Who belongs to the station: finding people, changing their details, and importing them."""
+"""Who belongs to the station: finding people, and changing their details."""

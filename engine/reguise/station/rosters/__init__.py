@@ -1,0 +1,1 @@
+"""Many people at once: reading rosters and folders of photos, and importing them."""
