@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar
 
 from reguise.station.rosters import importing
 from support.stations import VOICES
-from support.windows import until, unnamed
+from support.windows import unnamed, until
 
 IMPORTED = "People to import"
 

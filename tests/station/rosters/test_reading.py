@@ -32,6 +32,7 @@ def people_in(rows):
     "saved",
     [
         ROSTER.replace("\n", "\r\n"),
+        ROSTER.replace("2027-03-31", "46477"),
         "sep=;\nName;Number;Until\nGarcía, José;007;31.03.2027\nWei Chen;7.0;-\n;;\nTotal: 2;;\n",
         "Members, spring term\n\n name \tnumber\tuntil\t\nGarcía, José\t'007\t31 Mar 2027\t\n\nWei Chen\t7\n",
         'until, name, number\n3/31/2027, "García,\u00a0José ", "=""007"""\n, Wei Chen, 7',

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path, PureWindowsPath
 
 from reguise.engines.listing import Modality
@@ -20,6 +20,7 @@ from reguise.station.rosters.rows import Layout, Question, RosterHints, Row, Unc
 HEADING_WITHIN = 50
 """The rows of a sheet that are searched for its headings."""
 DATE_ORDERS = ("dmy", "mdy")
+SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 UNKNOWN_FIELD = Cause("unknown-field", "There is no field {field!r}. The fields are {known}.")
 UNKNOWN_ORDER = Cause("unknown-date-order", "The order of dates is dmy or mdy; got {got!r}.")
@@ -271,6 +272,8 @@ def _files(table: _Table, cell: str, modality: Modality) -> list[Path]:
 def _last_day(cell: str, order: str | None) -> str:
     if folded(cell) in ("never", "life", "lifetime", "permanent"):
         return "never"
+    if re.fullmatch(r"[3-7]\d{4}", cell):  # A date whose cell has lost its format.
+        return (SPREADSHEET_EPOCH + timedelta(int(cell))).isoformat()
     if not (order and (parts := _SHORT_DATE.fullmatch(cell))):
         return day_of(cell).isoformat()
     if day := _day_in(parts, order):
