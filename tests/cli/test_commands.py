@@ -84,7 +84,7 @@ def test_the_doctor_names_what_is_missing_and_fails_only_for_what_is_broken(stat
     enroll(station, "Ada")
     checks = {check["subject"]: check for check in cli("doctor", "--json").json["checks"]}
     assert checks["Enrolments"]["health"] == "ok"
-    assert "reguise models download" in checks["Model SFace"]["detail"]
+    assert "reguise models download" in checks["Models"]["detail"]
     assert "reguise passphrase" in checks["Operator passphrase"]["detail"]
     assert cli("doctor").code == 0
     station.config("kiosk-command", "no-such-program")

@@ -126,7 +126,9 @@ def test_show_gives_all_that_is_held_and_removal_takes_it_all_away(station, cli,
     station.verify("0042", "voice", [VOICES[0].probes[0], recording], pin=PIN)
     verify(station, "0042", pin=PIN)
     shown = cli("show", "0042").out
-    assert all(fact in shown for fact in ("Zoë Wintersmith", "2999-03-31", "Signed form 12", "with a PIN", "accepted"))
+    assert all(
+        fact in shown for fact in ("Zoë Wintersmith", "31 Mar 2999", "Signed form 12", "with a PIN", "Recognised")
+    )
     assert cli("show", "0042", "--json").json["consent"]["how"] == "Signed form 12"
     station.remove("0042")
     station.backup(tmp_path / "backup", "open sesame")

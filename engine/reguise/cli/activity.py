@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from reguise.cli.common import Reply, csv_option, replies, table
+from reguise.cli.common import Reply, csv_option, document_reply, replies, save_option, table
 from reguise.cli.opening import open_station
 from reguise.errors import UsageError
-from reguise.plurals import counted
-from reguise.station.inputs import with_number
-
-if TYPE_CHECKING:
-    from reguise.station.history.reports import Use
 
 LOG_PAGE = 50
-BAR_WIDTH = 30
 
 
 def _days(command: Callable[..., None]) -> Callable[..., None]:
@@ -58,30 +52,15 @@ def log(search: str, action: str | None, limit: int | None, csv_file: Path | Non
 @click.command()
 @_days
 @csv_option
+@save_option
 @replies
-def report(start: str | None, end: str | None, csv_file: Path | None) -> Reply:
+def report(start: str | None, end: str | None, csv_file: Path | None, save: Path | None) -> Reply:
     """Show how much the station was used, and who is refused most."""
-    found = open_station().report(start, end)
+    if csv_file and save:
+        raise UsageError("Give --csv or --save, not both.")
+    station = open_station()
+    found = station.report(start, end)
     if csv_file:
         found.export(csv_file)
         return Reply({"file": str(csv_file)}, f"Wrote {csv_file}.")
-    total = found.total
-    parts = [f"{counted(total.visits, 'visit')}, {total.hours:,.1f} hours, {counted(total.refusals, 'refusal')}."]
-    if found.days:
-        parts += [_chart("Day", found.days), _chart("Person", found.people)]
-    if found.refusals:
-        parts.append(table(("Refusals", "Cause", "Meaning"), [(r.count, r.cause, r.example) for r in found.refusals]))
-    if found.enrol_again:
-        rows = [(_title(use), use.misses, use.visits) for use in found.enrol_again]
-        parts.append(table(("Should enrol again", "Did not match", "Visits"), rows))
-    return Reply(vars(found), "\n\n".join(parts))
-
-
-def _chart(heading: str, uses: Sequence[Use]) -> str:
-    most = max(1, *(use.visits for use in uses))
-    rows = [(_title(u), u.visits, f"{u.hours:.1f}", u.refusals, "#" * -(-BAR_WIDTH * u.visits // most)) for u in uses]
-    return table((heading, "Visits", "Hours", "Refusals", ""), rows)
-
-
-def _title(use: Use) -> str:
-    return str(use.day) if use.day else with_number(use.name, use.number)
+    return document_reply(found.document(station.settings().kiosk_name), save, vars(found))

@@ -28,6 +28,8 @@ COMMANDS = {
     "unlock": "people",
     "log": "activity",
     "report": "activity",
+    "consent-form": "forms",
+    "recovery-sheet": "forms",
     "models": "models",
     "passphrase": "station",
     "config": "station",

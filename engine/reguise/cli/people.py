@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING
 import click
 
 from reguise.cli.capturing import chosen_modality, modality_options
-from reguise.cli.common import Reply, confirm, csv_option, progress, replies, table, yes_option
+from reguise.cli.common import (
+    Reply,
+    confirm,
+    csv_option,
+    document_reply,
+    progress,
+    replies,
+    save_option,
+    table,
+    yes_option,
+)
 from reguise.cli.opening import open_station
 from reguise.cli.wording import listed
 from reguise.errors import StationError, UsageError
@@ -55,11 +65,12 @@ def list_people(search: str, csv_file: Path | None) -> Reply:
 
 @click.command()
 @click.argument("who")
+@save_option
 @replies
-def show(who: str) -> Reply:
-    """Show everything that is held on a person."""
+def show(who: str, save: Path | None) -> Reply:
+    """Show everything that is held on a person, as a reply to give them."""
     held = open_station().show(who)
-    return Reply({**person_data(held.person), "events": held.events}, held.text())
+    return document_reply(held.document(), save, {**person_data(held.person), "events": held.events})
 
 
 @click.command()

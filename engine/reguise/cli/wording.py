@@ -53,6 +53,8 @@ ADVICE = {
     "model-damaged": _MODELS,
     "model-missing": _MODELS,
     "model-unloadable": _MODELS,
+    "models-absent": _MODELS,
+    "models-damaged": _MODELS,
     "models-not-installed": _MODELS,
     "namesake": "Give numbers with `reguise edit --number` and `reguise enroll --number`.",
     "no-models-found": "`reguise models list` names their files.",

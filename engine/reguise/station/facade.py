@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from reguise.station.attempts.policy import Attempt
     from reguise.station.attempts.sources import Given, Sources
     from reguise.station.enrolments.templates import Reissued
-    from reguise.station.history.reports import Dossier, Report
+    from reguise.station.history.dossier import Dossier
+    from reguise.station.history.reports import Report
     from reguise.station.kiosk.admission import Kiosk
     from reguise.station.rosters.importing import Imported
     from reguise.station.upkeep.backup import BackedUp, Restored
@@ -268,11 +269,10 @@ class Station:
 
     def show(self, who: Who) -> Dossier:
         """Everything that is held on a person."""
-        from reguise.station.history.reports import Dossier
+        from reguise.station.history.dossier import dossier_of
 
         with self.store.session() as session:
-            person = people.view(session, people.find(session, who))
-            return Dossier(person, activity.events(session, Selection(person_id=person.id)))
+            return dossier_of(session, people.find(session, who))
 
     def log(
         self,
@@ -294,7 +294,7 @@ class Station:
     def report(self, start: Day | None = None, end: Day | None = None) -> Report:
         from reguise.station.history import reports
 
-        return reports.report(self.log(limit=None, start=start, end=end))
+        return reports.report(self.log(limit=None, start=start), *days_of(start, end))
 
     def settings(self) -> Settings:
         with self.store.session() as session:

@@ -1,19 +1,21 @@
-"""What the station can tell: how much it was used, and everything that it holds on one person."""
+"""How much the station was used, by day and by person, and who was refused and why."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
-from reguise.files import exporting
-from reguise.plurals import counted
 from reguise.spreadsheet import write_csv
 from reguise.station.attempts.policy import NO_MATCH, Outcome
+from reguise.station.documents import Block, Document, Facts, Heading, Table, day_text
 from reguise.station.history.activity import Action, Event
-from reguise.station.members.people import Enrolment, Person
+from reguise.station.inputs import with_number
 
 ATTEMPTS = (Action.KIOSK, Action.VERIFY, Action.IDENTIFY, Action.LOGIN)
+"""The actions that admit someone."""
+REFUSED = (Outcome.REJECTED, Outcome.NOT_ACQUIRED, Outcome.LOCKED)
+"""Any other outcome, such as a command that failed to start, is no refusal of the member."""
 LEAST_MISSES, LEAST_MISSED_SHARE = 3, 0.25
 """Someone whose face or voice fails to match this often should enrol again."""
 LONGEST_FILLED = timedelta(days=3660)
@@ -23,7 +25,7 @@ REPORT_COLUMNS = ("section", "day", "name", "number", "cause", "visits", "hours"
 
 @dataclass
 class Use:
-    """A visit is an accepted attempt. Its hours count on the day that it began."""
+    """A visit is an admission. Its hours count on the day that it began."""
 
     day: date | None = None
     name: str = ""
@@ -34,6 +36,10 @@ class Use:
     refusals: int = 0
     misses: int = 0
     """Refusals because the face, the voice or the PIN did not match."""
+
+    @property
+    def label(self) -> str:
+        return with_number(self.name, self.number)
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,34 @@ class Report:
     refusals: list[Refusals]
     enrol_again: list[Use]
     """The members who are refused most."""
+    start: date | None = None
+    end: date | None = None
+    """The first and the last day that were asked for."""
+
+    @property
+    def visitors(self) -> int:
+        """How many members came."""
+        return sum(bool(use.person_id and use.visits) for use in self.people)
+
+    def document(self, owner: str = "") -> Document:
+        used = [use.day for use in self.days if use.day]
+        last = self.end or max([date.today(), *used])
+        period = " to ".join(dict.fromkeys(map(day_text, (self.start or min([last, *used]), last))))
+        counts = "Visits", "Hours", "Refusals"
+        blocks: list[Block] = [
+            Facts([("Members who came", f"{self.visitors:,}"), *zip(counts, _counts(self.total), strict=True)]),
+            "A visit is each time that someone was let in. A refusal is each time that someone was turned away.",
+            Heading("Why people were refused"),
+            Table(("Cause", "Times"), [(r.example or r.cause, f"{r.count:,}") for r in self.refusals], "Nobody was."),
+        ]
+        if self.enrol_again:
+            often = [(use.label, f"{use.misses:,}", f"{use.visits:,}") for use in self.enrol_again]
+            blocks += [Heading("Should enrol again"), Table(("Name", "Not recognised", "Visits"), often)]
+        if self.days:
+            days = [(f"{use.day:%a} {day_text(use.day)}", *_counts(use)) for use in self.days if use.day]
+            blocks += [Heading("By day"), Table(("Day", *counts), days)]
+            blocks += [Heading("By person"), Table(("Name", *counts), [(u.label, *_counts(u)) for u in self.people])]
+        return Document("Report of visits", " · ".join(filter(None, (owner, period))), blocks)
 
     def export(self, path: Path) -> None:
         def row(section: str, use: Use) -> tuple[object, ...]:
@@ -65,17 +99,19 @@ class Report:
         write_csv(path, REPORT_COLUMNS, [*rows, *(row("enrol again", use) for use in self.enrol_again)], for_excel=True)
 
 
-def report(events: Iterable[Event]) -> Report:
+def report(events: Iterable[Event], start: date | None = None, end: date | None = None) -> Report:
+    """A visit's length is logged when it ends, so give the events after `end` too."""
     total, days, members = Use(), dict[date, Use](), dict[str, Use]()
     causes, examples = Counter[str](), defaultdict[str, str](str)
     for event in events:
-        if event.action not in (*ATTEMPTS, Action.VISIT):
-            continue
+        admitted = event.action in ATTEMPTS and event.outcome == Outcome.ACCEPTED
+        refused = event.action in ATTEMPTS and event.outcome in REFUSED
         day = (event.time - timedelta(seconds=event.seconds)).astimezone().date()
+        if not ((admitted or refused or event.action == Action.VISIT) and (start or day) <= day <= (end or day)):
+            continue
         person = Use(name=event.name or UNNAMED, number=event.member, person_id=event.person_id)
-        refused = event.action != Action.VISIT and event.outcome != Outcome.ACCEPTED
         for use in total, days.setdefault(day, Use(day)), members.setdefault(event.person_id or event.name, person):
-            use.visits += event.action != Action.VISIT and not refused
+            use.visits += admitted
             use.hours += event.seconds / 3600
             use.refusals += refused
             use.misses += event.outcome == Outcome.REJECTED and event.cause in (NO_MATCH.code, "")
@@ -96,61 +132,10 @@ def report(events: Iterable[Event]) -> Report:
         sorted(members.values(), key=lambda use: (-use.visits, -use.hours, use.name)),
         [Refusals(cause, examples[cause], count) for cause, count in causes.most_common()],
         sorted(often, key=lambda use: -use.misses),
+        start,
+        end,
     )
 
 
-@dataclass(frozen=True)
-class Dossier:
-    """Everything that is held on a person."""
-
-    person: Person
-    events: Sequence[Event]
-
-    def facts(self) -> list[tuple[str, str]]:
-        person, consent = self.person, self.person.consent
-        return [
-            ("Name", person.name),
-            ("Number", person.number or "none"),
-            ("Last day", str(person.until or "none")),
-            ("Suspended", "yes" if person.suspended else "no"),
-            ("Consent", f"{consent.how} ({_when(consent.at)})" if consent else "not recorded"),
-            ("Login account", person.account or "none"),
-            ("Id", person.id),
-            *((_TITLES[e.modality], " ".join(_described(e))) for e in person.enrolments),
-            *((_TITLES[factor], "The record is damaged.") for factor in person.damaged),
-        ]
-
-    def text(self) -> str:
-        """A page to print or save."""
-        activity = [
-            "  ".join(filter(None, (_when(e.time), e.action, e.modality, e.outcome, e.detail))) for e in self.events
-        ]
-        facts = [f"{title}: {fact}" for title, fact in self.facts()]
-        return "\n".join([*facts, "", NOT_HELD, "", f"Activity ({counted(len(activity), 'event')}):", *activity])
-
-    def export(self, path: Path) -> None:
-        with exporting(path, ".txt") as draft:
-            draft.write_text(self.text() + "\n", encoding="utf-8")
-
-
-NOT_HELD = "No picture, recording or PIN is held: only a protected template for each enrolment, and its key."
-_TITLES = {"face": "Face", "voice": "Voice", "pin": "PIN alone"}
-
-
-def _described(enrolment: Enrolment) -> Iterator[str]:
-    yield f"Enrolled {_when(enrolment.enrolled_at)}."
-    if enrolment.revoked_at:
-        yield f"Revoked {_when(enrolment.revoked_at)}, when its template and key were deleted."
-        return
-    if enrolment.engine:
-        method = enrolment.listing.title if enrolment.listing else enrolment.engine
-        yield f"{method}, {counted(enrolment.looks, 'look')}, {'with a' if enrolment.pin else 'with no'} PIN."
-    yield f"Key issued {_when(enrolment.key_issued_at)}."
-    if not enrolment.prompts:
-        yield "Excused the liveness prompts."
-    if enrolment.last_attempt_at:
-        yield f"Last attempt {_when(enrolment.last_attempt_at)}: {counted(enrolment.failures, 'failure')} in a row."
-
-
-def _when(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+def _counts(use: Use) -> tuple[str, str, str]:
+    return f"{use.visits:,}", f"{use.hours:,.1f}", f"{use.refusals:,}"

@@ -16,7 +16,7 @@ from reguise.engines.catalogue import ENGINES, load_engine
 from reguise.errors import Cause, DeviceError, NoStation, ReguiseError, StationError
 from reguise.files import writing
 from reguise.models import parameters
-from reguise.models.catalogue import MODELS, Model
+from reguise.models.catalogue import MODELS, ModelState
 from reguise.plurals import counted
 from reguise.settings import Settings
 from reguise.station.enrolments.templates import every_active
@@ -35,6 +35,8 @@ _ROOM_NEEDED = 1 << 18
 DAMAGED_ROWS = Cause("damaged-rows", "Other records that are damaged: {count:,}.")
 OLD_KEYS = Cause("old-keys", "Old keys not yet deleted: {count:,}. Mend the keyring or the TPM, and check again.")
 ENGINE_UNUSABLE = Cause("engine-unusable", "{people} cannot be verified until the models are installed.")
+MODELS_DAMAGED = Cause("models-damaged", "These are damaged, and nothing that needs them works: {names}.")
+MODELS_ABSENT = Cause("models-absent", "These are not installed: {names}. With them, fewer owners are turned away.")
 MORE_PROBLEMS = Cause("more-problems", "Further problems: {count:,}.")
 ONLY_SILENCE = Cause(
     "only-silence", "It records pure silence. Check that it is not muted, and that Reguise has permission to use it."
@@ -78,7 +80,7 @@ def examine(open_station: Callable[[], Station] = Station) -> Iterator[Check]:
         with suppress(ReguiseError):
             settings = station.settings()
     yield _check("Built-in engines", _built_in_engines)
-    yield from map(_model, MODELS)
+    yield _models()
     yield _check("Camera", lambda: _camera(settings), Health.MISSING)
     yield _check("Microphone", lambda: _microphone(settings), Health.MISSING)
 
@@ -147,12 +149,13 @@ def _built_in_engines() -> str:
     return f"All {len(engines)} load, and their files are whole."
 
 
-def _model(model: Model) -> Check:
-    def genuine() -> str:
-        model.require()
-        return f"Installed. It {model.purpose}."
-
-    return _check(f"Model {model.name}", genuine, Health.BROKEN if model.installed else Health.MISSING)
+def _models() -> Check:
+    states = {model: model.state() for model in MODELS}
+    if damaged := [model.name for model, state in states.items() if state is ModelState.DAMAGED]:
+        return _failed("Models", Health.BROKEN, MODELS_DAMAGED(names=", ".join(damaged)))
+    if missing := [model.name for model, state in states.items() if state is ModelState.MISSING]:
+        return _failed("Models", Health.MISSING, MODELS_ABSENT(names=", ".join(missing)))
+    return Check("Models", Health.OK, f"All {len(states)} are installed, and whole.")
 
 
 def _camera(settings: Settings) -> str:
