@@ -20,7 +20,8 @@ import pytest
 from reguise import Station
 from reguise.capture import camera
 from reguise.face.live.liveness import LivenessCollector
-from reguise.login import install, service
+from reguise.login import service
+from reguise.system import login as install
 from support import pam, swtpm
 from support.heads import Visitor
 from support.stations import enroll

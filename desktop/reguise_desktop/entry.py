@@ -27,7 +27,19 @@ def window() -> None:
     run_window()
 
 
-@reguise.command()
+class _KioskCommands(click.Group):
+    """Those that install the kiosk are imported only when they are wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return ["install", "manage", "uninstall"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        from reguise.cli.kiosk import COMMANDS
+
+        return next((command for command in COMMANDS if command.name == cmd_name), None)
+
+
+@reguise.group(cls=_KioskCommands, invoke_without_command=True, subcommand_metavar="[COMMAND]")
 @click.option("--once", is_flag=True, help="Take one attempt, print who was admitted, and exit with its code.")
 @replies
 def kiosk(once: bool) -> Reply:

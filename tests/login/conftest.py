@@ -8,7 +8,7 @@ def program(tmp_path, monkeypatch):
     """Stands for the installation, since a checkout may belong to anyone."""
     (folder := tmp_path / "program").mkdir()
     (folder / "module.py").touch()
-    monkeypatch.setattr("reguise.login.install.program_files", lambda: [folder])
+    monkeypatch.setattr("reguise.system.login.program_files", lambda: [folder])
     return folder
 
 

@@ -1,8 +1,7 @@
 """Logging in through real PAM, with the profile that `enable` installs."""
 
 import functools
-import os
-import shutil
+import shlex
 import signal
 import socket
 import subprocess
@@ -12,9 +11,12 @@ import time
 from types import SimpleNamespace
 
 import numpy as np
+import pexpect
 import pytest
 
 from reguise.capture import camera
+from reguise.capture.camera import CAMERA_SILENT
+from reguise.face.live.collector import NO_LIGHT
 from reguise.face.live.liveness import PROMPTS, LivenessCollector
 from reguise.frontend import MODELS, Guidance, Live
 from reguise.login import client, service
@@ -23,7 +25,7 @@ from support.heads import Visitor
 from support.pam import ADA, BO, PASSWORD, STRANGER, run_as
 from support.stations import PIN, enroll
 
-pytestmark = pytest.mark.skipif(client.in_remote_session(), reason="a remote session gets no face login")
+pytestmark = pytest.mark.skipif(client.under_remote_server(), reason="a remote session gets no face login")
 
 
 @pytest.fixture
@@ -133,6 +135,39 @@ def test_the_camera_stays_off_for_a_login_that_is_not_local_or_not_ones_own(mach
     assert (machine.camera.opened, logins(station)) == (0, [])
 
 
+def test_an_account_whose_password_would_not_do_gets_no_face_login(machine):
+    today = int(time.time() // 86400)
+    for shadow in ({"password": "!$y$j9T$salt$hash"}, {"password": "*"}, {"expires": today}, {"inactive": 30}):
+        machine.set_shadow(**shadow)
+        assert falls_through(machine), shadow
+        assert falls_through(machine, caller=ADA), shadow
+    assert machine.camera.opened == 0
+    machine.set_shadow(expires=today + 2)
+    assert machine.log_in(ADA, caller=ADA).by == "face"
+
+
+def test_an_error_from_logind_gets_the_password(machine):
+    (machine.root / "run/systemd/system").mkdir(parents=True)  # systemd is running, and knows of no seat.
+    assert falls_through(machine)
+    assert machine.camera.opened == 0
+
+
+@pytest.mark.parametrize("key", ["\x03", "what was typed too soon\n"])
+def test_ctrl_c_or_enter_skips_to_the_password(key, machine, station, monkeypatch):
+    monkeypatch.setattr(LivenessCollector, "feed", lambda *_: Guidance("", 0.0, box=(0, 0, 1, 1)))
+    monkeypatch.setattr(service, "Live", functools.partial(Live, clock=lambda: 0))
+    command = shlex.join(machine.command(ADA, "tty=TERMINAL")).replace("TERMINAL", "$(tty)")
+    with pexpect.spawn("sh", ["-c", f"exec {command}"], timeout=120) as terminal:
+        terminal.expect(service.OPENING)
+        terminal.send(key)
+        terminal.expect("Password:")
+        assert b"typed" not in terminal.before
+        terminal.sendline(PASSWORD)
+        terminal.expect("successfully authenticated")
+    wait_for(lambda: not machine.camera.on)
+    assert station.person("Ada").face.failures == 0
+
+
 def test_a_weak_enrolment_never_logs_in(machine, station, cli):
     for options in ({"engine": "face-pixels"}, {"pin": PIN}, {"pin": PIN, "prompts": False}):
         enroll(station, "Ada", "face", replace=True, **options)
@@ -164,10 +199,11 @@ def test_a_missing_covered_or_silent_camera_gets_the_password(machine, station, 
         yield from ()
 
     monkeypatch.setattr(LivenessCollector, "feed", LivenessCollector.feed.original)
-    for film, seconds in ((missing, 60), (black, 60), (silent, 0.2)):
+    for film, seconds, cause in ((missing, 60, camera.NO_CAMERA), (black, 60, NO_LIGHT), (silent, 0.2, CAMERA_SILENT)):
         monkeypatch.setattr(camera, "_film", film)
         monkeypatch.setattr(service, "WAKING_SECONDS", seconds)
-        assert falls_through(machine)
+        done = machine.log_in(ADA, password=PASSWORD)
+        assert (done.by, str(cause).partition(".")[0] in done.said) == ("password", True), done.said
     assert [event.cause for event in station.log(action="login")] == ["camera-silent", "camera-black", "no-camera"]
     assert station.person("Ada").face.failures == 0
 
@@ -194,6 +230,10 @@ def test_the_socket_says_no_to_anything_but_an_account_that_may_be_asked_about(m
 
 def test_check_reports_on_the_set_up_and_tries_a_face(machine, cli, monkeypatch):
     monkeypatch.setattr(client, "SILENT_SECONDS", 120)
+    monkeypatch.setattr(client, "account_is_open", lambda _: False)
+    faults = cli("login", "check", *machine.options, "--json").json["faults"]
+    assert faults[f"Account {ADA}"]["cause"] == "login-account-shut"
+    monkeypatch.setattr(client, "account_is_open", lambda _: True)
     assert cli("login", "check", *machine.options).code == 0
     assert [cli("login", "check", account, *machine.options).code for account in (ADA, BO)] == [0, 1]
     machine.socket.unlink()
@@ -213,9 +253,8 @@ def test_a_yes_from_another_accounts_socket_is_not_believed(system, station, cli
         assert falls_through(system)
 
 
-@pytest.mark.parametrize("by_systemd", [False, True])
 def test_the_password_works_whether_the_real_service_is_absent_running_hung_or_killed(
-    by_systemd, system, station, cli, use_models, monkeypatch
+    system, station, cli, use_models, monkeypatch
 ):
     use_models(*MODELS)
     enroll(station, "Ada", "face")
@@ -224,17 +263,12 @@ def test_the_password_works_whether_the_real_service_is_absent_running_hung_or_k
     assert falls_through(system)
     monkeypatch.setenv("REGUISE_CAMERA", "a camera that is not there")
     command = [sys.executable, "-m", "reguise.cli", "login", "serve", "--socket", system.socket]
-    if by_systemd:
-        command = [
-            shutil.which("systemd-socket-activate"),
-            "-l",
-            system.socket,
-            *(f"-E{v}" for v in os.environ),
-            *command,
-        ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
+    systemd = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    systemd.bind(notices := str(system.root / "notices"))
+    monkeypatch.setenv("NOTIFY_SOCKET", notices)
+    with systemd, subprocess.Popen(command) as server:
         try:
-            assert b"Listening" in server.stderr.readline()
+            assert systemd.recv(99) == b"READY=1"
             monkeypatch.setattr(client, "SILENT_SECONDS", 120)
             monkeypatch.setattr(client, "MOST_SECONDS", 240)
             assert cli("login", "check", ADA, *system.options).code == 1

@@ -40,11 +40,15 @@ def replies(command: Callable[..., Reply]) -> Callable[..., None]:
     @verbose_option
     @functools.wraps(command)
     def run(*, as_json: bool, **arguments: Any) -> None:
+        context = click.get_current_context()
+        if context.invoked_subcommand:  # A command that is also a group leaves the answer to its subcommand.
+            context.ensure_object(list).append(Reply({}, ""))
+            return
         reply = command(**arguments)
-        click.get_current_context().ensure_object(list).append(reply)
+        context.ensure_object(list).append(reply)
         if shown := to_json(reply.data) if as_json else printable(reply.text):
             click.echo(shown)
-        click.get_current_context().exit(reply.exit_code)
+        context.exit(reply.exit_code)
 
     return run
 

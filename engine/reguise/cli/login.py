@@ -1,33 +1,26 @@
 """`reguise login`: serve, enable, disable and check."""
 
-from __future__ import annotations
-
 import os
-import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from reguise.cli.common import Reply, confirm, replies, table, tell, yes_option
+from reguise.cli.common import Reply, replies, table, tell, yes_option
 from reguise.cli.opening import open_station
+from reguise.cli.plans import PATH, carry_out, dry_run_option, root_option
 from reguise.cli.wording import worded
 from reguise.errors import Cause, ReguiseError, Rejected, StationError, UsageError
-from reguise.login import client
 
-if TYPE_CHECKING:
-    from reguise.login.install import Plan
+SOCKET = "/run/reguise-login/socket"
 
 NOT_ENABLED = Cause("login-not-enabled", "Face login is not in PAM.")
 NO_ACCOUNTS = Cause("login-no-accounts", "Nobody is tied to an account.")
+ACCOUNT_SHUT = Cause("login-account-shut", "The account is locked or expired, or has no password on this machine.")
 NO_SERVICE = Cause("login-no-service", "The login service does not answer at {path}: {why}.")
 
-_PATH = click.Path(path_type=Path, resolve_path=True)
-socket_option = click.option("--socket", type=_PATH, default=client.SOCKET, show_default=True, help="The service's.")
-root_option = click.option("--root", type=_PATH, default="/", help="Install under this folder, to try it out.")
-dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+socket_option = click.option("--socket", type=PATH, default=SOCKET, show_default=True, help="The service's.")
 
 
 @click.group()
@@ -59,17 +52,12 @@ def serve(socket: Path) -> Reply:
 @yes_option
 @replies
 def enable(user: str, socket: Path, root: Path, dry_run: bool, yes: bool) -> Reply:
-    """Install the PAM profile and the systemd units."""
-    from reguise.login import install
+    """Install the PAM profile and the systemd service."""
+    from reguise.system import login as install
 
     plan = install.plan_to_enable(user, socket, root)
-    files = [
-        f"Write {path}, the client that PAM runs.\n" if path == root / install.CLIENT else f"Write {path}:\n\n{text}"
-        for path, text in plan.files.items()
-    ]
-    if _agreed(plan, [text.expandtabs() for text in files], dry_run, yes):
-        install.enable(plan)
-    return _reply(plan, dry_run, "Face login is on, and the password still works. `reguise login disable` undoes this.")
+    done = "Face login is on, and the password still works. `sudo reguise login disable` undoes this."
+    return carry_out(plan, install.enable, done, dry_run, yes)
 
 
 @login.command()
@@ -79,12 +67,9 @@ def enable(user: str, socket: Path, root: Path, dry_run: bool, yes: bool) -> Rep
 @replies
 def disable(root: Path, dry_run: bool, yes: bool) -> Reply:
     """Remove all that `enable` installed. The station stays."""
-    from reguise.login import install
+    from reguise.system import login as install
 
-    plan = install.plan_to_disable(root)
-    if plan.files and _agreed(plan, [f"Delete {path}" for path in plan.files], dry_run, yes):
-        install.disable(plan)
-    return _reply(plan, dry_run, "Face login is off.")
+    return carry_out(install.plan_to_disable(root), install.disable, "Face login is off.", dry_run, yes)
 
 
 @login.command()
@@ -98,8 +83,9 @@ def check(account: str | None, socket: Path, root: Path) -> Reply:
         accepted = _ask(socket, account)
         text = "accepted" if accepted else "Not accepted, so PAM would ask for the password."
         return Reply({"account": account, "accepted": accepted}, text, 0 if accepted else Rejected.exit_code)
-    from reguise.login import install, ownership
+    from reguise.login import client, ownership
     from reguise.station.attempts import logins
+    from reguise.system import login as install
 
     tied = [person for person in open_station().people() if person.account]
     faults = {
@@ -109,6 +95,9 @@ def check(account: str | None, socket: Path, root: Path) -> Reply:
         **({} if tied else {"Accounts": NO_ACCOUNTS}),
         **{f"{person.account}: {person.label}": logins.standing(person) for person in tied},
     }
+    if not os.geteuid():  # Only root may ask about other accounts.
+        shut = (person.account for person in tied if not client.account_is_open(str(person.account)))
+        faults |= {f"Account {account}": ACCOUNT_SHUT for account in shut}
     ok = not any(faults.values())
     rows = [(subject, worded(cause) if cause else "ok") for subject, cause in faults.items()]
     return Reply({"ok": ok, "faults": faults}, table(("Check", "State"), rows), 0 if ok else StationError.exit_code)
@@ -124,19 +113,9 @@ def _fault_of(step: Callable[[], object]) -> Cause | None:
 
 def _ask(socket: Path, account: str) -> bool:
     """This admits nobody, so it trusts whichever account made the socket."""
+    from reguise.login import client
+
     try:
         return client.ask(str(socket), os.lstat(socket).st_uid, account, lambda text: tell(text) if text else None)
     except OSError as error:
         raise StationError(NO_SERVICE(path=socket, why=error.strerror or error)) from error
-
-
-def _agreed(plan: Plan, files: list[str], dry_run: bool, yes: bool) -> bool:
-    tell("\n".join([*files, *(f"Run {shlex.join(command)}" for command in plan.commands)]))
-    if not dry_run:
-        confirm("Make these changes?", yes)
-    return not dry_run
-
-
-def _reply(plan: Plan, dry_run: bool, done: str) -> Reply:
-    data = {"changed": bool(plan.files) and not dry_run, "files": list(plan.files), "commands": plan.commands}
-    return Reply(data, "Nothing was changed." if dry_run else done)

@@ -1,1 +1,1 @@
-"""Logging in to Linux by face: the client that PAM runs, the service that it asks, and their installation."""
+"""Logging in to Linux by face: the client that PAM runs, and the service that it asks."""

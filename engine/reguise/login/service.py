@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import math
 import os
 import pwd
 import socket
@@ -24,7 +25,7 @@ from reguise.files import writing
 from reguise.login.client import LONGEST_LINE, peer_uid
 from reguise.login.ownership import require_safe
 from reguise.station.attempts import logins, running
-from reguise.station.attempts.policy import Outcome
+from reguise.station.attempts.policy import Attempt, Outcome
 from reguise.station.facade import Station
 from reguise.station.history.activity import Action
 from reguise.station.upkeep.demo import sample_people
@@ -35,16 +36,14 @@ HANDOVER_SECONDS = 0.5
 WAKING_SECONDS, BLACK_SECONDS, NOBODY_SECONDS = 3.0, 1.2, 4.0
 """How long the password is kept waiting for a first frame, for one that is not black, and for a face."""
 LIDS = Path("/proc/acpi/button/lid")
-_FROM_SYSTEMD = 3
-"""The descriptor of a socket that systemd opened."""
+GNOME_CALLERS, GNOME_MESSAGE_SECONDS = "gdm-", 2.0
+"""GNOME's greeter and lock screen queue PAM's messages, and show each for this long at least."""
 
 OPENING = "Look at the camera."
-REFUSALS = {
-    Outcome.REJECTED: "Face not recognised.",
-    Outcome.NOT_ACQUIRED: "The camera saw no face that it could use.",
-    Outcome.LOCKED: "Face login is locked, after too many failures.",
-}
+REFUSALS = {Outcome.REJECTED: "Face not recognised.", Outcome.LOCKED: "Face login is locked, after too many failures."}
 NOBODY_THERE = Cause("login-nobody-there", "Nobody was at the camera.")
+NOT_TRYING = (NOBODY_THERE.code, "no-answer")
+"""Someone who is away, or who sits still, wants the password and no explanation."""
 SOCKET_TAKEN = Cause("login-socket-taken", "{path} is in use, perhaps by a login service that is already running.")
 
 _log = logging.getLogger(__name__)
@@ -99,7 +98,7 @@ class Service:
         live = Live(on_guidance=caller.guide, camera=_WakingCamera(camera, caller, held))
         attempt = running.verify(store, person, Modality.FACE, live, None, Action.LOGIN)
         if not attempt:
-            caller.say(REFUSALS[attempt.outcome])
+            caller.say(_refusal(attempt))
             return False
         # The account may have been taken from them, or the enrolment replaced by a weaker one, in the meantime.
         now = logins.person_for(store, account)
@@ -112,19 +111,31 @@ class Service:
         require_safe(os.geteuid(), *([video] if video.is_file() else []))
 
 
+def _refusal(attempt: Attempt) -> str:
+    """A cause's first sentence says what happened. The rest is advice, some of it for the window."""
+    if attempt.cause in NOT_TRYING:
+        return ""
+    return REFUSALS.get(attempt.outcome) or f"{str(attempt.reason).partition('. ')[0].rstrip('.')}."
+
+
 class _Caller:
     def __init__(self, connection: socket.socket) -> None:
         connection.settimeout(CALLER_SECONDS)
         self._connection, self._said = connection, ""
         self._first_frame_at: float | None = None
         self._face_seen = False
+        self.hint_seconds = 0.0
+        """The least time for which it shows a message."""
+        self._said_at = -math.inf
 
     def account(self) -> str | None:
         """The one that it asks about, if it may: root may ask about any, and anyone else only about their own."""
-        name = os.fsdecode(self._connection.recv(LONGEST_LINE))
+        line = os.fsdecode(self._connection.recv(LONGEST_LINE))
+        name, _, caller = line[:-1].partition("\t")
+        self.hint_seconds = GNOME_MESSAGE_SECONDS if caller.startswith(GNOME_CALLERS) else 0.0
         with suppress(KeyError, ValueError):
-            if name.endswith("\n") and peer_uid(self._connection) in (0, pwd.getpwnam(name[:-1]).pw_uid):
-                return name[:-1]
+            if line.endswith("\n") and peer_uid(self._connection) in (0, pwd.getpwnam(name).pw_uid):
+                return name
         return None
 
     def send(self, line: str) -> None:
@@ -135,12 +146,16 @@ class _Caller:
 
     def say(self, text: str) -> None:
         """Text that was just said is only a sign of life."""
-        self.send(f"say {text}" if text and text != self._said else "")
-        self._said = text or self._said
+        if text and text != self._said:
+            self._said, self._said_at = text, time.monotonic()
+            self.send(f"say {text}")
+        else:
+            self.send("")
 
     def guide(self, guidance: Guidance) -> None:
         """Signs of life come from the capture itself, so they stop if it hangs."""
-        self.say(guidance.hint)
+        is_prompt = guidance.turn or guidance.nod or guidance.hold
+        self.say(guidance.hint if is_prompt or time.monotonic() - self._said_at >= self.hint_seconds else "")
         self._first_frame_at = self._first_frame_at or time.monotonic()
         self._face_seen |= guidance.box is not None
         black, waited = guidance.hint == str(NO_LIGHT), time.monotonic() - self._first_frame_at
@@ -162,7 +177,7 @@ class _WakingCamera(Camera):
             if time.monotonic() > deadline:
                 raise DeviceError(CAMERA_SILENT)
             self._caller.send("")
-        self._caller.say("" if self.failed else OPENING)
+        self._caller.say("" if self.failed or self._caller.hint_seconds else OPENING)
         yield from super().frames(cancel)
 
 
@@ -171,10 +186,9 @@ def lid_closed() -> bool:
 
 
 def listen(path: Path) -> socket.socket:
-    """The socket that systemd opened, or else a new one that every account may call."""
-    if os.environ.get("LISTEN_PID") == str(os.getpid()):
-        return socket.socket(fileno=_FROM_SYSTEMD)
+    """A socket that every account may call. systemd is told, so that starting the service waits until now."""
     with writing(path):
+        path.parent.mkdir(exist_ok=True)
         if path.is_socket():
             with socket.socket(socket.AF_UNIX) as earlier:
                 if earlier.connect_ex(str(path)):
@@ -183,4 +197,7 @@ def listen(path: Path) -> socket.socket:
             raise StationError(SOCKET_TAKEN(path=path))
         listener = socket.create_server(str(path), family=socket.AF_UNIX)
         path.chmod(0o666)
+    if systemd := os.environ.get("NOTIFY_SOCKET"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notice:
+            notice.sendto(b"READY=1", systemd)
     return listener

@@ -1,5 +1,7 @@
 """A visit: the time for which the kiosk's command runs for someone who was admitted."""
 
+import os
+import shlex
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,6 +21,8 @@ from reguise.storage.store import Store
 START_SECONDS = 3.0
 """A command that ends in an error this soon is taken not to have started."""
 WARNING_SECONDS = 120.0
+WRAPPER = "REGUISE_VISIT_WRAPPER"
+"""The locked-down kiosk names a program here that confines the visitors' program, whichever the operator chooses."""
 
 
 class VisitEnd(Enum):
@@ -64,7 +68,7 @@ class Visit:
         """
         variables = {"REGUISE_NAME": self.admitted.name, "REGUISE_NUMBER": self.admitted.number or ""}
         try:
-            command = KioskCommand(self._command, variables)
+            command = KioskCommand([*shlex.split(os.environ.get(WRAPPER, "")), *self._command], variables)
         except StationError as error:
             raise self._not_started(error) from error
         try:

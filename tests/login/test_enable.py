@@ -12,7 +12,8 @@ import pytest
 
 import reguise
 from reguise import Station
-from reguise.login import client, install
+from reguise.login import client
+from reguise.system import login as install
 from support.pam import STRANGER
 
 SERVICE_ACCOUNT = "daemon"
@@ -45,14 +46,24 @@ def test_enable_shows_its_changes_and_disable_undoes_them(system, station, cli):
     assert system.files() == before
 
 
-def test_the_units_are_valid_whatever_the_stations_path(system, tpm, cli, tmp_path, monkeypatch):
+def test_the_unit_is_valid_whatever_the_stations_path(system, tpm, cli, tmp_path, monkeypatch):
     monkeypatch.setenv("REGUISE_HOME", str(tmp_path / 'a "100%" odd\nname'))
     Station.init(keys="tpm")
     assert cli("login", "enable", *system.options).code == 0
-    units = [system.root / "etc/systemd/system" / unit for unit in install.UNITS]
-    assert "SupplementaryGroups=video tss\n" in units[1].read_text()
-    verified = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
+    unit = system.root / install.SERVICE
+    assert "SupplementaryGroups=video tss\n" in unit.read_text()
+    verified = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
     assert (verified.returncode, "reguise-login" in verified.stderr) == (0, False), verified.stderr
+
+
+@pytest.mark.parametrize("command", ["enable", "disable"])
+def test_the_last_releases_socket_unit_is_removed(command, system, station, cli):
+    (old := system.root / install.OLD_SOCKET).write_text(
+        "[Socket]\nListenStream=/x\n[Install]\nWantedBy=sockets.target\n"
+    )
+    subprocess.run(["systemctl", f"--root={system.root}", "enable", old.name], check=True)
+    assert cli("login", command, *(system.options if command == "enable" else system.options[:2])).code == 0
+    assert not any(path.name == old.name for path in system.files())
 
 
 def test_a_stack_that_was_edited_by_hand_is_left_alone(system, station, cli):
