@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from reguise.capture.recordings import Recording
-from reguise.voice.live.challenge import DIGITS, LENGTH, Answer, draw_prompt, enrolment_prompts
+from reguise.voice.live.challenge import DIGITS, LENGTH, Answer, draw_prompt
 from reguise.voice.live.collector import LIVE_EVIDENCE
 from reguise.voice.live.digits import DigitRecogniser, Word
 from support.speakers import RATE, pause, reading
@@ -36,10 +36,13 @@ def test_prompts_are_new_each_time_and_use_every_digit_in_every_place_but_never_
     assert not any(first == second for prompt in prompts for first, second in itertools.pairwise(prompt))
 
 
-def test_any_two_enrolment_prompts_in_a_row_hold_every_digit():
-    for first, second in itertools.pairwise(itertools.islice(enrolment_prompts(), 50)):
-        assert len(first) == LENGTH
-        assert set(first + second) == set(DIGITS)
+def test_a_word_that_is_only_like_its_digit_counts_as_the_forty_of_forty_two_does():
+    answer = Answer("42697385")
+    for place, digit in enumerate(answer.prompt):
+        tens = place % 2 == 0
+        chances = 0.05 + 0.5 * np.eye(10)[int(digit)] if tens else np.eye(10)[int(digit)]
+        answer.add(Word(place, place + 1, chances, float(tens)))
+    assert answer.best.evidence >= LIVE_EVIDENCE
 
 
 @pytest.mark.parametrize(

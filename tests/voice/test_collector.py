@@ -123,7 +123,7 @@ def test_the_digits_are_shown_at_once_and_reading_them_ends_the_attempt_promptly
     assert -0.3 < len(guidance) / 10 - len(right(first.digits)) / RATE < 0.5
     (sample,) = collector.samples()
     assert sample.weight > 2
-    assert sample.media is None
+    assert sample.media.seconds >= sample.weight
 
 
 @pytest.mark.parametrize(
@@ -142,8 +142,10 @@ def test_people_may_read_in_their_own_way(builtin, answer):
 
 
 def test_a_misread_string_is_retried_with_new_digits(builtin):
-    collector, prompts = attempt(builtin, in_turn(wrong, right))
-    assert (len(prompts), len(collector.samples())) == (2, 1)
+    collector = builtin.collector(CaptureOptions(Purpose.VERIFY))
+    advice = {step.digits: step.advice for step in converse(collector, in_turn(wrong, right)) if step.digits}
+    assert (len(advice), len(collector.samples())) == (2, 1)
+    assert "one by one" in list(advice.values())[1]
 
 
 @pytest.mark.parametrize(
@@ -231,11 +233,47 @@ def test_without_the_challenge_any_speech_will_do_and_an_unsure_attempt_listens_
     assert len(collector.samples()) == 3
 
 
-@pytest.mark.parametrize("answer", [right, wrong])
-def test_an_enrolment_reads_every_digit_forgives_mistakes_and_keeps_the_recording(builtin, answer):
-    collector = builtin.collector(CaptureOptions(Purpose.ENROLL))
-    guidance = converse(collector, answer)
+def test_a_slow_readers_soft_words_are_all_kept(builtin):
+    def answer(gap):
+        def sound(digits):
+            words = [digit("john", value) * (0.4 if place % 2 else 1) for place, value in enumerate(digits)]
+            return np.concatenate([np.pad(word, (round(gap * RATE), 0)) for word in words])
+
+        return attempt(builtin, sound)[0].samples()[0].weight
+
+    assert answer(gap=1.2) > 0.9 * answer(gap=0.2)
+
+
+def enrolment(engine, answer, air=None):
+    collector = engine.collector(CaptureOptions(Purpose.ENROLL))
+    guidance = converse(collector, answer, air)
     assert guidance[-1].progress == 1
-    assert set("".join(step.digits for step in guidance)) == set("0123456789")
-    (sample,) = collector.samples()
-    assert sample.media.seconds > sample.weight >= builtin.needs(Purpose.ENROLL).live
+    return collector, guidance
+
+
+def television(loudness):
+    programme = joined(*(said("cori", number) for number in range(1, 9))).samples
+    return Air(programme * loudness * right("0123456789").std() / programme.std())
+
+
+def test_an_enrolment_takes_about_twenty_seconds_and_keeps_the_recordings(builtin):
+    collector, guidance = enrolment(builtin, right)
+    assert len(guidance) / 10 < 22
+    assert sum(sample.weight for sample in collector.samples()) >= builtin.needs(Purpose.ENROLL).live
+    assert all(sample.media.seconds >= sample.weight for sample in collector.samples())
+
+
+def test_an_enrolment_waits_for_someone_who_is_late_and_forgives_a_slip(builtin):
+    collector, _ = enrolment(builtin, in_turn(silent, wrong, *[right] * 5))
+    assert sum(sample.weight for sample in collector.samples()) >= builtin.needs(Purpose.ENROLL).live
+
+
+@pytest.mark.parametrize(("answer", "loudness"), [(wrong, 0), (silent, 1), (right, 1)])
+def test_nobody_is_enrolled_who_does_not_answer_or_whom_a_television_drowns(builtin, answer, loudness):
+    collector, _ = enrolment(builtin, answer, television(loudness) if loudness else None)
+    with pytest.raises(NotAcquired, match=r"digits|television"):
+        collector.samples()
+
+
+def test_a_quiet_television_does_not_stop_an_enrolment(builtin):
+    assert enrolment(builtin, right, television(0.1))[0].samples()

@@ -10,10 +10,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from reguise.arrays import Array
+from reguise.errors import Cause
 from reguise.voice import spectrum
 from reguise.voice.embedding import SpeakerNetwork
-from reguise.voice.spectrum import FRAMES_PER_SECOND
+from reguise.voice.spectrum import FRAMES_PER_SECOND, Bands
 from reguise.voice.speech import Speech
+
+RIVAL_TALKER = Cause("rival-talker", "Someone else can be heard, or a television. Try again where it is quiet.")
 
 NETWORK = SpeakerNetwork("voice-embedding-2.onnx", floor=1e-4)
 """Every released engine describes the speech that this network chooses. So it stays, as do the limits below, whatever
@@ -29,6 +32,7 @@ _FAR_DECIBELS = 12
 """Speech that is quieter still is no more likely to be another talker's."""
 _SYLLABLE_FRAMES = 10
 _PHRASE_FRAMES = 61
+_MIN_RIVAL_SECONDS, _RIVAL_DECIBELS, _RIVAL_COSINE = 0.4, 7, 0.6
 
 
 def near_talker(speech: Speech) -> Speech:
@@ -45,6 +49,17 @@ def near_talker(speech: Speech) -> Speech:
     far_voice, near_voice = (NETWORK.embeddings(speech.powers[frames]).mean(axis=0) for frames in (far, near))
     same = far_voice @ near_voice >= np.interp(evidence, (MIN_EVIDENCE, FULL_EVIDENCE), SAME_TALKER)
     return speech if same else replace(speech, spoken=near)
+
+
+def is_rival(other: Bands, speaker: Bands) -> bool:
+    """Whether `other` is a second person's speech, and loud enough to become part of the speaker's voice."""
+    if min(len(other), len(speaker)) < _MIN_RIVAL_SECONDS * FRAMES_PER_SECOND:
+        return False
+    other_power, speaker_power = (powers.mean(axis=0) @ spectrum.deemphasis() for powers in (other, speaker))
+    if other_power < speaker_power * 10 ** (-_RIVAL_DECIBELS / 10):
+        return False
+    other_voice, own_voice = (NETWORK.embeddings(powers).mean(axis=0) for powers in (other, speaker))
+    return bool(other_voice @ own_voice < _RIVAL_COSINE)
 
 
 def _phrase_levels(speech: Speech) -> Array:

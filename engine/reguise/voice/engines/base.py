@@ -72,7 +72,7 @@ class VoiceSample(Sample):
 
 class VoiceEngine(Engine[Recording]):
     cohort_size = COHORT_SIZE
-    to_enroll = Needs(least=5.0, live=15.0)
+    to_enroll = Needs(least=5.0, live=10.0)
     to_verify = Needs(least=0.8, live=3.5)
     noisy_seconds = 0.0
     """The speech at which half of a description is chance, for an engine whose scores do not allow for that."""

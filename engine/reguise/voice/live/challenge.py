@@ -8,7 +8,6 @@ recogniser is. By Markov's inequality, such a sound reaches an evidence of N at 
 """
 
 import secrets
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reguise.voice.live.digits import Word
@@ -20,9 +19,11 @@ _CHOICES = len(DIGITS) - 1
 _UNHEARD = 0.04
 """The share of a stake that goes on a digit's being skipped, or missed by the recogniser."""
 _EXTRA = 0.06
-"""And on a clear digit's being a slip or a repeat."""
+"""The share that goes on a clear digit's being a slip or a repeat."""
+_ASIDE = 0.5
+"""The share that goes on any other word's being no part of the answer. It may be the "forty" of "forty-two"."""
 _DOUBT = 0.1
-"""And on the recogniser's being no better than a guess."""
+"""The share that goes on the recogniser's being no better than a guess."""
 
 
 def draw_prompt() -> str:
@@ -31,15 +32,6 @@ def draw_prompt() -> str:
     while len(prompt) < LENGTH:
         prompt += secrets.choice(DIGITS.replace(prompt[-1], "") if prompt else DIGITS)
     return prompt
-
-
-def enrolment_prompts() -> Iterator[str]:
-    """Each has the digits that have been read least, so any two in a row hold all ten."""
-    random, left_out = secrets.SystemRandom(), set[str]()
-    while True:
-        chosen = [*left_out, *random.sample(sorted(set(DIGITS) - left_out), LENGTH - len(left_out))]
-        left_out = set(DIGITS) - set(chosen)
-        yield "".join(random.sample(chosen, LENGTH))
 
 
 @dataclass(frozen=True)
@@ -67,13 +59,13 @@ class Answer:
 
     def add(self, word: Word) -> None:
         # The stake on a late start falls off slowly, so that a false start or a greeting costs little.
-        starting = self._unstarted * (1 - word.other) / (1.5 + self.digits_heard)
+        starting = self._unstarted * (1 - _ASIDE * word.other) / (1.5 + self.digits_heard)
         self._unstarted -= starting
         self.digits_heard += 1 - word.other
         waiting = [_better(self._partial[0], Reading(starting)), *self._partial[1:]]
         for place in range(1, len(waiting)):
             waiting[place] = _better(waiting[place], _scaled(waiting[place - 1], _UNHEARD))
-        extra = _EXTRA + (1 - 2 * _EXTRA) * word.other
+        extra = _EXTRA + (_ASIDE - _EXTRA) * word.other
         self._partial = [_scaled(reading, (1 - _UNHEARD) * extra) for reading in waiting]
         for used, (digit, before) in enumerate(zip(self.prompt, waiting, strict=True), start=1):
             odds = _CHOICES * ((1 - _DOUBT) * float(word.digits[int(digit)]) + _DOUBT / len(DIGITS))

@@ -1,4 +1,4 @@
-"""Gathers a voice from a microphone: any speech, digits read to enrol, or the answer to a challenge."""
+"""Gathers a voice from a microphone: the answer to a challenge, or any speech from someone who is excused."""
 
 import threading
 from collections.abc import Generator
@@ -9,15 +9,20 @@ from reguise.capture.microphone import listen
 from reguise.capture.recordings import Recording
 from reguise.engines.base import CaptureOptions, Collector, Guidance, Purpose, Sample
 from reguise.errors import Cause, NotAcquired, Spoof
+from reguise.voice.engines.agreement import total_seconds
 from reguise.voice.engines.base import VoiceEngine
 from reguise.voice.live import challenge
 from reguise.voice.live.challenge import Answer
 from reguise.voice.live.digits import DigitRecogniser
 from reguise.voice.live.listening import Listener
+from reguise.voice.talkers import RIVAL_TALKER
 
 WRONG_DIGITS = Cause(
     "wrong-digits", "The digits that were shown were not heard. Read them aloud in English, one by one."
 )
+SAY_DIGITS = "Say these digits: {digits}"
+ONE_BY_ONE = "That was not clear. Say each digit by itself, one by one."
+A_FEW_MORE = "A few more."
 
 LIVE_EVIDENCE = 1_000
 """An attempt's evidence is the product of its rounds', so a recording reaches this at most 1 time in as many."""
@@ -26,6 +31,7 @@ USABLE_EVIDENCE = 100
 KEPT_STAKE = 0.3
 """The share of the evidence that is not staked on a round, so that a stumble can be made up for."""
 MOST_ROUNDS = 3
+"""Of an attempt. An enrolment gives up after this many in a row that give no sample."""
 
 ROUND_SECONDS = 20.0
 SILENT_SECONDS = 10.0
@@ -34,14 +40,15 @@ READING_SECONDS = 4.0
 """A person may be silent for this long, before or among the digits."""
 FINISHED_SECONDS = 1.2
 """The pause that ends a reading that is about as long as the prompt."""
+RIVAL_SECONDS = 0.7
+"""An enrolment listens for this long after each answer, to hear whether anyone else is speaking."""
+_USUAL_ANSWER_SECONDS = 3.0
 _LAG_SECONDS = 10.0
 """Rounds are timed by the sound itself, which a busy machine takes in late."""
 
 
-def voice_collector(engine: VoiceEngine, terms: CaptureOptions) -> Collector[Recording]:
-    if not terms.challenge:
-        return AnySpeech(engine, terms)
-    return DigitEnrolment(engine) if terms.purpose is Purpose.ENROLL else DigitChallenge(engine, terms)
+def voice_collector(engine: VoiceEngine, options: CaptureOptions) -> Collector[Recording]:
+    return DigitChallenge(engine, options) if options.challenge else AnySpeech(engine, options)
 
 
 def microphone_test(name: str, cancel: threading.Event) -> Generator[Guidance, None, None]:
@@ -58,9 +65,9 @@ def microphone_test(name: str, cancel: threading.Event) -> Generator[Guidance, N
 class AnySpeech:
     """It proves nothing about liveness."""
 
-    def __init__(self, engine: VoiceEngine, terms: CaptureOptions) -> None:
-        self._engine, self._terms = engine, terms
-        self._wanted = engine.needs(terms.purpose).live
+    def __init__(self, engine: VoiceEngine, options: CaptureOptions) -> None:
+        self._engine, self._options = engine, options
+        self._wanted = engine.needs(options.purpose).live
         self._listener = Listener()
         self._samples: list[Sample] = []
         self.patience = 5 + 3 * self._wanted
@@ -75,20 +82,20 @@ class AnySpeech:
 
     def samples(self) -> list[Sample]:
         try:
-            return [*self._samples, _sample(self._engine, self._listener.recording(), self._terms.purpose)]
+            return [*self._samples, _sample(self._engine, self._listener.recording(), self._options.purpose)]
         except NotAcquired:
             if not self._samples:
                 raise
             return self._samples
 
     def _wants_more(self) -> bool:
-        if self._terms.purpose is Purpose.ENROLL or len(self._samples) + 1 >= MOST_ROUNDS:
+        if self._options.purpose is Purpose.ENROLL or len(self._samples) + 1 >= MOST_ROUNDS:
             return False
         try:
             samples = [*self._samples, _sample(self._engine, self._listener.recording(), Purpose.VERIFY)]
         except NotAcquired:
             return False
-        if unsure := self._terms.is_near_miss(samples):
+        if unsure := self._options.is_near_miss(samples):
             self._samples = samples
         return unsure
 
@@ -96,9 +103,10 @@ class AnySpeech:
 class Round:
     """One prompt, and the sound from the moment that it was drawn."""
 
-    def __init__(self, prompt: str, preface: str = "") -> None:
+    def __init__(self, prompt: str, preface: str = "", pause_after: float = 0.0) -> None:
+        """It goes on for `pause_after` seconds after a whole answer."""
         self.answer, self.listener = Answer(prompt), Listener(quiet_seconds=READING_SECONDS)
-        self._preface, self._recogniser = preface, DigitRecogniser()
+        self._preface, self._pause_after, self._recogniser = preface, pause_after, DigitRecogniser()
         self._last_word_at = 0.0
 
     def hear(self, block: Recording) -> None:
@@ -115,7 +123,7 @@ class Round:
     def over(self) -> bool:
         best, heard, seconds = self.answer.best, self.answer.digits_heard, self.listener.seconds
         if best.complete and best.evidence >= LIVE_EVIDENCE:
-            return True
+            return seconds >= best.words[-1].end + self._pause_after
         if self.silent:
             return seconds > SILENT_SECONDS
         # Someone who stops one digit short may only be looking at the screen.
@@ -128,41 +136,18 @@ class Round:
 
     def guidance(self, progress: float, speech_seconds: float) -> Guidance:
         prompt, advice, level = self.answer.prompt, self.listener.hint or self._preface, self.listener.level
-        hint = f"{advice} Say these digits: {' '.join(prompt)}".lstrip()
+        hint = f"{advice} {SAY_DIGITS.format(digits=' '.join(prompt))}".lstrip()
         return Guidance(hint, progress, digits=prompt, advice=advice, level=level, speech_seconds=speech_seconds)
 
 
-class DigitEnrolment:
-    """Reading digits makes the enrolment sound like the attempts. Any speech counts, misread or not."""
-
-    def __init__(self, engine: VoiceEngine) -> None:
-        self._engine, self._wanted = engine, engine.needs(Purpose.ENROLL).live
-        self._prompts = challenge.enrolment_prompts()
-        self._round, self._listener = Round(next(self._prompts)), Listener()
-        self.patience = _LAG_SECONDS + 6 * self._wanted
-
-    def feed(self, piece: Recording, at: float) -> Guidance:
-        self._round.hear(piece)
-        self._listener.hear(piece)
-        speech, over = self._listener.speech_seconds, self._round.over
-        # It waits for the end of the string, but not for long.
-        if (over and speech >= self._wanted) or speech >= self._wanted + READING_SECONDS:
-            return Guidance("", 1, speech_seconds=speech)
-        if over and not self._round.silent:
-            self._round = Round(next(self._prompts))
-        return self._round.guidance(min(0.95, speech / self._wanted), speech)
-
-    def samples(self) -> list[Sample]:
-        return [_sample(self._engine, self._listener.recording(), Purpose.ENROLL)]
-
-
 class DigitChallenge:
-    """Only the words that gave evidence are described, so the voice that is matched is the one that answered."""
+    """Only the words that gave evidence are described, so the voice that counts is the one that answered."""
 
-    def __init__(self, engine: VoiceEngine, terms: CaptureOptions) -> None:
-        self._engine, self._unsure = engine, terms.is_near_miss
-        self._round: Round | None = Round(challenge.draw_prompt())
-        self._rounds = 0
+    def __init__(self, engine: VoiceEngine, options: CaptureOptions) -> None:
+        self._engine, self._options = engine, options
+        self._enrolling, self._needs = options.purpose is Purpose.ENROLL, engine.needs(options.purpose)
+        self._round: Round | None = self._new_round("")
+        self._rounds = self._stumbles_in_a_row = 0
         self._evidence = 1.0
         self._samples: list[Sample] = []
         self._failure: NotAcquired | Spoof | None = None
@@ -173,50 +158,64 @@ class DigitChallenge:
             current.hear(piece)
             if current.over:
                 self._close(current)
-                self._round = self._next_after(current)
+                self._round = self._new_round(self._preface()) if self._goes_on(current) else None
                 self.patience = at + ROUND_SECONDS + _LAG_SECONDS
-        speech = sum(sample.weight for sample in self._samples)
+        speech = total_seconds(self._samples)
         if not (current := self._round):
             return Guidance("", 1, speech_seconds=speech)
-        progress = min(0.95, current.answer.digits_heard / challenge.LENGTH)
-        return current.guidance(progress, speech + current.listener.speech_seconds)
+        progress = min(1.0, current.answer.digits_heard / challenge.LENGTH)
+        if self._enrolling:
+            progress = (speech + progress * _USUAL_ANSWER_SECONDS) / (self._needs.live + _USUAL_ANSWER_SECONDS)
+        return current.guidance(min(0.95, progress), speech + current.listener.speech_seconds)
 
     def samples(self) -> list[Sample]:
         if self._round:
             self._close(self._round)
             self._round = None
-        if self._evidence < LIVE_EVIDENCE:
-            raise self._failure or Spoof(WRONG_DIGITS)
+        if self._evidence < LIVE_EVIDENCE or (self._enrolling and total_seconds(self._samples) < self._needs.least):
+            failure = self._failure or Spoof(WRONG_DIGITS)
+            raise NotAcquired(failure.cause) if self._enrolling else failure
         return self._samples
 
-    def _close(self, ended: Round) -> None:
-        """Once the attempt is shown to be live it stays so: later rounds only add speech."""
-        best, self._rounds = ended.answer.best, self._rounds + 1
-        gain, before = KEPT_STAKE + (1 - KEPT_STAKE) * best.evidence, len(self._samples)
-        if best.evidence >= USABLE_EVIDENCE:
-            spoken = ended.listener.only([(word.start, word.end) for word in best.words])
-            try:
-                self._samples.append(self._engine.sample(spoken, Purpose.VERIFY))
-                self._failure = None
-            except NotAcquired as refusal:
-                self._failure = refusal
-        elif not ended.silent:
-            self._failure = Spoof(WRONG_DIGITS)
-        elif self._rounds == 1:
-            self._failure = NotAcquired(ended.listener.silence)
-        usable = len(self._samples) > before
-        if self._evidence < LIVE_EVIDENCE:
-            self._evidence *= gain if usable else min(gain, 1)
+    def _new_round(self, preface: str) -> Round:
+        return Round(challenge.draw_prompt(), preface, RIVAL_SECONDS if self._enrolling else 0)
 
-    def _next_after(self, ended: Round) -> Round | None:
+    def _close(self, ended: Round) -> None:
+        """Once the capture is shown to be live it stays so: later rounds only add speech."""
+        self._rounds += 1
+        gain = KEPT_STAKE + (1 - KEPT_STAKE) * ended.answer.best.evidence
+        try:
+            self._samples.append(self._sample_of(ended))
+            self._failure, self._stumbles_in_a_row = None, 0
+        except (NotAcquired, Spoof) as failure:
+            gain, self._stumbles_in_a_row = min(gain, 1), self._stumbles_in_a_row + 1
+            # Falling silent does not take back a wrong answer.
+            if self._rounds == 1 or self._enrolling or not ended.silent:
+                self._failure = failure
+        if self._evidence < LIVE_EVIDENCE:
+            self._evidence *= gain
+
+    def _sample_of(self, ended: Round) -> Sample:
+        reading = ended.answer.best
+        if reading.evidence < USABLE_EVIDENCE:
+            raise NotAcquired(ended.listener.silence) if ended.silent else Spoof(WRONG_DIGITS)
+        if self._enrolling and ended.listener.hears_rival(reading.words):
+            raise NotAcquired(RIVAL_TALKER)
+        return _sample(self._engine, ended.listener.only(reading.words), self._options.purpose)
+
+    def _goes_on(self, ended: Round) -> bool:
+        speech = total_seconds(self._samples)
+        if self._enrolling:
+            return speech < self._needs.live and self._stumbles_in_a_row < MOST_ROUNDS
         if ended.silent or self._rounds >= MOST_ROUNDS:
-            return None
-        if self._evidence >= LIVE_EVIDENCE:
-            short = sum(sample.weight for sample in self._samples) < self._engine.needs(Purpose.VERIFY).least
-            return Round(challenge.draw_prompt(), "A few more.") if short or self._unsure(self._samples) else None
-        refused = isinstance(self._failure, NotAcquired)
-        return Round(challenge.draw_prompt(), str(self._failure) if refused else "That was not clear.")
+            return False
+        return self._evidence < LIVE_EVIDENCE or speech < self._needs.least or self._options.is_near_miss(self._samples)
+
+    def _preface(self) -> str:
+        if isinstance(self._failure, Spoof):
+            return ONE_BY_ONE
+        return str(self._failure) if self._failure else A_FEW_MORE
 
 
 def _sample(engine: VoiceEngine, recording: Recording, purpose: Purpose) -> Sample:
-    return replace(engine.sample(recording, purpose), media=recording if purpose is Purpose.ENROLL else None)
+    return replace(engine.sample(recording, purpose), media=recording)

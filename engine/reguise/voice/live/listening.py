@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from reguise.arrays import Array
 from reguise.capture.recordings import Recording
 from reguise.errors import Cause
+from reguise.voice.live.digits import Word
 from reguise.voice.spectrum import FRAMES_PER_SECOND
 from reguise.voice.speech import NO_SIGNAL, NO_SPEECH, find_speech
+from reguise.voice.talkers import is_rival
 
 TOO_LOUD = "Too loud. Move back from the microphone."
 
@@ -17,7 +20,7 @@ _CLIPPED_SHARE = 0.01
 _CLIPPING_HINT_SECONDS = 1.0
 _ANALYSIS_SECONDS = 0.3
 _WORD_MARGINS = (0.04, 0.06)
-_PAUSE_SECONDS = 0.3
+_ECHO_MARGINS = (0.1, 0.15)
 
 
 class Listener:
@@ -72,21 +75,23 @@ class Listener:
             return Recording(np.zeros(0), 16_000)
         return Recording(np.concatenate([block.samples for block in self._blocks]), self._blocks[0].rate)
 
-    def only(self, words: Sequence[tuple[float, float]]) -> Recording:
-        """The recording without any speech but these words, given by their start and end in seconds.
-
-        Some of each pause stays, as the room's noise is judged from it.
-        """
+    def only(self, words: Sequence[Word]) -> Recording:
+        """These words, joined with no pauses. Between long pauses, a soft word would be taken for a far talker's."""
         whole = self.recording()
-        times = np.arange(int(whole.seconds * FRAMES_PER_SECOND) + 1)[:, None] / FRAMES_PER_SECOND
-        starts, ends = np.transpose(words)
+        kept = _within(words, np.arange(len(whole.samples)) / whole.rate, _WORD_MARGINS)
+        return Recording(whole.samples[kept], whole.rate)
 
-        def within(before: float, after: float) -> NDArray[np.bool_]:
-            return np.asarray(((times >= starts - before) & (times < ends + after)).any(axis=1))
+    def hears_rival(self, words: Sequence[Word]) -> bool:
+        """Whether someone else, such as a television, speaks between these words and nearly as loudly."""
+        speech = find_speech(self.recording())
+        times = speech.spoken / FRAMES_PER_SECOND
+        own, rest = _within(words, times, _WORD_MARGINS), ~_within(words, times, _ECHO_MARGINS)
+        return is_rival(speech.powers[speech.spoken[rest]], speech.powers[speech.spoken[own]])
 
-        pauses = within(_PAUSE_SECONDS, _PAUSE_SECONDS)
-        pauses[find_speech(whole).spoken] = False
-        kept = within(*_WORD_MARGINS) | pauses
-        return Recording(
-            whole.samples[kept[np.arange(len(whole.samples)) * FRAMES_PER_SECOND // whole.rate]], whole.rate
-        )
+
+def _within(words: Sequence[Word], times: Array, margins: tuple[float, float]) -> NDArray[np.bool_]:
+    """Which times lie in a word, or within the margins before and after it."""
+    inside = np.zeros(len(times), bool)
+    for word in words:
+        inside |= (times >= word.start - margins[0]) & (times < word.end + margins[1])
+    return inside
