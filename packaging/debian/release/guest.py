@@ -40,8 +40,8 @@ echo 'd /run/rig 0777' >/etc/tmpfiles.d/rig.conf
 mkdir -p /etc/systemd/system.conf.d
 printf '[Manager]\\nDefaultTimeoutStartSec=600\\n' >/etc/systemd/system.conf.d/rig.conf
 for name in agent camera; do
-    printf '[Service]\\nEnvironment=HOME=/root LANG=C.UTF-8\\nExecStart=python3 /opt/rig/%s.py\\nRestart=always\\nRestartSec=3
-[Install]\\nWantedBy=multi-user.target\\n' $name >/etc/systemd/system/rig-$name.service
+    printf '%s\\n' [Service] 'Environment=HOME=/root LANG=C.UTF-8' "ExecStart=python3 /opt/rig/$name.py" \\
+        Restart=always [Install] WantedBy=multi-user.target >/etc/systemd/system/rig-$name.service
 done
 systemctl enable rig-agent
 systemctl mask apt-daily.timer apt-daily-upgrade.timer man-db.timer e2scrub_reap.service
@@ -81,7 +81,8 @@ class Guest:
             -append 'root=/dev/vda rw console=ttyS0 mitigations=off quiet sysctl.kernel.sysrq=1'
             -device qemu-xhci -device usb-tablet -chardev socket,id=tpm,path=tpm/socket
             -tpmdev emulator,id=tpm,chardev=tpm -device tpm-tis,tpmdev=tpm -device virtio-serial
-            -chardev socket,id=agent,path=agent.socket,server=on,wait=off -device virtserialport,chardev=agent,name=agent
+            -chardev socket,id=agent,path=agent.socket,server=on,wait=off
+            -device virtserialport,chardev=agent,name=agent
             -qmp unix:qmp.socket,server=on,wait=off -serial file:serial.log -pidfile qemu.pid -daemonize"""
         self._run("nice", "-n5", "qemu-system-x86_64", "-kernel", kernel, "-initrd", initrd, *shlex.split(options))
         self.sh("systemctl is-system-running --wait", may_fail=True)

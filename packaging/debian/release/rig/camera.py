@@ -9,7 +9,8 @@ from pathlib import Path
 VIDIOC_S_FMT, CHOICE = 0xC0D05605, Path("/run/rig/frame")
 
 camera = os.open("/dev/video0", os.O_RDWR)
-fcntl.ioctl(camera, VIDIOC_S_FMT, struct.pack("I4xII4sIIII", 2, 640, 480, b"YUYV", 1, 1280, 614400, 8).ljust(208, b"\0"))
+video_format = struct.pack("I4xII4sIIII", 2, 640, 480, b"YUYV", 1, 1280, 614400, 8)
+fcntl.ioctl(camera, VIDIOC_S_FMT, video_format.ljust(208, b"\0"))
 while True:
     name = CHOICE.read_text().strip() if CHOICE.exists() else ""
     os.write(camera, Path("/opt/rig/frames", name or "ada/0_0").read_bytes())

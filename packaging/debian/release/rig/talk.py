@@ -1,4 +1,4 @@
-"""In the guest: talk.py [PATTERN=KEYS]... -- COMMAND runs it on a terminal, and types each answer when it is asked for."""
+"""In the guest: talk.py [PATTERN=KEYS]... -- COMMAND runs it on a terminal, and types each answer when asked."""
 
 import os
 import pty
