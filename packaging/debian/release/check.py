@@ -201,7 +201,8 @@ def at_console(guest: Guest, command: str, *, on_screen: bool = True) -> str:
 
 def sit(guest: Guest, who: str = "ada", *, still: bool = False) -> None:
     """Put a head at the camera. The service and the client are first given time limits that an emulator can meet."""
-    guest.sh(f"""echo {who} >/run/rig/who; echo {who}/0_0 >/run/rig/frame; {"touch" if still else "rm -f"} /run/rig/still
+    guest.sh(f"""echo {who} >/run/rig/who; echo {who}/0_0 >/run/rig/frame
+        {"touch" if still else "rm -f"} /run/rig/still
         sed -i -E 's/^(SILENT|MOST)_SECONDS = .*/\\1_SECONDS = 900/' /usr/local/libexec/reguise-login
         mkdir -p /run/systemd/system/reguise-login.service.d
         printf '%s\\n' [Service] ExecStart= 'ExecStart=/usr/lib/reguise/bin/python3 -I /opt/rig/slow_service.py' \\

@@ -46,6 +46,9 @@ class Tally:
         whole = min(FIRST_WAIT << min(self.failures - FREE_FAILURES, 16), LONGEST_WAIT)
         return max(0, math.ceil(whole - max(0.0, now - self.tried_at)))
 
+    def unanswered_lately(self, now: float) -> list[float]:
+        return [at for at in self.unanswered_at if abs(now - at) < UNANSWERED_SECONDS]
+
     def vouches(self, now: float) -> bool:
         return not self.failures and self.tried_at is not None and 0 <= now - self.tried_at < VOUCHES_SECONDS
 
@@ -90,7 +93,7 @@ class Lockout:
     def count_unanswered(self, session: Session) -> None:
         """For a prompt that was shown to someone who sat still, or whose device failed. Raises `Locked`."""
         tally, now = self.require_open(session), time.time()
-        recent = [at for at in tally.unanswered_at if abs(now - at) < UNANSWERED_SECONDS]
+        recent = tally.unanswered_lately(now)
         if len(recent) < FREE_UNANSWERED:
             session.commit(self.record(replace(tally, unanswered_at=[*recent, now])))
         else:

@@ -1,9 +1,12 @@
 """Whose face may log in to a Linux account. It must be enough alone, since PAM asks for no PIN."""
 
+import time
+
 from reguise.engines.listing import Modality
 from reguise.errors import Cause
 from reguise.settings import Settings
 from reguise.station.attempts import policy
+from reguise.station.attempts.lockout import FREE_UNANSWERED, lockout_of
 from reguise.station.members import people
 from reguise.station.members.people import Person
 from reguise.station.records import PersonRecord, account_label
@@ -31,10 +34,16 @@ def standing(person: Person) -> Cause | None:
 
 
 def person_for(store: Store, account: str) -> Person | None:
-    """The person who may try. A restore can leave two with one account, and then neither may."""
+    """The person who may try. A restore can leave two with one account, and then neither may.
+
+    Someone who keeps choosing the password is not prompted for a while, since sitting still again would be a failure.
+    """
     with store.session() as session:
         found = session.find(account_label(account))
         if len(found) != 1 or not found[0].head:
+            return None
+        tally = lockout_of(found[0].subject, Modality.FACE).read(session)
+        if len(tally.unanswered_lately(time.time())) >= FREE_UNANSWERED:
             return None
         person = people.view(session, PersonRecord.of(found[0]))
     return None if obstacle(person) else person
