@@ -58,7 +58,7 @@ def timings(station: Station) -> dict[str, float]:
         "verify, library": milliseconds(lambda: station.verify("Ada", "face", PHOTO), 21),
         "identify, library": milliseconds(lambda: station.identify(PHOTO), 21),
         "its search alone": milliseconds(
-            lambda: gallery_of(station.store).faces(station.store)[0].nearest(features), 21
+            lambda: gallery_of(station.store).faces(station.store)[0].nearest(station.store, features), 21
         ),
         "reissue, library": milliseconds(lambda: station.reissue("Ada"), 21),
         "list, library": milliseconds(station.people, 3),

@@ -100,7 +100,7 @@ def test_the_operator_can_require_both_and_a_refusal_does_not_say_which_failed(s
     station.config("kiosk-require-both", "on")
     enroll(station, "Ada", "face", pin=PIN)
     assert not visit("Ada")
-    enroll(station, "Ada", "voice")
+    enroll(station, "Ada", "voice", drop_pin=True)
     assert visit("Ada")
     wrong_face, wrong_voice = visit("Ada", face=1), visit("Ada", voice=1)
     assert not wrong_face
@@ -165,8 +165,8 @@ def test_walk_up_tells_no_score_and_a_close_second_is_like_a_stranger(neural, st
 
 def test_another_way_in_that_is_revoked_meanwhile_admits_nobody(station, kiosk):
     enroll(station, "Ada", pin=PIN, number="7")
-    station.enroll("Ada", "pin", pin="111111")
+    station.enroll("Ada", "pin", pin="905172")
     other = kiosk.plan("7").without("voice")
-    assert kiosk.attempt(other, {"pin": "111111"}, None)
+    assert kiosk.attempt(other, {"pin": "905172"}, None)
     station.revoke("Ada", "pin")
-    assert not kiosk.attempt(other, {"pin": "111111"}, None)
+    assert not kiosk.attempt(other, {"pin": "905172"}, None)

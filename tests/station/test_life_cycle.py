@@ -158,8 +158,7 @@ def test_a_look_that_is_only_near_needs_a_fresh_verification(station, engine_nam
     enroll(station, "Ada")
     assert verify(station, "Ada")
     engine = engine_named("voice-lpcc")
-    compare = engine.compare
-    monkeypatch.setattr(engine, "compare", lambda *given: replace(compare(*given), threshold=np.inf))
+    monkeypatch.setattr(engine, "rule", replace(engine.rule, strict=100.0))
     assert add_look(station, "Ada").looks == 2
     clock(301)
     with pytest.raises(Rejected, match="five minutes"):

@@ -4,9 +4,12 @@ import secrets
 import unicodedata
 from dataclasses import dataclass, field, replace
 
+from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
+from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
 KEY_BYTES = 32
+_LOCKED = b"\1"
 
 
 def stretch(text: str, salt: bytes) -> bytes:
@@ -18,12 +21,19 @@ def stretch(text: str, salt: bytes) -> bytes:
     return argon2.derive(unicodedata.normalize("NFKC", text).strip().encode(errors="surrogatepass"))
 
 
+def derive(secret: bytes, label: str) -> bytes:
+    """A secret of its own for each label, by HKDF."""
+    return HKDFExpand(SHA256(), KEY_BYTES, b"reguise/" + label.encode()).derive(secret)
+
+
 @dataclass(frozen=True)
 class PresentedKey:
     """What a scheme works under: `secret` gives the projection and translation, `wrap` the outer layer."""
 
     secret: bytes = field(repr=False)
     wrap: bytes = field(repr=False)
+    lock: bytes = field(default=b"", repr=False)
+    """After a change of PIN, this gives the translation and an inner rotation, since `secret` is the earlier key's."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,9 @@ class Key:
     seed: bytes = field(repr=False)
     wrap: bytes = field(repr=False)
     share: bytes = field(default=b"", repr=False)
-    """After a change of PIN, the secret is split by XOR: the stretched PIN is one share, and this the other."""
+    """After a change of PIN, the secret is split by XOR: the PIN gives one share, and this is the other."""
+    locked: bool = False
+    """Whether the PIN gives a lock too. Release 0.2.0 changed PINs without one."""
 
     @classmethod
     def generate(cls) -> "Key":
@@ -41,22 +53,34 @@ class Key:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Key":
-        return cls(data[:KEY_BYTES], data[KEY_BYTES : 2 * KEY_BYTES], data[2 * KEY_BYTES :])
+        return cls(
+            data[:KEY_BYTES],
+            data[KEY_BYTES : 2 * KEY_BYTES],
+            data[2 * KEY_BYTES : 3 * KEY_BYTES],
+            data[3 * KEY_BYTES :] == _LOCKED,
+        )
 
     def to_bytes(self) -> bytes:
-        return self.seed + self.wrap + self.share
+        return self.seed + self.wrap + self.share + _LOCKED * self.locked
 
     def reissued(self) -> "Key":
         return replace(self, wrap=secrets.token_bytes(KEY_BYTES))
 
-    def with_new_pin(self, old: str | None, new: str) -> "Key":
-        """A key that gives the same secret under another PIN. `old` must be right, or the template is lost."""
-        seed = secrets.token_bytes(KEY_BYTES)
-        return Key(seed, self.wrap, _xor(self.present(old).secret, stretch(new, salt=seed)))
+    @classmethod
+    def under_new_pin(cls, secret: bytes, pin: str) -> tuple["Key", PresentedKey]:
+        """A new key that keeps a template's projection, and what it becomes with its PIN."""
+        key = cls.generate()
+        stretched = stretch(pin, salt=key.seed)
+        key = replace(key, share=_xor(secret, derive(stretched, "share")), locked=True)
+        return key, key._from(stretched)
 
     def present(self, pin: str | None = None) -> PresentedKey:
-        secret = self.seed if pin is None else stretch(pin, salt=self.seed)
-        return PresentedKey(_xor(secret, self.share) if self.share else secret, self.wrap)
+        return self._from(self.seed if pin is None else stretch(pin, salt=self.seed))
+
+    def _from(self, stretched: bytes) -> PresentedKey:
+        if self.locked:
+            return PresentedKey(_xor(derive(stretched, "share"), self.share), self.wrap, derive(stretched, "lock"))
+        return PresentedKey(_xor(stretched, self.share) if self.share else stretched, self.wrap)
 
 
 def _xor(one: bytes, other: bytes) -> bytes:

@@ -4,6 +4,9 @@ The translation p is the face paper's d (equations 12 and 13), as its image in t
 from the seed and the PIN, so a wrong PIN leaves the values far from any probe. The rotation Q and the offset o
 come from the wrap alone, so a reissue needs neither the PIN nor the person. The offset dwarfs the translation,
 or a template's length would link it to its successor.
+
+A new PIN cannot bring a new projection, as the features are gone. It brings a lock instead, which gives a new p and
+turns v by a rotation S first: t_k = Q(S v_k + p_k) + o_k. Whoever has the earlier key knows neither.
 """
 
 from reguise.arrays import Array
@@ -32,14 +35,16 @@ class Layers:
     """Both layers. `reveal` also takes a stack of templates."""
 
     def __init__(self, key: PresentedKey, shape: tuple[int, ...]) -> None:
-        self._translation = TRANSLATION_SCALE * normals(key.secret, "translation", shape)
+        self._translation = TRANSLATION_SCALE * normals(key.lock or key.secret, "translation", shape)
+        self._rotation = orthonormal(key.lock, "rotation", shape[-1], shape[-1]) if key.lock else None
         self.wrap = Wrap(key.wrap, shape)
 
     def conceal(self, values: Array) -> Array:
-        return self.wrap.put_on(values + self._translation)
+        return self.wrap.put_on((values if self._rotation is None else values @ self._rotation.T) + self._translation)
 
     def reveal(self, templates: Array) -> Array:
-        return self.wrap.take_off(templates) - self._translation
+        values = self.wrap.take_off(templates) - self._translation
+        return values if self._rotation is None else values @ self._rotation
 
 
 class NoLayers:
@@ -55,3 +60,13 @@ class NoLayers:
 def rewrap(template: Array, old_wrap: bytes, new_wrap: bytes) -> Array:
     """Reissue a template of either scheme."""
     return Wrap(new_wrap, template.shape).put_on(Wrap(old_wrap, template.shape).take_off(template))
+
+
+def rekey(template: Array, old: PresentedKey, new: PresentedKey) -> Array:
+    """Put a template under a key with the same projection. `old` must be right, or the template is lost."""
+    return Layers(new, template.shape).conceal(Layers(old, template.shape).reveal(template))
+
+
+def is_revealed(values: Array) -> bool:
+    """Whether the right key took the layers off. `values` should be small, and a wrong key leaves them huge."""
+    return bool((values**2).mean() < (TRANSLATION_SCALE / 2) ** 2)

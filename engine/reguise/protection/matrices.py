@@ -11,10 +11,9 @@ import math
 
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
 from reguise.arrays import Array
+from reguise.protection.keys import derive
 
 _BLOCK = 16_384
 """Pairs are drawn in blocks that stay in the processor's cache."""
@@ -25,7 +24,7 @@ _HIGH, _MIDDLE, _LOW = np.exp(2j * np.pi / 2**32 * (np.arange(2048) * [[2**22], 
 def normals(secret: bytes, label: str, shape: tuple[int, ...]) -> Array:
     """Independent standard normal entries."""
     count = math.prod(shape)
-    stream_key = HKDFExpand(SHA256(), 32, b"reguise/" + label.encode()).derive(secret)
+    stream_key = derive(secret, label)
     stream = Cipher(algorithms.AES256(stream_key), modes.CTR(bytes(16))).encryptor()
     pairs = np.empty((count + 1) // 2, np.complex128)
     for start in range(0, len(pairs), _BLOCK):

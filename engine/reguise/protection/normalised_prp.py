@@ -50,6 +50,9 @@ class NormalisedMatcher(MixtureMatcher):
         mean = (weight * self.layers.reveal(template) + self.adapt(features)) / (weight + 1)
         return self.layers.conceal(self.normalised(mean)), (weight + 1) * float(np.linalg.norm(self.displacement(mean)))
 
+    def blend(self, one: Array, other: Array, share: float) -> Array:
+        return self.layers.conceal(self.normalised(self.layers.reveal(super().blend(one, other, share))))
+
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
         enrolled = self.displacement(self.layers.reveal(np.stack(templates))).reshape(len(templates), -1)
         presented = np.stack([self.displacement(self.adapt(probe)).ravel() for probe in probes])

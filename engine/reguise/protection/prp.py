@@ -15,10 +15,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reguise.arrays import Array
+from reguise.arrays import Array, unit
 from reguise.protection import matrices
 from reguise.protection.keys import PresentedKey
-from reguise.protection.layers import Layers, NoLayers
+from reguise.protection.layers import Layers, NoLayers, is_revealed
 from reguise.protection.mixture import Mixture, log_sum_exp, posteriors
 
 
@@ -48,6 +48,17 @@ class MixtureMatcher:
     def add_look(self, template: Array, weight: float, features: Array) -> tuple[Array, float]:
         total = weight * self.layers.reveal(template) + self.adapt(features)
         return self.layers.conceal(total / (weight + 1)), weight + 1
+
+    def blend(self, one: Array, other: Array, share: float) -> Array:
+        """The layers are affine, so they need not come off."""
+        return (1 - share) * one + share * other
+
+    def likeness(self, one: Array, other: Array) -> float:
+        moved = unit(self.displacement(self.layers.reveal(np.stack([one, other]))).reshape(2, -1))
+        return float(moved[0] @ moved[1])
+
+    def opens(self, template: Array) -> bool:
+        return is_revealed(self.layers.reveal(template) - self.background.means)
 
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
         everyone = [self.background.means, *self.layers.reveal(np.stack(templates))]

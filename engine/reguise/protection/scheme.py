@@ -23,6 +23,15 @@ class Matcher(Protocol):
         `weight` scales the template back to the sum of its looks. It starts at 1, and the next is returned.
         """
 
+    def blend(self, one: Array, other: Array, share: float) -> Array:
+        """A template between two that were made under this key. `share` is the other's, from 0 to 1."""
+
+    def likeness(self, one: Array, other: Array) -> float:
+        """The cosine between two templates that were made under this key."""
+
+    def opens(self, template: Array) -> bool:
+        """Whether a template was made under this key."""
+
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
         """Score every probe against every template: a row for each template."""
 

@@ -14,7 +14,7 @@ import numpy as np
 from reguise.arrays import Array, unit
 from reguise.protection import matrices
 from reguise.protection.keys import PresentedKey
-from reguise.protection.layers import Layers, NoLayers
+from reguise.protection.layers import Layers, NoLayers, is_revealed
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,15 @@ class ProjectionMatcher:
     def add_look(self, template: Array, weight: float, features: Array) -> tuple[Array, float]:
         total = weight * self.layers.reveal(template) + self.project(features)
         return self.layers.conceal(unit(total)), float(np.linalg.norm(total))
+
+    def blend(self, one: Array, other: Array, share: float) -> Array:
+        return self.layers.conceal(unit(self.layers.reveal((1 - share) * one + share * other)))
+
+    def likeness(self, one: Array, other: Array) -> float:
+        return float(np.vdot(self.layers.reveal(one), self.layers.reveal(other)))
+
+    def opens(self, template: Array) -> bool:
+        return is_revealed(self.layers.reveal(template))
 
     def direction(self, template: Array) -> Array:
         """The template among the features. Its product with a probe is the score, but for a factor near sqrt(M/N)."""

@@ -21,10 +21,26 @@ NOT_A_PATH = Cause("not-a-path", "A path is needed; got {got}.")
 BAD_ENCODING = Cause("bad-encoding", "The {what} holds bytes that are not text. Check its encoding.")
 TOO_LONG = Cause("too-long", "A {what} can have at most {most} characters; got {got:,}.")
 TOO_SHORT = Cause("too-short", "A {what} needs at least {least} characters; got {got}.")
+GUESSABLE_PIN = Cause(
+    "guessable-pin", "That PIN is too easy to guess. Avoid runs and repeats, such as 123456 or 111111."
+)
 EMPTY = Cause("empty", "The {what} is empty.")
 BAD_DATE = Cause("bad-date", "{text!r} is not a whole date. Write it as year-month-day, such as 2027-03-31.")
 AMBIGUOUS_DATE = Cause("ambiguous-date", "{text!r} could be {one} or {other}. Write it as year-month-day.")
 
+_ROWS = (
+    "01234567890123456789",
+    "abcdefghijklmnopqrstuvwxyz",
+    "qwertyuiop",
+    "asdfghjkl",
+    "zxcvbnm",
+    "147258369",
+    "159753",
+    "789456123",
+    "pasword1",
+    "abc123",
+)
+"""Of keyboards and keypads, and two favourites, with no letter doubled."""
 _INVISIBLE = re.compile(
     "[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u2800\u3164"
     "\ufe00-\ufe0f\uffa0\ufff0-\ufff8\U000e0000-\U000e0fff]"
@@ -82,6 +98,27 @@ def unaccented(text: str) -> str:
     return " ".join(_ACCENTS.sub("", unicodedata.normalize("NFD", folded(text))).translate(_PLAIN_LETTERS).split())
 
 
+def same_spelling(one: str, other: str) -> bool:
+    """As `folded`, but Weiß is not Weiss."""
+    return folded(one) == folded(other) and one.lower().count("ß") == other.lower().count("ß")
+
+
+def may_stand_for(typed: str, name: str) -> bool:
+    """For two names that are alike without accents: whether one only leaves out accents that the other has."""
+
+    def within(part: str, whole: str) -> bool:
+        rest = iter(_accents(whole))
+        return all(accent in rest for accent in _accents(part))
+
+    return within(typed, name) or within(name, typed)
+
+
+def _accents(text: str) -> list[tuple[int, str]]:
+    """Each with the number of letters that come before it."""
+    marks = _ACCENTS.finditer(unicodedata.normalize("NFD", folded(text)))
+    return [(mark.start() - earlier, mark[0]) for earlier, mark in enumerate(marks)]
+
+
 def with_number(name: str, number: str | None) -> str:
     """How a person is shown, so that namesakes can be told apart."""
     return f"{name} ({number})" if number else name
@@ -115,7 +152,18 @@ def day_of(typed: date | str) -> date:
 
 
 def check_pin(pin: object) -> str:
-    return _secret("PIN", pin, SHORTEST_PIN)
+    """For a new PIN. One that is in use already is never checked."""
+    secret = _secret("PIN", pin, SHORTEST_PIN)
+    if _guessable(folded(secret)):
+        raise UsageError(GUESSABLE_PIN)
+    return secret
+
+
+def _guessable(pin: str) -> bool:
+    """Few different characters, a repeat, a mirror image, a run such as 112233 or 890123, or a well-known one."""
+    run = "".join(letter for letter, _ in itertools.groupby(pin))
+    repeats = pin in (pin + pin)[1:-1] and len(pin) < 10
+    return len(set(pin)) < 3 or repeats or pin == pin[::-1] or any(run in row or run[::-1] in row for row in _ROWS)
 
 
 def check_passphrase(passphrase: object) -> str:

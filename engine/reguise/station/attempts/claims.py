@@ -11,16 +11,17 @@ import numpy as np
 
 from reguise.engines.base import Engine, Facts, Purpose, Reference, Sample
 from reguise.engines.catalogue import load_engine
+from reguise.engines.learning import Learner
 from reguise.engines.rule import Evidence, Rule, Verdict, judge
 from reguise.errors import Cause, PinRequired, StationError, UsageError
-from reguise.protection.keys import Key
+from reguise.protection.keys import Key, PresentedKey
 from reguise.protection.scheme import Scheme
 from reguise.protection.translated_rp import TranslatedRP
 from reguise.station.attempts.gallery import gallery_of
 from reguise.station.attempts.lockout import Lockout, lockout_of
 from reguise.station.attempts.policy import NO_MATCH, must_answer_prompts
 from reguise.station.attempts.sources import Given
-from reguise.station.enrolments.templates import template_of
+from reguise.station.enrolments.templates import learned_of, template_of
 from reguise.station.history.activity import Action
 from reguise.station.members import people
 from reguise.station.records import PIN_ONLY, EnrolmentRecord, Factor, PersonRecord, read_settings
@@ -105,10 +106,25 @@ class OpenEnrolment:
         return engine_of(self.record)
 
     @cached_property
+    def key(self) -> PresentedKey:
+        """Slow the first time, if there is a PIN to stretch."""
+        return template_of(self.record)[1].present(self.pin)
+
+    @cached_property
+    def first(self) -> Reference:
+        """As it was enrolled."""
+        matcher = scheme_of(self.engine).under(self.key)
+        return Reference(matcher, template_of(self.record)[0], self.record.facts, self.cohort)
+
+    @cached_property
     def reference(self) -> Reference:
-        """Slow the first time: the PIN is stretched and the key expanded."""
-        template, key = template_of(self.record)
-        return Reference(scheme_of(self.engine).under(key.present(self.pin)), template, self.record.facts, self.cohort)
+        """With what it has learned."""
+        return self.learner.reference if self.engine else self.first
+
+    @property
+    def learner(self) -> Learner:
+        assert self.engine
+        return Learner(self.engine, self.first, learned_of(self.record), self.record.learned)
 
     def judged(self, probe: Probe, *, vouched: bool = False, among: int = 1) -> Finding:
         engine = self.engine

@@ -16,29 +16,27 @@ from typing import Any
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.engines.base import Engine, Facts, Reference
+from reguise.engines.base import Engine, Reference
 from reguise.engines.catalogue import LISTINGS, listing_of, load_engine
+from reguise.engines.learning import Learner
 from reguise.engines.listing import Listing, Modality
 from reguise.errors import DamagedRecord, KeyMissing, ModelError
-from reguise.protection.keys import Key
 from reguise.protection.translated_rp import ProjectionMatcher
-from reguise.station.enrolments.templates import template_of
+from reguise.station.enrolments.templates import learned_of, template_of
 from reguise.station.records import EnrolmentRecord
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
-SHORTLIST = 3
+SHORTLIST = 4
 """The nearest faces by a rough score, which are then scored exactly, each under its own key."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Face:
-    subject: bytes
+    record: EnrolmentRecord
     listing: Listing
-    template: Array
-    key: Key
-    facts: Facts
     direction: Array
+    """Of what was first enrolled, which learning never moves far from."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,8 @@ class Match:
     subject: bytes
     score: float
     reference: Reference
+    first_score: float
+    """Against what was first enrolled."""
 
 
 class Faces:
@@ -59,16 +59,21 @@ class Faces:
     def __len__(self) -> int:
         return len(self._faces)
 
-    def nearest(self, features: Array, least: float = -np.inf, *, but: bytes = b"") -> list[Match]:
+    def nearest(self, store: Store, features: Array, least: float = -np.inf, *, but: bytes = b"") -> list[Match]:
         """The best first, without the subject `but`. A rough score under half of `least` cannot reach it."""
-        rough = self._directions @ features.ravel()
-        scheme = load_engine(self.listing.name, self.listing.version).scheme
+        rough, engine = self._directions @ features.ravel(), load_engine(self.listing.name, self.listing.version)
         faces = [self._faces[place] for place in np.argsort(-rough)[:SHORTLIST] if rough[place] >= least / 2]
-        faces = [face for face in faces if face.subject != but]
-        references = {
-            face.subject: Reference(scheme.under(face.key.present()), face.template, face.facts) for face in faces
-        }
-        matches = (Match(subject, float(each.scores([features])[0]), each) for subject, each in references.items())
+        faces, matches = [face for face in faces if face.record.subject != but], []
+        if faces:
+            with store.session() as session:
+                for face in faces:
+                    _catch_up(session, face)
+        for record in (face.record for face in faces):
+            template, key = template_of(record)
+            first = Reference(engine.scheme.under(key.present()), template, record.facts)
+            reference = Learner(engine, first, learned_of(record), record.learned).reference
+            score, first_score = (float(each.scores([features])[0]) for each in (reference, first))
+            matches.append(Match(record.subject, score, reference, first_score))
         return sorted(matches, key=lambda match: -match.score)
 
 
@@ -142,6 +147,16 @@ def _without_pin(session: Session, key_name: str, listings: Collection[Listing])
     return None
 
 
+def _catch_up(session: Session, face: _Face) -> None:
+    """Learning changes a record and not its key's name, so what is remembered of it may be out of date."""
+    old = face.record
+    with suppress(DamagedRecord, KeyMissing):
+        head = session.get(old.factor, old.subject)
+        now = head and EnrolmentRecord.of(head)
+        if now and now.template_digest == old.template_digest and now.learned_nonce != old.learned_nonce:
+            face.record = EnrolmentRecord.of(session.get(old.factor, old.subject, whole=True) or old.record())
+
+
 def _reference(session: Session, key_name: str, engine: Engine[Any]) -> tuple[bytes, Reference] | None:
     if record := _without_pin(session, key_name, [engine.listing]):
         template, key = template_of(record)
@@ -156,5 +171,5 @@ def _face(record: EnrolmentRecord | None) -> _Face | None:
             listing, (template, key) = listing_of(record.engine, record.version), template_of(record)
             matcher = load_engine(listing.name, listing.version).scheme.under(key.present())
             assert isinstance(matcher, ProjectionMatcher)
-            return _Face(record.subject, listing, template, key, record.facts, matcher.direction(template))
+            return _Face(record, listing, matcher.direction(template))
     return None

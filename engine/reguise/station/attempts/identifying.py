@@ -55,8 +55,10 @@ class _Anyone(Claim):
             engine = load_engine(faces.listing.name, faces.listing.version)
             with suppress(NotAcquired):
                 own = probe.samples if engine is self._engine else for_another(engine, probe.sources, probe.samples)
-                best, *others = faces.nearest(engine.features(own, Purpose.VERIFY))
-                runner_up = max((other.score for other in others), default=-1.0)
+                best, *others = faces.nearest(store, engine.features(own, Purpose.VERIFY))
+                # Having learned this camera must not give one twin the lead over the other.
+                gain = best.score - best.first_score
+                runner_up = max((max(other.score, other.first_score + gain) for other in others), default=-1.0)
                 evidence = replace(engine.measure(own, best.reference), runner_up=runner_up)
                 verdict = judge(engine.rule, evidence, among=self._among)
                 self.nearest.append(_Nearest(engine, replace(probe, samples=own), best.subject, best.score, verdict))

@@ -1,6 +1,6 @@
 """`run`, the one function that every attempt goes through.
 
-claim -> lockout -> capture -> measure -> judge -> standing -> log
+claim -> lockout -> capture -> measure -> judge -> standing -> log -> learn
 """
 
 import math
@@ -13,6 +13,7 @@ from reguise.engines.base import CaptureOptions, Guidance, Purpose, Sample
 from reguise.engines.listing import Modality
 from reguise.engines.live import Live
 from reguise.errors import Cancelled, Cause, Locked, NotAcquired, Spoof, UnreadableInput
+from reguise.station.attempts import learning
 from reguise.station.attempts.claims import Claim, Finding, Member, Probe, Step
 from reguise.station.attempts.lockout import Lockout, Tally, lockout_of
 from reguise.station.attempts.policy import NO_MATCH, Attempt, Outcome, barred
@@ -84,17 +85,19 @@ def run(
             decision = _decide(store, session, claim, probes)
             if decision.cause is None:
                 on_accept(session, decision)
-        return decision
     except (NotAcquired, Locked, Cancelled, KeyboardInterrupt) as error:
         _cut_short(store, claim, error, watch, live)
         raise
+    if decision.person and not decision.cause and claim.action not in _CHANGES:
+        learning.after_admission(store, decision.person, decision.findings)
+    return decision
 
 
 def verify(
     store: Store, who: Who, factor: Factor, sources: Given, pin: str | None, action: Action = Action.VERIFY
 ) -> Attempt:
     with store.session() as session:
-        claim = Member(session, people.find(session, who), factor, pin, action)
+        claim = Member(session, people.find(session, who, loosely=True), factor, pin, action)
     return replace(attempt_at(store, claim, sources), engine=claim.head.engine or None)
 
 
@@ -166,12 +169,14 @@ def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe
     tallies = [lockout.count_failure(session) for lockout in claim.lockouts] if _still_here(session, claim) else []
     candidate = claim.candidate(store, session, probes)
     if isinstance(candidate, Cause):
+        learning.forget(store)
         _excuse(session, claim.lockouts, tallies, probes)
         save(session, _event(session, claim, claim.person, Outcome.REJECTED, candidate))
         return Decision(claim.person, candidate)
     vouched = claim.may_be_vouched and all(tally.vouches(time.time()) for tally in tallies)
     findings = [enrolment.judged(probe, vouched=vouched, among=candidate.among) for enrolment, probe in candidate.pairs]
     if any(finding.cause for finding in findings):
+        learning.after_refusal(store, claim.person, findings)
         _excuse(session, claim.lockouts, tallies, probes)
     # A vouched attempt leaves the tally as it was, so that it cannot vouch for the next in its turn.
     cleared = [

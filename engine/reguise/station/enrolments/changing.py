@@ -1,6 +1,7 @@
 """Changing an enrolment with its person present: a second look, a newer engine, another PIN. Each takes an attempt."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,12 +9,12 @@ from typing import Any
 from reguise.engines.base import Engine, Purpose
 from reguise.engines.catalogue import load_engine
 from reguise.engines.listing import Modality
-from reguise.errors import Cause, Rejected, UsageError
-from reguise.station.attempts.claims import Finding, Member, Probe, Step
+from reguise.errors import Cause, DamagedRecord, KeyMissing, ModelError, Rejected, UsageError
+from reguise.station.attempts.claims import Finding, Member, OpenEnrolment, Probe, Step
 from reguise.station.attempts.running import Decision, run
 from reguise.station.attempts.sources import Given, for_another
 from reguise.station.enrolments.enrolling import enrolment_from, storing
-from reguise.station.enrolments.templates import reissued, template_of, with_template
+from reguise.station.enrolments.templates import learned_of, reissued, template_of, under_new_pin, with_template
 from reguise.station.history.activity import Action, event, save
 from reguise.station.inputs import check_pin
 from reguise.station.members import people
@@ -65,7 +66,7 @@ def add_look(store: Store, who: Who, modality: Modality, sources: Given, pin: st
         template, key = template_of(old)
         template, weight = finding.enrolment.reference.matcher.add_look(template, old.weight, claim.features)
         # Two templates under one wrap would give away their difference.
-        new = reissued(with_template(old.changed(looks=old.looks + 1, weight=weight), template, key))
+        new = reissued(with_template(old.changed(looks=old.looks + 1, weight=weight), template, key, learned_of(old)))
         save(session, new.record(), event(Action.ENROLL, person, modality, detail=f"{old.engine}, adding a look"))
         return new
 
@@ -94,15 +95,25 @@ def change_pin(store: Store, who: Who, factor: Factor, sources: Given, pin: str 
 
 
 def store_new_pin(session: Session, person: PersonRecord, finding: Finding, new_pin: str) -> EnrolmentRecord:
-    """The finding must be a match: with a wrong old PIN, the template would be lost."""
+    """A PIN is the person's, so it changes on each of their enrolments that the old one opens, or that had none either.
+
+    The finding must be a match. Returns its enrolment, as it now is.
+    """
     assert finding.cause is None
-    old = finding.enrolment.record
-    template, key = template_of(old)
-    changed = old.changed(pin=True, pin_changes=old.pin_changes + 1)
-    new = reissued(with_template(changed, template, key.with_new_pin(finding.enrolment.pin, new_pin)))
-    detail = "The PIN was changed." if old.pin else "A PIN was added."
-    save(session, new.record(), event(Action.PIN, person, old.factor, detail=detail))
-    return new
+    old_pin, changed = finding.enrolment.pin, {}
+    for factor in people.active_factors(session, person, None):
+        with suppress(DamagedRecord, KeyMissing, ModelError):
+            old = people.active_record(session, person, factor, whole=True)
+            own = finding.enrolment if old == finding.enrolment.record else OpenEnrolment(old, old_pin)
+            if old.pin == (old_pin is not None) and (not old.pin or own.first.matcher.opens(own.first.template)):
+                changed[factor] = under_new_pin(
+                    old.changed(pin=True, pin_changes=old.pin_changes + 1), own.key, new_pin
+                )
+    detail = "A PIN was added." if old_pin is None else "The PIN was changed."
+    told = event(Action.PIN, person, " and ".join(changed), detail=detail)
+    if changed:
+        save(session, *(record.record() for record in changed.values()), told)
+    return changed.get(finding.enrolment.record.factor, finding.enrolment.record)
 
 
 def _change(

@@ -18,7 +18,7 @@ from reguise.station.attempts.lockout import lockout_of
 from reguise.station.attempts.sources import Given, gather
 from reguise.station.enrolments.templates import with_template
 from reguise.station.history.activity import Action, event, save
-from reguise.station.inputs import check_pin, cleaned, folded
+from reguise.station.inputs import check_pin, cleaned
 from reguise.station.members import editing, people
 from reguise.station.members.people import Enrolment, Who
 from reguise.station.records import (
@@ -36,6 +36,10 @@ from reguise.storage.store import Store
 WRONG_MODALITY = Cause("wrong-modality", "{engine} cannot enrol a {modality}. Choose a {modality} engine.")
 ALREADY_ENROLLED = Cause("already-enrolled", "{name} already has a {modality} enrolment.")
 WOULD_DROP_PIN = Cause("would-drop-pin", "The {modality} enrolment of {name} has a PIN. Give its replacement one too.")
+WOULD_BYPASS_PIN = Cause("would-bypass-pin", "{name} has a PIN, so their {modality} should need it too.")
+OTHER_NUMBER = Cause("other-number", "{number} is not the number of {others}, so there is nothing to replace.")
+NEAR_NAMESAKE = Cause("near-namesake", "{name} is a new person, and not {other}.")
+OLD_PIN_ELSEWHERE = Cause("old-pin-elsewhere", "The {modality} enrolment of {name} still has the PIN that it had.")
 PIN_INSTEAD = Cause("pin-instead", "Someone who gives no face or voice, or answers no prompts, needs a PIN instead.")
 NUMBER_NEEDED = Cause("number-needed", "Someone who gets in by a PIN alone needs a member number too.")
 SAME_FACE = Cause("same-face", "This face seems to be enrolled already, as {other}.")
@@ -66,7 +70,8 @@ def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolmen
         raise PinRequired(PIN_INSTEAD)
     with store.session() as session:
         first, _, _ = _enrollee(session, who, request)
-    warnings: list[Cause] = []
+        alike = [] if first.counter else session.find(name_label(first.name))
+    warnings = [NEAR_NAMESAKE(name=first.name, other=PersonRecord.of(other).label) for other in alike]
     if factor == PIN_ONLY:
         record = _protected(EnrolmentRecord(factor=factor), None, PIN_FEATURES, pin)
     else:
@@ -110,7 +115,7 @@ def same_faces(store: Store, engine: Engine[Any], features: Array, own: bytes) -
         return []
     searched = [faces for faces in gallery_of(store).faces(store) if faces.listing == engine.listing]
     least = engine.rule.level(with_pin=False)
-    matches = [match for faces in searched for match in faces.nearest(features, least, but=own)]
+    matches = [match for faces in searched for match in faces.nearest(store, features, least, but=own)]
     alike = [match.subject for match in matches if judge(engine.rule.levels_only(), Evidence(match.score)).accepted]
     if not alike:
         return []
@@ -125,7 +130,11 @@ def reset_pin(store: Store, who: Who, factor: Factor, sources: Given, new_pin: s
         person = people.find(session, who)
         old, member = people.active_record(session, person, factor), people.view(session, person)
     request = Request(factor, old.engine or None, new_pin, prompts=old.prompts, replace=True)
-    return enroll(store, member, request, sources)
+    made = enroll(store, member, request, sources)
+    others = [e for e in member.enrolments if e.active and e.pin and e.modality != factor]
+    return replace(
+        made, warnings=(*made.warnings, *(OLD_PIN_ELSEWHERE(modality=e.modality, name=e.name) for e in others))
+    )
 
 
 def _head(engine: Engine[Any], samples: Sequence[Sample]) -> EnrolmentRecord:
@@ -159,27 +168,33 @@ def _enrollee(session: Session, who: Who, request: Request) -> tuple[PersonRecor
         outline = session.outline(factor, person.subject)
         if request.pin is None and not request.drop_pin and EnrolmentRecord.had_pin(outline):
             raise PinRequired(WOULD_DROP_PIN(name=person.name, modality=factor))
+    elif request.pin is None and not request.drop_pin and has_pin_with_another(session, person, factor):
+        raise PinRequired(WOULD_BYPASS_PIN(name=person.name, modality=factor))
     return before, person, changes
 
 
 def _meant(session: Session, who: Who, request: Request) -> PersonRecord:
-    """Someone who is here, or a newcomer. Two people are never taken for one where that can be doubted."""
-    if not isinstance(who, str):
-        return people.find(session, who)
+    """Someone who is here, or a newcomer. A replacement is never taken for a newcomer where it could be a member's."""
     found, number = people.candidates(session, who), request.details.get("number")
-    if not found:
+    if isinstance(who, str) and not found:
+        if request.replace:
+            people.require_no_near_name(session, who)
         return editing.newcomer(who)
-    by_name = all(name_label(who) in record.labels for record in found)
-    if by_name and number:
-        holders = {record.subject for record in session.find(number_label(cleaned(number, "number")))}
-        if own := [record for record in found if record.subject in holders]:
+    if isinstance(who, str) and number and all(name_label(who) in record.labels for record in found):
+        if own := [record for record in found if number_label(cleaned(number, "number")) in record.labels]:
             return people.find(session, own[0].subject.hex())
-        # A new number is a new person's, unless the one member of that name is plainly meant.
+        # A new number is a new person's, unless the one member of that name has none and is plainly meant.
         only = people.view(session, people.find(session, who)) if len(found) == 1 else None
         if only is None or only.number or (only.enrolments and not request.replace):
+            if request.replace:
+                raise UsageError(
+                    OTHER_NUMBER(number=number, others=" or ".join(PersonRecord.of(r).label for r in found))
+                )
             return editing.newcomer(who)
-    person = people.find(session, who)
-    other_spelling = by_name and folded(person.name) != folded(who)
-    if other_spelling and not request.replace and session.has(request.factor, person.subject, keyed=True):
-        return editing.newcomer(who)
-    return person
+    return people.find(session, who)
+
+
+def has_pin_with_another(session: Session, person: PersonRecord, factor: Factor) -> bool:
+    """Whether their face or voice, other than `factor`, needs a PIN. A second way in must then not go round it."""
+    others = [other for other in Modality if other != factor and session.has(other, person.subject, keyed=True)]
+    return any(EnrolmentRecord.had_pin(session.outline(other, person.subject)) for other in others)

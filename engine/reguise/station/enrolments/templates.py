@@ -1,6 +1,7 @@
 """Templates and their keys: to and from an enrolment's record, reading many at once, and reissuing them."""
 
 import hashlib
+import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +10,9 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.errors import DamagedRecord, KeyMissing
-from reguise.protection.keys import Key
-from reguise.protection.layers import rewrap
+from reguise.protection.keys import Key, PresentedKey
+from reguise.protection.layers import OFFSET_SCALE, rekey, rewrap
+from reguise.protection.matrices import normals
 from reguise.station.history.activity import Action, event, save
 from reguise.station.members import people
 from reguise.station.members.people import Enrolment, Who
@@ -32,26 +34,59 @@ class Reissued:
     """A sentence for each enrolment that could not be read, and so was not reissued."""
 
 
-def with_template(record: EnrolmentRecord, template: Array, key: Key) -> EnrolmentRecord:
+def with_template(record: EnrolmentRecord, template: Array, key: Key, learned: Array | None = None) -> EnrolmentRecord:
+    """Under a key that is new. `learned` is what attempts have taught it, under the same key."""
     body = template.astype(_STORED).tobytes()
-    digest = hashlib.shake_256(body).hexdigest(DIGEST_BYTES)
-    shape = list(template.shape)
-    return replace(
+    digest, shape = hashlib.shake_256(body).hexdigest(DIGEST_BYTES), list(template.shape)
+    record = replace(
         record, shape=shape, template_digest=digest, key_issued_at=time.time(), template=body, key=key.to_bytes()
     )
+    return record if learned is None else with_learned(record, learned)
+
+
+def with_learned(record: EnrolmentRecord, learned: Array) -> EnrolmentRecord:
+    """It follows the first template in the body. A fresh mask each time hides how two versions differ."""
+    (first, key), nonce = template_of(record), secrets.token_hex(16)
+    body = np.stack([first, learned + _mask(key, nonce, first)]).astype(_STORED).tobytes()
+    return replace(record, learned_nonce=nonce, template=body)
 
 
 def template_of(record: EnrolmentRecord) -> tuple[Array, Key]:
-    assert record.template is not None
+    """The template as it was enrolled."""
     assert record.key is not None
-    return np.frombuffer(record.template, _STORED).reshape(record.shape), Key.from_bytes(record.key)
+    return _matrices(record)[0], Key.from_bytes(record.key)
+
+
+def learned_of(record: EnrolmentRecord) -> Array | None:
+    (_, key), (first, *learned) = template_of(record), _matrices(record)
+    return learned[0] - _mask(key, record.learned_nonce, first) if learned else None
 
 
 def reissued(record: EnrolmentRecord) -> EnrolmentRecord:
     """The same enrolment under a new wrap. This needs neither the engine, the person nor the PIN."""
-    template, old = template_of(record)
+    old = template_of(record)[1]
     new = old.reissued()
-    return with_template(record, rewrap(template, old.wrap, new.wrap), new)
+    return _moved(record, new, lambda template: rewrap(template, old.wrap, new.wrap))
+
+
+def under_new_pin(record: EnrolmentRecord, old: PresentedKey, pin: str) -> EnrolmentRecord:
+    """The same enrolment under a new key and PIN, which no earlier key or PIN helps to open. `old` must open it."""
+    key, new = Key.under_new_pin(old.secret, pin)
+    return _moved(record, key, lambda template: rekey(template, old, new))
+
+
+def _moved(record: EnrolmentRecord, key: Key, move: Callable[[Array], Array]) -> EnrolmentRecord:
+    learned = learned_of(record)
+    return with_template(record, move(template_of(record)[0]), key, None if learned is None else move(learned))
+
+
+def _matrices(record: EnrolmentRecord) -> Array:
+    assert record.template is not None
+    return np.frombuffer(record.template, _STORED).reshape(-1, *record.shape)
+
+
+def _mask(key: Key, nonce: str, like: Array) -> Array:
+    return OFFSET_SCALE * normals(key.wrap, f"learned/{nonce}", like.shape)
 
 
 def reissue(store: Store, who: Who, only: Factor | None) -> Reissued:

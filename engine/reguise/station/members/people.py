@@ -11,7 +11,7 @@ from reguise.engines.catalogue import ENGINES, LISTINGS
 from reguise.engines.listing import Listing, Modality
 from reguise.errors import AmbiguousName, Cause, DamagedRecord, KeyMissing, NotEnrolled, UnknownName
 from reguise.station.attempts.lockout import MOST_FAILURES, Tally, lockout_of, tally_kind
-from reguise.station.inputs import cleaned, folded, unaccented, with_number
+from reguise.station.inputs import cleaned, may_stand_for, same_spelling, unaccented, with_number
 from reguise.station.records import FACTORS, PIN_ONLY, EnrolmentRecord, Factor, PersonRecord, name_label, number_label
 from reguise.storage.records import SUBJECT_BYTES, Record
 from reguise.storage.session import Session
@@ -20,6 +20,7 @@ SHORT_ID = 12
 """This many characters of an id will do for all of it."""
 
 UNKNOWN_NAME = Cause("unknown-name", "Nobody named {name} is enrolled.")
+NEAR_NAME = Cause("near-name", "Nobody is named exactly {name}. For {others}, give the exact name or the number.")
 AMBIGUOUS_NAME = Cause("ambiguous-name", "More than one person is called {name}. Use a number: {choices}.")
 DAMAGED_PERSON = Cause("damaged-person", "The record of {name} was altered or damaged.")
 NOT_ENROLLED = Cause("not-enrolled", "{name} has no {what}.")
@@ -59,6 +60,10 @@ class Enrolment:
     """How many attempts have taught it."""
     warnings: tuple[Cause, ...] = ()
     """What the operator should know of an enrolment that was just made."""
+
+    @property
+    def label(self) -> str:
+        return with_number(self.name, self.number)
 
     @property
     def active(self) -> bool:
@@ -137,8 +142,11 @@ def superseded(engine: str, version: int) -> bool:
     return engine in ENGINES and ENGINES[engine].version > version
 
 
-def candidates(session: Session, who: Who) -> list[Record]:
-    """The outlines of the people whom `who` fits best: by number, by id, by name, or by name without accents."""
+def candidates(session: Session, who: Who, *, loosely: bool = False) -> list[Record]:
+    """The outlines of the people whom `who` fits best: by number, by id, or by name.
+
+    `loosely`, a name may lack accents. That is for reading and for attempts, and never for changing anybody.
+    """
     text = who.id if isinstance(who, Person) else cleaned(who)
     if found := session.find(number_label(text)):
         return found
@@ -149,17 +157,27 @@ def candidates(session: Session, who: Who) -> list[Record]:
         if found := [r for r in outlines if r and r.labels and r.subject.hex().startswith(text)]:
             return found
     found = session.find(name_label(text))
-    return [record for record in found if not record.head or spelt(record, text)] or found
+    exact = [record for record in found if not record.head or spelt(record, text)]
+    return exact or [record for record in found if loosely and may_stand_for(text, PersonRecord.of(record).name)]
+
+
+def require_no_near_name(session: Session, who: Who) -> None:
+    """For a name that fits nobody exactly: raise, naming those who may have been meant."""
+    if isinstance(who, str) and (near := session.find(name_label(cleaned(who)))):
+        raise UnknownName(NEAR_NAME(name=shown(who), others=" or ".join(PersonRecord.of(r).label for r in near)))
 
 
 def spelt(outline: Record, name: str) -> bool:
     """Whether a person has just this name, accents and all."""
-    return folded(PersonRecord.of(outline).name) == folded(name)
+    return same_spelling(PersonRecord.of(outline).name, name)
 
 
-def outline_of(session: Session, who: Who) -> Record:
+def outline_of(session: Session, who: Who, *, loosely: bool = False) -> Record:
     """Of a damaged record, the head is empty."""
-    return only(candidates(session, who), who)
+    found = candidates(session, who, loosely=loosely)
+    if not (found or loosely):
+        require_no_near_name(session, who)
+    return only(found, who)
 
 
 def only(found: list[Record], who: Who) -> Record:
@@ -171,8 +189,8 @@ def only(found: list[Record], who: Who) -> Record:
     return found[0]
 
 
-def find(session: Session, who: Who) -> PersonRecord:
-    outline = outline_of(session, who)
+def find(session: Session, who: Who, *, loosely: bool = False) -> PersonRecord:
+    outline = outline_of(session, who, loosely=loosely)
     if not outline.head:
         raise DamagedRecord(DAMAGED_PERSON(name=shown(who)))
     return PersonRecord.of(outline)
