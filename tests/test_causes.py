@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import reguise
+from reguise import frontend
 from reguise.cli.wording import ADVICE
 from reguise_desktop import wording
 
@@ -40,10 +41,10 @@ def test_only_the_catalogue_knows_an_engine_by_name():
         path.relative_to(ROOT).as_posix()
         for path, tree in SOURCES.items()
         for node in ast.walk(tree)
-        if isinstance(node, ast.Constant) and node.value in tuple(reguise.ENGINES)
+        if isinstance(node, ast.Constant) and node.value in tuple(frontend.ENGINES)
     }
     assert named == {"engine/reguise/engines/catalogue.py"}
 
 
 def test_every_public_name_exists():
-    assert all(getattr(reguise, name) is not None for name in reguise.__all__)
+    assert all(getattr(door, name) is not None for door in (reguise, frontend) for name in door.__all__)

@@ -26,7 +26,7 @@ from reguise.engines.catalogue import ENGINES, choices
 from reguise.errors import UsageError
 
 if TYPE_CHECKING:
-    from reguise.frontend import Enrolment
+    from reguise.frontend import Enrolment, Station
 
 ASKED_AT_THE_TERMINAL = "In person, at the terminal"
 
@@ -67,7 +67,7 @@ def enroll(
     if not (files or more["consent"] or yes) and factor != "pin" and on_terminal():
         confirm(f"Does {who} agree that a protected template of their {factor} is kept here?", yes)
         more["consent"] = ASKED_AT_THE_TERMINAL
-    pin = _new_pin(with_pin)
+    pin = _new_pin(with_pin or (known and not (more["drop_pin"] or more["number"]) and _asks_for_pin(station, who)))
     ask_pin = _offer_pin if on_terminal() and not yes else None
     sources = sources_of(files, factor)
     made = station.enroll(who, factor, sources, pin=pin, prompts=not no_prompts, ask_pin=ask_pin, **more)
@@ -76,14 +76,14 @@ def enroll(
 
 def _join(who: str, factor: str, files: tuple[str, ...], with_pin: bool, add: bool) -> Reply:
     station = open_station()
-    pin = current_pin(lambda: station.person(who), factor, with_pin)
+    pin = current_pin(lambda: station.person(who, exactly=True), factor, with_pin)
     made = (station.add_look if add else station.upgrade)(who, factor, sources_of(files, factor), pin=pin)
     return _enrolled(made, "Added a look to" if add else "Upgraded", None)
 
 
 def _enrolled(made: Enrolment, done: str, advice: str | None) -> Reply:
-    text = f"{done} the {made.modality} of {made.name}, with {made.engine}{' and a PIN' if made.pin else ''}."
-    lines = [text if made.engine else f"Enrolled a PIN for {made.name}.", advice, *map(worded, made.warnings)]
+    text = f"{done} the {made.modality} of {made.label}, with {made.engine}{' and a PIN' if made.pin else ''}."
+    lines = [text if made.engine else f"Enrolled a PIN for {made.label}.", advice, *map(worded, made.warnings)]
     return Reply({**enrolment_data(made), "advice": advice, "warnings": made.warnings}, "\n".join(filter(None, lines)))
 
 
@@ -96,6 +96,7 @@ def _enrolled(made: Enrolment, done: str, advice: str | None) -> Reply:
 def pin(who: str, files: tuple[str, ...], face: bool, voice: bool, forgotten: bool) -> Reply:
     """Change or add a PIN, with the person present. The old PIN, if any, is asked for first."""
     station = open_station()
+    station.label_of(who)  # Raises unless it is exactly someone's.
     person = station.show(who).person
     active = sorted((e for e in person.enrolments if e.active), key=lambda enrolment: not enrolment.pin)
     factor = chosen_modality(face, voice) or next((enrolment.modality for enrolment in active), "face")
@@ -105,7 +106,8 @@ def pin(who: str, files: tuple[str, ...], face: bool, voice: bool, forgotten: bo
         made = station.reset_pin(person, factor, sources, new_pin=new)
     else:
         made = station.change_pin(person, factor, sources, pin=old, new_pin=new)
-    return Reply(enrolment_data(made), f"{made.name} has a new PIN" + (f" for their {factor}." if made.engine else "."))
+    text = " ".join([f"{made.label} has a new PIN.", *map(worded, made.warnings)])
+    return Reply({**enrolment_data(made), "warnings": made.warnings}, text)
 
 
 def _is_a_file(who: str) -> bool:
@@ -117,6 +119,12 @@ def _is_a_file(who: str) -> bool:
     with suppress(OSError, ValueError):
         return Path(who).is_file() or (Path(who).is_dir() and os.sep in who)
     return False
+
+
+def _asks_for_pin(station: Station, who: str) -> bool:
+    """On a terminal, someone whose face or voice has a PIN is asked for it even without --pin."""
+    person = station.person(who, exactly=True) if on_terminal() else None
+    return person is not None and any(e.active and e.pin and e.engine for e in person.enrolments)
 
 
 def _new_pin(wanted: bool) -> str | None:

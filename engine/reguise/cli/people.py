@@ -115,7 +115,7 @@ def reissue(name: str | None, everybody: bool, face: bool, voice: bool, yes: boo
         text = f"Reissued every enrolment ({len(done.enrolments):,}), and replaced the store key."
     else:
         done = station.reissue(name, modality)
-        text = f"Reissued the {' and '.join(e.modality for e in done.enrolments)} of {done.enrolments[0].name}."
+        text = f"Reissued the {' and '.join(e.modality for e in done.enrolments)} of {done.enrolments[0].label}."
     data = {"reissued": list(map(enrolment_data, done.enrolments)), "problems": done.problems}
     return Reply(
         data, "\n".join([text, REISSUE_LIMITS, *done.problems]), StationError.exit_code if done.problems else 0
@@ -130,10 +130,12 @@ def reissue(name: str | None, everybody: bool, face: bool, voice: bool, yes: boo
 def revoke(name: str, face: bool, voice: bool, yes: bool) -> Reply:
     """Delete a person's templates and keys. They stay listed."""
     modality, station = chosen_modality(face, voice), open_station()
-    if station.knows(name):
-        confirm(f"Revoke {f'the {modality} of ' if modality else ''}{name}? They will have to enrol again.", yes)
+    label = station.label_of(name)
+    confirm(f"Revoke {f'the {modality} of ' if modality else ''}{label}? They will have to enrol again.", yes)
     revoked = station.revoke(name, modality)
-    return Reply({"name": name, "revoked": revoked}, f"Revoked the {' and '.join(revoked)} of {name}.")
+    return Reply(
+        {"name": name, "person": label, "revoked": revoked}, f"Revoked the {' and '.join(revoked)} of {label}."
+    )
 
 
 @click.command()
@@ -147,12 +149,11 @@ def remove(whos: tuple[str, ...], expired: bool, yes: bool) -> Reply:
         raise UsageError("Give a name or a number, or --expired by itself.")
     station = open_station()
     chosen: dict[str | Person, str] = {p: p.label for p in station.people() if p.expired} if expired else {}
-    chosen |= {who: who for who in whos}
+    chosen |= {who: station.label_of(who) for who in whos}
     if not chosen:
         return Reply({"names": [], "removed": False}, "Nobody is past their last day.")
     names = list(chosen.values())
-    if all(map(station.knows, whos)):
-        confirm(f"Remove {listed(names)}? This cannot be undone.", yes)
+    confirm(f"Remove {listed(names)}? This cannot be undone.", yes)
     station.remove(*chosen)
     return Reply({"name": (whos or names)[0], "names": names, "removed": True}, f"Removed {listed(names)}.")
 
@@ -165,16 +166,18 @@ def unlock(name: str | None, identify: bool) -> Reply:
     """Clear a count of failed attempts."""
     if identify == (name is not None):
         raise UsageError("Give a name or a number, or --identify by itself.")
+    station = open_station()
+    label = "identification" if name is None else station.label_of(name)
     if name is None:
-        open_station().unlock_identification()
+        station.unlock_identification()
     else:
-        open_station().unlock(name)
-    return Reply({"name": name, "unlocked": True}, f"Unlocked {name or 'identification'}.")
+        station.unlock(name)
+    return Reply({"name": name, "unlocked": True}, f"Unlocked {label}.")
 
 
 def _standing(person: Person) -> str:
     account = person.account and f"login account {person.account}"
-    facts = (person.suspended and "suspended", person.staff and "staff", f"last day {person.until or 'none'}", account)
+    facts = ("suspended" * person.suspended, "staff" * person.staff, f"last day {person.until or 'none'}", account)
     return ", ".join(filter(None, facts))
 
 

@@ -64,6 +64,8 @@ ADVICE = {
     "not-enrolled": "Make one with `reguise enroll`.",
     "not-updated": "Add --update to take the roster's details.",
     "number-needed": "Add --number.",
+    "old-pin-elsewhere": "Run `reguise pin --forgotten` for that one too, or revoke it.",
+    "other-number": "Leave out --number to replace theirs, or --replace to add another person of that name.",
     "passphrase-required": "Set REGUISE_PASSPHRASE_FILE.",
     "pin-instead": "Add --pin.",
     "pin-required": "Add --pin.",
@@ -80,6 +82,7 @@ ADVICE = {
     "unknown-name": "`reguise list` shows who is.",
     "unnumbered": "`reguise edit WHO --number N` does that. So does --update, for members in good standing.",
     "vault-missing": "Or run `reguise restore FILE`.",
+    "would-bypass-pin": "Add --pin, or --no-pin to go without.",
     "would-drop-pin": "Add --pin, or --no-pin to drop it.",
 }
 

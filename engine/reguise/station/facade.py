@@ -20,7 +20,7 @@ from reguise.station.inputs import PathLike, as_path, as_text, check_passphrase,
 from reguise.station.members import editing, people
 from reguise.station.members.people import Enrolment, Person, Who
 from reguise.station.migrations import MIGRATIONS
-from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, read_settings
+from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, PersonRecord, read_settings
 from reguise.station.upkeep import operator
 from reguise.storage.backup_file import Backup
 from reguise.storage.records import STATION
@@ -257,22 +257,28 @@ class Station:
             everyone = people.everyone(session)
         return [person for person in everyone if person.matches(search)] if search else everyone
 
-    def person(self, name: Who) -> Person | None:
-        """Raises `AmbiguousName` if several fit."""
+    def person(self, name: Who, *, exactly: bool = False) -> Person | None:
+        """Raises `AmbiguousName` if several fit. Ask `exactly` before changing whoever is found: accents then count."""
         with self.store.session() as session:
-            return people.view(session, people.find(session, name)) if people.candidates(session, name) else None
+            known = people.candidates(session, name, loosely=not exactly)
+            return people.view(session, people.find(session, name, loosely=not exactly)) if known else None
 
     def knows(self, who: Who) -> bool:
-        """Whether anybody fits, even if several do or their record is damaged."""
+        """Whether anybody fits exactly, even if several do or their record is damaged."""
         with self.store.session() as session:
             return bool(people.candidates(session, who))
+
+    def label_of(self, who: Who) -> str:
+        """The name and number of the one person whom a change to `who` would act on. Raises if there is none."""
+        with self.store.session() as session:
+            return PersonRecord.of(people.outline_of(session, who)).label or people.shown(who)
 
     def show(self, who: Who) -> Dossier:
         """Everything that is held on a person."""
         from reguise.station.history.dossier import dossier_of
 
         with self.store.session() as session:
-            return dossier_of(session, people.find(session, who))
+            return dossier_of(session, people.find(session, who, loosely=True))
 
     def log(
         self,
@@ -287,7 +293,7 @@ class Station:
     ) -> list[Event]:
         """A page of the activity, newest first. The days `start` and `end` both count."""
         with self.store.session() as session:
-            person_id = None if who is None else people.outline_of(session, who).subject.hex()
+            person_id = None if who is None else people.outline_of(session, who, loosely=True).subject.hex()
             wanted = Selection(as_text(search, "search"), action, *days_of(start, end), person_id, before)
             return activity.events(session, wanted, limit)
 

@@ -13,7 +13,8 @@ from reguise.station.members.people import Enrolment, Person, today
 from reguise.station.records import PIN_ONLY, PersonRecord
 
 REISSUE_LIMITS = (
-    "A reissue cancels a leaked template or a leaked key. If both leaked together, enrol again with a new PIN."
+    "A reissue cancels a template or a key that leaked alone. If both leaked together, the thief can rebuild features "
+    "that still match, and only a new PIN keeps them out."
 )
 
 NO_MATCH = Cause("no-match", "The {what} does not match.")

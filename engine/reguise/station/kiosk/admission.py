@@ -248,7 +248,7 @@ def _refusal(typed: str, cause: Cause) -> Attempt:
 def _person(session: Session, typed: str) -> PersonRecord | None:
     """A name that fits several people is like one that fits nobody."""
     with suppress(UsageError):
-        return people.find(session, typed)
+        return people.find(session, typed, loosely=True)
     return None
 
 
