@@ -92,8 +92,9 @@ def logind(function: str, subject: bytes | int) -> tuple[bytes | None, int | Non
     import ctypes
 
     session, uid = ctypes.c_char_p(), ctypes.c_int(-1)
-    results = {"sd_pid_get_session": [session], "sd_pid_get_owner_uid": [uid], "sd_seat_get_active": [session, uid]}
-    status = getattr(ctypes.CDLL("libsystemd.so.0"), function)(subject, *map(ctypes.byref, results[function]))
+    both = [ctypes.byref(session), ctypes.byref(uid)]
+    results = {"sd_pid_get_session": both[:1], "sd_pid_get_owner_uid": both[1:], "sd_seat_get_active": both}
+    status = getattr(ctypes.CDLL("libsystemd.so.0"), function)(subject, *results[function])
     if status < 0 and status != -errno.ENODATA:
         raise OSError(-status, f"logind failed in {function}")
     return session.value, None if uid.value == -1 else uid.value
