@@ -100,3 +100,12 @@ def test_features_that_are_zero_or_not_numbers_never_match():
     matcher = TranslatedRP(8, 7).under(key(1))
     scores = matcher.scores([matcher.protect(np.ones((1, 8)))], [np.zeros((1, 8)), np.full((1, 8), np.nan)])
     assert not (scores >= -1).any()
+
+
+@pytest.mark.parametrize("pin", [None, "482913"])
+def test_a_rough_direction_is_the_exact_one_to_two_digits(pin, quick_argon2, seeded_keys):
+    scheme, features = TranslatedRP(128, 112), np.random.default_rng(0).normal(size=(1, 128))
+    for _ in range(50):
+        key = Key.under_new_pin(bytes(32), pin)[1] if pin else Key.generate().present()
+        template = (matcher := scheme.under(key)).protect(features)
+        assert np.linalg.norm(scheme.rough_direction(key, template) - matcher.direction(template)) < 0.01

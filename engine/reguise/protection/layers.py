@@ -9,9 +9,11 @@ A new PIN cannot bring a new projection, as the features are gone. It brings a l
 turns v by a rotation S first: t_k = Q(S v_k + p_k) + o_k. Whoever has the earlier key knows neither.
 """
 
+import numpy as np
+
 from reguise.arrays import Array
 from reguise.protection.keys import PresentedKey
-from reguise.protection.matrices import normals, orthonormal
+from reguise.protection.matrices import normals, orthonormal, rough_factors
 
 TRANSLATION_SCALE = 10.0
 OFFSET_SCALE = 1e4
@@ -55,6 +57,14 @@ class NoLayers:
 
     def reveal(self, templates: Array) -> Array:
         return templates
+
+
+def roughly_revealed(key: PresentedKey, template: Array) -> Array:
+    """As `Layers.reveal`, by `rough_factors`, for a key with no lock."""
+    gaussian, lower = rough_factors(key.wrap, "rotation", template.shape[-1], template.shape[-1])
+    centred = template - OFFSET_SCALE * normals(key.wrap, "offset", template.shape)
+    turned: Array = np.linalg.solve(lower, (centred @ gaussian).T).T
+    return turned - TRANSLATION_SCALE * normals(key.secret, "translation", template.shape)
 
 
 def rewrap(template: Array, old_wrap: bytes, new_wrap: bytes) -> Array:

@@ -10,7 +10,7 @@ NumPy's own generators would not do: they are neither secret nor stable across v
 import math
 
 import numpy as np
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
 
 from reguise.arrays import Array
 from reguise.protection.keys import derive
@@ -24,8 +24,7 @@ _HIGH, _MIDDLE, _LOW = np.exp(2j * np.pi / 2**32 * (np.arange(2048) * [[2**22], 
 def normals(secret: bytes, label: str, shape: tuple[int, ...]) -> Array:
     """Independent standard normal entries."""
     count = math.prod(shape)
-    stream_key = derive(secret, label)
-    stream = Cipher(algorithms.AES256(stream_key), modes.CTR(bytes(16))).encryptor()
+    stream = _stream(secret, label)
     pairs = np.empty((count + 1) // 2, np.complex128)
     for start in range(0, len(pairs), _BLOCK):
         block = pairs[start : start + _BLOCK]
@@ -48,3 +47,21 @@ def orthonormal(secret: bytes, label: str, n: int, m: int) -> Array:
     # QR is unique only up to each column's sign, on which LAPACK builds may differ.
     columns: Array = q * np.sign(np.diagonal(r))
     return columns
+
+
+def rough_factors(secret: bytes, label: str, n: int, m: int) -> tuple[Array, Array]:
+    """G and L such that `orthonormal` is G inv(L'), to about five digits, in a quarter of its time.
+
+    G is the Gaussian matrix, drawn in single precision, and LL' = G'G. Raises `LinAlgError` if G is all but singular.
+    """
+    words = np.frombuffer(_stream(secret, label).update(bytes(8 * ((n * m + 1) // 2))), "<u4")
+    radii, angles = (words.reshape(-1, 2).T.astype(np.float32, order="C") + np.float32(0.5)) * np.float32(2**-32)
+    radii, angles = np.sqrt(-2 * np.log(radii)), angles * np.float32(2 * np.pi)
+    pairs = np.empty((len(radii), 2))
+    pairs[:, 0], pairs[:, 1] = radii * np.cos(angles), radii * np.sin(angles)
+    matrix = pairs.ravel()[: n * m].reshape(n, m)
+    return matrix, np.linalg.cholesky(matrix.T @ matrix)
+
+
+def _stream(secret: bytes, label: str) -> CipherContext:
+    return Cipher(algorithms.AES256(derive(secret, label)), modes.CTR(bytes(16))).encryptor()

@@ -7,6 +7,7 @@ projected vectors under the right key, and far below -1 under any other.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from reguise.arrays import Array, unit
 from reguise.protection import matrices
 from reguise.protection.keys import PresentedKey
-from reguise.protection.layers import Layers, NoLayers, is_revealed
+from reguise.protection.layers import Layers, NoLayers, is_revealed, roughly_revealed
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,17 @@ class TranslatedRP:
     def under(self, key: PresentedKey) -> ProjectionMatcher:
         draw = matrices.orthonormal if self.orthonormal else matrices.gaussian
         return ProjectionMatcher(draw(key.secret, "projection", self.n, self.m), Layers(key, (1, self.m)))
+
+    def rough_direction(self, key: PresentedKey, template: Array) -> Array:
+        """`under(key).direction(template)` to two digits, several times sooner: for a search among thousands."""
+        with suppress(np.linalg.LinAlgError):
+            revealed = roughly_revealed(key, template)
+            # Its length is 1 unless this key's matrix is one of the few that the quick way cannot invert.
+            if self.orthonormal and abs(np.linalg.norm(revealed) - 1) < 1e-3:
+                gaussian, lower = matrices.rough_factors(key.secret, "projection", self.n, self.m)
+                direction: Array = np.linalg.solve(lower.T, revealed.T).T @ gaussian.T
+                return direction
+        return self.under(key).direction(template)
 
     def unprotected(self) -> ProjectionMatcher:
         return ProjectionMatcher(None, NoLayers())

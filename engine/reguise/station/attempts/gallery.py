@@ -21,7 +21,7 @@ from reguise.engines.catalogue import LISTINGS, listing_of, load_engine
 from reguise.engines.learning import Learner
 from reguise.engines.listing import Listing, Modality
 from reguise.errors import DamagedRecord, KeyMissing, ModelError
-from reguise.protection.translated_rp import ProjectionMatcher
+from reguise.protection.translated_rp import TranslatedRP
 from reguise.station.enrolments.templates import learned_of, template_of
 from reguise.station.records import EnrolmentRecord
 from reguise.storage.session import Session
@@ -169,7 +169,7 @@ def _face(record: EnrolmentRecord | None) -> _Face | None:
     with suppress(ModelError):
         if record:
             listing, (template, key) = listing_of(record.engine, record.version), template_of(record)
-            matcher = load_engine(listing.name, listing.version).scheme.under(key.present())
-            assert isinstance(matcher, ProjectionMatcher)
-            return _Face(record, listing, matcher.direction(template))
+            scheme = load_engine(listing.name, listing.version).scheme
+            assert isinstance(scheme, TranslatedRP)
+            return _Face(record, listing, scheme.rough_direction(key.present(), template))
     return None
