@@ -24,7 +24,18 @@ PACKAGES = (
     *("matplotlib/mpl-data/sample_data", "sklearn/datasets/images", "numpy/f2py/src", "numpy/_core/include"),
 )
 KEPT_CASCADE = "haarcascade_frontalface_alt2.xml"
-QT_FOLDERS = ("qml", "translations", "metatypes", "libexec", "include", "typesystems", "glue", "doc", "scripts")
+QT_FOLDERS = (
+    "qml",
+    "translations",
+    "metatypes",
+    "libexec",
+    "include",
+    "typesystems",
+    "glue",
+    "doc",
+    "scripts",
+    "resources",
+)
 QT_PLUGINS = (
     *("platforms/*qxcb.*", "platforms/*qwayland*", "platforms/*qwindows.*", "platforms/*qoffscreen.*"),
     *("platformthemes/*", "platforminputcontexts/*compose*", "platforminputcontexts/*ibus*", "styles/*"),

@@ -1,4 +1,4 @@
-"""`python -m reguise_desktop`, which is also where the bundle starts."""
+"""`python -m reguise_desktop`, which is how the installers start Reguise."""
 
 from reguise_desktop.entry import main
 

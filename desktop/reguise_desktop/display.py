@@ -5,7 +5,7 @@ import os
 import sys
 
 from reguise.cli.main import report
-from reguise.errors import ReguiseError
+from reguise.errors import LIBRARY_MISSING, ReguiseError
 
 PACKAGES = (
     "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 "
@@ -29,7 +29,7 @@ def start_qt() -> None:
 
     def hear(kind: QtMsgType, _context: object, _message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:  # Qt aborts as soon as this returns.
-            os._exit(report(_why_no_platform(), sys.argv))
+            os._exit(report(_why_no_platform(), sys.argv[1:] or ["window"]))
 
     qInstallMessageHandler(hear)
     QApplication(["reguise"])
@@ -39,6 +39,8 @@ def start_qt() -> None:
 def _why_no_platform() -> NoDisplay:
     from PySide6.QtCore import QLibraryInfo
 
+    if sys.platform == "win32" and "QT_QPA_PLATFORM" not in os.environ:
+        return NoDisplay(LIBRARY_MISSING(why="Qt's qwindows.dll"))
     if sys.platform == "linux":
         try:
             ctypes.CDLL(f"{QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)}/platforms/libqxcb.so")
@@ -49,6 +51,10 @@ def _why_no_platform() -> NoDisplay:
 
 
 def _lacking(error: Exception) -> NoDisplay:
+    if sys.platform == "win32":
+        return NoDisplay(LIBRARY_MISSING(why=f"Qt's {getattr(error, 'name', '')}"))
+    if sys.platform == "darwin":
+        return NoDisplay(f"The window's library cannot be loaded ({error}). Install Reguise again.")
     missing = str(error).partition(": cannot open")[0]
     return NoDisplay(
         f"The window needs a system library ({missing}). On Debian or Ubuntu, run `sudo apt-get install {PACKAGES}`."

@@ -11,6 +11,7 @@ import click
 
 from reguise.cli.common import Reply, replies, tell
 from reguise.cli.main import reguise, run
+from reguise.cli.streams import prepare_streams
 from reguise.errors import Cancelled
 
 
@@ -68,6 +69,7 @@ def kiosk(once: bool) -> Reply:
 
 
 def main() -> None:
+    prepare_streams()
     # The matrices here are small, and on a busy machine BLAS's spinning threads make them many times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if not sys.warnoptions:  # Decoders warn of odd files, in words that are meant for programmers.

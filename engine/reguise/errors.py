@@ -29,6 +29,11 @@ class Cause:
 
 
 UNEXPECTED = Cause("unexpected", "Something unexpected went wrong: {kind}: {why}")
+LIBRARY_MISSING = Cause(
+    "library-missing",
+    "Windows cannot load a library that Reguise needs ({why}). Install Microsoft's Visual C++ Redistributable for x64 "
+    "and, on an N edition, the Media Feature Pack. If that does not help, install Reguise again.",
+)
 
 
 class ReguiseError(Exception):
@@ -45,6 +50,8 @@ class ReguiseError(Exception):
 def unexpected(error: Exception) -> ReguiseError:
     """A bug, as an error that an interface can show. Call this while handling it, so that its traceback is logged."""
     logging.getLogger(__name__).error("Something unexpected went wrong.", exc_info=error)
+    if isinstance(error, ImportError) and "DLL load failed" in f"{error} {error.__context__}":
+        return ReguiseError(LIBRARY_MISSING(why=error.name or "its name is in the log"))
     return ReguiseError(UNEXPECTED(kind=type(error).__name__, why=error))
 
 

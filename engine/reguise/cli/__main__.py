@@ -3,6 +3,8 @@
 import sys
 
 from reguise.cli.main import run
+from reguise.cli.streams import prepare_streams
 
 if __name__ == "__main__":
+    prepare_streams()
     sys.exit(run(sys.argv[1:]))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -14,7 +16,15 @@ from reguise.errors import UsageError
 if TYPE_CHECKING:
     from reguise.frontend import Guidance, Person, Sources
 
-files_argument = click.argument("files", metavar="[FILE]...", nargs=-1)
+
+def _with_wildcards_expanded(_context: object, _parameter: object, words: tuple[str, ...]) -> tuple[str, ...]:
+    """Windows' shells leave that to the program. Only * and ? count, since [ ] may be part of a name."""
+    if sys.platform != "win32":
+        return words
+    return tuple(file for word in words for file in sorted(glob.glob(word.replace("[", "[[]"))) or [word])  # noqa: PTH207
+
+
+files_argument = click.argument("files", metavar="[FILE]...", nargs=-1, callback=_with_wildcards_expanded)
 pin_option = click.option("--pin", "with_pin", is_flag=True, help="Ask for a PIN, or read it as a line from a pipe.")
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from reguise.cli.streams import is_terminal
 from reguise.cli.wording import worded
 from reguise.errors import Cancelled, Cause, UsageError
 
@@ -83,17 +84,20 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 
 def on_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
+    return is_terminal(sys.stdin)
 
 
 def ask_secret(what: str, *, new: bool = False) -> str:
     """Prompt for a PIN or passphrase, twice if it is new, or read it as a line from a pipe."""
     if on_terminal():
         return str(click.prompt(what, hide_input=True, confirmation_prompt=new, err=True))
-    line = sys.stdin.readline() if sys.stdin else ""
+    line = sys.stdin.buffer.readline() if sys.stdin else b""  # As bytes, since a file may follow it.
     if not line:
         raise UsageError(f"{what} is needed as a line on standard input.")
-    return line.rstrip("\r\n").removeprefix("\ufeff")
+    try:
+        return line.decode(sys.stdin.encoding).rstrip("\r\n").removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise UsageError(f"{what} must be piped as {sys.stdin.encoding}.") from None
 
 
 yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
@@ -122,5 +126,6 @@ def confirm(question: str, yes: bool) -> None:
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[float], None]]:
     """A bar on standard error, if that is a terminal. Call what it yields with the fraction that is done."""
-    with click.progressbar(length=1000, label=printable(label), file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+    hidden = not is_terminal(sys.stderr)
+    with click.progressbar(length=1000, label=printable(label), file=sys.stderr, hidden=hidden) as bar:
         yield lambda done: bar.update(round(1000 * done) - bar.pos)

@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from reguise.arrays import Array, Frame
+from reguise.errors import Cause, ModelError
 from reguise.face.geometry import CROP, LAYOUT, Face, Grey, distinct, grey, inverse, moved, shrunk, warp
 from reguise.face.landmarks import Landmarker
 
@@ -22,11 +24,13 @@ MARGIN = 10
 """The copy is padded, since the cascade's box reaches beyond a tight crop."""
 MOST_GUESSES = 6
 
+NO_CASCADE = Cause("no-cascade", "OpenCV's face finder, {path}, is damaged or missing. Install Reguise again.")
+
 
 class Cascade:
     def __init__(self) -> None:
         # A cascade keeps state during a call.
-        self._cascade, self._in_use = cv2.CascadeClassifier(str(CASCADE)), threading.Lock()
+        self._cascade, self._in_use = _load_cascade(), threading.Lock()
         self._landmarker = Landmarker()
 
     def __call__(self, frame: Frame, *, thorough: bool) -> list[Face]:
@@ -59,6 +63,17 @@ class Cascade:
         surest = sorted(zip(votes, np.asarray(boxes).tolist(), strict=True), reverse=True)[:MOST_GUESSES]
         places = [moved(IN_BOX * side + [left, top], inverse(turn)) for _, (left, top, side, _) in surest]
         return [Face.around(moved(landmarks, to_frame)) for landmarks in places]
+
+
+def _load_cascade() -> cv2.CascadeClassifier:
+    """Python reads the file, since on Windows OpenCV cannot open a path with an accent, and does not say so."""
+    cascade = cv2.CascadeClassifier()
+    with suppress(OSError, ValueError, cv2.error, SystemError):
+        stored = cv2.FileStorage(CASCADE.read_text("utf-8"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        cascade.read(stored.getFirstTopLevelNode())
+    if cascade.empty():
+        raise ModelError(NO_CASCADE(path=CASCADE))
+    return cascade
 
 
 def _in_the_middle(picture: Grey, share: float) -> Face:

@@ -12,6 +12,7 @@ from typing import Any
 
 from reguise.engines.listing import Modality
 from reguise.errors import Cause, DamagedRecord, UsageError
+from reguise.station.enrolments.enrolling import has_pin_with_another
 from reguise.station.inputs import cleaned, folded, unaccented
 from reguise.station.members import editing, people
 from reguise.station.members.traces import was_removed
@@ -245,7 +246,7 @@ def missing_enrolments(session: Session, row: Row, person: PersonRecord) -> tupl
     revoked = [m for m in missing if m in outlines and EnrolmentRecord.of(outlines[m]).revoked_at]
     refusals = [WAS_REVOKED(modality=modality, name=person.name) for modality in revoked]
     missing = [modality for modality in missing if modality not in revoked]
-    if any(map(EnrolmentRecord.had_pin, outlines.values())):
+    if any(has_pin_with_another(session, person, modality) for modality in missing):
         return [], refusals + [HAS_A_PIN(modality=modality, name=person.name) for modality in missing]
     return missing, refusals
 

@@ -1,0 +1,92 @@
+"""A Windows job object: a program and everything that it starts, even after the program itself has ended."""
+
+import ctypes
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from ctypes import wintypes
+
+assert sys.platform == "win32"
+
+_CREATE_SUSPENDED = 0x4
+_PROCESS_ALL_ACCESS, _PROCESS_QUERY_LIMITED_INFORMATION = 0x1FFFFF, 0x1000
+_ACCOUNTING, _EXTENDED_LIMITS = 1, 9
+_KILL_ON_JOB_CLOSE = 0x2000
+_WM_CLOSE = 0x10
+
+_kernel, _user, _nt = (ctypes.WinDLL(name, use_last_error=True) for name in ("kernel32", "user32", "ntdll"))
+
+
+class _Handle(wintypes.HANDLE):
+    """Closed when it is no longer referred to."""
+
+    def __del__(self) -> None:
+        if self:
+            _kernel.CloseHandle(self)
+
+
+_kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = _Handle
+
+
+class _Accounting(ctypes.Structure):
+    _fields_ = (
+        ("times", ctypes.c_int64 * 4),
+        *((name, wintypes.DWORD) for name in ("page_faults", "started", "active", "killed")),
+    )
+
+
+class _Limits(ctypes.Structure):
+    """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only the flags are set."""
+
+    _fields_ = (("times", ctypes.c_int64 * 2), ("flags", wintypes.DWORD), ("others", ctypes.c_int64 * 15))
+
+
+class Job:
+    """Windows ends what is left in it when the kiosk ends, even by a crash."""
+
+    def __init__(self, words: Sequence[str], environment: Mapping[str, str], stdin: int | None) -> None:
+        """The program starts suspended, so that it has no child before it is in the job. Raises `OSError`."""
+        self._job, limits = _kernel.CreateJobObjectW(None, None), _Limits(flags=_KILL_ON_JOB_CLOSE)
+        if not _kernel.SetInformationJobObject(
+            self._job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)
+        ):
+            raise ctypes.WinError(ctypes.get_last_error())
+        self.leader = subprocess.Popen(words, env=environment, stdin=stdin, creationflags=_CREATE_SUSPENDED)
+        process = _kernel.OpenProcess(_PROCESS_ALL_ACCESS, False, self.leader.pid)
+        if not _kernel.AssignProcessToJobObject(self._job, process) or _nt.NtResumeProcess(process):
+            error = ctypes.WinError(ctypes.get_last_error())
+            self.leader.kill()
+            raise error
+
+    def ask_to_close(self) -> None:
+        """As a click on each window's close button would."""
+        windows = list[wintypes.HWND]()
+
+        def collect(window: int, _extra: int) -> bool:
+            if _user.IsWindowVisible(wintypes.HWND(window)) and self._owns(wintypes.HWND(window)):
+                windows.append(wintypes.HWND(window))
+            return True
+
+        _user.EnumWindows(ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.HWND, wintypes.LPARAM)(collect), None)
+        for window in windows:
+            _user.PostMessageW(window, _WM_CLOSE, None, None)
+
+    def kill(self) -> None:
+        _kernel.TerminateJobObject(self._job, 1)
+
+    def any_left(self) -> bool:
+        """Also true if Windows will not say."""
+        counts = _Accounting()
+        told = _kernel.QueryInformationJobObject(
+            self._job, _ACCOUNTING, ctypes.byref(counts), ctypes.sizeof(counts), None
+        )
+        return not told or counts.active > 0
+
+    def survived_kill(self) -> bool:
+        return self.any_left()
+
+    def _owns(self, window: wintypes.HWND) -> bool:
+        owner, inside = wintypes.DWORD(), wintypes.BOOL()
+        _user.GetWindowThreadProcessId(window, ctypes.byref(owner))
+        process = _kernel.OpenProcess(_PROCESS_QUERY_LIMITED_INFORMATION, False, owner)
+        return bool(process and _kernel.IsProcessInJob(process, self._job, ctypes.byref(inside)) and inside)
