@@ -8,6 +8,8 @@ import io
 import itertools
 import json
 import os
+import re
+import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,11 +23,28 @@ from reguise.cli.main import run
 from reguise.engines.catalogue import ENGINES, load_engine
 from reguise.lab.seeds import seeded_key
 from reguise.protection.keys import Key
-from support import gnome_keyring, servers, swtpm
+from support import servers, swtpm
 from support.stations import PASSPHRASE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
+
+
+LINUX_ONLY = re.compile(r"^(import|from) (fcntl|pexpect|pwd|resource|support\.(pam|gnome_keyring))\b", re.MULTILINE)
+
+
+def pytest_ignore_collect(collection_path):
+    """Windows has tests of its own, and cannot import some of the others."""
+    if sys.platform != "win32":
+        return collection_path.name == "windows" or None
+    is_test = collection_path.match("test_*.py")
+    needs_linux = is_test and LINUX_ONLY.search(collection_path.read_text("utf-8"))
+    return bool(needs_linux or collection_path.name in ("login", "system")) or None
+
+
+def require_linux():
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -52,6 +71,9 @@ def _isolated(tmp_path, tmp_path_factory, monkeypatch):
         "PYTHON_KEYRING_BACKEND",
     ):
         monkeypatch.delenv(name, raising=False)
+    if sys.platform != "linux":  # There, the keyring is the user's own, whatever the bus.
+        monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture
@@ -89,6 +111,9 @@ def data():
 
 @pytest.fixture(scope="session")
 def _keyring_daemon():
+    require_linux()
+    from support import gnome_keyring
+
     with gnome_keyring.running_keyring() as address:
         yield address
 
@@ -96,6 +121,8 @@ def _keyring_daemon():
 @pytest.fixture
 def keyring(_keyring_daemon, monkeypatch):
     """Makes a real, empty gnome-keyring the OS keyring, and gives its bus's address."""
+    from support import gnome_keyring
+
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", _keyring_daemon)
     gnome_keyring.empty(_keyring_daemon)
     return _keyring_daemon
@@ -104,6 +131,7 @@ def keyring(_keyring_daemon, monkeypatch):
 @pytest.fixture
 def tpm(monkeypatch):
     """Makes a new swtpm the machine's TPM."""
+    require_linux()
     with swtpm.running_tpm() as chip:
         monkeypatch.setenv("REGUISE_TPM", chip.tcti)
         yield chip
@@ -122,6 +150,10 @@ def quick_argon2(monkeypatch):
 @pytest.fixture
 def no_microphone(monkeypatch):
     """Hides the machine's microphones, and gives a `Room` to plug in."""
+    if sys.platform != "linux":
+        monkeypatch.setenv("REGUISE_MICROPHONE", "no microphone")
+        yield None
+        return
     with servers.sound_server() as room:
         for name, value in room.environment.items():
             monkeypatch.setenv(name, value)
@@ -131,6 +163,7 @@ def no_microphone(monkeypatch):
 @pytest.fixture
 def room(no_microphone):
     """Makes a real PulseAudio the only microphone."""
+    require_linux()
     no_microphone.plug_in()
     return no_microphone
 

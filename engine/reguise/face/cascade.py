@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from reguise.arrays import Array, Frame
-from reguise.errors import Cause, ModelError
+from reguise.errors import ModelError
 from reguise.face.geometry import CROP, LAYOUT, Face, Grey, distinct, grey, inverse, moved, shrunk, warp
 from reguise.face.landmarks import Landmarker
+from reguise.models.parameters import DAMAGED_PARAMETERS
 
 CASCADE = Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"
 IN_BOX = (LAYOUT - [9, 15]) / 94
@@ -23,8 +24,6 @@ TILTS = (28, -28)
 MARGIN = 10
 """The copy is padded, since the cascade's box reaches beyond a tight crop."""
 MOST_GUESSES = 6
-
-NO_CASCADE = Cause("no-cascade", "OpenCV's face finder, {path}, is damaged or missing. Install Reguise again.")
 
 
 class Cascade:
@@ -72,7 +71,7 @@ def _load_cascade() -> cv2.CascadeClassifier:
         stored = cv2.FileStorage(CASCADE.read_text("utf-8"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         cascade.read(stored.getFirstTopLevelNode())
     if cascade.empty():
-        raise ModelError(NO_CASCADE(path=CASCADE))
+        raise ModelError(DAMAGED_PARAMETERS(file=CASCADE.name))
     return cascade
 
 
