@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,7 @@ from reguise.station.enrolments.templates import learned_of, template_of
 from reguise.station.history.activity import Action
 from reguise.station.members import people
 from reguise.station.records import PIN_ONLY, EnrolmentRecord, Factor, PersonRecord, read_settings
+from reguise.storage.records import Change
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
@@ -175,6 +176,20 @@ class Candidate:
     among: int = 1
 
 
+@dataclass(frozen=True)
+class Conclusion:
+    """What is to be told and saved of an attempt that proved who someone is."""
+
+    person: PersonRecord
+    cause: Cause | None
+    """Why they are refused all the same."""
+    changes: Sequence[Change]
+    """Its event."""
+
+
+Conclude = Callable[[Session, Conclusion], Conclusion]
+
+
 class Claim(ABC):
     """A member, anyone, or a name at the kiosk. `running.run` calls these methods in the order in which they stand."""
 
@@ -186,6 +201,8 @@ class Claim(ABC):
     """Where failures are counted: one for each factor."""
     may_be_vouched = False
     """Whether an attempt that was accepted a moment ago lowers the threshold."""
+    conclude: Conclude | None = None
+    """The last word, as where a desk turns an admission into a departure."""
 
     @abstractmethod
     def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]: ...

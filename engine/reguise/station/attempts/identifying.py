@@ -10,7 +10,7 @@ from reguise.engines.catalogue import default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.engines.rule import Verdict, judge
 from reguise.errors import Cause, NotAcquired, NotEnrolled
-from reguise.station.attempts.claims import Candidate, Claim, OpenEnrolment, Probe, Step
+from reguise.station.attempts.claims import Candidate, Claim, Conclude, OpenEnrolment, Probe, Step
 from reguise.station.attempts.gallery import gallery_of
 from reguise.station.attempts.lockout import IDENTIFY_LOCKOUT
 from reguise.station.attempts.policy import Attempt, Outcome, ways_in
@@ -85,9 +85,12 @@ class _Anyone(Claim):
         return any(len(way) == 1 and way[0].modality is Modality.FACE for way in ways)
 
 
-def identify(store: Store, sources: Given, action: Action = Action.IDENTIFY) -> Attempt:
+def identify(
+    store: Store, sources: Given, action: Action = Action.IDENTIFY, conclude: Conclude | None = None
+) -> Attempt:
     """A refusal names nobody, unless it is of someone who showed who they are."""
     claim = _Anyone(store, action)
+    claim.conclude = conclude
     attempt = attempt_at(store, claim, sources)
     if attempt.outcome is Outcome.REJECTED and not attempt.person_id and claim.nearest:
         best = claim.nearest[0]

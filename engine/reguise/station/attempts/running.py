@@ -14,7 +14,7 @@ from reguise.engines.listing import Modality
 from reguise.engines.live import Live
 from reguise.errors import Cancelled, Cause, Locked, NotAcquired, Spoof, UnreadableInput
 from reguise.station.attempts import learning
-from reguise.station.attempts.claims import Claim, Finding, Member, Probe, Step
+from reguise.station.attempts.claims import Claim, Conclusion, Finding, Member, Probe, Step
 from reguise.station.attempts.lockout import Lockout, Tally, lockout_of
 from reguise.station.attempts.policy import NO_MATCH, Attempt, Outcome, barred
 from reguise.station.attempts.sources import Given, gather
@@ -22,7 +22,7 @@ from reguise.station.history.activity import Action, event, save
 from reguise.station.members import people
 from reguise.station.members.people import Who
 from reguise.station.records import Factor, PersonRecord
-from reguise.storage.records import LogLine
+from reguise.storage.records import Change, LogLine
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
@@ -88,7 +88,8 @@ def run(
     except (NotAcquired, Locked, Cancelled, KeyboardInterrupt) as error:
         _cut_short(store, claim, error, watch, live)
         raise
-    if decision.person and not decision.cause and claim.action not in _CHANGES:
+    # Staff prove who they are on a member's behalf, whose near miss must outlast that.
+    if decision.person and not decision.cause and claim.action not in (*_CHANGES, Action.STAFF):
         learning.after_admission(store, decision.person, decision.findings)
     return decision
 
@@ -195,7 +196,11 @@ def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe
     if person and claim.action is not Action.ENROLL:  # An operator may mend the enrolment of someone who is barred.
         cause = barred(person.suspended, person.last_day) or cause
     told = _event(session, claim, person, Outcome.REJECTED if cause else Outcome.ACCEPTED, cause or "")
-    save(session, *cleared, *([told] if cause or claim.action not in _CHANGES else []))
+    changes: Sequence[Change] = [told] if cause or claim.action not in _CHANGES else []
+    if person and claim.conclude and Decision(person, cause, findings).proved:
+        conclusion = claim.conclude(session, Conclusion(person, cause, changes))
+        cause, changes = conclusion.cause, conclusion.changes
+    save(session, *cleared, *changes)
     return Decision(person, cause, findings)
 
 
