@@ -9,20 +9,23 @@ import argparse
 import itertools
 import random
 import statistics
-from collections import Counter
+import tempfile
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import common
 
 import cv2
 
+from reguise import Station
 from reguise.engines.base import CaptureOptions, Purpose
 from reguise.engines.catalogue import load_engine
 from reguise.errors import NotAcquired
 from reguise.face.live.antispoof import AntiSpoof
-from reguise.face.live.challenge import MOST_LUCK
+from reguise.face.live.challenge import ODDS
 from reguise.models.catalogue import MINIFASNET
 from support import liveness_trials as trials
+from support.filmed import HABITS, FilmedVisitor, films
 from support.heads import Neck
 from support.liveness_trials import VIEW_DEGREES, Sitting, someone, trial
 from support.surfaces import texture_of
@@ -53,6 +56,29 @@ def visitors(faces, engine, rounds):
     common.print_table(header, [(name, *summary(each)) for name, each in results.items()])
 
 
+def filmed(faces, engine, rounds):
+    """Whole attempts at a station. Each person enrols live in one sitting, and comes back in the next."""
+    outcomes, seconds = defaultdict(Counter), defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        station = Station.init(Path(folder, "station"), passphrase="a long passphrase")
+        station.config("learn", "off")
+        for person in sorted((faces / "moving").iterdir()):
+            for (first, second), name in itertools.product(itertools.permutations(films(person), 2), HABITS):
+                visitor = FilmedVisitor(first, HABITS[name], name)
+                station.enroll("Ada", "face", visitor.live(), engine=engine.name, replace=station.knows("Ada"))
+                outcomes["enrolments"]["accepted"] += 1
+                seconds["enrolments"].append(visitor.now)
+                for number in range(2 * rounds):
+                    visitor = FilmedVisitor(second, HABITS[name], f"{name} {len(seconds[name])} {number}")
+                    attempt = station.verify("Ada", "face", visitor.live())
+                    station.unlock("Ada")
+                    for row in (name, "All"):
+                        outcomes[row][attempt.cause or "accepted"] += 1
+                        seconds[row].append(visitor.now)
+    rows = [(name, dict(counts), statistics.median(seconds[name])) for name, counts in sorted(outcomes.items())]
+    common.print_table(("Filmed habit", "Outcomes", "Median seconds"), rows)
+
+
 def summary(results):
     looked_at = [seconds for result in results for seconds in result.work if seconds > 0.001]
     return (
@@ -71,7 +97,7 @@ def portraits(faces, engine):
             face = engine.sight(picture).face
         except NotAcquired:
             continue
-        if abs(face.lean) < 0.1:
+        if abs(face.yaw_ratio) < 0.1:
             yield texture_of(picture, face.landmarks)
 
 
@@ -107,7 +133,7 @@ def clips(_faces, _engine, rounds):
     draws, chances = range(2_000 * rounds), {}
     for name, clip in (trials.CLIPS | {"moves aslant": trials.aslant}).items():
         chances[name] = statistics.fmean(trials.answers(clip, random.Random(seed), rate=8) for seed in draws)
-    chances["any clip, at most"] = MOST_LUCK
+    chances["any clip, at most"] = 1 / ODDS
     common.print_table(("A clip that", "Passes"), [(name, f"{chance:.2%}") for name, chance in chances.items()])
 
 
@@ -115,13 +141,15 @@ def passive(faces, engine, rounds):
     antispoof, excused, rows = AntiSpoof(), CaptureOptions(Purpose.VERIFY, challenge=False), []
     for name in ("webcam", "webcam-photo-attacks"):
         frames = (cv2.imread(str(file)) for file in sorted((faces / name).glob("*/*"))[:: max(1, 4 // rounds)])
-        results = (trial(engine, lambda *_, f=f: f, Neck(), rate=2, antispoof=antispoof, terms=excused) for f in frames)
+        results = (
+            trial(engine, lambda *_, f=f: f, Neck(), rate=2, antispoof=antispoof, options=excused) for f in frames
+        )
         rows.append((name, dict(Counter(result.outcome for result in results))))
     common.print_table(("The passive check alone", "Outcomes"), rows)
 
 
 def main():
-    parts = {part.__name__: part for part in (visitors, photos, swaps, clips, passive)}
+    parts = {part.__name__: part for part in (filmed, visitors, photos, swaps, clips, passive)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--engine", default="face-neural")

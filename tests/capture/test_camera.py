@@ -192,13 +192,24 @@ def test_noise_is_never_enrolled_or_matched(ada, webcam, impatient, monkeypatch)
     assert ada.person("Noise") is None
 
 
-def test_the_default_camera_is_the_first_that_streams(monkeypatch):
-    raw = Webcam(lambda: flat(50), "Intel IPU6 ISYS Capture 0")
-    closed, mute = Webcam(None, "Codec", busy=True), Webcam(lambda: np.zeros((0, 0, 3), np.uint8), "Ribbon")
-    connect(monkeypatch, raw, closed, mute, Webcam(lambda: flat(200)))
-    assert (first_frames()[0].max(), mute.held) == (200, False)
-    with pytest.raises(DeviceError, match="The camera stopped"):
-        first_frames("Ribbon")
+@pytest.mark.parametrize(
+    "name", ["Intel IPU6 ISYS Capture 0", "OBS Virtual Camera", "Dummy video device (0x0000)", "Integrated IR Camera"]
+)
+def test_the_default_camera_is_the_first_ordinary_one(monkeypatch, name):
+    connect(monkeypatch, Webcam(lambda: flat(50), name), Webcam(lambda: flat(200)))
+    assert (first_frames()[0].max(), first_frames(name)[0].max()) == (200, 50)
+
+
+def test_no_other_camera_stands_in_for_a_busy_default(monkeypatch):
+    connect(monkeypatch, Webcam(None, busy=True), Webcam(lambda: flat(200), "Desk"))
+    with pytest.raises(DeviceError, match="busy"):
+        first_frames()
+
+
+def test_a_virtual_camera_is_never_the_default(monkeypatch):
+    connect(monkeypatch, Webcam(lambda: flat(50), "OBS Virtual Camera"))
+    with pytest.raises(DeviceError, match="'OBS Virtual Camera', is a virtual one"):
+        first_frames()
 
 
 def test_a_camera_that_needs_libcamera_is_named(monkeypatch):

@@ -118,4 +118,4 @@ def test_alignment_undoes_any_turn_zoom_and_shift():
     placed = moved(LAYOUT, cv2.getRotationMatrix2D((300, 20), 40, 2.5))
     np.testing.assert_allclose(moved(placed, similarity(placed, LAYOUT)), LAYOUT, atol=1e-9)
     assert Face.around(placed).size == pytest.approx(280)
-    assert Face.around(placed).lean == pytest.approx(Face.around(LAYOUT).lean)
+    assert Face.around(placed).yaw_ratio == pytest.approx(Face.around(LAYOUT).yaw_ratio)

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import random
 
 import cv2
 import numpy as np
@@ -9,14 +10,16 @@ import pytest
 
 from reguise.engines.base import CaptureOptions, Purpose
 from reguise.engines.live import collect
-from reguise.errors import Spoof
+from reguise.errors import NotAcquired, Spoof
+from reguise.face.engines.base import FaceEngine
 from reguise.face.live.antispoof import is_monochrome
-from reguise.face.live.challenge import Move
 from reguise.face.live.head_pose import HeadTracker
-from reguise.face.live.liveness import PROMPTS, SURELY_FAKE
+from reguise.face.live.liveness import PROMPTS, SURELY_FAKE, LivenessCollector
+from reguise.face.live.movements import Move
 from reguise.face.live.parallax import DepthCheck
 from reguise.settings import Settings
 from support.faces import PEOPLE, room
+from support.filmed import HABITS, FilmedVisitor, films
 from support.heads import Neck, Visitor, attend
 from support.liveness_trials import Sitting, dimmed, held_photo, trial, video_frames
 from support.surfaces import BENDS, head, printed, texture
@@ -24,6 +27,7 @@ from support.surfaces import BENDS, head, printed, texture
 NO_WAITS = 2
 """A seed that draws four movements, the first of them a turn."""
 EXCUSED = CaptureOptions(Purpose.VERIFY, challenge=False)
+ENROLMENT = CaptureOptions(Purpose.ENROLL)
 
 
 @pytest.fixture
@@ -89,6 +93,7 @@ def test_a_bent_photo_shows_no_depth(builtin, shape, slant):
 
 def test_a_bent_photo_that_follows_the_prompts_is_refused(builtin):
     result = quick(builtin, held_photo(texture("s10"), 1), rate=6)
+    assert result.outcome != "live"
     assert result.counted
 
 
@@ -100,26 +105,50 @@ def test_swapping_between_photos_of_each_pose_is_refused(builtin):
 
 
 @pytest.mark.parametrize("swapped_at", [0.4, 1.5])
-def test_a_stranger_cannot_answer_for_the_owners_photo(strong, swapped_at):
+def test_a_stranger_cannot_answer_for_the_owners_photo(builtin, swapped_at):
     photo, stranger = printed(texture("s10")), live("s12")
-    result = quick(strong, lambda yaw, pitch, at: photo if at < swapped_at else stranger(yaw, pitch, at))
-    assert result.counted
-
-
-def test_a_glimpse_of_the_owners_photo_is_not_among_the_frames_matched(builtin):
-    photo, stranger = printed(texture("s10")), live("s12")
-    result = quick(builtin, lambda yaw, pitch, at: photo if at < 0.3 else stranger(yaw, pitch, at))
+    result = quick(builtin, lambda yaw, pitch, at: photo if at < swapped_at else stranger(yaw, pitch, at))
     assert result.outcome == "live"
     assert not any(sample.media is photo for sample in result.samples)
 
 
-def test_a_clip_that_never_answers_is_a_counted_refusal(builtin):
-    result = quick(builtin, live("s10"), Neck(obeys=0), rate=3)
-    assert (result.outcome, result.counted) == ("no-movement", True)
+def test_a_change_of_face_after_a_movement_is_a_counted_refusal(strong):
+    owner, stranger = live("s10"), live("s12")
+    result = quick(strong, lambda yaw, pitch, at: (owner if at < 1.6 else stranger)(yaw, pitch, at))
+    assert result.counted
+
+
+def test_a_live_enrolment_passes_over_a_portrait_for_the_person_who_answers(builtin):
+    portrait, person = printed(texture("s10")), live("s12")
+    result = quick(builtin, lambda *pose: portrait if pose[2] < 4 else person(*pose), options=ENROLMENT, rate=6)
+    assert (result.outcome, len(result.samples)) == ("live", 6)
+    assert not any(sample.media is portrait for sample in result.samples)
+
+
+@pytest.mark.parametrize("options", [CaptureOptions(Purpose.VERIFY), ENROLMENT])
+def test_a_face_that_never_moves_is_refused_and_is_nobodys_failure(builtin, options):
+    result = quick(builtin, live("s10"), Neck(obeys=0), options=options, rate=2)
+    assert (result.outcome, result.counted) == ("no-movement", False)
+
+
+def test_a_login_that_is_not_answered_ends_after_one_prompt(builtin):
+    options = CaptureOptions(Purpose.VERIFY, hint_seconds=2.0, unasked=True)
+    result = quick(builtin, live("s10"), Neck(obeys=0), options=options, rate=3)
+    assert (result.outcome, result.counted, result.seconds < 8) == ("no-movement", False, True)
+    assert len({guidance.hint for guidance in result.shown} - {""}) == 1
+
+
+def test_a_station_learns_from_an_enrolment_that_its_camera_is_mirrored(station, monkeypatch):
+    believed, collector = [], FaceEngine.collector
+    monkeypatch.setattr(FaceEngine, "collector", lambda *own: believed.append(own[1].mirrored) or collector(*own))
+    visitor = Visitor("s10", lambda *view: head(*view)[:, ::-1])
+    station.enroll("Ada", "face", visitor.live())
+    assert station.verify("Ada", "face", visitor.live())
+    assert believed == [False, True]
 
 
 @pytest.mark.parametrize("nobody", [room(), room(0)], ids=["walks away", "covers the camera"])
-@pytest.mark.parametrize(("leaves_at", "counted"), [(0.6, False), (1.6, True)])
+@pytest.mark.parametrize(("leaves_at", "counted"), [(0.5, False), (1.6, True)])
 def test_leaving_counts_once_a_prompt_was_shown(builtin, nobody, leaves_at, counted):
     result = quick(builtin, lambda *pose: nobody if pose[2] >= leaves_at else _view("s10", 0, 0), rate=6)
     assert any(guidance.turn or guidance.nod for guidance in result.shown) == counted
@@ -130,7 +159,7 @@ def test_nothing_is_given_up_during_a_challenge(builtin):
     collector = builtin.collector(CaptureOptions(Purpose.VERIFY))
     for number in range(8):
         collector.feed(_view("s10", 0, 0), number / 4)
-    with pytest.raises(Spoof):
+    with pytest.raises(NotAcquired, match="movements were not seen"):
         collector.samples()
 
 
@@ -144,25 +173,30 @@ def test_an_infrared_camera_that_blinks_passes(builtin):
 
 def test_a_narrow_miss_gathers_two_more_rounds_at_most(builtin):
     asked = []
-    terms = CaptureOptions(Purpose.VERIFY, is_near_miss=lambda samples: not asked.append(len(samples)))
-    result = quick(builtin, live("s10"), terms=terms)
+    options = CaptureOptions(Purpose.VERIFY, is_near_miss=lambda samples: not asked.append(len(samples)))
+    result = quick(builtin, live("s10"), options=options)
     assert (asked, len(result.samples)) == ([4, 8], 12)
 
 
 def test_further_rounds_take_no_other_face(builtin):
-    terms, photo = CaptureOptions(Purpose.VERIFY, challenge=False, is_near_miss=lambda _: True), printed(texture("s10"))
-    result = quick(builtin, lambda *pose: photo if pose[2] > 0.8 else _view("s12", 0, 0), terms=terms, rate=4)
+    options, photo = (
+        CaptureOptions(Purpose.VERIFY, challenge=False, is_near_miss=lambda _: True),
+        printed(texture("s10")),
+    )
+    result = quick(builtin, lambda *pose: photo if pose[2] > 0.8 else _view("s12", 0, 0), options=options, rate=4)
     assert (len(result.samples), result.seconds < 6) == (4, True)
 
 
 def test_someone_who_is_excused_gets_no_prompts(builtin):
-    result = quick(builtin, live("s10"), terms=EXCUSED)
+    result = quick(builtin, live("s10"), options=EXCUSED)
     assert (result.outcome, len(result.shown)) == ("live", 4)
 
 
-@pytest.mark.parametrize("terms", [CaptureOptions(Purpose.VERIFY), EXCUSED])
-def test_the_passive_check_refuses_before_any_prompt(builtin, terms):
-    result = quick(builtin, lambda *_: in_colour(_view("s10", 0, 0)), antispoof=lambda *_: SURELY_FAKE - 1, terms=terms)
+@pytest.mark.parametrize("options", [CaptureOptions(Purpose.VERIFY), EXCUSED])
+def test_the_passive_check_refuses_before_any_prompt(builtin, options):
+    result = quick(
+        builtin, lambda *_: in_colour(_view("s10", 0, 0)), antispoof=lambda *_: SURELY_FAKE - 1, options=options
+    )
     assert (result.outcome, result.counted, len(result.shown)) == ("not-live", True, 4)
 
 
@@ -182,7 +216,7 @@ def test_the_passive_check_admits_nobody(builtin):
 )
 def test_the_passive_check_has_no_say_where_it_misjudges_real_people(builtin, camera):
     frame = camera(_view("s10", 0, 0))
-    assert quick(builtin, lambda *_: frame, antispoof=lambda *_: -99, terms=EXCUSED).outcome == "live"
+    assert quick(builtin, lambda *_: frame, antispoof=lambda *_: -99, options=EXCUSED).outcome == "live"
 
 
 def test_one_tint_is_as_good_as_grey():
@@ -210,3 +244,13 @@ def test_a_real_head_passes_in_dim_light(builtin, data):
 
 def test_a_filmed_head_turn_shows_depth(builtin, data):
     assert depth_shown(builtin, video_frames(data / "face/clips/head-turn.gif")[9:24])
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("habit", ["overshoot", "lands-off", "60-and-back"])
+def test_a_filmed_person_answers_the_prompts(builtin, data, habit):
+    visitor = FilmedVisitor(films(data / "face/moving/fadg0")[0], HABITS[habit], 0)
+    collector = LivenessCollector(builtin, CaptureOptions(Purpose.VERIFY), None, random.Random(0))
+    frames = visitor.frames(None)
+    attend(collector, lambda _: next(frames), visitor.hear, HABITS[habit].rate)
+    assert len(collector.samples()) == 4

@@ -19,11 +19,13 @@ class Neck:
     """Where a head points, for a person who does as each `Guidance` says after a delay.
 
     `reaction` and `travel` are in seconds. `reaction` may be a function, which is called for each prompt. With a
-    `dwell`, the head goes back to the front by itself so long after it arrives. `obeys` is -1 for someone who
-    moves the wrong way, and 0 for someone who keeps still.
+    `dwell`, the head goes back to the front by itself so long after it arrives. It swings past the front by the
+    share `overshoot` of the movement, and stays there unless it `corrects`. `obeys` is -1 for someone who moves the
+    wrong way, and 0 for someone who keeps still.
     """
 
-    def __init__(self, degrees=24.0, reaction=0.2, travel=0.4, dwell=None, obeys=1):
+    def __init__(self, degrees=24.0, reaction=0.2, travel=0.4, dwell=None, obeys=1, overshoot=0.0, corrects=True):
+        self._overshoot, self._corrects = overshoot, corrects
         self._reach, self._travel, self._dwell = obeys * degrees, travel, dwell
         self._reaction = reaction if callable(reaction) else lambda: reaction
         self._heard = (0, 0)
@@ -35,9 +37,13 @@ class Neck:
         """To turn to one's own right is to turn to the picture's left."""
         if (asked := (-guidance.turn, guidance.nod)) != self._heard:
             self._heard = asked
-            self._move(self._reach * np.array(asked), at + self._reaction())
-            if self._dwell is not None:
-                self._move(np.zeros(2), self._free_at + self._dwell)
+            target, start = self._reach * np.array(asked), at + self._reaction()
+            if target.any() or self._corrects or self._dwell is None:
+                self._move(target, start)
+            if target.any() and self._dwell is not None:
+                self._move(-self._overshoot * target, self._free_at + self._dwell)
+                if self._corrects:
+                    self._move(np.zeros(2), self._free_at)
 
     def pose(self, at):
         """Each movement has the least jerk, as people's do."""

@@ -13,8 +13,9 @@ import numpy as np
 from reguise.engines.base import CaptureOptions, Guidance, Purpose
 from reguise.errors import NotAcquired, Spoof
 from reguise.face.geometry import grey
-from reguise.face.live.challenge import Challenge, Move, Pose
+from reguise.face.live.challenge import Challenge
 from reguise.face.live.liveness import RETRY, LivenessCollector
+from reguise.face.live.movements import Move, Pose
 from support.heads import Neck
 from support.surfaces import BENDS, printed
 
@@ -39,9 +40,9 @@ class Trial:
         return any(guidance.hint == RETRY for guidance in self.shown)
 
 
-def trial(engine, scene, neck, seed=0, rate=10, dropped=0.0, antispoof=None, terms=None):
+def trial(engine, scene, neck, seed=0, rate=10, dropped=0.0, antispoof=None, options=None):
     """One attempt. `scene` gives the frame for a yaw, a pitch and a time. A share of the frames may be `dropped`."""
-    collector = LivenessCollector(engine, terms or CaptureOptions(Purpose.VERIFY), antispoof, random.Random(seed))
+    collector = LivenessCollector(engine, options or CaptureOptions(Purpose.VERIFY), antispoof, random.Random(seed))
     losses, shown, work = random.Random(f"losses {seed}"), [], []
     for at in (number / rate for number in itertools.count() if losses.random() >= dropped):
         frame, start = scene(*neck.pose(at), at), time.process_time()
@@ -57,7 +58,10 @@ def trial(engine, scene, neck, seed=0, rate=10, dropped=0.0, antispoof=None, ter
 
 
 def someone(seed):
-    """A neck with its own reach and speed, which reacts in 0.2 to 1.5 s. Half go back to the front by themselves."""
+    """A neck with its own reach and speed, which reacts in 0.2 to 1.5 s. Half go back to the front by themselves.
+
+    Half of those swing past it, and may stay there.
+    """
     draw = random.Random(f"neck {seed}")
     usual = draw.lognormvariate(math.log(0.45), 0.35)
     return Neck(
@@ -65,6 +69,8 @@ def someone(seed):
         reaction=lambda: min(1.5, max(0.2, usual * draw.lognormvariate(0, 0.3))),
         travel=draw.uniform(0.3, 0.6),
         dwell=draw.choice([None, draw.uniform(0.1, 0.5)]),
+        overshoot=draw.choice([0, draw.uniform(0.15, 0.35)]),
+        corrects=draw.random() < 0.5,
     )
 
 
@@ -162,8 +168,8 @@ def answers(pose_at, draw, hear=None, rate=15):
 class _Rigged(random.Random):
     """Its choices are the `places` given, and then the first of each menu."""
 
-    def __init__(self, seed, places):
-        super().__init__(seed)
+    def __init__(self, places):
+        super().__init__(0)
         self.places, self.menus = list(places), []
 
     def choice(self, menu):
@@ -172,15 +178,20 @@ class _Rigged(random.Random):
         return menu[self.places[len(self.menus) - 1]]
 
 
-def chance_of(pose_at, seed=0, rate=8):
-    """The exact chance that a clip answers, over every sequence of prompts. The seed fixes the lengths of the waits."""
-    chance, untried = 0.0, [[]]
+def mean_odds(pose_at, prompts=3, rate=8, **options):
+    """The odds that a clip has earned after so many prompts, as an exact mean over every sequence of them."""
+    mean, untried = 0.0, [[]]
     while untried:
-        draw = _Rigged(seed, start := untried.pop())
-        chance += answers(pose_at, draw, rate=rate) / math.prod(draw.menus)
-        for turn in range(len(start), len(draw.menus)):
-            untried += [[*draw.places[:turn], place] for place in range(1, draw.menus[turn])]
-    return chance
+        draw = _Rigged(start := untried.pop())
+        challenge = Challenge(0.0, draw, **options)
+        for number in range(60 * rate):
+            challenge.watch(Pose(*pose_at(number / rate)), number / rate)
+            if challenge.failed or len(draw.menus) > prompts:
+                break
+        mean += challenge.odds / math.prod(menus := draw.menus[:prompts])
+        for turn in range(len(start), len(menus)):
+            untried += [[*draw.places[:turn], place] for place in range(1, menus[turn])]
+    return mean
 
 
 def clip(script, seconds=0.5, lead_in=0.6):
@@ -201,7 +212,7 @@ CLIPS = {
 
 
 def aslant(at):
-    """A clip that fits two prompts with each movement. It answers too many sequences for `chance_of` to walk."""
+    """A clip that fits two prompts with each movement."""
     return (0.0, 0.0) if at < 0.6 else [(17.0, 12.0), (-17.0, -12.0)][int(at / 0.6) % 2]
 
 

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import os
+import re
 import sys
 import threading
 import time
@@ -29,13 +30,24 @@ HANDOVER_SECONDS = 2.0
 UNLIT = 0.4
 """A frame with less than this share of the light of the one before is skipped."""
 _BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
-_RAW_NODES = ("intel ipu", "ipu3", "ipu6", "ipu7", "unicam", "rp1-cfe", "bcm2835-isp", "pispbe")
-"""How the names begin of Linux nodes that give pictures only through libcamera. They are tried last."""
+_RAW_NODES = ("intel ipu", "ipu3", "ipu6", "ipu7", "unicam", "rp1-cfe", "bcm2835-", "pispbe", "rpivid")
+"""How the names begin of Linux nodes that give pictures only through libcamera."""
+_VIRTUAL = re.compile(
+    r"virtual|loopback|dummy|\bobs\b|\bndi\b|manycam|xsplit|splitcam|snap camera|droidcam|iriun|epoccam|\bcamo\b"
+    r"|mmhmm|vmix|streamlabs|broadcast|webcam utility|logi capture|youcam|cyberlink|screen.capture|unity video",
+    re.IGNORECASE,
+)
+"""The names of programs that pose as cameras. When idle they show a logo."""
+_INFRARED = re.compile(r"\bir\b|infrared", re.IGNORECASE)
 _filming = threading.Lock()
 
 NO_CAMERA = Cause("no-camera", "No camera was found. Plug it in, choose another, or use a photo.")
 CAMERA_UNPLUGGED = Cause(
     "camera-unplugged", "The camera {camera!r} is not connected. Plug it in, choose another, or use a photo."
+)
+ONLY_VIRTUAL = Cause(
+    "camera-virtual",
+    "The only camera, {camera!r}, is a virtual one. Plug in a real camera, or choose that one by name.",
 )
 CAMERA_BUSY = Cause(
     "camera-busy",
@@ -65,6 +77,10 @@ class _Device:
     @property
     def raw(self) -> bool:
         return self.name.lower().startswith(_RAW_NODES)
+
+    @property
+    def virtual(self) -> bool:
+        return bool(_VIRTUAL.search(self.name))
 
 
 def camera_names() -> list[str]:
@@ -160,23 +176,16 @@ def _lit(frames: Iterator[Frame]) -> Iterator[Frame]:
 
 
 def _film(name: str, stop: threading.Event) -> Generator[Frame, None, None]:
-    """From the camera that is named, or else from the first that gives a picture."""
+    """No other camera stands in for one that fails, since it may be infrared or show anything at all."""
     with ExitStack() as held:
         # A camera that was just closed is busy until its reader lets go, which a hung driver never does.
         if _filming.acquire(timeout=HANDOVER_SECONDS):
             held.callback(_filming.release)
-        failures = []
-        for device in _candidates(name):
-            if stop.is_set():
-                return
-            with closing(_stream(device)) as frames:
-                try:
-                    yield next(frames)
-                except DeviceError as error:
-                    failures.append(CAMERA_UNSUPPORTED(camera=device.name) if device.raw else error.cause)
-                    continue
-                yield from frames
-        raise DeviceError(failures[0])
+        device = _device_named(name)
+        try:
+            yield from () if stop.is_set() else _stream(device)
+        except DeviceError as error:
+            raise DeviceError(CAMERA_UNSUPPORTED(camera=device.name) if device.raw else error.cause) from error
 
 
 def _stream(device: _Device) -> Generator[Frame, None, None]:
@@ -221,7 +230,8 @@ def _frames(capture: cv2.VideoCapture, most_missed: int = 0) -> Iterator[Frame]:
             yield cast(Frame, frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
 
 
-def _candidates(name: str) -> list[_Device]:
+def _device_named(name: str) -> _Device:
+    """Without a name, the first ordinary camera. A virtual one is used only if it is named."""
     fitting = [
         device
         for device in _devices()
@@ -229,7 +239,10 @@ def _candidates(name: str) -> list[_Device]:
     ]
     if not fitting:
         raise DeviceError(CAMERA_UNPLUGGED(camera=name) if name else NO_CAMERA)
-    return fitting[:1] if name else sorted(fitting, key=lambda device: device.raw)
+    device = min(fitting, key=lambda each: (each.raw, each.virtual, bool(_INFRARED.search(each.name))))
+    if device.virtual and not name:
+        raise DeviceError(ONLY_VIRTUAL(camera=device.name))
+    return device
 
 
 def _devices() -> list[_Device]:

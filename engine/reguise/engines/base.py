@@ -36,6 +36,8 @@ class Sample:
     """The file that it came from, or its place among the arrays given. Empty for a live capture."""
     media: Any = field(default=None, repr=False)
     """The frame or recording, kept by a live enrolment so that an older engine can check who it is."""
+    mirrored: bool | None = None
+    """Whether its camera gives a mirror image, if the prompts showed that."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,16 @@ class CaptureOptions:
 
     purpose: Purpose
     challenge: bool = True
-    """Whether prompts must be answered. An enrolment asks nothing of a face, and has a voice read digits."""
+    """Whether prompts must be answered. An enrolment asks for them too, to be sure whom it is of."""
     is_near_miss: Callable[[Sequence[Sample]], bool] = lambda _: False
     """Whether an attempt on these samples would fail so narrowly that more are worth gathering. It has no effects."""
     facts: Facts = field(default_factory=dict)
     """Of the enrolment that is claimed."""
+    mirrored: bool = False
+    """Whether the camera was last found to give a mirror image."""
+    hint_seconds: float = 0.0
+    unasked: bool = False
+    """As in `Live`."""
 
 
 class Collector(Protocol[Piece]):

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from reguise.arrays import Frame
@@ -32,11 +32,15 @@ class Live:
     on_piece: Callable[[Any], None] | None = None
     """Gets each frame or block of sound that the engine is fed, on the capturing thread."""
     clock: Callable[[], float] = time.monotonic
+    hint_seconds: float = 0.0
+    """For a display that shows each hint for at least this long. The prompts wait for it."""
+    unasked: bool = False
+    """For a capture that the person did not ask for, as at a login. Not answering ends it early, and is no failure."""
 
 
-def collect(engine: Engine[Any], terms: CaptureOptions, live: Live, settings: Settings) -> list[Sample]:
+def collect(engine: Engine[Any], options: CaptureOptions, live: Live, settings: Settings) -> list[Sample]:
     """Capture until the engine has enough or loses patience. The clock starts at the first frame or block."""
-    collector = engine.collector(terms)
+    collector = engine.collector(replace(options, hint_seconds=live.hint_seconds, unasked=live.unasked))
     with ExitStack() as devices:
         start = None
         for piece in _pieces(engine.modality, live, settings, devices):

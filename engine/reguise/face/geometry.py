@@ -59,7 +59,7 @@ class Face:
         return math.dist(self.centre, other.centre) < 0.3 * max(self.size, other.size)
 
     @cached_property
-    def lean(self) -> float:
+    def yaw_ratio(self) -> float:
         """How far the nose is towards the picture's right of the line from the eyes to the mouth, in eye distances.
 
         A head that turns by 20 degrees changes it by about 0.15.
@@ -74,7 +74,7 @@ class Face:
         """How much closer together the eyes are than is usual for this turn of the head, as in a squeezed picture."""
         eyes, mouth = self.landmarks[:2], self.landmarks[3:]
         proportion = math.dist(*eyes) / max(math.dist(eyes.mean(axis=0), mouth.mean(axis=0)), 1e-9)
-        return max(0.0, 1.01 - proportion - 0.7 * abs(self.lean))
+        return max(0.0, 1.01 - proportion - 0.7 * abs(self.yaw_ratio))
 
 
 class Finder(Protocol):

@@ -16,7 +16,7 @@ STEP = 4.0
 """The pixels of the view in one unit of the network's output."""
 MIRRORED = [1, 0, 2, 4, 3]
 """The order of the landmarks in a mirror."""
-DOUBTS = (0.0, 4.0, 6.5)
+MIN_FACE_LOG_ODDS = (0.0, 4.0, 6.5)
 """For each round of correction, the log odds of a face under which the guess is dropped. Faces end above 7."""
 
 
@@ -30,11 +30,11 @@ class Landmarker:
 
     def __call__(self, picture: Grey, guess: Face) -> Face | None:
         face = guess
-        for doubt in DOUBTS:
+        for least in MIN_FACE_LOG_ODDS:
             transform = to_view(face)
             view = warp(picture, transform, (SIDE, SIDE))
             direct, mirror = self._network(evenly_lit([view, view[:, ::-1]])).astype(np.float64)
-            if not (direct[-1] + mirror[-1]) / 2 >= doubt:
+            if not (direct[-1] + mirror[-1]) / 2 >= least:
                 return None
             points, reflected = (USUAL + STEP * output[:-1].reshape(5, 2) for output in (direct, mirror))
             points = (points + reflected[MIRRORED] * [-1, 1] + [SIDE - 1, 0]) / 2

@@ -44,14 +44,14 @@ class Limits:
     glare: float
     """The largest share of the face that may be pure white."""
     sharpness: float
-    lean: float
+    yaw_ratio: float
     rival: float
     """The largest that another face may be, as a share of this one's size."""
 
 
-TO_VERIFY = Limits(size=36, brightness=14, glare=0.85, sharpness=0.3, lean=np.inf, rival=np.inf)
-TO_ENROLL = Limits(size=56, brightness=28, glare=0.7, sharpness=0.38, lean=0.9, rival=0.75)
-IDEAL = Limits(size=110, brightness=60, glare=0.3, sharpness=0.5, lean=0.25, rival=0.75)
+TO_VERIFY = Limits(size=36, brightness=14, glare=0.85, sharpness=0.3, yaw_ratio=np.inf, rival=np.inf)
+TO_ENROLL = Limits(size=56, brightness=28, glare=0.7, sharpness=0.38, yaw_ratio=0.9, rival=0.75)
+IDEAL = Limits(size=110, brightness=60, glare=0.3, sharpness=0.5, yaw_ratio=0.25, rival=0.75)
 """What a live capture asks for. It settles for less."""
 
 
@@ -132,7 +132,7 @@ class Sighting:
             (self.brightness < limits.brightness, BACKLIT if self.backlit else TOO_DARK),
             (np.mean(self._levels >= 250) > limits.glare, TOO_BRIGHT),
             (self.sharpness < limits.sharpness, BLURRED),
-            (abs(self.face.lean) > limits.lean, TURNED),
+            (abs(self.face.yaw_ratio) > limits.yaw_ratio, TURNED),
             (not seen.upright, NOT_UPRIGHT),
             (seen.distortion > MAX_DISTORTION, DISTORTED),
             (min(seen.left_eye, seen.right_eye) > MAX_HIDDEN_EYE, EYES_COVERED),
@@ -153,7 +153,7 @@ def _extent(frame: Frame) -> Array:
 def _prominence(face: Face, frame: Frame) -> float:
     """Its size, halved at the very edge of the frame, and halved in profile."""
     off_centre = min(0.5, float(np.abs(face.centre / _extent(frame) - 0.5).max()))
-    return face.size * (1 - off_centre) * (1 - min(0.5, abs(face.lean)))
+    return face.size * (1 - off_centre) * (1 - min(0.5, abs(face.yaw_ratio)))
 
 
 def _in_view(face: Face, frame: Frame, margin: float) -> bool:

@@ -11,15 +11,17 @@ import cv2
 import numpy as np
 
 from reguise.arrays import Array, Frame
-from reguise.face.geometry import Face
+from reguise.face.geometry import CROP, Face
 
 Condition = Callable[[Frame, Face], Any]
 """From a photo and the face in it to another photo."""
-Shape = tuple[Sequence[tuple[float, float]], tuple[int, int, int], int]
-"""Points in the aligned crop, a colour, and the width of the line through them, or 0 to fill them."""
+Shape = tuple[Sequence[tuple[float, float]], tuple[int, ...], int]
+"""Points in the aligned crop, a colour with perhaps its opacity, and the width of the line, or 0 to fill them."""
 
-ZOOM = 4
+ZOOM, MARGIN = 3, 60
+"""Things are drawn enlarged, and may reach so many pixels beyond the aligned crop."""
 INK, BLUE, WHITE, SKIN, RED = (14, 13, 13), (180, 160, 120), (225, 225, 225), (115, 135, 175), (40, 40, 150)
+YELLOW, FOLD, SHADOW, CLEAR = (20, 200, 235), (150, 150, 150), (0, 0, 0, 110), (0, 0, 0, 0)
 
 
 def _oval(x: float, y: float, wide: float, high: float) -> list[tuple[float, float]]:
@@ -28,6 +30,11 @@ def _oval(x: float, y: float, wide: float, high: float) -> list[tuple[float, flo
 
 def _box(left: float, top: float, right: float, bottom: float) -> list[tuple[float, float]]:
     return [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+
+
+def _headscarf(cloth: tuple[int, ...], folds: tuple[int, ...], opening: tuple[float, ...]) -> list[Shape]:
+    pleats: list[Shape] = [(_oval(56, 66, wide, 1.4 * wide), folds, 1) for wide in range(44, 70, 7)]
+    return [(_oval(56, 60, 70, 100), cloth, 0), *pleats, (_oval(56, *opening), CLEAR, 0)]
 
 
 EYES = (37, 75)
@@ -53,20 +60,30 @@ WORN: dict[str, list[Shape]] = {
     "plaster": [(_box(34, 58, 78, 70), WHITE, 0)],
     "fringe": [([(x, -10), (x + 3, 42 + x % 7)], INK, 6) for x in range(14, 100, 5)],
     "hood": [(_oval(56, 66, 44, 56), BLUE, 20)],
+    "pale headscarf": _headscarf((215, 215, 215), FOLD, (70, 36, 44)),
+    "dark headscarf": _headscarf((35, 30, 30), INK, (68, 38, 46)),
+    "tight headscarf": _headscarf((200, 215, 235), (170, 180, 200), (73, 33, 40)),
+    "hard hat": [
+        (_box(12, 30, 100, 60), SHADOW, 0),
+        (_oval(56, 32, 56, 58)[12:], YELLOW, 0),
+        (_oval(56, 32, 64, 6), (10, 150, 190), 0),
+        ([(12, 36), (20, 90), (44, 116), (68, 116), (92, 90), (100, 36)], INK, 2),
+    ],
+    "woollen hat": [(_oval(56, 33, 50, 60)[12:], (120, 110, 100), 0), (_box(6, 20, 106, 35), (100, 90, 80), 0)],
     "bars": [([(x, -20), (x + 20, 140)], INK, 2) for x in range(-20, 130, 17)],
 }
 
 
 def wearing(things: tuple[str, ...], photo: Frame, face: Face) -> Frame:
-    layer = np.zeros((160 * ZOOM, 112 * ZOOM, 4), np.uint8)
+    layer = np.zeros(((CROP + 2 * MARGIN) * ZOOM,) * 2 + (4,), np.uint8)
     for points, colour, width in (shape for thing in things for shape in WORN[thing]):
-        outline = [(np.array(points) * ZOOM).astype(np.int32)]
+        outline = [((np.array(points) + MARGIN) * ZOOM).astype(np.int32)]
         if width:
-            cv2.polylines(layer, outline, False, (*colour, 255), width * ZOOM)
+            cv2.polylines(layer, outline, False, (*colour, 255)[:4], width * ZOOM)
         else:
-            cv2.fillPoly(layer, outline, (*colour, 255))
-    back = cv2.invertAffineTransform(face.to_crop * ZOOM)
-    drawn = cv2.warpAffine(cv2.blur(layer, (7, 7)), back, (photo.shape[1], photo.shape[0]))
+            cv2.fillPoly(layer, outline, (*colour, 255)[:4])
+    back = cv2.invertAffineTransform((face.to_crop + np.array([0, 0, MARGIN])) * ZOOM)
+    drawn = cv2.warpAffine(cv2.blur(layer, (5, 5)), back, (photo.shape[1], photo.shape[0]))
     uncovered = cv2.multiply(photo, cv2.merge([255 - drawn[..., 3]] * 3), scale=1 / 255)
     return np.asarray(cv2.add(uncovered, drawn[..., :3]), np.uint8)
 
@@ -125,7 +142,17 @@ def _embossed(photo: Frame, face: Face) -> Any:
     return cv2.addWeighted(photo, 2, np.roll(photo, round(face.size / 60), (0, 1)), -2, 128)
 
 
-UNSEEN_THINGS = ("veil", "balaclava", "goggles", "headset", "plaster", "fringe", "hood")
+UNSEEN_THINGS = (
+    "veil",
+    "balaclava",
+    "goggles",
+    "headset",
+    "plaster",
+    "fringe",
+    "hood",
+    "tight headscarf",
+    "woollen hat",
+)
 OUTFITS = [
     *((thing,) for thing in WORN if thing not in UNSEEN_THINGS),
     ("mask", "sunglasses"),
@@ -143,10 +170,12 @@ CONDITIONS: dict[str, Condition] = {
     "pixelated": partial(_pixelated, 20),
     "coarsely pixelated": partial(_pixelated, 13),
     "very dark": partial(_noisy, 0.15, 4),
+    "dim": partial(_noisy, 0.2, 3),
     "grainy": partial(_noisy, 1, 40),
     "blown out": partial(_noisy, 2.4, 0),
     "compressed": _compressed,
     "squeezed": lambda photo, _: cv2.resize(photo, None, fx=0.6, fy=1, interpolation=cv2.INTER_AREA),
+    "stretched": lambda photo, _: cv2.resize(photo, None, fx=1.5, fy=1),
     "negative": lambda photo, _: 255 - photo,
     "half in shadow": partial(_lit, lambda across, _: np.where(across > 0, 0.1, 1.2)),
     "lit from below": partial(_lit, lambda _, down: (0.6 + 2.2 * down).clip(0.08, 1.6)),
@@ -165,7 +194,7 @@ UNSEEN: dict[str, Condition] = {
     "blue light": lambda photo, _: (photo * np.array([1, 0.35, 0.15])).astype(np.uint8),
     "scan lines": partial(_lit, lambda _, down: 0.8 + 0.3 * np.sign(np.sin(130 * down))),
     "pinched": partial(_bulged, -0.6),
-    "stretched": lambda photo, _: cv2.resize(photo, None, fx=1.5, fy=1),
+    "widened": lambda photo, _: cv2.resize(photo, None, fx=1.33, fy=1),
     "mirrored halves": _mirrored,
     "oversharpened": lambda photo, face: cv2.addWeighted(
         photo, 6, cv2.blur(photo, (round(face.size / 20),) * 2), -5, 0

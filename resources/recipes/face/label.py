@@ -29,7 +29,7 @@ def main(packs: Path, faces: int) -> None:
         name, content = members[number]
         picture = decoded(content)
         face = yunet.follow(picture, Face.around(LAYOUT + (len(picture) - CROP) / 2))
-        if face and abs(face.lean) <= MAX_YAW_RATIO:
+        if face and abs(face.yaw_ratio) <= MAX_YAW_RATIO:
             crops.append(grey(aligned(picture, face)))
             descriptions.append(sface(np.tile(crops[-1].astype(np.float32), (1, 3, 1, 1)))[0])
             repeated.append(name.startswith(REPEATING))

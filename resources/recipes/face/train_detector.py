@@ -118,7 +118,7 @@ def _labelled(yunet: Detector, content: bytes) -> tuple[Grey, Face | None, float
         return grey(picture), None, 0
     second = _mirrored(seen, side)
     face = Face((first.landmarks + second.landmarks) / 2, (first.box + second.box) / 2)
-    return grey(picture), face, abs(face.lean)
+    return grey(picture), face, abs(face.yaw_ratio)
 
 
 def backdrop(rng: Generator, tiles: list[Grey]) -> Grey:

@@ -41,7 +41,7 @@ class HeadTracker:
         face = _landmarker()(picture, sighting.face) if self._refines else sighting.face
         if face is None:
             return None
-        yaw = face.lean * DEGREES_PER_YAW_RATIO
+        yaw = face.yaw_ratio * DEGREES_PER_YAW_RATIO
         if self._reference is None:
             self.refer_to(view := HeadView(picture, face, yaw, 0.0))
             return view

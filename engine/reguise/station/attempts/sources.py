@@ -1,7 +1,8 @@
 """Where samples come from: what the caller gave, or else a device."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from types import EllipsisType
 from typing import Any, cast
 
@@ -10,11 +11,14 @@ import numpy as np
 from reguise.engines.acquire import Source, acquire
 from reguise.engines.base import CaptureOptions, Engine, Purpose, Sample
 from reguise.engines.live import Live, collect
-from reguise.errors import Cause, NotAcquired, UsageError
-from reguise.station.records import read_settings
+from reguise.errors import Cause, DamagedRecord, NotAcquired, UsageError
+from reguise.station.records import LOCAL_PREFIX, read_settings
+from reguise.storage.records import STATION, Record
+from reguise.storage.session import Session
 from reguise.storage.store import Progress, Store
 
 MOST_SOURCES = 100
+_MIRRORED = f"{LOCAL_PREFIX}mirrored-cameras"
 
 WRONG_COUNT = Cause("wrong-count", "Give from 1 to {most} files or arrays; got {got:,}.")
 NO_SOURCE = Cause("no-source", "None was given in place of a picture or a recording, as when a file could not be read.")
@@ -61,12 +65,26 @@ def given(sources: Sources | None) -> Given:
     return several
 
 
-def gather(store: Store, engine: Engine[Any], sources: Given, terms: CaptureOptions) -> list[Sample]:
-    if isinstance(sources, Live):
+def gather(store: Store, engine: Engine[Any], sources: Given, options: CaptureOptions) -> list[Sample]:
+    """A live capture also keeps what its prompts showed of the camera, so that the next one starts out right."""
+    if not isinstance(sources, Live):
+        return acquire(engine, sources, options.purpose)
+    with store.session() as session:
+        settings, cameras = read_settings(session), _mirrored_cameras(session)
+    mirrored = settings.camera in cameras
+    samples = collect(engine, replace(options, mirrored=mirrored), sources, settings)
+    if any(sample.mirrored is (not mirrored) for sample in samples):
         with store.session() as session:
-            settings = read_settings(session)
-        return collect(engine, terms, sources, settings)
-    return acquire(engine, sources, terms.purpose)
+            session.commit(Record(_MIRRORED, STATION, {"cameras": sorted(cameras ^ {settings.camera})}))
+    return samples
+
+
+def _mirrored_cameras(session: Session) -> set[str]:
+    """By their `camera` setting. A damaged record costs the next person two more prompts, and is then replaced."""
+    with suppress(DamagedRecord):
+        if record := session.get(_MIRRORED, STATION):
+            return set(record.head["cameras"])
+    return set()
 
 
 def for_another(engine: Engine[Any], sources: Given, samples: Sequence[Sample]) -> list[Sample]:
