@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from io import BufferedReader
+from dataclasses import dataclass, field
+from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -23,8 +24,25 @@ _PROBED_PIXELS = 40_000_000
 """FFmpeg decodes a few frames on opening a file, before their size can be checked."""
 
 
+@dataclass(frozen=True)
+class FileInMemory:
+    """A file's contents, which are read just as the file would be."""
+
+    contents: bytes = field(repr=False)
+    name: str
+
+    def open(self, _mode: str) -> BufferedReader:
+        return BufferedReader(BytesIO(self.contents))
+
+    def __str__(self) -> str:
+        return self.name
+
+
+MediaFile = Path | FileInMemory
+
+
 @contextmanager
-def media_file(path: Path, kind: str) -> Iterator[BufferedReader]:
+def media_file(path: MediaFile, kind: str) -> Iterator[BufferedReader]:
     """Open a file for a decoder. Whatever is raised inside the block becomes an `UnreadableInput` that names it."""
     try:
         file = path.open("rb")

@@ -2,14 +2,13 @@
 
 import itertools
 from io import BufferedReader
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from reguise.arrays import Frame
-from reguise.capture.opening import container, decoded, media_file
+from reguise.capture.opening import MediaFile, container, decoded, media_file
 from reguise.errors import Cause, UnreadableInput
 
 JPEG_MEGAPIXELS = 220
@@ -38,7 +37,7 @@ UNREADABLE_IMAGE = Cause("unreadable-image", "The image is damaged, empty or alr
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, JPEG_MEGAPIXELS * 10**6)
 
 
-def read_frames(path: Path) -> list[Frame]:
+def read_frames(path: MediaFile) -> list[Frame]:
     """The one frame of a photo, or frames spread over the start of a video."""
     with media_file(path, "a photo or a video") as file:
         try:

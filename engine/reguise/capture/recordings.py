@@ -4,7 +4,6 @@ import gc
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from reguise.arrays import Sound
 from reguise.capture.channels import speech_channel
-from reguise.capture.opening import container, decoded, media_file
+from reguise.capture.opening import MediaFile, container, decoded, media_file
 from reguise.errors import Cause, UnreadableInput
 
 if TYPE_CHECKING:
@@ -90,7 +89,7 @@ class Recording:
         return np.concatenate([self.samples[:0], *(block.to_ndarray()[0] for block in blocks)], dtype=np.float32)
 
 
-def read_recording(path: Path) -> Recording:
+def read_recording(path: MediaFile) -> Recording:
     """The first sound track of any file that FFmpeg reads, without the packets that cannot be decoded."""
     with media_file(path, "a sound recording") as file, container(file) as media:
         pieces = _pieces(_within_limit(decoded(media, media.streams.audio[0])))

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from reguise.cli.common import ask_secret, on_terminal, tell
+from reguise.cli.serving import SERVER
 from reguise.engines.listing import Modality
 from reguise.errors import UsageError
 
 if TYPE_CHECKING:
+    from reguise.capture.opening import FileInMemory
     from reguise.frontend import Guidance, Person, Sources
 
 
@@ -56,11 +58,13 @@ def current_pin(person: Callable[[], Person | None], factor: str, with_pin: bool
 
 
 def sources_of(files: tuple[str, ...], factor: str) -> Sources:
-    """The files, or else a live capture whose prompts go to standard error."""
+    """The files, of which "-" is standard input, or else a live capture whose prompts go to standard error."""
     if files:
-        return files
+        return [_standard_input() if file == "-" else file for file in files]
     from reguise.engines.live import Live
 
+    if (server := SERVER.get()) is not None:
+        return Live(on_guidance=server.guide)
     said = [""]
 
     def guide(guidance: Guidance) -> None:
@@ -71,3 +75,12 @@ def sources_of(files: tuple[str, ...], factor: str) -> Sources:
             tell(hint)
 
     return Live(on_guidance=guide)
+
+
+def _standard_input() -> FileInMemory:
+    """What is left of it, after any secrets' lines."""
+    from reguise.capture.opening import FileInMemory
+
+    if SERVER.get() or sys.stdin is None or on_terminal():
+        raise UsageError("Pipe a file to standard input for -, or give its path.")
+    return FileInMemory(sys.stdin.buffer.read(), "standard input")

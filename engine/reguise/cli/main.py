@@ -40,6 +40,7 @@ COMMANDS = {
     "recover": "station",
     "login": "login",
     "lab": "lab",
+    "serve": "serving",
 }
 """Each command's module, in the order that the help lists them."""
 DECIDING = ("verify", "identify", "kiosk")

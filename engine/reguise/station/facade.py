@@ -286,6 +286,7 @@ class Station:
         *,
         action: str | None = None,
         before: int | None = None,
+        after: int = 0,
         limit: int | None = 100,
         start: Day | None = None,
         end: Day | None = None,
@@ -294,7 +295,7 @@ class Station:
         """A page of the activity, newest first. The days `start` and `end` both count."""
         with self.store.session() as session:
             person_id = None if who is None else people.outline_of(session, who, loosely=True).subject.hex()
-            wanted = Selection(as_text(search, "search"), action, *days_of(start, end), person_id, before)
+            wanted = Selection(as_text(search, "search"), action, *days_of(start, end), person_id, before, after)
             return activity.events(session, wanted, limit)
 
     def report(self, start: Day | None = None, end: Day | None = None) -> Report:

@@ -99,6 +99,7 @@ class Selection:
     end: date | None = None
     person_id: str | None = None
     before: int | None = None
+    after: int = 0
 
 
 def days_of(start: date | str | None, end: date | str | None) -> tuple[date | None, date | None]:
@@ -202,7 +203,9 @@ def _selected(session: Session, wanted: Selection) -> Iterator[Event]:
     with suppress(ReguiseError):
         expired = _last_expired(session, time.time())
     search, plain = unaccented(wanted.search), functools.cache(unaccented)
-    for line in itertools.takewhile(lambda line: (line.number or 0) > expired, session.lines(before=wanted.before)):
+    for line in itertools.takewhile(
+        lambda line: (line.number or 0) > max(expired, wanted.after), session.lines(before=wanted.before)
+    ):
         fields, person_id = line.fields, line.fields.get("person_id", "")
         if wanted.action not in (None, fields["action"]) or wanted.person_id not in (None, person_id):
             continue
