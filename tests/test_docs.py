@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from support.faces import face_video
+
 ROOT = Path(__file__).parents[1]
 PAGES = {str(path.relative_to(ROOT)): path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -13,8 +15,10 @@ EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 @pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if EXAMPLE.search(text)))
 def test_a_pages_python_examples_run_in_order(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("REGUISE_CAMERA", str(face_video(tmp_path / "camera.avi", "s10")))
     exec("\n".join(EXAMPLE.findall(PAGES[page])), {})
-    assert capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "your head" in printed if "Live(" in PAGES[page] else printed
 
 
 def anchors(path):

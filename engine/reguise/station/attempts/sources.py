@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from types import EllipsisType
-from typing import Any, cast
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 
 from reguise.engines.acquire import Source, acquire
 from reguise.engines.base import CaptureOptions, Engine, Purpose, Sample
 from reguise.engines.live import Live, collect
-from reguise.errors import Cause, DamagedRecord, NotAcquired, UsageError
+from reguise.errors import Cause, DamagedRecord, NotAcquired, UnreadableInput, UsageError
 from reguise.station.records import LOCAL_PREFIX, read_settings
 from reguise.storage.records import STATION, Record
 from reguise.storage.session import Session
@@ -21,6 +21,7 @@ MOST_SOURCES = 100
 _MIRRORED = f"{LOCAL_PREFIX}mirrored-cameras"
 
 WRONG_COUNT = Cause("wrong-count", "Give from 1 to {most} files or arrays; got {got:,}.")
+NOT_BINARY = Cause("not-binary", "A file that is given open must be readable, and in binary mode.")
 NO_SOURCE = Cause("no-source", "None was given in place of a picture or a recording, as when a file could not be read.")
 
 
@@ -41,7 +42,7 @@ class Files:
         return len(self.paths)
 
 
-Sources = Source | Iterable[Source] | Live | EllipsisType
+Sources = Source | BinaryIO | Iterable[Source | BinaryIO] | Live | EllipsisType
 """One or more files, pictures or recordings. `Live`, or leaving the argument out, means a live capture."""
 Given = Sequence[Source] | Files | Live
 
@@ -58,11 +59,23 @@ def given(sources: Sources | None) -> Given:
     if isinstance(sources, Files):
         several = sources
     else:
-        one = isinstance(sources, str | bytes | np.ndarray) or not isinstance(sources, Iterable)
-        several = list(cast(Iterable[Source], [sources] if one else sources))
+        one = isinstance(sources, str | bytes | bytearray | np.ndarray) or not isinstance(sources, Iterable)
+        several = list(
+            map(_contents, cast(Iterable[Source], [sources] if one or hasattr(sources, "read") else sources))
+        )
     if not 0 < len(several) <= MOST_SOURCES:
         raise UsageError(WRONG_COUNT(most=MOST_SOURCES, got=len(several)))
     return several
+
+
+def _contents(source: Any) -> Any:
+    """An open file can be read only once, so it gives way to what is in it."""
+    if not hasattr(source, "read"):
+        return source
+    try:
+        return bytes(memoryview(source.read()))
+    except (OSError, ValueError, TypeError) as error:
+        raise UnreadableInput(NOT_BINARY) from error
 
 
 def gather(store: Store, engine: Engine[Any], sources: Given, options: CaptureOptions) -> list[Sample]:
