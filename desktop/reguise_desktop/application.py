@@ -34,6 +34,7 @@ def prepare() -> None:
     sys.excepthook = _report_bug
     sys.setswitchinterval(SWITCH_SECONDS)
     QApplication.setApplicationName("Reguise")
+    QApplication.setDesktopFileName("reguise")  # Wayland takes the id of the app from it.
     QApplication.setWindowIcon(QIcon(str(ICONS / "reguise.svg")))
     QApplication.setQuitOnLastWindowClosed(False)
     theme().follow_system()

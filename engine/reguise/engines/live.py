@@ -36,17 +36,21 @@ class Live:
     """For a display that shows each hint for at least this long. The prompts wait for it."""
     unasked: bool = False
     """For a capture that the person did not ask for, as at a login. Not answering ends it early, and is no failure."""
+    paused: Callable[[], bool] | None = None
+    """While it is true, as when a prompt is being spoken, nothing is captured and the clock stops."""
 
 
 def collect(engine: Engine[Any], options: CaptureOptions, live: Live, settings: Settings) -> list[Sample]:
     """Capture until the engine has enough or loses patience. The clock starts at the first frame or block."""
     collector = engine.collector(replace(options, hint_seconds=live.hint_seconds, unasked=live.unasked))
     with ExitStack() as devices:
-        start = None
+        at, before = 0.0, None
         for piece in _pieces(engine.modality, live, settings, devices):
             now = live.clock()
-            start = now if start is None else start
-            at = now - start
+            passed, before = 0.0 if before is None else now - before, now
+            if live.paused and live.paused():
+                continue
+            at += passed
             guidance = collector.feed(piece, at)
             if live.on_piece:
                 live.on_piece(piece)
