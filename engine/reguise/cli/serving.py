@@ -70,7 +70,8 @@ class Server:
         if code == ReguiseError.exit_code:  # It may be mended, or replaced, before the next request.
             self._kept = None
         text = printed.getvalue()
-        return {**(json.loads(text) if text.startswith("{") else {"text": text}), "exit": code}
+        last = text.rstrip("\n").rpartition("\n")[2]  # Only the help is not JSON, and an error may follow it.
+        return {**(json.loads(last) if last.startswith("{") else {"text": text}), "exit": code}
 
     def station(self, passphrase: str | None, open_it: Callable[[], Station]) -> Station:
         """The one that is open, if it is still the same store and the same passphrase was given."""
