@@ -39,7 +39,9 @@ def kill_once(change: str, backup: Backup, after_ms: float) -> list[str]:
     half_done = bool(sql(station.folder, "SELECT name FROM loose_keys"))
     station = Station()
     made = station.log(limit=1) != last_event
-    keys_match = gnome_keyring.key_names(os.environ["DBUS_SESSION_BUS_ADDRESS"]) == needed_keys(station.folder)
+    keys_match = gnome_keyring.key_names(os.environ["DBUS_SESSION_BUS_ADDRESS"], station.folder) == needed_keys(
+        station.folder
+    )
     found = admitted(station)
     whole = found == (AFTER.get(change, BEFORE) if made else BEFORE)
     put_back(station, backup, found)

@@ -7,7 +7,7 @@ set -euo pipefail
 program=$(realpath "$1")
 shift
 samples=$(realpath "$(dirname "$0")/../resources/reguise_resources/samples")
-released=$(realpath "$(dirname "$0")/../tests/storage/format-1")
+released=$(realpath "$(dirname "$0")/../tests/storage")
 models=${MODELS:+$(realpath "$MODELS")}
 (($#)) || set -- "$samples"/faces/s10/0[1-6].png
 mapfile -t photos < <(realpath "$@")
@@ -31,14 +31,17 @@ echo "the operator of the check" | "${as_user[@]}" "$program" passphrase
 "${as_user[@]}" "$program" doctor
 "${as_user[@]}" "$program" lab distances --plot plot.svg >/dev/null
 
-# A station and a backup that the first release wrote.
+# A station and a backup that each release wrote.
 echo "the vault's passphrase" >old-passphrase
-cp -r "$released/station" old
-for folder in old restored; do
-    in_folder=("${as_user[@]}" REGUISE_HOME="$home/$folder" REGUISE_PASSPHRASE_FILE="$home/old-passphrase" "$program")
-    [[ $folder == old ]] || "${in_folder[@]}" restore "$released/station.backup" --keys passphrase <old-passphrase
-    echo 482913 | "${in_folder[@]}" verify face-builtin --pin --face "$samples"/faces/s10/06.png
-    echo 482913 | "${in_folder[@]}" verify voice-builtin --pin --voice "${sounds[5]}"
+for release in "$released"/format-*; do
+    rm -rf old restored
+    cp -r "$release/station" old
+    for folder in old restored; do
+        in_folder=("${as_user[@]}" REGUISE_HOME="$home/$folder" REGUISE_PASSPHRASE_FILE="$home/old-passphrase" "$program")
+        [[ $folder == old ]] || "${in_folder[@]}" restore "$release/station.backup" --keys passphrase <old-passphrase
+        echo 482913 | "${in_folder[@]}" verify face-builtin --pin --face "$samples"/faces/s10/06.png
+        echo 482913 | "${in_folder[@]}" verify voice-builtin --pin --voice "${sounds[5]}"
+    done
 done
 
 show() {

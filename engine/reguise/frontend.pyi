@@ -41,6 +41,8 @@ from .station.attempts.policy import obstacle as obstacle
 from .station.attempts.policy import ways_in as ways_in
 from .station.attempts.sources import Files as Files
 from .station.attempts.sources import Sources as Sources
+from .station.backups.plan import Restored as Restored
+from .station.backups.writing import BackedUp as BackedUp
 from .station.documents import Document as Document
 from .station.documents import day_text as day_text
 from .station.documents import moment_text as moment_text
@@ -80,8 +82,6 @@ from .station.rosters.planning import ImportStep as ImportStep
 from .station.rosters.rows import Layout as Layout
 from .station.rosters.rows import RosterHints as RosterHints
 from .station.rosters.rows import UnclearColumns as UnclearColumns
-from .station.upkeep.backup import BackedUp as BackedUp
-from .station.upkeep.backup import Restored as Restored
 from .station.upkeep.demo import sample_people as sample_people
 from .station.upkeep.doctor import Check as Check
 from .station.upkeep.doctor import Health as Health
@@ -91,6 +91,7 @@ from .station.upkeep.forms import recovery_sheet as recovery_sheet
 from .station.upkeep.recovery import new_recovery_passphrase as new_recovery_passphrase
 from .station.upkeep.recovery import recover as recover
 from .storage.backup_file import Backup as Backup
+from .storage.tpm_vault import random_passphrase as random_passphrase
 from .storage.vault import VAULTS as VAULTS
 from .storage.vault import VaultKind as VaultKind
 from .voice.live.collector import microphone_test as microphone_test

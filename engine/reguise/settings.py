@@ -27,6 +27,10 @@ def station_folder() -> Path:
     return _folder("REGUISE_HOME", "station")
 
 
+def default_station_folder() -> Path:
+    return platformdirs.user_data_path("reguise", False) / "station"
+
+
 def models_folder() -> Path:
     return _folder("REGUISE_MODELS", "models")
 
@@ -98,6 +102,7 @@ class Settings:
     camera: str = _setting("", "The camera's name. Empty for the first one.")
     microphone: str = _setting("", "The microphone's name. Empty for the system's default.")
     activity_days: int = _setting(90, "How many days of activity are kept.", range(1, 3651))
+    backup_folder: str = _setting("", "Where a backup goes each day, and after a removal or a reissue.", file=True)
     always_challenge: bool = _setting(True, "Give live prompts even to people who also type a PIN.")
     learn: bool = _setting(True, "Templates improve with each live attempt that proves who someone is.")
     on_event: tuple[str, ...] = _setting((), "A command that reads each admission, refusal and departure, as JSON.")

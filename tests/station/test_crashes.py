@@ -23,6 +23,7 @@ def throw(error):
     raise error
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("fault", [kill, throw])
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_fault_at_each_step(change, fault, keyring, tmp_path):
@@ -37,7 +38,7 @@ def test_a_fault_at_each_step(change, fault, keyring, tmp_path):
         ending = faults.ending(faults.start_apart(work))
         gnome_keyring.wait_for(keyring)
         station = Station()
-        assert gnome_keyring.key_names(keyring) == needed_keys(station.folder), step
+        assert gnome_keyring.key_names(keyring, station.folder) == needed_keys(station.folder), step
         found = admitted(station)
         assert ending != faults.TRACEBACK, step
         assert found in ([BEFORE, after] if ending in (faults.REFUSED, -signal.SIGKILL) else [after]), step
@@ -60,7 +61,7 @@ def test_a_fault_while_making_a_station_leaves_none_or_a_whole_one(fault, keyrin
         gnome_keyring.wait_for(keyring)
         assert ending != faults.TRACEBACK
         assert (Station(folder) if Station.keys_in(folder) else Station.init(folder)).people() == []
-        assert gnome_keyring.key_names(keyring) == needed_keys(folder), step
+        assert gnome_keyring.key_names(keyring, folder) == needed_keys(folder), step
         if ending == faults.FINISHED_UNTOUCHED:
             break
 

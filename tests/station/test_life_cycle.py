@@ -46,7 +46,7 @@ def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engi
     enrolment, probe = media(modality, 0)
     # At its threshold, face-pixels knows its owner in no other photo.
     station.enroll("Ada", modality, probe if name == "face-pixels" else enrolment, engine=name)
-    before, old_keys = station.verify("Ada", modality, probe), gnome_keyring.key_names(keyring)
+    before, old_keys = station.verify("Ada", modality, probe), gnome_keyring.key_names(keyring, station.folder)
     old_template, _ = stored(station, "Ada", modality)
     shutil.copytree(station.folder, tmp_path / "stolen")
     assert before.accepted
@@ -60,13 +60,13 @@ def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engi
     assert not engine.scheme.under(new_key).scores([old_template], [features_of(engine, [probe])]) >= engine.rule.level(
         True
     )
-    assert len(old_keys - gnome_keyring.key_names(keyring)) == 1
-    assert gnome_keyring.key_names(keyring) == needed_keys(station.folder)
+    assert len(old_keys - gnome_keyring.key_names(keyring, station.folder)) == 1
+    assert gnome_keyring.key_names(keyring, station.folder) == needed_keys(station.folder)
     with pytest.raises(KeyMissing):
         Station(tmp_path / "stolen").verify("Ada", modality, probe)
 
     station.revoke("Ada")
-    assert len(gnome_keyring.key_names(keyring)) == 1
+    assert len(gnome_keyring.key_names(keyring, station.folder)) == 1
     assert not station.person("Ada").enrolments[0].active
     with pytest.raises(NotEnrolled, match="revoked"):
         station.verify("Ada", modality, probe)
@@ -111,9 +111,9 @@ def test_reissuing_everybody_replaces_every_key_and_keeps_the_rest(keyring):
     enroll(station, "Bo", person=1)
     station.revoke("Bo")
     station.config("activity-days", "7")
-    old, events = gnome_keyring.key_names(keyring), station.log()
+    old, events = gnome_keyring.key_names(keyring, station.folder), station.log()
     Station().reissue_all()
-    assert not old & gnome_keyring.key_names(keyring)
+    assert not old & gnome_keyring.key_names(keyring, station.folder)
     assert station.log()[1:] == events
     assert verify(station, "Ada")
     assert (station.settings().activity_days, station.person("Bo").voice.active) == (7, False)

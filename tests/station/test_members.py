@@ -156,3 +156,15 @@ def test_the_report_counts_visits_hours_and_refusals(station, cli, clock, tmp_pa
     cli("report", "--csv", tmp_path / "report.csv")
     with (tmp_path / "report.csv").open(encoding="utf-8-sig", newline="") as file:
         assert {row["name"]: row["visits"] for row in csv.DictReader(file)}["'=Ada"] == "2"
+
+
+def test_the_number_that_a_pin_alone_needs_cannot_be_cleared(station, cli):
+    station.enroll("Ada", "pin", pin=PIN, number="0042")
+    assert cli("edit", "Ada", "--number", "", "--json").json["cause"] == "number-in-use"
+    assert station.verify("0042", "pin", pin=PIN)
+
+
+def test_staff_is_a_detail_like_any_other(station, cli):
+    enroll(station, "Ada")
+    assert [cli("edit", "Ada", flag, "--json").json["staff"] for flag in ("--staff", "--no-staff")] == [True, False]
+    assert [event.detail for event in station.log(action="edit")] == ["No longer staff.", "Made staff."]

@@ -8,6 +8,7 @@ from keyring.backends import Windows, macOS
 
 from reguise.errors import KeyringUnavailable
 from reguise.storage.keyring_vault import KeyringVault
+from reguise.storage.os_keyring import OsKeyring
 
 LOCAL_MACHINE, ENTERPRISE = 2, 3
 
@@ -27,8 +28,38 @@ def win32cred(monkeypatch):
 def test_windows_keeps_keys_on_this_machine(win32cred):
     written = []
     win32cred.CredWrite = lambda credential, _flags: written.append(credential["Persist"])
-    KeyringVault().put({"one": bytes(32)})
+    OsKeyring().put("one", "text")
     assert written == [LOCAL_MACHINE]
+
+
+def test_ten_thousand_people_with_a_face_and_a_voice_fit_on_windows(win32cred, monkeypatch, tmp_path):
+    class NotFound(Exception):
+        winerror, funcname = 1168, "CredRead"
+
+    held = {}
+
+    def read(TargetName, **_):
+        if TargetName not in held:
+            raise NotFound
+        return held[TargetName]
+
+    def write(credential, _flags):
+        blob = credential["CredentialBlob"].encode("utf-16-le")
+        assert credential["TargetName"] not in held
+        assert len(blob) <= 2560
+        assert len(held) < 1400
+        held[credential["TargetName"]] = {**credential, "CredentialBlob": blob}
+
+    monkeypatch.setattr(Windows, "pywintypes", SimpleNamespace(error=NotFound), raising=False)
+    win32cred.CredRead, win32cred.CredWrite = read, write
+    win32cred.CredDelete = lambda TargetName, **_: held.pop(TargetName)
+    vault, keys = KeyringVault(tmp_path), {str(number): number.to_bytes(96) for number in range(20_000)}
+    vault.put(keys)
+    vault.delete(gone := list(keys)[::3])
+    vault.put({f"new {name}": keys.pop(name) for name in gone})
+    with vault.reader() as get:
+        assert (all(get(name) == key for name, key in keys.items()), any(map(get, gone))) == (True, False)
+    assert len(held) == 646
 
 
 def test_a_full_credential_store_is_explained(win32cred):
@@ -40,7 +71,7 @@ def test_a_full_credential_store_is_explained(win32cred):
 
     win32cred.CredWrite = refuse
     with pytest.raises(KeyringUnavailable, match="credential store is full"):
-        KeyringVault().put({"one": bytes(32)})
+        OsKeyring().put("one", "text")
 
 
 def test_a_refused_keychain_prompt_is_explained(monkeypatch):
@@ -52,4 +83,4 @@ def test_a_refused_keychain_prompt_is_explained(monkeypatch):
     monkeypatch.setattr("platform.system", lambda: "Darwin")
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(KeyringUnavailable, match="Always Allow"):
-        KeyringVault().get("one")
+        OsKeyring().get("one")

@@ -102,7 +102,7 @@ def test_a_store_that_is_no_database_is_reported_and_left_alone(station, content
 
 
 def test_a_store_from_a_newer_version_asks_for_an_upgrade(station):
-    sql(station.folder, "PRAGMA user_version = 3")
+    sql(station.folder, "PRAGMA user_version = 99")
     with pytest.raises(StationError, match="Upgrade"):
         Station()
 

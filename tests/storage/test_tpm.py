@@ -15,12 +15,14 @@ import pytest
 
 from reguise.errors import RecoveryNeeded, ReguiseError, TpmUnavailable, UsageError, WrongPassphrase
 from reguise.frontend import Station, new_recovery_passphrase, recover
-from reguise.storage.tpm import Policy, Tpm
+from reguise.station.members.editing import newcomer
+from reguise.storage.tpm import PARENT_HANDLE, Policy, Tpm
 from support import faults, swtpm
-from support.stations import enroll, flipped, folder_bytes, needed_keys, sql, vault_keys, verify
+from support.stations import enroll, flipped, folder_bytes, needed_keys, sql, vault_keys, verify, whole_record
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 BACKUP_PASSPHRASE = "the backup's passphrase"
+OWNER_PASSWORD = "the owner's password"
 
 
 @pytest.fixture
@@ -163,7 +165,9 @@ def test_a_backup_is_made_without_the_chip_and_restores_over_a_cleared_one(seale
     assert cli("backup", file, "--recovery", lines=lines).code == 0
     tpm.start()
     tpm.run("clear")
-    done = cli("restore", file, lines=[BACKUP_PASSPHRASE])
+    before, refused = folder_bytes(sealed.folder), cli("restore", file, lines=[BACKUP_PASSPHRASE])
+    assert (refused.code, "reguise recover" in refused.err, folder_bytes(sealed.folder)) == (5, True, before)
+    done = cli("restore", file, "--yes", lines=[BACKUP_PASSPHRASE])
     assert (done.code, Station.keys_in()) == (0, "tpm")
     assert "recovery passphrase" in done.err
     assert verify(Station(), "Ada")
@@ -178,13 +182,10 @@ def test_a_chip_that_goes_away_during_a_change_loses_nobody(sealed, tpm):
     assert verify(Station(), "Ada")
 
 
-def test_the_doctor_explains_a_chip_that_is_missing_busy_or_owned(sealed, tpm, cli, monkeypatch):
+def test_the_doctor_explains_a_chip_that_is_missing_or_busy(sealed, tpm, cli, monkeypatch):
     def cause():
         return cli("doctor", "--json").json["checks"][0]["cause"]
 
-    assert f"{sealed_key(sealed.folder)[2].counter:#x}" in cli("doctor").out
-    tpm.run("changeauth", "--object-context=o", "the owner's password")
-    assert cause() == "tpm-owned"
     with monkeypatch.context() as patch:
         patch.setattr("reguise.storage.tpm.ANSWER_SECONDS", 0.3)
         tpm.process.send_signal(signal.SIGSTOP)
@@ -193,6 +194,48 @@ def test_the_doctor_explains_a_chip_that_is_missing_busy_or_owned(sealed, tpm, c
     assert cause() == "tpm-missing"
     monkeypatch.setenv("PATH", "/nowhere")
     assert cause() == "tpm-tools-missing"
+
+
+def test_a_boot_that_is_not_measured_is_named_until_it_is(tpm, cli):
+    made = cli("init", "--keys", "tpm", "--json").json
+    assert [warning["cause"] for warning in made["warnings"]] == ["boot-unmeasured"]
+    assert cli("doctor", "--json").json["checks"][1]["cause"] == "boot-unmeasured"
+    tpm.change_boot_state()
+    assert "PCR 7" not in cli("recover", lines=[made["recovery_passphrase"]]).out
+    assert f"{sealed_key(Station().folder)[2].counter:#x}" in cli("doctor").out
+
+
+def test_an_owner_password_that_is_set_later_shuts_nobody_out(sealed, tpm):
+    tpm.run("changeauth", "--object-context=o", OWNER_PASSWORD)
+    Station().reissue("Ada")
+    tpm.change_boot_state()
+    assert verify(recover(sealed.recovery_passphrase), "Ada")
+
+
+@pytest.mark.parametrize("lose", [("evictcontrol", "--object-context", PARENT_HANDLE), ("clear",)])
+def test_the_owner_password_recovers_a_station_whose_parent_key_the_chip_lacks(sealed, tpm, cli, lose):
+    tpm.run(*lose)
+    tpm.run("changeauth", "--object-context=o", OWNER_PASSWORD)
+    assert refusal() == "tpm-owned-since"
+    assert "--owner-password" in cli("recover", lines=[sealed.recovery_passphrase]).err
+    assert cli("recover", "--owner-password", lines=[sealed.recovery_passphrase, OWNER_PASSWORD]).code == 0
+    Station().reissue("Ada")
+    assert verify(Station(), "Ada")
+
+
+def test_a_copy_that_is_recovered_gets_a_counter_of_its_own(sealed, tmp_path):
+    recover(sealed.recovery_passphrase, shutil.copytree(sealed.folder, tmp_path / "copy")).revoke("Ada")
+    assert verify(Station(), "Ada")
+
+
+def test_reissuing_everybody_raises_the_counter_only_a_few_times_however_slow_the_machine(sealed, tpm, monkeypatch):
+    voice, others = whole_record(sealed, "Ada", "voice"), [newcomer(f"Member {number}") for number in range(40)]
+    with sealed.store.session() as session:
+        session.commit(*(r.record() for person in others for r in (person, replace(voice, subject=person.subject))))
+    monkeypatch.setattr("reguise.storage.store.BATCH_SECONDS", 0)
+    (before,) = tpm.counters()
+    assert len(sealed.reissue_all().enrolments) == 41
+    assert tpm.counters() == [before + 4]
 
 
 def test_a_chip_that_the_account_may_not_use_is_named(tpm):
@@ -267,6 +310,7 @@ def killed_at(at_step, work):
     return ending != faults.FINISHED
 
 
+@pytest.mark.sweep
 def test_a_kill_at_each_step_of_a_key_change_loses_nobody_and_leaves_no_spare_key(sealed, tpm):
     passphrase = sealed.recovery_passphrase
     for step in itertools.count(1):
@@ -281,6 +325,7 @@ def test_a_kill_at_each_step_of_a_key_change_loses_nobody_and_leaves_no_spare_ke
     assert verify(Station(passphrase=passphrase), "Ada")
 
 
+@pytest.mark.sweep
 def test_a_kill_at_each_step_of_a_recovery_can_be_recovered_from(sealed, tpm):
     for step in itertools.count(1):
         tpm.run("clear")
@@ -291,6 +336,7 @@ def test_a_kill_at_each_step_of_a_recovery_can_be_recovered_from(sealed, tpm):
     assert step > 4
 
 
+@pytest.mark.sweep
 def test_a_kill_while_making_a_station_leaves_none_or_a_whole_one(tpm, tmp_path):
     for step in itertools.count(1):
         shutil.rmtree(folder := tmp_path / "made", ignore_errors=True)

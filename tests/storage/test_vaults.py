@@ -1,13 +1,17 @@
 """One contract that every vault keeps, and the keyrings that are refused."""
 
+import secrets
+import shutil
+
 import keyring.backends.SecretService
 import pytest
 
 from reguise import Station
-from reguise.errors import KeyringUnavailable, StationError, StoreKeyMissing, UsageError, WrongPassphrase
+from reguise.errors import KeyMissing, KeyringUnavailable, StationError, StoreKeyMissing, UsageError, WrongPassphrase
+from reguise.storage.os_keyring import OsKeyring
 from reguise.storage.vault import VAULTS
 from support import gnome_keyring
-from support.stations import PASSPHRASE, enroll, folder_bytes, needed_keys, verify
+from support.stations import PASSPHRASE, PIN, enroll, folder_bytes, needed_keys, verify
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
@@ -49,12 +53,12 @@ def test_a_keyring_that_is_locked_under_a_reader_is_not_taken_for_an_empty_one(m
     with gnome_keyring.running_keyring() as address:
         monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
         vault = VAULTS["os"].load().create(tmp_path, None)
-        vault.put({"one": b"1"})
+        vault.put({str(number): b"1" for number in range(40)})  # The first and the last are on different shelves.
         with vault.reader() as get, gnome_keyring.collection(address) as collection:
-            assert get("one") == b"1"
+            assert get("0") == b"1"
             collection.lock()
             with pytest.raises(KeyringUnavailable, match="locked"):
-                get("one")
+                get("39")
 
 
 def test_a_deleted_key_leaves_nothing_in_the_vaults_file(kind, passphrase):
@@ -120,7 +124,7 @@ def test_no_new_store_key_is_made_over_a_store_whose_key_is_missing(keyring):
         Station()
     with pytest.raises(UsageError, match="already"):
         Station.init()
-    assert (folder_bytes(folder), gnome_keyring.key_names(keyring)) == (before, set())
+    assert (folder_bytes(folder), gnome_keyring.key_names(keyring, folder)) == (before, set())
 
 
 def test_the_keyrings_labels_name_nobody_and_its_secrets_fit_windows(keyring):
@@ -129,7 +133,57 @@ def test_the_keyrings_labels_name_nobody_and_its_secrets_fit_windows(keyring):
         items = [
             (item.get_label() + str(item.get_attributes()), item.get_secret()) for item in collection.get_all_items()
         ]
-    assert len(items) == 2
+    assert len(items) == 1
     assert all(
         "lovelace" not in label.lower() and "voice" not in label and len(secret) < 1280 for label, secret in items
     )
+
+
+def test_an_earlier_copy_of_the_folder_loses_only_the_key_that_was_revoked(keyring, tmp_path):
+    station = Station.init()
+    for number in "12":
+        station.enroll(f"Member {number}", "pin", pin=PIN, number=number)
+    earlier = shutil.copytree(station.folder, tmp_path / "earlier")
+    station.revoke("1")
+    for number in "34":  # One takes the slot that was freed.
+        station.enroll(f"Member {number}", "pin", pin=PIN, number=number)
+        assert Station(earlier).verify("2", "pin", pin=PIN)
+        with pytest.raises(KeyMissing):
+            Station(earlier).verify("1", "pin", pin=PIN)
+
+
+def test_a_key_from_format_2_has_its_own_entry_until_it_is_deleted(keyring, tmp_path):
+    name, key, vault = secrets.token_hex(16), bytes(range(64)), VAULTS["os"].load().open(tmp_path, None)
+    OsKeyring().put(name, key.hex())
+    assert vault.get(name) == key
+    vault.put({"new": key})
+    vault.delete([name])
+    assert (vault.get(name), vault.get("new"), len(gnome_keyring.entries(keyring))) == (None, key, 1)
+
+
+@pytest.mark.parametrize("original", ["in place", "moved away"])
+def test_a_copy_of_the_folder_cannot_destroy_the_originals_keys(kind, passphrase, original, tmp_path):
+    station = Station.init(keys=kind.name, passphrase=passphrase)
+    enroll(station, "Ada")
+    folder = shutil.copytree(station.folder, tmp_path / "copy")
+    home = station.folder if original == "in place" else station.folder.rename(tmp_path / "moved")
+    copy = Station(folder, passphrase)
+    for change in (copy.reissue_all, lambda: enroll(copy, "Bo"), lambda: copy.remove("Ada")):
+        if passphrase:
+            change()
+        else:
+            with pytest.raises(StationError, match="a copy"):
+                change()
+    Station(home, passphrase).reissue_all()
+    assert verify(Station(home, passphrase), "Ada")
+
+
+def test_a_station_from_another_disk_changes_keys_once_it_is_known_to_be_no_copy(keyring, cli, tmp_path, monkeypatch):
+    station = Station.init()
+    enroll(station, "Ada")
+    monkeypatch.setenv("REGUISE_HOME", str(shutil.copytree(station.folder, tmp_path / "elsewhere")))
+    assert cli("recover", "--moved", "--json").json["cause"] == "station-is-a-copy"
+    shutil.rmtree(station.folder)
+    assert verify(Station(), "Ada")
+    assert "recover --moved" in cli("revoke", "Ada").err
+    assert (cli("recover", "--moved").code, cli("revoke", "Ada").code) == (0, 0)

@@ -11,6 +11,8 @@ import secretstorage
 from jeepney import DBusErrorResponse
 from jeepney.io.blocking import open_dbus_connection
 
+from support.stations import sql
+
 # With no service folders, the bus starts nothing by itself, so no prompt can appear on the user's screen.
 BUS = """<busconfig><type>session</type><listen>unix:path={socket}</listen><auth>EXTERNAL</auth>
 <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
@@ -53,10 +55,25 @@ def collection(address):
         yield secretstorage.Collection(bus)
 
 
-def key_names(address):
-    """The name of every key in the keyring."""
+def entries(address):
+    """The text of each entry, by its name."""
     with collection(address) as keyring:
-        return {item.get_attributes()["service"].removeprefix("reguise-") for item in keyring.get_all_items()}
+        items = keyring.get_all_items()
+        return {item.get_attributes()["service"].removeprefix("reguise-"): item.get_secret().decode() for item in items}
+
+
+def key_names(address, folder):
+    """For each secret in the keyring, the name of the station's key that it opens, or else a name of its own."""
+    known = {}
+    if (folder / "keyring.db").exists():
+        query = "SELECT shelf || '-' || side, slot, keys.name FROM keys JOIN shelves ON shelf=shelves.name"
+        known = {(entry, slot): name for entry, slot, name in sql(folder, query, file="keyring.db")}
+    return {
+        known.get((entry, at // 40), f"{entry}/{at}")
+        for entry, text in entries(address).items()
+        for at in range(0, len(text), 40)
+        if text[at : at + 40].strip("0")
+    }
 
 
 def empty(address):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reguise.cli.common import ask_secret, tell
+from reguise.cli.wording import worded
 from reguise.errors import PassphraseRequired, UsageError
 from reguise.settings import passphrase_from_file, station_folder
 from reguise.storage.vault import VAULTS
@@ -22,6 +23,19 @@ keys_option = click.option(
 
 
 def open_station() -> Station:
+    """Once the command has answered, the backup folder is brought up to date."""
+    station = _opened()
+
+    def back_up() -> None:
+        if failure := station.back_up_if_due():
+            tell(worded(failure))
+
+    if context := click.get_current_context(silent=True):
+        context.call_on_close(back_up)
+    return station
+
+
+def _opened() -> Station:
     from reguise import Station
 
     if not _asks(Station.keys_in()):
@@ -55,6 +69,7 @@ def open_or_make_station() -> Station:
 
 def made(station: Station) -> str:
     text = f"Made a station in {station.folder}, with its keys in {station.vault.place}."
+    text += f" {worded(warning)}" if (warning := station.store.vault.warning()) else ""
     return f"{text}\n{shown_once(station.recovery_passphrase)}\n" if station.recovery_passphrase else text
 
 

@@ -4,6 +4,7 @@ import dataclasses
 
 import click
 
+from reguise.cli.backup import choose_backup_folder
 from reguise.cli.common import Reply, ask_secret, replies, table, tell
 from reguise.cli.opening import keys_option, made, make_station, open_station, shown_once
 from reguise.cli.wording import worded
@@ -19,7 +20,8 @@ def init(keys: str | None) -> Reply:
     """Make a station, in REGUISE_HOME or your user folder."""
     station = make_station(keys)
     recovery = {"recovery_passphrase": station.recovery_passphrase} if station.recovery_passphrase else {}
-    return Reply({"folder": str(station.folder), "keys": station.vault.name, **recovery}, made(station))
+    data = {"folder": str(station.folder), "keys": station.vault.name, **recovery}
+    return Reply({**data, "warnings": list(filter(None, [station.store.vault.warning()]))}, made(station))
 
 
 @click.command()
@@ -27,16 +29,26 @@ def init(keys: str | None) -> Reply:
     "--bring-back", is_flag=True, help="Accept an earlier copy of the folder, with whoever was revoked since."
 )
 @click.option("--new-passphrase", is_flag=True, help="Replace the recovery passphrase of a station that opens.")
+@click.option("--owner-password", is_flag=True, help="Ask for the TPM's owner password too.")
+@click.option("--moved", is_flag=True, help="Say that the station's folder was moved here, and is not a copy.")
 @replies
-def recover(bring_back: bool, new_passphrase: bool) -> Reply:
+def recover(bring_back: bool, new_passphrase: bool, owner_password: bool, moved: bool) -> Reply:
     """Seal the keys to this machine's TPM, with the recovery passphrase."""
     from reguise.station.upkeep import recovery
 
+    if moved:
+        station = open_station()
+        station.confirm_move()
+        return Reply({"folder": str(station.folder)}, f"The station now lives in {station.folder}.")
     if new_passphrase:
         new = recovery.new_recovery_passphrase(open_station())
         return Reply({"recovery_passphrase": new}, f"The old passphrase no longer opens the station. {shown_once(new)}")
-    station = recovery.recover(ask_secret("The recovery passphrase"), bring_back=bring_back)
-    return Reply({"folder": str(station.folder)}, "The keys are sealed to this TPM, and the station opens again.")
+    typed = ask_secret("The recovery passphrase")
+    owner = ask_secret("The TPM's owner password") if owner_password else None
+    station = recovery.recover(typed, bring_back=bring_back, owner_password=owner)
+    warning = worded(*filter(None, [station.store.vault.warning()]))
+    text = f"The keys are sealed to this TPM, and the station opens again. {warning}".strip()
+    return Reply({"folder": str(station.folder)}, text)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -51,6 +63,8 @@ def config(key: str | None, value: str | None, reset: bool) -> Reply:
     station = open_station()
     if reset:
         station.reset_config()
+    if value is not None and str(key).replace("_", "-") == "backup-folder":
+        return choose_backup_folder(station, value)
     settings = station.settings() if key is None or value is None else station.config(key, value)
     checks = {"kiosk-command": settings.command_obstacle, "kiosk-logo": settings.logo_obstacle}
     if value is not None and (check := checks.get(str(key).replace("_", "-"))) and (obstacle := check()):

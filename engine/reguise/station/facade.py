@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from reguise.engines.listing import Modality
-from reguise.errors import Cause, DamagedStore, UsageError
+from reguise.errors import Cause, DamagedStore, ReguiseError, UsageError
 from reguise.settings import Settings, passphrase_from_file
 from reguise.station.history import activity
 from reguise.station.history.activity import Event, Selection, days_of
@@ -20,7 +20,7 @@ from reguise.station.inputs import PathLike, as_path, as_text, check_passphrase,
 from reguise.station.members import editing, people
 from reguise.station.members.people import Enrolment, Person, Who
 from reguise.station.migrations import MIGRATIONS
-from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, PersonRecord, read_settings
+from reguise.station.records import BACKUP_KEY, FACTORS, PIN_ONLY, Factor, OperatorRecord, PersonRecord, read_settings
 from reguise.station.upkeep import operator
 from reguise.storage.backup_file import Backup
 from reguise.storage.records import STATION
@@ -30,15 +30,17 @@ from reguise.storage.vault import OS_KEYRING, PASSPHRASE_VAULT, VAULTS, VaultKin
 if TYPE_CHECKING:
     from reguise.station.attempts.policy import Attempt
     from reguise.station.attempts.sources import Given, Sources
+    from reguise.station.backups.plan import Restored
+    from reguise.station.backups.writing import BackedUp
     from reguise.station.enrolments.templates import Reissued
     from reguise.station.history.dossier import Dossier
     from reguise.station.history.reports import Report
     from reguise.station.kiosk.admission import Kiosk
     from reguise.station.rosters.importing import Imported
-    from reguise.station.upkeep.backup import BackedUp, Restored
 
 Day = date | str
 Secret = str | int
+T = TypeVar("T")
 
 UNKNOWN_VAULT = Cause("unknown-vault", "Keys go in {known}, and only 'passphrase' takes one; got {keys!r}.")
 UNKNOWN_MODALITY = Cause("unknown-modality", "A modality is 'face' or 'voice', or 'pin' for a PIN alone; got {got}.")
@@ -103,6 +105,10 @@ class Station:
     @property
     def folder(self) -> Path:
         return self.store.folder
+
+    def confirm_move(self) -> None:
+        """Say that the folder was moved here from another disk. Until then it may be a copy, and changes no key."""
+        self.store.confirm_move()
 
     @property
     def vault(self) -> VaultKind:
@@ -230,21 +236,22 @@ class Station:
         """Put a person's templates under new keys, and delete the old ones."""
         from reguise.station.enrolments import templates
 
-        return templates.reissue(self.store, name, None if modality is None else _factor(modality))
+        return self._backed_up(templates.reissue(self.store, name, None if modality is None else _factor(modality)))
 
     def reissue_all(self, progress: Progress = _quietly) -> Reissued:
         """Reissue everybody, and replace the store key."""
         from reguise.station.enrolments import templates
 
-        return templates.reissue_all(self.store, progress)
+        return self._backed_up(templates.reissue_all(self.store, progress))
 
     def revoke(self, name: Who, modality: str | None = None) -> list[Factor]:
         """Delete a person's templates and keys. They stay listed."""
-        return editing.revoke(self.store, name, None if modality is None else _factor(modality))
+        return self._backed_up(editing.revoke(self.store, name, None if modality is None else _factor(modality)))
 
     def remove(self, name: Who, *others: Who) -> None:
         """Delete people, and take them out of the activity."""
         editing.remove(self.store, [name, *others])
+        self.back_up_if_due()
 
     def unlock(self, name: Who) -> None:
         editing.unlock(self.store, name)
@@ -309,6 +316,9 @@ class Station:
 
     def config(self, key: str, value: object) -> Settings:
         """Change a setting."""
+        if str(key).replace("_", "-") == "backup-folder":
+            self.set_backup_folder(as_path(value) if value else None)
+            return self.settings()
         return operator.change_setting(self.store, key, value)
 
     def reset_config(self) -> None:
@@ -334,15 +344,15 @@ class Station:
 
     def backup(self, path: PathLike, passphrase: str, progress: Progress = _quietly) -> BackedUp:
         """Write everything, keys included, to one file under a passphrase of its own."""
-        from reguise.station.upkeep import backup
+        from reguise.station.backups import writing
 
-        return backup.back_up(self.store, as_path(path), passphrase, progress)
+        return writing.back_up(self.store, as_path(path), passphrase, progress)
 
     @staticmethod
     def read_backup(path: PathLike, passphrase: Secret) -> Backup:
-        from reguise.station.upkeep import backup
+        from reguise.station.backups import writing
 
-        return backup.read(as_path(path), as_text(passphrase, "passphrase"))
+        return writing.read(as_path(path), as_text(passphrase, "passphrase"))
 
     def restore(
         self,
@@ -351,16 +361,51 @@ class Station:
         *,
         passphrase: Secret | None = None,
         dry_run: bool = False,
+        take_settings: bool = False,
     ) -> Restored:
-        """Merge a backup in. People removed or revoked here stay so, unless they are named in `bring_back`."""
-        from reguise.station.upkeep import backup
+        """Merge a backup in. People removed or revoked here stay so, unless they are named in `bring_back`.
+
+        Its settings, logo and operator passphrase come only with `take_settings`, or into an unused station.
+        """
+        from reguise.station.backups import folder, restoring
 
         if not isinstance(contents, Backup):
             if passphrase is None:
                 raise UsageError(BACKUP_PASSPHRASE_NEEDED)
             contents = self.read_backup(contents, passphrase)
         whos = [bring_back] if isinstance(bring_back, str) else bring_back
-        return backup.restore(self.store, contents, whos, dry_run)
+        done = restoring.restore(self.store, contents, whos, dry_run=dry_run, take_settings=take_settings)
+        if not dry_run:
+            folder.back_up_if_due(self.store, even_today=bool(done.added or done.changed))
+        return done
+
+    def set_backup_folder(self, folder: PathLike | None, passphrase: Secret | None = None) -> BackedUp | None:
+        """Back up there now, and from now on. The passphrase is needed once. No folder turns these backups off."""
+        from reguise.station.backups import folder as backup_folder
+
+        return backup_folder.choose(self.store, folder, _secret(passphrase))
+
+    def has_backup_passphrase(self) -> bool:
+        with self.store.session() as session:
+            return session.has(BACKUP_KEY, STATION)
+
+    def back_up_to_folder(self, progress: Progress = _quietly) -> BackedUp:
+        from reguise.station.backups import folder
+
+        return folder.back_up_now(self.store, progress)
+
+    def back_up_if_due(self) -> Cause | None:
+        """Keep the backup folder up to date. It raises nothing, and returns what went wrong. Call it at least daily."""
+        with suppress(ReguiseError):
+            if self.settings().backup_folder:
+                from reguise.station.backups import folder
+
+                return folder.back_up_if_due(self.store)
+        return None
+
+    def _backed_up(self, result: T) -> T:
+        self.back_up_if_due()
+        return result
 
 
 def _secret(typed: Secret | None) -> str | None:

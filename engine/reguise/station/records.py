@@ -1,6 +1,5 @@
-"""The station's records, as types. Each says how it ranks against another version of itself in a restore."""
+"""The station's records, as types. Each change to one goes into its history, by which a restore merges it."""
 
-import hashlib
 from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from typing import Any, ClassVar, Literal, Self
@@ -10,25 +9,23 @@ from reguise.errors import Cause, DamagedRecord
 from reguise.settings import SETTINGS, Settings
 from reguise.station.inputs import folded, unaccented, with_number
 from reguise.station.versions import Versions, new_stamp
-from reguise.storage.records import STATION, Fields, Rank, Record
+from reguise.storage.records import PERSON, STATION, Fields, Rank, Record
 from reguise.storage.session import Session
 
 PIN_ONLY: Literal["pin"] = "pin"
 Factor = Modality | Literal["pin"]
 """What an enrolment checks: a face, a voice, or for someone who declines biometrics a PIN alone."""
 FACTORS: tuple[Factor, ...] = (*Modality, PIN_ONLY)
-Restriction = Literal["pin", "revoked"]
+RESTRICTIONS = ("pin", "revoked")
 """What merges by itself in an enrolment."""
 
 DETAILS = ("name", "number", "until", "suspended", "consent", "account", "staff")
 """The fields of a person that can be edited. Each merges by itself."""
 
-REMOVAL_STEP = 1_000_000
-"""A removal raises a counter by this much, so that no edits made meanwhile on another machine outrank it."""
-RESTORED, CHOSEN_HERE = 0, 1
-"""The second number in the rank of a `StationRecord`."""
 LOCAL_PREFIX = "local-"
 """Kinds that start so are about this machine alone. Every other kind goes into backups."""
+BACKUP_KEY = f"{LOCAL_PREFIX}backup-key"
+"""The kind whose key is the backup folder's passphrase, stretched."""
 
 DAMAGED_SETTINGS = Cause("damaged-settings", "The settings were altered or damaged.")
 
@@ -79,9 +76,9 @@ def counter_in(session: Session, kind: str, subject: bytes = STATION) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class PersonRecord(Typed):
-    """The subject is the person's id. Of someone who was removed, only that and the counter are kept."""
+    """The subject is the person's id. Of someone who was removed, only that and the removal are kept."""
 
-    KIND = "person"
+    KIND = PERSON
     counter: int = 1
     removed: bool = False
     name: str = ""
@@ -97,6 +94,14 @@ class PersonRecord(Typed):
     former_names: list[str] = field(default_factory=list)
     former_numbers: list[str] = field(default_factory=list)
 
+    @classmethod
+    def even_if_damaged(cls, header: Record) -> Self:
+        """Of a damaged record, the labels give the name, number and account, less their case and accents."""
+        if header.head:
+            return cls.of(header)
+        labelled = dict(label.split(":", 1) for label in header.labels if not label.startswith("former:"))
+        return cls.of(header, counter=int(header.rank[0]) if header.rank else 1, removed=not labelled, **labelled)
+
     @property
     def last_day(self) -> date | None:
         return date.fromisoformat(self.until) if self.until else None
@@ -104,6 +109,15 @@ class PersonRecord(Typed):
     @property
     def label(self) -> str:
         return with_number(self.name, self.number)
+
+    @property
+    def origins(self) -> list[int]:
+        """Stamps of their earliest known enrolments, if their id is from format 1, in which namesakes shared one."""
+        return list(self.history.get("origins", ()))
+
+    @property
+    def first_origin_known(self) -> bool:
+        return bool(self.history.get("first_origin_known"))
 
     def value(self, detail: str) -> Any:
         """A consent merges together with its time."""
@@ -121,27 +135,30 @@ class PersonRecord(Typed):
 
     def following(self, before: "PersonRecord", *, by_hand: bool = True) -> Self:
         """These details, as the next version of a stored record."""
-        extended = (self.last_day or date.max) > (before.last_day or date.max)
+        counter, extended = before.counter + 1, (self.last_day or date.max) > (before.last_day or date.max)
         changes = {
             detail: before.versions(detail)
-            .changed(self.value(detail), by_hand=by_hand and not (detail == "until" and extended))
+            .changed(self.value(detail), by_hand=by_hand and not (detail == "until" and extended), step=counter)
             .stored()
-            for detail in (*DETAILS, "removed")
+            for detail in DETAILS
             if before.counter and before.value(detail) != self.value(detail)
         }
         return replace(
             self,
-            counter=before.counter + 1,
+            counter=counter,
             history=before.history | changes,
             former_names=sorted({*before.former_names, before.name} - {self.name, ""}),
             former_numbers=sorted({*before.former_numbers, before.number or ""} - {self.number, ""}),
         )
 
+    def gone(self) -> "PersonRecord":
+        """What is kept once they are removed."""
+        history = {part: self.history[part] for part in self.history.keys() - set(DETAILS)}
+        history["removed"] = self.versions("removed").changed(True).stored()
+        return PersonRecord(subject=self.subject, counter=self.counter + 1, removed=True, history=history)
+
     def rank(self) -> Rank:
-        """On a tie the stricter state wins, and the digest makes every machine choose alike among the rest."""
-        digest = int.from_bytes(hashlib.sha256(ascii(self._head()).encode()).digest()[:6])
-        sooner = -(self.last_day or date.max).toordinal()
-        return self.counter, self.removed, self.suspended, sooner, not self.account, digest
+        return self.counter, self.removed
 
     def labels(self) -> tuple[str, ...]:
         known = ((name_label, self.name), (number_label, self.number), (account_label, self.account))
@@ -216,8 +233,8 @@ class EnrolmentRecord(Typed):
         return self.enrolled_at is not None and self.revoked_at is None
 
     def changed(self, **changes: Any) -> Self:
-        """Raising `pin_changes` or setting `revoked_at` goes into the history."""
-        new = replace(self, edition=new_stamp(), **changes)
+        """The change goes into the history, with a note if it raises `pin_changes` or sets `revoked_at`."""
+        new = replace(self, edition=new_stamp(), **changes)._noting("template", None)
         new = new._noting("pin", new.pin) if new.pin_changes > self.pin_changes else new
         return new._noting("revoked", True) if changes.get("revoked_at") else new
 
@@ -230,7 +247,8 @@ class EnrolmentRecord(Typed):
         old = self.even_if_damaged(session.outline(self.factor, subject) or Record(self.factor, subject, {}))
         new = replace(self, subject=subject, counter=old.counter + 1, pin_changes=old.pin_changes, history=old.history)
         new = new._noting("pin", self.pin) if (self.pin or old.restricted("pin")) and not same_pin else new
-        return new._noting("revoked", False) if old.restricted("revoked") else new
+        new = new._noting("revoked", False) if old.restricted("revoked") else new
+        return new._noting("template", None)
 
     @classmethod
     def even_if_damaged(cls, header: Record) -> Self:
@@ -240,28 +258,19 @@ class EnrolmentRecord(Typed):
             cls.of(header) if header.head else cls.of(header, counter=counter, pin=bool(pin), pin_changes=pin_changes)
         )
 
-    def versions(self, restriction: Restriction) -> Versions:
-        return Versions.of(self.history.get(restriction), False)
+    def versions(self, part: str) -> Versions:
+        """Of one of `RESTRICTIONS`, or of the "template", whose versions have no value."""
+        return Versions.of(self.history.get(part), False)
 
-    def restricted(self, restriction: Restriction) -> bool:
-        return any(version.value for version in self.versions(restriction).current)
+    def restricted(self, restriction: str) -> bool:
+        return self.versions(restriction).any_true
 
-    def _noting(self, restriction: Restriction, value: bool) -> Self:
-        return replace(self, history=self.history | {restriction: self.versions(restriction).changed(value).stored()})
+    def _noting(self, part: str, value: bool | None) -> Self:
+        return replace(self, history=self.history | {part: self.versions(part).changed(value).stored()})
 
     def rank(self) -> Rank:
-        """Looks and PIN changes count only within one enrolment, so that no number of them outranks its revoke."""
-        return (
-            self.counter,
-            not self.active,
-            self.pin,
-            self.pin_changes,
-            self.prompts,
-            self.looks,
-            self.edition,
-            self.learned,
-            self.learned_edition,
-        )
+        """What can still be told of it if it is damaged."""
+        return self.counter, not self.active, self.pin, self.pin_changes, self.prompts, self.looks
 
     def record(self) -> Record:
         return Record(self.factor, self.subject, self._head(), self.template, self.key, self.rank(), (), self.history)
@@ -269,12 +278,12 @@ class EnrolmentRecord(Typed):
 
 @dataclass(frozen=True, kw_only=True)
 class StationRecord(Typed):
-    """One of this station's own choices. A restore replaces only those that an earlier restore brought."""
+    """One of this station's own choices. A restore takes another's only when asked to, or into an unused station."""
 
     counter: int = 1
 
     def rank(self) -> Rank:
-        return self.counter, CHOSEN_HERE
+        return (self.counter,)
 
 
 @dataclass(frozen=True, kw_only=True)

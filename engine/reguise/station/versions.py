@@ -21,6 +21,8 @@ class Version(NamedTuple):
     value: Any
     by_hand: bool = False
     """Whether someone chose it for this person, and not a roster or a default."""
+    step: int = 0
+    """The record's counter when it was chosen. It breaks a tie."""
 
 
 def new_stamp() -> int:
@@ -47,10 +49,10 @@ class Versions:
     def stored(self) -> list[Any]:
         return [list(map(list, self.current)), sorted(self.seen)]
 
-    def changed(self, value: Any, *, by_hand: bool = True) -> "Versions":
+    def changed(self, value: Any, *, by_hand: bool = True, step: int = 0) -> "Versions":
         """A migrated copy may hold the first value under `stamp_of` it, so that is replaced too."""
         stamp, first = new_stamp(), [stamp_of(version.value) for version in self.current if version.stamp == FIRST]
-        return Versions((Version(stamp, value, by_hand),), self.seen | {stamp, *first})
+        return Versions((Version(stamp, value, by_hand, step),), self.seen | {stamp, *first})
 
     def merged(self, other: "Versions") -> "Versions":
         """A version goes if the other copy has seen it and replaced it."""
@@ -64,8 +66,20 @@ class Versions:
         unique = {repr(version): version for version in kept or (*self.current, *other.current)}
         return Versions(tuple(unique[text] for text in sorted(unique)), self.seen | other.seen)
 
+    @property
+    def ever_changed(self) -> bool:
+        return self.seen != {FIRST}
+
+    @property
+    def disputed(self) -> bool:
+        return any(version.value != self.current[0].value for version in self.current)
+
+    @property
+    def any_true(self) -> bool:
+        return any(version.value for version in self.current)
+
     def has(self, stamp: int) -> bool:
         return any(version.stamp == stamp for version in self.current)
 
     def led_by(self, leader: Version) -> "Versions":
-        return Versions(tuple(sorted(self.current, key=lambda version: version != leader)), self.seen)
+        return Versions(tuple(sorted(self.current, key=lambda version: version[:2] != leader[:2])), self.seen)

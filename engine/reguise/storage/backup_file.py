@@ -1,9 +1,10 @@
 """A backup: records with their keys, and the activity log, in one file under one passphrase."""
 
 import base64
+import hashlib
 import json
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from reguise.errors import Cause, StationError, UnreadableInput, UsageError, Wro
 from reguise.files import BACKUP_MAGIC, replacing, require_outside_station, writing
 from reguise.protection.keys import stretch
 from reguise.storage.records import FORMAT, LogLine, Record
-from reguise.storage.sealing import SALT_BYTES, Sealer
+from reguise.storage.sealing import NONCE_BYTES, SALT_BYTES, Sealer
 
 NOT_REPLACEABLE = Cause("not-a-backup-file", "{path} exists and is not a Reguise backup. Choose another name.")
 NOT_A_BACKUP = Cause("not-a-backup", "{path} is not a Reguise backup.")
@@ -20,6 +21,7 @@ CANNOT_READ_BACKUP = Cause("cannot-read-backup", "Cannot read {path}: {why}.")
 WRONG_PASSPHRASE = Cause("wrong-backup-passphrase", "That is not the backup's passphrase, or the backup is damaged.")
 
 _HEADERS = {BACKUP_MAGIC + b"%d\n" % number: number for number in range(1, FORMAT + 1)}
+_START_BYTES = len(list(_HEADERS)[-1]) + SALT_BYTES + NONCE_BYTES
 
 
 @dataclass(frozen=True)
@@ -31,32 +33,43 @@ class Backup:
     format: int = FORMAT
 
 
-def holds_backup(path: Path) -> bool:
-    """Whether writing a backup here would replace another. It never takes the place of anything else."""
+@dataclass(frozen=True)
+class BackupKey:
+    salt: bytes
+    stretched: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, passphrase: str, salt: bytes | None = None) -> "BackupKey":
+        salt = salt or secrets.token_bytes(SALT_BYTES)
+        return cls(salt, stretch(passphrase, salt))
+
+
+def fingerprint_of(path: Path) -> str | None:
+    """What tells the backup at `path` from any other, if there is one. Raises if another kind of file is there."""
     require_outside_station(path)
     with writing(path):
         if not path.exists():
-            return False
+            return None
         with path.open("rb") as file:
-            start = file.read(len(BACKUP_MAGIC))
-    if start not in (BACKUP_MAGIC, b""):
+            start = file.read(_START_BYTES)
+    if start and not start.startswith(BACKUP_MAGIC):
         raise UsageError(NOT_REPLACEABLE(path=path))
-    return bool(start)
+    return hashlib.sha256(start).hexdigest()[:32] if start else None
 
 
-def write_backup(path: Path, backup: Backup, passphrase: str) -> None:
+def write_backup(path: Path, backup: Backup, key: BackupKey) -> None:
     records = [
         [r.kind, r.subject.hex(), r.head, _text(r.body), _text(r.key), r.rank, r.labels, r.history]
         for r in backup.records
     ]
     contents = {"records": records, "activity": [line.fields for line in backup.lines], "made_at": backup.made_at}
-    header, salt = list(_HEADERS)[-1], secrets.token_bytes(SALT_BYTES)
-    sealed = Sealer(stretch(passphrase, salt)).seal(json.dumps(contents).encode(), header.decode())
+    header = list(_HEADERS)[-1]
+    sealed = Sealer(key.stretched).seal(json.dumps(contents).encode(), header.decode())
     with replacing(path) as draft:
-        draft.write_bytes(header + salt + sealed)
+        draft.write_bytes(header + key.salt + sealed)
 
 
-def read_backup(path: Path, passphrase: str) -> Backup:
+def read_backup(path: Path, secret: str | BackupKey) -> Backup:
     """In the format in which it was written."""
     try:
         with path.open("rb") as file:
@@ -65,7 +78,8 @@ def read_backup(path: Path, passphrase: str) -> Backup:
                 raise UnreadableInput(NOT_A_BACKUP(path=path))
             if header not in _HEADERS:
                 raise StationError(NEWER_BACKUP(path=path))
-            plain = Sealer(stretch(passphrase, salt)).open(file.read(), header.decode())
+            key = secret if isinstance(secret, BackupKey) else BackupKey.of(secret, salt)
+            plain = Sealer(key.stretched).open(file.read(), header.decode())
     except OSError as error:
         raise UnreadableInput(CANNOT_READ_BACKUP(path=path, why=error.strerror)) from error
     if plain is None:
@@ -78,7 +92,7 @@ def read_backup(path: Path, passphrase: str) -> Backup:
 
 def _record(kind: str, subject: str, head: Any, body: str | None, key: str | None, *mark: Any) -> Record:
     """Format 1 has no rank or labels, and format 2 no history."""
-    rank, labels, history = (*mark, *((), (), {})[len(mark) :])
+    rank, labels, history = [*mark, *[(), (), {}][len(mark) :]]
     return Record(kind, bytes.fromhex(subject), head, _bytes(body), _bytes(key), tuple(rank), tuple(labels), history)
 
 

@@ -1,9 +1,10 @@
 """SQLite, set up so that a commit survives a power cut and a deleted row leaves nothing behind."""
 
+import functools
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote_from_bytes
 
@@ -25,13 +26,13 @@ def create(path: Path, schema: str, version: int, rows: dict[str, dict[str, obje
 
 
 @contextmanager
-def connect(path: Path, newest: int, *, copy: bool = False) -> Iterator[sqlite3.Connection]:
+def connect(path: Path, newest: int, *, copy: bool = False, read_only: bool = False) -> Iterator[sqlite3.Connection]:
     """Open an existing database of any format up to `newest`. Writes commit at the end of a `with db:` block.
 
     With `copy`, it is a copy in memory, and the file is only read.
     """
     try:
-        with closing(_copy_of(path) if copy else _opened(path, "rw")) as db:
+        with closing(_copy_of(path) if copy else _opened(path, "ro" if read_only else "rw")) as db:
             # An old key is deleted straight after a commit, so the commit must not be able to roll back:
             # EXTRA also syncs the journal's removal, and macOS syncs for real only with fullfsync.
             db.executescript("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;")
@@ -47,6 +48,11 @@ def connect(path: Path, newest: int, *, copy: bool = False) -> Iterator[sqlite3.
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             raise damaged(path) from error
         raise CannotWrite(CANNOT_USE(path=path, why=error)) from error
+
+
+def lazily(held: ExitStack, path: Path, newest: int) -> Callable[[], sqlite3.Connection]:
+    """Connect when first called, and stay connected until `held` ends. Fetch all rows, or the file stays locked."""
+    return functools.cache(lambda: held.enter_context(connect(path, newest)))
 
 
 def format_of(db: sqlite3.Connection) -> int:

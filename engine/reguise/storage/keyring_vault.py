@@ -1,142 +1,183 @@
-"""Keys in the operating system's keyring."""
+"""Keys in the operating system's keyring, many to an entry.
 
-import functools
+A keyring slows with each entry, and Windows caps their number and size. So an entry is a *shelf* of random secrets, one
+for each key, and `keyring.db` holds each key sealed under its secret. Deleting a key blanks its secret, after which no
+copy of that file gives it back.
+
+An entry is never overwritten, since Windows keeps the old value. Each shelf has two names, and a change moves it from
+one to the other: mark the shelf dirty, write the other side and read it back, commit, delete the first side. After a
+crash, the next change deletes the spare side of each dirty shelf. A secret never leaves its slot, so an earlier copy of
+the file still opens every key that was not deleted since.
+"""
+
+import base64
 import secrets
-import sys
+import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import keyring.core
-import keyring.errors
-from keyring.backend import KeyringBackend
+from reguise.errors import StationError
+from reguise.storage import database
+from reguise.storage.os_keyring import EntryReader, OsKeyring
+from reguise.storage.sealing import Sealer
+from reguise.storage.vault import KEY_NOT_KEPT, KEYRING_FILE, KeyReader, Vault
 
-from reguise.errors import Cause, KeyringUnavailable
-from reguise.storage.vault import KeyReader, Vault
-
-NATIVE = {
-    "darwin": "keyring.backends.macOS.Keyring",
-    "win32": "keyring.backends.Windows.WinVaultKeyring",
-    "linux": "keyring.backends.SecretService.Keyring",
-}
-TRUSTED = {*NATIVE.values(), "keyring.backends.kwallet.DBusKeyring", "keyring.backends.libsecret.Keyring"}
-"""The null backend accepts writes, and the chainer can hide a plaintext one, so only these are used."""
-ACCOUNT = "reguise"
-_NOT_ENOUGH_MEMORY = 8
-"""What Windows answers when its credential store is full."""
-
-KEYRING_UNSAFE = Cause("keyring-unsafe", "The keyring backend {backend} is not a safe place for keys.")
-KEYRING_LOCKED = Cause("keyring-locked", "The OS keyring is locked. Unlock it and try again.")
-KEYRING_FULL = Cause(
-    "keyring-full",
-    "Windows' credential store is full: it holds about 1,400 entries, and each enrolment takes one. Remove some in "
-    "Credential Manager, other than Reguise's, or restore a backup to a station with a passphrase vault.",
-)
-KEYCHAIN_DENIED = Cause(
-    "keychain-denied",
-    "macOS did not let Reguise use a key. It asks once for each key, and again when Reguise or Python is upgraded: "
-    "unlock the keychain, and choose Always Allow. A passphrase vault needs no such answers.",
-)
-KEYRING_FAILED = Cause("keyring-unavailable", "The OS keyring is not available ({why}).")
+FORMAT = 1
+SCHEMA = """
+CREATE TABLE shelves (name TEXT PRIMARY KEY, side INTEGER NOT NULL, dirty INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE keys (name TEXT PRIMARY KEY, shelf TEXT NOT NULL, slot INTEGER NOT NULL, sealed BLOB NOT NULL)
+    WITHOUT ROWID;
+CREATE INDEX keys_by_shelf ON keys (shelf);
+"""
+SECRET_BYTES = 32
+SLOTS = 31
+"""Each takes 40 characters of base 85, and Windows allows 1,280."""
+_SLOT_LETTERS = SECRET_BYTES * 5 // 4
+_BLANK = "0" * _SLOT_LETTERS
 
 
 class KeyringVault(Vault):
-    """Each key has a service name of its own: Windows shuffles, and keeps copies of, secrets that share one."""
+    """Use it only under the store's lock. A key from format 2 has an entry of its own, until it is reissued."""
 
-    def __init__(self) -> None:
-        with _explained():
-            self._backend = _trusted_backend()
+    def __init__(self, folder: Path) -> None:
+        self._path, self._keyring = folder / KEYRING_FILE, OsKeyring()
 
     @classmethod
     def require_available(cls) -> None:
-        """Asks for a key that does not exist, and writes nothing."""
-        cls().get(secrets.token_hex(16))
+        """Asks for an entry that does not exist, and writes nothing."""
+        OsKeyring().get(secrets.token_hex(16))
 
     @classmethod
     def create(cls, folder: Path, passphrase: str | None) -> Self:
-        return cls()
+        return cls(folder)
 
     @classmethod
     def open(cls, folder: Path, passphrase: str | None) -> Self:
-        return cls()
-
-    def get(self, name: str) -> bytes | None:
-        with _explained():
-            secret = self._backend.get_password(_service(name), ACCOUNT)
-            return bytes.fromhex(secret) if secret else None
+        return cls(folder)
 
     @contextmanager
     def reader(self) -> Iterator[KeyReader]:
+        """Each shelf is read once, unless it changes."""
+        shelves: dict[str, str] = {}
         with ExitStack() as held:
-            yield _sharing_a_connection(self._backend, held) if _kind(self._backend) == NATIVE["linux"] else self.get
+            read_entry, connect = held.enter_context(self._keyring.reader()), database.lazily(held, self._path, FORMAT)
+
+            def get(name: str) -> bytes | None:
+                query = (
+                    "SELECT shelf, side, slot, sealed FROM keys JOIN shelves ON shelf=shelves.name WHERE keys.name=?"
+                )
+                rows = connect().execute(query, (name,)).fetchall() if self._path.exists() else []
+                if not rows:
+                    return bytes.fromhex(read_entry(name) or "") or None
+                shelf, side, slot, sealed = rows[0]
+                if key := _opened(shelves.get(shelf, ""), slot, sealed, name):
+                    return key
+                shelves[shelf] = _found(read_entry, shelf, side)[1]
+                return _opened(shelves[shelf], slot, sealed, name)
+
+            yield get
 
     def put(self, keys: dict[str, bytes]) -> None:
-        with _explained():
-            for name, key in keys.items():
-                self._backend.set_password(_service(name), ACCOUNT, key.hex())
+        if not self._path.exists():
+            database.create(self._path, SCHEMA, FORMAT, {})
+        self._change(keys, [])
 
     def delete(self, names: list[str]) -> None:
-        with _explained():
-            for name in names:
-                try:
-                    self._backend.delete_password(_service(name), ACCOUNT)
-                except keyring.errors.PasswordDeleteError:
-                    # macOS raises this both for a key that is gone and for one that it refuses to delete.
-                    if self._backend.get_password(_service(name), ACCOUNT):
-                        raise
+        """After a crash the store repeats this, which also clears the dirty shelves."""
+        shelved = self._change({}, names) if self._path.exists() else set()
+        with self._keyring.reader() as read_entry:
+            own_entries = [name for name in names if name not in shelved and read_entry(name)]
+        for name in own_entries:
+            self._keyring.delete(name)
+
+    def _change(self, added: dict[str, bytes], deleted: list[str]) -> set[str]:
+        """Returns those of `deleted` that were on a shelf."""
+        with database.connect(self._path, FORMAT) as db, self._keyring.reader() as read_entry:
+            self._clear_dirty(db, read_entry)
+            query = "SELECT name, shelf FROM keys WHERE name=?"
+            leaving = dict(row for name in deleted for row in db.execute(query, (name,)).fetchall())
+            arriving = _placed(db, list(added))
+            touched = {*leaving.values(), *arriving}
+            with db:
+                marking = "INSERT INTO shelves VALUES (?, 1, 1) ON CONFLICT (name) DO UPDATE SET dirty=1"
+                db.executemany(marking, [(shelf,) for shelf in touched])
+            sides, rows = {}, []
+            for shelf in touched:
+                side, before = _found(read_entry, shelf, _side_of(db, shelf))
+                slots = [_BLANK] * SLOTS
+                for name, slot in db.execute("SELECT name, slot FROM keys WHERE shelf=?", (shelf,)).fetchall():
+                    if name not in leaving and slot in range(SLOTS):
+                        slots[slot] = _slot(before, slot) or _BLANK
+                for slot, name in arriving.get(shelf, {}).items():
+                    secret = secrets.token_bytes(SECRET_BYTES)
+                    slots[slot] = base64.b85encode(secret).decode()
+                    rows.append((name, shelf, slot, Sealer(secret).seal(added[name], _context(name))))
+                sides[shelf] = 1 - side
+                if set(slots) != {_BLANK}:
+                    self._keyring.put(entry := _entry(shelf, 1 - side), "".join(slots))
+                    if read_entry(entry) != "".join(slots):
+                        raise StationError(KEY_NOT_KEPT)
+            with db:
+                db.executemany("DELETE FROM keys WHERE name=?", [(name,) for name in leaving])
+                db.executemany("INSERT INTO keys VALUES (?, ?, ?, ?)", rows)
+                db.executemany("UPDATE shelves SET side=? WHERE name=?", [(side, s) for s, side in sides.items()])
+            self._clear_dirty(db, read_entry)
+        return set(leaving)
+
+    def _clear_dirty(self, db: sqlite3.Connection, read_entry: EntryReader) -> None:
+        dirty = db.execute("SELECT name, side FROM shelves WHERE dirty").fetchall()
+        for shelf, side in dirty:
+            in_use = db.execute("SELECT 1 FROM keys WHERE shelf=?", (shelf,)).fetchall()
+            for spare in [1 - _found(read_entry, shelf, side)[0]] if in_use else (0, 1):
+                if read_entry(_entry(shelf, spare)):
+                    self._keyring.delete(_entry(shelf, spare))
+        if dirty:
+            with db:
+                db.execute("DELETE FROM shelves WHERE dirty AND name NOT IN (SELECT shelf FROM keys)")
+                db.execute("UPDATE shelves SET dirty=0 WHERE dirty")
 
 
-def _service(name: str) -> str:
-    return f"reguise-{name}"
+def _placed(db: sqlite3.Connection, names: list[str]) -> dict[str, dict[int, str]]:
+    """A free slot for each name, by shelf. The emptiest shelves are filled first, so that few are written."""
+    query = "SELECT shelf FROM keys GROUP BY shelf HAVING count(*) < ? ORDER BY count(*)"
+    with_room = iter(db.execute(query, (SLOTS,)).fetchall() if names else ())
+    placed = defaultdict[str, dict[int, str]](dict)
+    while names:
+        (shelf,) = next(with_room, (secrets.token_hex(16),))
+        taken = {slot for (slot,) in db.execute("SELECT slot FROM keys WHERE shelf=?", (shelf,))}
+        for slot in [slot for slot in range(SLOTS) if slot not in taken][: len(names)]:
+            placed[shelf][slot] = names.pop()
+    return placed
 
 
-def _sharing_a_connection(backend: Any, held: ExitStack) -> KeyReader:
-    """The Secret Service's `get_password` connects and agrees a session key each time: five sixths of its work."""
-
-    @functools.cache
-    def collection() -> Any:
-        opened = backend.get_preferred_collection()
-        held.callback(opened.connection.close)
-        return opened
-
-    def get(name: str) -> bytes | None:
-        with _explained():
-            labels = backend.schemes[backend.scheme]
-            for item in collection().search_items({labels["service"]: _service(name), labels["username"]: ACCOUNT}):
-                backend.unlock(item)
-                secret, collection().session = item.get_secret(), item.session
-                return bytes.fromhex(secret.decode()) or None
-        return None
-
-    return get
+def _side_of(db: sqlite3.Connection, shelf: str) -> int:
+    return int(db.execute("SELECT side FROM shelves WHERE name=?", (shelf,)).fetchall()[0][0])
 
 
-def _kind(backend: KeyringBackend) -> str:
-    return f"{type(backend).__module__}.{type(backend).__name__}"
+def _found(read_entry: EntryReader, shelf: str, side: int) -> tuple[int, str]:
+    """The side that a shelf is on, and its text. Only an earlier copy of the file has the wrong side."""
+    for tried in (side, int(not side)):
+        if text := read_entry(_entry(shelf, tried)):
+            return tried, text
+    return side, ""
 
 
-def _trusted_backend() -> KeyringBackend:
-    chosen = keyring.core.load_env() or keyring.core.load_config()
-    backend = chosen or keyring.core.load_keyring(NATIVE.get(sys.platform, NATIVE["linux"]))
-    kind = _kind(backend)
-    if kind not in TRUSTED:
-        raise KeyringUnavailable(KEYRING_UNSAFE(backend=kind))
-    if kind == NATIVE["win32"]:
-        # Or Windows copies the keys to every machine that the account signs in to.
-        # It must be assigned: `with_properties` goes round the descriptor that the backend reads.
-        backend.persist = "local machine"  # type: ignore[attr-defined]
-    return backend
+def _opened(shelf: str, slot: int, sealed: bytes, name: str) -> bytes | None:
+    with suppress(ValueError, TypeError):
+        return Sealer(base64.b85decode(_slot(shelf, slot))).open(sealed, _context(name))
+    return None
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except KeyringUnavailable:
-        raise
-    except keyring.errors.KeyringLocked as error:
-        raise KeyringUnavailable(KEYCHAIN_DENIED if sys.platform == "darwin" else KEYRING_LOCKED) from error
-    except Exception as error:  # Windows and D-Bus raise errors that are not `KeyringError`.
-        full = getattr(error, "winerror", None) == _NOT_ENOUGH_MEMORY and getattr(error, "funcname", "") == "CredWrite"
-        raise KeyringUnavailable(KEYRING_FULL if full else KEYRING_FAILED(why=str(error).rstrip("."))) from error
+def _slot(shelf: str, slot: int) -> str:
+    return shelf[slot * _SLOT_LETTERS : (slot + 1) * _SLOT_LETTERS]
+
+
+def _entry(shelf: str, side: int) -> str:
+    return f"{shelf}-{side}"
+
+
+def _context(name: str) -> str:
+    return f"reguise/keyring/{FORMAT}/{name}"

@@ -1,6 +1,8 @@
 """Keys in a file, encrypted under a passphrase, for a machine that has no keyring."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +10,7 @@ from reguise.errors import Cause, PassphraseRequired, StoreKeyMissing, WrongPass
 from reguise.protection.keys import stretch
 from reguise.storage import database
 from reguise.storage.sealing import SALT_BYTES, Sealer
-from reguise.storage.vault import VAULT_FILE, Vault
+from reguise.storage.vault import VAULT_FILE, KeyReader, Vault
 
 FORMAT = 1
 SCHEMA = """
@@ -55,10 +57,16 @@ class PassphraseVault(Vault):
         database.create(path, SCHEMA, FORMAT, {"vault": {"salt": salt, "proof": sealer.seal(b"", _context("proof"))}})
         return cls(path, sealer)
 
-    def get(self, name: str) -> bytes | None:
-        with database.connect(self._path, FORMAT) as db:
-            row = db.execute("SELECT sealed FROM keys WHERE name = ?", (name,)).fetchone()
-        return self._sealer.open(row[0], _context(name)) if row else None
+    @contextmanager
+    def reader(self) -> Iterator[KeyReader]:
+        with ExitStack() as held:
+            connect = database.lazily(held, self._path, FORMAT)
+
+            def get(name: str) -> bytes | None:
+                rows = connect().execute("SELECT sealed FROM keys WHERE name = ?", (name,)).fetchall()
+                return self._sealer.open(rows[0][0], _context(name)) if rows else None
+
+            yield get
 
     def put(self, keys: dict[str, bytes]) -> None:
         rows = [(name, self._sealer.seal(key, _context(name))) for name, key in keys.items()]

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from reguise.storage.sealing import Sealer
 
-FORMAT = 2
+FORMAT = 3
 SUBJECT_BYTES = 32
 STATION = bytes(SUBJECT_BYTES)
 """The subject of records that are about the station and not about a person."""
+PERSON = "person"
+"""The kind that every other record about a subject goes with."""
 
 _CONTEXT = "reguise/1"
 """Rows are sealed alike in every format so far."""

@@ -9,17 +9,16 @@ any point, deleting what is noted leaves exactly the keys that the records need.
 import itertools
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from reguise.errors import Cause, DamagedRecord, KeyMissing, ReguiseError, StationError
-from reguise.storage.records import STATION, Amendment, Change, Codec, LogLine, Record, Row
-from reguise.storage.vault import KeyReader, Vault
+from reguise.storage.records import PERSON, STATION, Amendment, Change, Codec, Deletion, LogLine, Record, Row
+from reguise.storage.vault import KEY_NOT_KEPT, KeyReader, Vault
 
 DAMAGED_RECORD = Cause("damaged-record", "A {kind} record was altered or damaged.")
 KEY_MISSING = Cause("key-missing", "The key of a {kind} record is missing.")
-KEY_NOT_KEPT = Cause("key-not-kept", "A new key could not be read back from where keys are kept. Nothing changed.")
 OLD_KEY_LEFT = Cause(
     "old-key-left", "The change was saved, but the old key will be deleted only at the next start. {why}"
 )
@@ -30,13 +29,21 @@ _HEADS = "SELECT kind, id, key_name, head, NULL, mark FROM records"
 
 class Session:
     def __init__(
-        self, db: sqlite3.Connection, vault: Vault, read_key: KeyReader, codec: Codec, *, read_only: bool = False
+        self,
+        db: sqlite3.Connection,
+        vault: Vault,
+        read_key: KeyReader,
+        codec: Codec,
+        *,
+        read_only: bool = False,
+        if_a_copy: Callable[[], Cause | None] = lambda: None,
     ) -> None:
         self._db = db
         self._vault = vault
         self._read_key = read_key
         self._codec = codec
         self._read_only = read_only
+        self._if_a_copy = if_a_copy
 
     def get(self, kind: str, subject: bytes, *, whole: bool = False) -> Record | None:
         """The record's head, or with `whole` its body and key too."""
@@ -90,6 +97,18 @@ class Session:
         version: bytes = self._db.execute("SELECT keys_version FROM station").fetchone()[0]
         return version
 
+    def station_id(self) -> str:
+        return str(self._db.execute("SELECT id FROM station").fetchone()[0])
+
+    def cancellations(self) -> int:
+        """Rises whenever a key is retired or a person is removed: whenever earlier backups come to hold too much."""
+        return int(self._db.execute("SELECT cancellations FROM station").fetchone()[0])
+
+    def require_original(self) -> None:
+        """Raise if this folder may be a copy that shares another's keys."""
+        if cause := self._if_a_copy():
+            raise StationError(cause)
+
     def kinds(self) -> list[str]:
         """Found by skipping through the index, however many rows there are."""
         kinds, query = [""], "SELECT min(kind) FROM records WHERE kind > ?"
@@ -139,6 +158,8 @@ class Session:
                     self._new_keys_version()
             else:
                 self._remove("kind=? AND id=?", change.kind, self._codec.id_of(change.subject))
+                if isinstance(change, Deletion) and change.kind == PERSON:
+                    self._count_cancellation()
                 if isinstance(change, Record):
                     self._write(self._codec.seal(change, key_names.get(id(change))), change, self._codec)
         self._db.executemany("INSERT OR REPLACE INTO activity VALUES (?, ?)", lines)
@@ -191,7 +212,7 @@ class Session:
 
     def delete_loose_keys(self) -> None:
         names = self.loose_keys()
-        if names and not self._read_only:
+        if names and not self._read_only and not self._if_a_copy():
             # Only damage can put a needed key in the table, as by copying one row's key name to another.
             needed = "SELECT 1 FROM records WHERE key_name=:n UNION SELECT 1 FROM station WHERE key_name=:n"
             self._vault.delete([name for name in names if not self._db.execute(needed, {"n": name}).fetchone()])
@@ -206,14 +227,18 @@ class Session:
         already_loose = len(self.loose_keys())
         try:
             if named:
+                self.require_original()
                 with self._db:
                     self._db.executemany("INSERT INTO loose_keys VALUES (?)", notes)
                 self._vault.put(named)
-                if any(self._vault.get(name) != key for name, key in named.items()):
-                    raise StationError(KEY_NOT_KEPT)
+                with self._vault.reader() as read_back:
+                    if any(read_back(name) != key for name, key in named.items()):
+                        raise StationError(KEY_NOT_KEPT)
             with self._db:
                 yield list(named)
                 self._db.executemany("DELETE FROM loose_keys WHERE name=?", notes)
+                if len(self.loose_keys()) > already_loose:
+                    self.require_original()
         except Exception:
             with suppress(ReguiseError, sqlite3.Error):
                 self.delete_loose_keys()
@@ -242,7 +267,11 @@ class Session:
         retired = f"SELECT key_name FROM records WHERE {where} AND key_name NOT NULL"
         if self._db.execute(f"INSERT OR IGNORE INTO loose_keys {retired}", values).rowcount:
             self._new_keys_version()
+            self._count_cancellation()
         self._db.execute(f"DELETE FROM records WHERE {where}", values)
+
+    def _count_cancellation(self) -> None:
+        self._db.execute("UPDATE station SET cancellations = cancellations + 1")
 
     def _new_keys_version(self) -> None:
         self._db.execute("UPDATE station SET keys_version=randomblob(16)")

@@ -14,10 +14,10 @@ import filelock
 
 from reguise.errors import CannotWrite, Cause, NoStation, ReguiseError, StationError, StoreKeyMissing, UsageError
 from reguise.files import STORE_FILE, make_private_folder, writing
-from reguise.storage import database
+from reguise.storage import database, home
 from reguise.storage.records import FORMAT, Change, Codec
 from reguise.storage.session import Session
-from reguise.storage.vault import VAULTS, KeyReader, Vault, VaultKind
+from reguise.storage.vault import KEYRING_FILE, VAULTS, KeyReader, Vault, VaultKind
 
 LOCK_FILE = "lock"
 LOCK_SECONDS = 120
@@ -37,6 +37,13 @@ SCHEMAS = {
     ALTER TABLE records ADD mark BLOB;
     CREATE TABLE labels (kind TEXT, id BLOB, token BLOB, PRIMARY KEY (kind, id, token)) WITHOUT ROWID;
     CREATE INDEX labels_by_token ON labels (token);
+    """,
+    3: """
+    ALTER TABLE station ADD id TEXT;
+    ALTER TABLE station ADD home BLOB;
+    ALTER TABLE station ADD identity TEXT;
+    ALTER TABLE station ADD cancellations INTEGER NOT NULL DEFAULT 0;
+    UPDATE station SET id = key_name;
     """,
 }
 """What each format adds to the one before."""
@@ -90,7 +97,9 @@ class Store:
             raise NoStation(NO_STATION(folder=folder))
         store = cls(folder, kind, kind.load().open(folder, passphrase), migrations)
         # A key that cannot be deleted yet must not keep people out, or stop a backup. The doctor reports it.
-        with store.session() as session, suppress(ReguiseError, sqlite3.OperationalError):
+        refusals = suppress(ReguiseError, sqlite3.OperationalError)
+        with store.vault.reader() as read_key, store._opened(read_key) as (session, db), refusals:
+            home.settle(db, folder, shares_keys=not kind.needs_passphrase)
             session.delete_loose_keys()
         return store
 
@@ -106,7 +115,9 @@ class Store:
                 _set_aside(folder, STORE_FILE)
             if vault_of(folder):
                 raise UsageError(STATION_EXISTS(folder=folder))
-            for file in filter(None, (other.file for other in VAULTS.values())):
+            # The keyring's index of a station whose making was cut short names the entries to delete.
+            resumed = KEYRING_FILE if (folder / STORE_FILE).exists() else None
+            for file in filter(None, {other.file for other in VAULTS.values()} - {resumed}):
                 _set_aside(folder, file)
             store = cls(folder, kind, kind.load().create(folder, passphrase), migrations)
             store._start()
@@ -118,10 +129,22 @@ class Store:
 
         Where the folder cannot be written, the session reads a copy, so that the station can still be backed up.
         """
+        with self.vault.reader() as read_key, self._opened(read_key) as (session, _):
+            yield session
+
+    def confirm_move(self) -> None:
+        """Take this folder as the station's own, on the operator's word that it is no copy."""
+        with self.vault.reader() as read_key, self._opened(read_key) as (_, db):
+            if (found := home.obstacle(db, self.folder)) and found == home.IS_A_COPY:
+                raise StationError(found)
+            home.claim(db, self.folder)
+
+    @contextmanager
+    def _opened(self, read_key: KeyReader) -> Iterator[tuple[Session, sqlite3.Connection]]:
         path = self.folder / STORE_FILE
         if not path.exists():
             raise NoStation(NO_STATION(folder=self.folder))
-        with ExitStack() as held, self.vault.reader() as read_key:
+        with ExitStack() as held:
             try:
                 held.enter_context(locked(self.folder))
                 db = held.enter_context(database.connect(path, FORMAT))
@@ -131,31 +154,36 @@ class Store:
                 db = held.enter_context(database.connect(path, FORMAT, copy=True))
                 session = self._migrated(db, read_key, read_only=True)
                 db.execute("PRAGMA query_only = ON")
-            yield session
+            yield session, db
 
     def in_batches(
         self, items: Sequence[Item], work: Callable[[Session, Sequence[Item]], None], progress: Progress | None = None
     ) -> None:
         """A session for each batch, sized so that others wait only briefly for the store."""
-        done, size = 0, 4
-        while done < len(items):
-            with self.session() as session:
-                start = time.monotonic()
-                work(session, items[done : done + size])
-                quick = time.monotonic() - start < BATCH_SECONDS
-            done += size
-            size = size * 2 if quick else max(1, size // 2)
-            if progress:
-                progress(min(1.0, done / len(items)))
-            if done < len(items):
-                time.sleep(2 * LOCK_POLL_SECONDS)  # The lock has no queue: whoever waits for it needs a gap.
+        done, size = 0, self.kind.least_batch
+        with self.vault.reader() as read_key:
+            while done < len(items):
+                with self._opened(read_key) as (session, _):
+                    start = time.monotonic()
+                    work(session, items[done : done + size])
+                    quick = time.monotonic() - start < BATCH_SECONDS
+                done += size
+                size = size * 2 if quick else max(self.kind.least_batch, size // 2)
+                if progress:
+                    progress(min(1.0, done / len(items)))
+                if done < len(items):
+                    time.sleep(2 * LOCK_POLL_SECONDS)  # The lock has no queue: whoever waits for it needs a gap.
 
     def _migrated(self, db: sqlite3.Connection, read_key: KeyReader, *, read_only: bool) -> Session:
         """Each step is one transaction, so a crash leaves the store whole in one format or the next."""
         (key_name,) = db.execute("SELECT key_name FROM station").fetchone()
         if key_name not in self._codecs:
             self._codecs = {key_name: Codec(self._store_key(key_name))}
-        session = Session(db, self.vault, read_key, self._codecs[key_name], read_only=read_only)
+
+        def if_a_copy() -> Cause | None:
+            return None if self.kind.needs_passphrase else home.obstacle(db, self.folder)
+
+        session = Session(db, self.vault, read_key, self._codecs[key_name], read_only=read_only, if_a_copy=if_a_copy)
         for number in range(database.format_of(db) + 1, FORMAT + 1):
             with db:
                 db.executescript(f"BEGIN; {SCHEMAS[number]} PRAGMA user_version = {number};")
@@ -178,7 +206,8 @@ class Store:
             with db:
                 steps = "".join(SCHEMAS[number] for number in range(database.format_of(db) + 1, FORMAT + 1))
                 db.executescript(f"BEGIN; {steps} PRAGMA user_version = {FORMAT};")
-                db.execute("UPDATE station SET keys=?", (self.kind.name,))
+                db.execute("UPDATE station SET keys=?, id=?", (self.kind.name, secrets.token_hex(16)))
+            home.claim(db, self.folder)
             session = Session(db, self.vault, self.vault.get, Codec(secrets.token_bytes(32)))
             session.delete_loose_keys()
             session.replace_store_key()
@@ -193,8 +222,8 @@ def _set_aside(folder: Path, file: str) -> None:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    lock = filelock.FileLock(folder / LOCK_FILE, mode=0o600)
+def locked(folder: Path, file: str = LOCK_FILE) -> Iterator[None]:
+    lock = filelock.FileLock(folder / file, mode=0o600)
     with writing(folder):
         try:
             lock.acquire(LOCK_SECONDS, LOCK_POLL_SECONDS)

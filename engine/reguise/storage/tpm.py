@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 DEVICE = "device:/dev/tpmrm0"
 SECURE_BOOT_PCR = "sha256:7"
+PARENT_HANDLE = "0x81005267"
+"""Where the chip keeps the parent key of every station, so that an owner password which is set later shuts none out."""
 OWNER_INDICES = range(0x01000000, 0x01400000)
 ANSWER_SECONDS = 20
 
@@ -99,11 +101,12 @@ def _making_room(method: Callable[Concatenate["Tpm", P], T]) -> Callable[Concate
 class Tpm:
     """Each command holds a lock on `folder`, so one that outlives a killed Reguise ends before the next begins."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, owner_password: str | None = None) -> None:
         if not shutil.which("tpm2_unseal"):
             raise TpmUnavailable(TOOLS_MISSING)
         self._locking = ["flock", "--no-fork", str(folder.absolute())] if folder else []
         self._tcti = os.environ.get("REGUISE_TPM") or DEVICE
+        self._owner_password = (owner_password or "").encode()
 
     def boot_state(self) -> bytes:
         found = re.search(rb"7 *: 0x([0-9A-Fa-f]{64})", self._run("pcrread", SECURE_BOOT_PCR))
@@ -115,11 +118,18 @@ class Tpm:
         if re.search(rb"ownerAuthSet: +1|shEnable: +0", self._run("getcap", "properties-variable")):
             raise TpmUnavailable(TPM_OWNED)
 
+    def keep_parent(self) -> None:
+        """If the chip has no room for it, or does not allow it, the parent is derived each time as before."""
+        with suppress(TpmUnavailable):
+            if PARENT_HANDLE.encode() not in self._run("getcap", "handles-persistent"):
+                with self._session("--hmac-session") as work:
+                    self._as_owner("evictcontrol", "--object-context=parent", PARENT_HANDLE, work=work)
+
     @_making_room
     def new_counter(self) -> int:
         """A counter starts above any that the chip has had, so deleting one and making it again turns nothing back."""
         index = secrets.choice(OWNER_INDICES)
-        self._run("nvdefine", hex(index), "--hierarchy=o", "--size=8", f"--attributes={_COUNTER:#x}")
+        self._as_owner("nvdefine", hex(index), "--size=8", f"--attributes={_COUNTER:#x}")
         self.increment(index)
         return index
 
@@ -168,9 +178,9 @@ class Tpm:
         With no resource manager, each tool leaves its objects in the chip, which has room for only three.
         """
         with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory(prefix="reguise-") as name:
-            work, key = Path(name), ("--hierarchy=o", "--key-algorithm=ecc256:aes128cfb", f"--attributes={_PARENT}")
+            work = Path(name)
             self._flush()
-            self._run("createprimary", *key, "--key-context=parent", work=work)
+            self._load_parent(work)
             self._run("startauthsession", kind, "--key-context=parent", "--session=session", work=work)
             try:
                 self._flush()
@@ -179,6 +189,19 @@ class Tpm:
                 with suppress(TpmUnavailable):
                     self._flush()
                     self._run("flushcontext", "session", work=work)
+
+    def _load_parent(self, work: Path) -> None:
+        key = "--key-algorithm=ecc256:aes128cfb", f"--attributes={_PARENT}"
+        try:
+            self._as_owner("createprimary", *key, "--key-context=parent", work=work)
+        except TpmUnavailable as error:
+            if error.cause != TPM_OWNED or PARENT_HANDLE.encode() not in self._run("getcap", "handles-persistent"):
+                raise
+            self._run("readpublic", f"--object-context={PARENT_HANDLE}", "--serialized-handle=parent", work=work)
+
+    def _as_owner(self, tool: str, *arguments: str, work: Path | None = None) -> None:
+        auth = ["-P", "file:-"] if self._owner_password else []
+        self._run(tool, "--hierarchy=o", *auth, *arguments, work=work, given=self._owner_password)
 
     def _flush(self) -> None:
         self._run("flushcontext", "--transient-object")

@@ -9,7 +9,8 @@ recovery passphrase holds the first vault key, from which the later ones follow.
 import hmac
 import secrets
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -19,8 +20,8 @@ from reguise.protection.keys import KEY_BYTES, stretch
 from reguise.storage import database
 from reguise.storage.passphrase_vault import VAULT_MISSING
 from reguise.storage.sealing import SALT_BYTES, Sealer
-from reguise.storage.tpm import TPM_REFUSED, Policy, Tpm
-from reguise.storage.vault import TPM_FILE, Vault
+from reguise.storage.tpm import TPM_OWNED, TPM_REFUSED, Policy, Tpm
+from reguise.storage.vault import TPM_FILE, KeyReader, Vault
 
 FORMAT = 1
 SCHEMA = """
@@ -47,8 +48,18 @@ EARLIER_COPY = Cause(
     "earlier-copy",
     "This is an earlier copy of the station's folder: its keys have changed since. Put the latest one back.",
 )
+OWNED_SINCE = Cause(
+    "tpm-owned-since",
+    "The TPM has been given an owner password, or its owner hierarchy is turned off. The recovery passphrase and that "
+    "password open the station for good.",
+)
 SEAL_DAMAGED = Cause(
     "seal-damaged", "The sealed key in {path} may be damaged. {why} The recovery passphrase can mend it."
+)
+BOOT_UNMEASURED = Cause(
+    "boot-unmeasured",
+    "This machine's firmware does not measure its boot (PCR 7 is blank), so any system that is started on it can open "
+    "the keys. Boot by UEFI with Secure Boot on, and then recover the station.",
 )
 WRONG_RECOVERY = Cause("wrong-recovery-passphrase", "That is not this station's recovery passphrase.")
 
@@ -97,8 +108,9 @@ class TpmVault(Vault):
     def create(cls, folder: Path, passphrase: str | None) -> Self:
         vault, tpm = cls(folder, None), Tpm(folder)
         key, boot_state, counter = secrets.token_bytes(KEY_BYTES), tpm.boot_state(), tpm.new_counter()
-        vault.recovery_passphrase = _new_passphrase()
+        vault.recovery_passphrase = random_passphrase()
         try:
+            tpm.keep_parent()
             header = _Header(boot_state, counter, vault._count(counter))
             header = vault._sealed(_with_recovery(header, key, vault.recovery_passphrase), key)
             database.create(vault._path, SCHEMA, FORMAT, {"vault": vars(header)})
@@ -115,11 +127,21 @@ class TpmVault(Vault):
             raise StoreKeyMissing(VAULT_MISSING(path=folder / TPM_FILE))
         return cls(folder, passphrase)
 
-    def get(self, name: str) -> bytes | None:
+    @contextmanager
+    def reader(self) -> Iterator[KeyReader]:
+        with ExitStack() as held:
+            connect = database.lazily(held, self._path, FORMAT)
+
+            def get(name: str) -> bytes | None:
+                self._unlock(connect())
+                rows = connect().execute("SELECT sealed FROM keys WHERE name = ?", (name,)).fetchall()
+                return Sealer(self._key).open(rows[0][0], _context(name)) if rows else None
+
+            yield get
+
+    def warning(self) -> Cause | None:
         with database.connect(self._path, FORMAT) as db:
-            self._unlock(db)
-            row = db.execute("SELECT sealed FROM keys WHERE name = ?", (name,)).fetchone()
-        return Sealer(self._key).open(row[0], _context(name)) if row else None
+            return BOOT_UNMEASURED if set(self._header(db).boot_state) in ({0x00}, {0xFF}) else None
 
     def put(self, keys: dict[str, bytes]) -> None:
         self._change(keys, [])
@@ -132,23 +154,24 @@ class TpmVault(Vault):
     def counter(self) -> int:
         """The NV index that it takes up in the chip."""
         with database.connect(self._path, FORMAT) as db:
-            return self._unlock(db).counter
+            self._count(counter := self._unlock(db).counter)  # Raises if the chip no longer answers.
+        return counter
 
-    def recover(self, passphrase: str, *, even_if_earlier: bool) -> None:
-        """Seal the vault to this chip and this boot state."""
+    def recover(self, passphrase: str, *, even_if_earlier: bool, a_copy: bool, owner_password: str | None) -> None:
+        """Seal the vault to this chip and this boot state. A copy takes a counter of its own."""
         with database.connect(self._path, FORMAT) as db:
             header = self._header(db)
-            self._key, tpm = self._recovered(header, passphrase), self._tpm
-            self.require_available()
+            self._key, tpm = self._recovered(header, passphrase), Tpm(self._path.parent, owner_password)
             if not even_if_earlier:
                 self._refuse_earlier(header)
-            if tpm.count(header.counter) is None:
+            tpm.keep_parent()
+            if a_copy or tpm.count(header.counter) is None:
                 header = replace(header, counter=tpm.new_counter(), generation=0)
             self._start_again(db, replace(header, boot_state=tpm.boot_state()), passphrase)
 
     def replace_recovery_passphrase(self) -> str:
         with database.connect(self._path, FORMAT) as db:
-            self._start_again(db, self._unlock(db), passphrase := _new_passphrase())
+            self._start_again(db, self._unlock(db), passphrase := random_passphrase())
         self._passphrase = self._passphrase and passphrase
         return passphrase
 
@@ -157,7 +180,7 @@ class TpmVault(Vault):
         return Tpm(self._path.parent)
 
     def _header(self, db: sqlite3.Connection) -> _Header:
-        row = db.execute("SELECT * FROM vault").fetchone() or ()
+        row = next(iter(db.execute("SELECT * FROM vault").fetchall()), ())
         if list(map(type, row)) != list(map(type, astuple(_Header(b"", 0, 0)))):
             raise database.damaged(self._path)
         return _Header(*row)
@@ -195,14 +218,18 @@ class TpmVault(Vault):
 
     def _unsealed(self, header: _Header) -> bytes:
         try:
-            return self._proved(header, self._tpm.unseal(header.public, header.private, header.policy))
+            key = self._proved(header, self._tpm.unseal(header.public, header.private, header.policy))
         except TpmUnavailable as error:
+            if error.cause == TPM_OWNED:
+                raise RecoveryNeeded(OWNED_SINCE) from error
             if error.cause.code != TPM_REFUSED.code:
                 raise
             self._require_current(header)
             if self._tpm.boot_state() != header.boot_state:
                 raise RecoveryNeeded(BOOT_CHANGED) from error
             raise RecoveryNeeded(SEAL_DAMAGED(path=self._path, why=error)) from error
+        self._tpm.keep_parent()  # A station from before the parent was kept.
+        return key
 
     def _recovered(self, header: _Header, passphrase: str) -> bytes:
         key = _recovery_sealer(passphrase, header.salt).open(header.first_key, _context("recovery"))
@@ -255,7 +282,7 @@ def _later(key: bytes, generations: int) -> bytes:
     return key
 
 
-def _new_passphrase() -> str:
+def random_passphrase() -> str:
     return "-".join("".join(secrets.choice(ALPHABET) for _ in range(5)) for _ in range(5))
 
 

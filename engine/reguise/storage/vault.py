@@ -1,15 +1,17 @@
 """What a place that keeps keys must do, and the table of such places."""
 
 import pkgutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
 from reguise.errors import Cause, ReguiseError
 
-VAULT_FILE, TPM_FILE = "vault.db", "tpm.db"
+VAULT_FILE, TPM_FILE, KEYRING_FILE = "vault.db", "tpm.db", "keyring.db"
+
+KEY_NOT_KEPT = Cause("key-not-kept", "A new key could not be read back from where keys are kept. Nothing changed.")
 
 KeyReader = Callable[[str], bytes | None]
 
@@ -30,12 +32,16 @@ class Vault(Protocol):
     @classmethod
     def open(cls, folder: Path, passphrase: str | None) -> Self: ...
 
-    def get(self, name: str) -> bytes | None: ...
+    def reader(self) -> AbstractContextManager[KeyReader]:
+        """A `get` for one thread and a short while, which is quicker over many keys. It sees each change."""
 
-    @contextmanager
-    def reader(self) -> Iterator[KeyReader]:
-        """A `get` for one thread and a short while, which may be quicker over several keys."""
-        yield self.get
+    def get(self, name: str) -> bytes | None:
+        with self.reader() as get:
+            return get(name)
+
+    def warning(self) -> Cause | None:
+        """What the operator should know of how well the keys are kept."""
+        return None
 
     def put(self, keys: dict[str, bytes]) -> None: ...
 
@@ -54,6 +60,9 @@ class VaultKind:
     file: str | None = None
     """What it keeps in the station's folder."""
     needs_passphrase: bool = False
+    """Such a vault is all in the folder. The others keep something outside it, which a copy of the folder shares."""
+    least_batch: int = 16
+    """How many keys are worth one change. In the TPM, each change wears the chip's counter."""
 
     def load(self) -> type[Vault]:
         vault: type[Vault] = pkgutil.resolve_name(f"reguise.storage.{self.implementation}")
@@ -68,7 +77,7 @@ class VaultKind:
         return None
 
 
-OS_KEYRING = VaultKind("os", "the OS keyring", "keyring_vault:KeyringVault")
+OS_KEYRING = VaultKind("os", "the OS keyring", "keyring_vault:KeyringVault", KEYRING_FILE, least_batch=128)
 PASSPHRASE_VAULT = VaultKind("passphrase", "a passphrase vault", "passphrase_vault:PassphraseVault", VAULT_FILE, True)
-TPM_VAULT = VaultKind("tpm", "the TPM", "tpm_vault:TpmVault", TPM_FILE)
+TPM_VAULT = VaultKind("tpm", "the TPM", "tpm_vault:TpmVault", TPM_FILE, least_batch=256)
 VAULTS = {kind.name: kind for kind in (OS_KEYRING, PASSPHRASE_VAULT, TPM_VAULT)}

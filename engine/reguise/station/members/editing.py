@@ -10,19 +10,17 @@ from typing import Any
 from reguise.errors import Cause, UsageError
 from reguise.station.attempts.lockout import IDENTIFY_LOCKOUT, lockout_of
 from reguise.station.history.activity import Action, event, forgetting, save
-from reguise.station.inputs import as_text, cleaned, day_of, folded
+from reguise.station.inputs import as_text, cleaned, day_of, folded, unaccented
 from reguise.station.members import people
 from reguise.station.members.people import Person, Who
 from reguise.station.members.traces import RemovalRecord
 from reguise.station.records import (
     FACTORS,
     PIN_ONLY,
-    REMOVAL_STEP,
     EnrolmentRecord,
     Factor,
     PersonRecord,
     account_label,
-    counter_in,
     name_label,
     number_label,
 )
@@ -38,7 +36,7 @@ BAD_ACCOUNT = Cause("bad-account", "{account!r} is not the name of a Linux accou
 UNKNOWN_DETAIL = Cause("unknown-detail", "A person has no {detail!r}. They have {known}.")
 NOT_SHARED = Cause("not-shared", "A name, a number or an account can be given to only one person at a time.")
 NOT_A_SWITCH = Cause("not-a-switch", "The detail {detail!r} must be True or False.")
-NUMBER_IN_USE = Cause("number-needed", "{name} gets in by a PIN alone, and needs a member number for that.")
+NUMBER_IN_USE = Cause("number-in-use", "{name} gets in by a PIN alone, and needs a member number for that.")
 
 _WORDS = {"name": "name", "number": "number", "until": "last day", "consent": "consent", "account": "account"}
 """The details that are text, as the activity log names them."""
@@ -86,20 +84,35 @@ def stored(session: Session, before: PersonRecord, after: PersonRecord, *, by_ro
 
 
 def require_distinct(session: Session, person: PersonRecord) -> None:
-    """Whatever is typed for a person must lead to them alone."""
+    for other in lookalikes(session, person):
+        if cause := clash(person, other):
+            raise UsageError(cause)
 
-    def others(label: str) -> list[PersonRecord]:
-        return [PersonRecord.of(record) for record in session.find(label) if record.subject != person.subject]
 
-    if person.number and (holders := others(number_label(person.number)) + others(name_label(person.number))):
-        raise UsageError(NUMBER_TAKEN(number=person.number, other=holders[0].label))
-    if holders := others(number_label(person.name)):
-        raise UsageError(NAME_IS_NUMBER(name=person.name, other=holders[0].label))
-    for other in others(name_label(person.name)):
-        if folded(other.name) in (folded(person.name), "") and not (other.number and person.number):
-            raise UsageError(NAMESAKE(name=person.name))
-    if person.account and (holders := others(account_label(person.account))):
-        raise UsageError(ACCOUNT_TAKEN(account=person.account, other=holders[0].label))
+def lookalikes(session: Session, person: PersonRecord) -> list[PersonRecord]:
+    """Everyone else who might clash with a person."""
+    found = (record for label in rival_labels(person) for record in session.find(label))
+    return [PersonRecord.even_if_damaged(record) for record in found if record.subject != person.subject]
+
+
+def rival_labels(person: PersonRecord) -> list[str]:
+    texts = filter(None, (person.number, person.name))
+    labels = [label(text) for text in texts for label in (number_label, name_label)]
+    return [*labels, account_label(person.account)] if person.account else labels
+
+
+def clash(person: PersonRecord, other: PersonRecord) -> Cause | None:
+    """Whatever is typed for a person must lead to them alone. The argument `what` names the detail that is shared."""
+    number = folded(other.number or "")
+    if person.number and (folded(person.number) == number or unaccented(person.number) == unaccented(other.name)):
+        return NUMBER_TAKEN(number=person.number, other=other.label, what="number")
+    if folded(person.name) == number:
+        return NAME_IS_NUMBER(name=person.name, other=other.label, what="number")
+    if folded(person.name) == folded(other.name) and not (other.number and person.number):
+        return NAMESAKE(name=person.name, what="name")
+    if person.account and person.account == other.account:
+        return ACCOUNT_TAKEN(account=person.account, other=other.label, what="account")
+    return None
 
 
 def edit(store: Store, whos: Sequence[Who], details: Mapping[str, Any]) -> list[Person]:
@@ -130,8 +143,8 @@ def revoke(store: Store, who: Who, only: Factor | None) -> list[Factor]:
         person, changes = people.find(session, who), list[Change]()
         factors = people.active_factors(session, person, only)
         for outline in filter(None, (session.outline(factor, person.subject) for factor in factors)):
-            counter = counter_in(session, outline.kind, person.subject) + 1
-            revoked = EnrolmentRecord.of(outline).changed(counter=counter, template_digest="", revoked_at=time.time())
+            old = EnrolmentRecord.even_if_damaged(outline)
+            revoked = old.changed(counter=old.counter + 1, template_digest="", revoked_at=time.time())
             changes += [revoked.record(), event(Action.REVOKE, person, outline.kind)]
         save(session, *changes)
     return factors
@@ -141,11 +154,11 @@ def remove(store: Store, whos: Iterable[Who]) -> None:
     with store.session() as session:
         outlines = {outline.subject: outline for outline in (people.outline_of(session, who) for who in whos)}
         changes = list[Change](forgetting(session, list(map(PersonRecord.of, outlines.values()))))
-        for subject in outlines:
-            counter = counter_in(session, PersonRecord.KIND, subject) + REMOVAL_STEP
-            gone = PersonRecord(subject=subject, counter=counter, removed=True)
+        for subject, outline in outlines.items():
+            person = PersonRecord.even_if_damaged(outline)
+            gone = person.gone()
             changes += [*erasing(session, subject), gone.record(), event(Action.REMOVE)]
-            changes.append(RemovalRecord.about(PersonRecord.of(outlines[subject])).record())
+            changes.append(RemovalRecord.about(person).record())
         save(session, *changes)
 
 

@@ -19,6 +19,7 @@ from reguise.models import parameters
 from reguise.models.catalogue import MODELS, ModelState
 from reguise.plurals import counted
 from reguise.settings import Settings
+from reguise.station.backups import folder as backup_folder
 from reguise.station.enrolments.templates import every_active
 from reguise.station.facade import Station
 from reguise.station.members.people import enrolment_of
@@ -70,15 +71,17 @@ def examine(open_station: Callable[[], Station] = Station) -> Iterator[Check]:
             obstacle = kind.obstacle()
             yield _failed(subject, Health.MISSING, obstacle) if obstacle else Check(subject, Health.OK, "It answers.")
     else:
-        yield Check("Station", Health.OK, f"In {station.folder}, with its keys in {station.vault.place}.")
+        yield _check("Station", lambda: _place(station))
         if isinstance(vault := station.store.vault, TpmVault):
-            yield _check("TPM", lambda: _tpm(station, vault))
+            yield _check("TPM", lambda: _tpm(station, vault), Health.MISSING if vault.warning() else Health.BROKEN)
         yield _check("Disk", lambda: _disk(station.folder))
         yield _check("Enrolments", lambda: _enrolments(station))
         yield _check("Settings", lambda: _settings(station))
         yield _check("Operator passphrase", lambda: _operator(station), Health.MISSING)
         with suppress(ReguiseError):
             settings = station.settings()
+        failure = Health.BROKEN if settings.backup_folder else Health.MISSING
+        yield _check("Backups", lambda: backup_folder.health(station.store), failure)
     yield _check("Built-in engines", _built_in_engines)
     yield _models()
     yield _check("Camera", lambda: _camera(settings), Health.MISSING)
@@ -100,10 +103,16 @@ def _failed(subject: str, health: Health, *causes: Cause) -> Check:
     return Check(subject, health, " ".join(map(str, causes)), causes)
 
 
-def _tpm(station: Station, vault: TpmVault) -> str:
-    vault.require_available()
+def _place(station: Station) -> str:
+    with station.store.session() as session:
+        session.require_original()
+    return f"In {station.folder}, with its keys in {station.vault.place}."
+
+
+def _tpm(station: Station, vault: TpmVault) -> str | list[Cause]:
     with station.store.session():
-        return f"It answers. The station's counter is at its NV index {vault.counter():#x}."
+        counter = f"It answers. The station's counter is at its NV index {vault.counter():#x}."
+        return [warning] if (warning := vault.warning()) else counter
 
 
 def _disk(folder: Path) -> str:

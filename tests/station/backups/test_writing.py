@@ -37,7 +37,7 @@ def test_a_backup_brings_everything_back_on_a_machine_with_an_empty_keyring(stat
     assert verify(back, "Bo", person=1).score == pytest.approx(score, abs=1e-5)
     assert (back.settings().kiosk_require_pin, back.log(action="enroll")) == (True, events)
     back.require_operator("open sesame", "To test.")
-    assert gnome_keyring.key_names(keyring) == needed_keys(back.folder)
+    assert gnome_keyring.key_names(keyring, back.folder) == needed_keys(back.folder)
 
 
 @pytest.mark.parametrize("loss", ["store.db", "vault.db"])
@@ -100,7 +100,10 @@ def test_an_incomplete_backup_says_so_and_never_replaces_a_whole_one(station, ba
     assert (backup.read_bytes(), done.json["file"]) == (whole, f"{backup}.incomplete")
 
 
-@pytest.mark.parametrize(("passphrase", "people"), [(SECRET, []), ("another passphrase", []), (SECRET, ["Di"])])
+@pytest.mark.parametrize(
+    ("passphrase", "people"),
+    [(SECRET, []), ("another passphrase", []), (SECRET, ["Di"]), ("another passphrase", ["Di"])],
+)
 def test_an_empty_or_another_station_never_replaces_a_backup(backup, tmp_path, passphrase, people):
     whole, other = backup.read_bytes(), Station.init(tmp_path / "other", passphrase=SECRET)
     for name in people:
@@ -108,6 +111,22 @@ def test_an_empty_or_another_station_never_replaces_a_backup(backup, tmp_path, p
     with pytest.raises(UsageError, match="this station lacks"):
         other.backup(backup, passphrase)
     assert backup.read_bytes() == whole
+
+
+def test_a_backup_with_activity_that_the_station_lacks_is_replaced_only_once_it_is_restored(station, backup, tmp_path):
+    other = Station.init(tmp_path / "other", passphrase=SECRET)
+    other.restore(backup, passphrase=SECRET)
+    verify(station, "Bo", person=1)
+    station.backup(backup, SECRET)
+    with pytest.raises(UsageError, match="this station lacks"):
+        other.backup(backup, SECRET)
+    other.restore(backup, passphrase=SECRET)
+    assert other.backup(backup, SECRET).enrolments == 2
+
+
+def test_a_station_replaces_its_own_backup_under_a_new_passphrase(station, backup):
+    station.backup(backup, "another passphrase")
+    assert Station.read_backup(backup, "another passphrase")
 
 
 def test_a_station_replaces_its_own_backup_even_once_everyone_is_removed(station, backup):

@@ -1,4 +1,4 @@
-"""Bringing what an earlier release stored up to date. A store and a backup go through the same steps."""
+"""Format 2 gives each person a record of their own, with an id and a counter."""
 
 import hashlib
 import unicodedata
@@ -8,23 +8,23 @@ from dataclasses import replace
 from reguise.engines.listing import Modality
 from reguise.station.records import (
     LOCAL_PREFIX,
-    REMOVAL_STEP,
     EnrolmentRecord,
     OperatorRecord,
     PersonRecord,
     SettingsRecord,
 )
 from reguise.storage.backup_file import Backup
-from reguise.storage.records import FORMAT, Amendment, Change, Deletion, LogLine, Record
+from reguise.storage.records import Amendment, Change, Deletion, LogLine, Record
 from reguise.storage.session import Session
-from reguise.storage.store import Migrations
 
+REMOVAL_STEP = 1_000_000
+"""In format 2, a removal raised a counter by this much."""
 _IN_A_BACKUP, _IN_THE_STORE = 1, 2
 """Format 1 had no counters. With these, the station's own state outranks any backup of that format."""
 _NOW_LOCAL = ("decoy-face", "decoy-voice", "tally-operator")
 
 
-def _store_to_2(session: Session) -> Iterator[Change]:
+def migrate_store(session: Session) -> Iterator[Change]:
     """Heads are rewritten in place. Templates, keys and damaged rows stay as they are."""
     old = [record for kind in session.kinds() for record in session.heads(kind)]
     removed = {record.subject for record in old if record.kind.startswith("removed-")}
@@ -36,14 +36,9 @@ def _store_to_2(session: Session) -> Iterator[Change]:
     yield from _lines_to_2(session.lines(oldest_first=True), new)
 
 
-MIGRATIONS: Migrations = {2: _store_to_2}
-
-
-def up_to_date(backup: Backup) -> Backup:
-    if backup.format == FORMAT:
-        return backup
+def migrate_backup(backup: Backup) -> Backup:
     records = _records_to_2(backup.records, _IN_A_BACKUP, still_here=set())
-    return Backup(records, list(_lines_to_2(backup.lines, records)), backup.made_at)
+    return Backup(records, list(_lines_to_2(backup.lines, records)), backup.made_at, 2)
 
 
 def _records_to_2(old: list[Record], counter: int, still_here: set[bytes]) -> list[Record]:
@@ -77,20 +72,20 @@ def _lines_to_2(lines: Iterable[LogLine], records: list[Record]) -> Iterator[Log
     members = {record.subject for record in records if record.kind == PersonRecord.KIND and record.labels}
     lines = list(lines)
     last_removal = {
-        _subject_in_1(line.fields["name"]): place
+        subject_in_format_1(line.fields["name"]): place
         for place, line in enumerate(lines)
         if line.fields["action"] == "remove"
     }
     for place, line in enumerate(lines):
         name = line.fields["name"]
-        subject = _subject_in_1(name)
+        subject = subject_in_format_1(name)
         if name and subject in members and place > last_removal.get(subject, -1):
             detail = line.fields["detail"].replace(f" of {name} ", " of this person ")
             line = replace(line, fields={**line.fields, "name": "", "person_id": subject.hex(), "detail": detail})
         yield line
 
 
-def _subject_in_1(name: str) -> bytes:
+def subject_in_format_1(name: str) -> bytes:
     visible = "".join(letter for letter in name if unicodedata.category(letter) != "Cf")
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
     return hashlib.sha256(" ".join(folded.lower().split()).encode()).digest()

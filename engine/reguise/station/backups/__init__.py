@@ -1,0 +1,1 @@
+"""Writing backups, keeping a folder of them, and merging one into a station."""

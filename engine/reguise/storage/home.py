@@ -1,0 +1,72 @@
+"""Telling a station from a copy of its folder.
+
+A copy shares the original's entries in the OS keyring, or its counter in the TPM, so a change of keys in one would shut
+the other. The store therefore notes the folder that it lives in, and only there may keys change.
+"""
+
+import os
+import secrets
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+from reguise.errors import Cause, ReguiseError
+from reguise.files import STORE_FILE
+from reguise.settings import default_station_folder
+from reguise.storage import database
+from reguise.storage.records import FORMAT
+
+SINCE_FORMAT = 3
+
+IS_A_COPY = Cause(
+    "station-is-a-copy",
+    "This folder is a copy of the station in {home}, and shares its keys, so it may not change them. Use that station, "
+    "or back it up and restore that into a new folder.",
+)
+MAY_BE_A_COPY = Cause(
+    "station-moved",
+    "This station was in {home}. If this folder is a copy, a change to its keys would destroy the original's.",
+)
+
+
+def obstacle(db: sqlite3.Connection, folder: Path) -> Cause | None:
+    """Why this folder may not be the original, if it may not."""
+    station_id, key_name, noted, identity = db.execute("SELECT id, key_name, home, identity FROM station").fetchone()
+    # A store from format 2 has no home yet. If it has a twin in the usual folder, that is the original.
+    home = Path(os.fsdecode(noted)) if isinstance(noted, bytes) and b"\0" not in noted else None
+    if home == folder.resolve():
+        return None
+    if _holds(other := home or default_station_folder(), {station_id, key_name}) and _identity(other) != _identity(
+        folder
+    ):
+        return IS_A_COPY(home=other)
+    return None if home is None or identity == _identity(folder) else MAY_BE_A_COPY(home=home)
+
+
+def settle(db: sqlite3.Connection, folder: Path, *, shares_keys: bool) -> None:
+    """Note where the station is now. A copy that has keys of its own is another station from here on."""
+    found = obstacle(db, folder)
+    if found is None or not shares_keys:
+        claim(db, folder, as_another=found == IS_A_COPY)
+
+
+def claim(db: sqlite3.Connection, folder: Path, *, as_another: bool = False) -> None:
+    place = os.fsencode(folder.resolve()), _identity(folder)
+    if db.execute("SELECT home, identity FROM station").fetchone() != place:
+        with db:
+            new_id = secrets.token_hex(16) if as_another else None
+            db.execute("UPDATE station SET home=?, identity=?, id=coalesce(?, id)", (*place, new_id))
+
+
+def _identity(folder: Path) -> str:
+    """A move within one disk keeps it, and a copy does not."""
+    with suppress(OSError):
+        found = folder.stat()
+        return f"{found.st_dev}/{found.st_ino}"
+    return ""
+
+
+def _holds(folder: Path, names: set[str]) -> bool:
+    with suppress(ReguiseError), database.connect(folder / STORE_FILE, FORMAT, read_only=True) as db:
+        return not names.isdisjoint(set(db.execute("SELECT * FROM station").fetchone() or ()) - {None})
+    return False
