@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reguise.cli.common import ask_secret, tell
+from reguise.cli.serving import SERVER
 from reguise.cli.wording import worded
 from reguise.errors import PassphraseRequired, UsageError
 from reguise.settings import passphrase_from_file, station_folder
@@ -38,13 +39,12 @@ def open_station() -> Station:
 def _opened() -> Station:
     from reguise import Station
 
-    if not _asks(Station.keys_in()):
-        return Station()
     try:
-        passphrase = ask_secret("The vault's passphrase")
+        passphrase = ask_secret("The vault's passphrase") if _asks(Station.keys_in()) else None
     except UsageError as error:
         raise PassphraseRequired(f"{error} Or set REGUISE_PASSPHRASE_FILE.") from error
-    return Station(passphrase=passphrase)
+    server = SERVER.get()
+    return server.station(passphrase) if server else Station(passphrase=passphrase)
 
 
 def make_station(keys: str | None, *, set_aside: bool = False) -> Station:

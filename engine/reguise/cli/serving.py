@@ -6,7 +6,7 @@ import dataclasses
 import io
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -73,13 +73,15 @@ class Server:
         last = text.rstrip("\n").rpartition("\n")[2]  # Only the help is not JSON, and an error may follow it.
         return {**(json.loads(last) if last.startswith("{") else {"text": text}), "exit": code}
 
-    def station(self, passphrase: str | None, open_it: Callable[[], Station]) -> Station:
+    def station(self, passphrase: str | None) -> Station:
         """The one that is open, if it is still the same store and the same passphrase was given."""
+        from reguise import Station
+
         which: object = None
         with suppress(OSError):
             which = passphrase, (station_folder() / STORE_FILE).stat().st_ino
         if self._kept is None or self._kept[0] != which:
-            self._kept = which, open_it()
+            self._kept = which, Station(passphrase=passphrase)
         return self._kept[1]
 
     def guide(self, guidance: Guidance) -> None:
