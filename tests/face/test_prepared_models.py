@@ -12,7 +12,8 @@ from reguise.arrays import unit
 from reguise.errors import ModelError
 from reguise.face.embedding import Embedding
 from reguise.models import parameters
-from reguise.models.catalogue import MINIFASNET, SFACE, YUNET, ModelState
+from reguise.models.catalogue import CAMPLUS, MINIFASNET, SFACE, YUNET, ModelState
+from reguise.models.fingerprints import fingerprint
 from reguise.models.prepared import prepared
 from reguise.models.runtime import Network
 from support.faces import PEOPLE, photo, photos, scene
@@ -42,6 +43,32 @@ def test_the_rewritten_antispoof_model_is_the_same_function(use_models):
     use_models(MINIFASNET)
     view = batch(cv2.resize(scene("s10"), (80, 80)))
     np.testing.assert_allclose(prepared(MINIFASNET)(view), Network(MINIFASNET.path)(view), atol=1e-3)
+
+
+@pytest.mark.parametrize("model", [SFACE, MINIFASNET, CAMPLUS], ids=lambda model: model.name)
+def test_each_rewritten_graph_gives_the_stored_outputs(cache, use_models, caplog, model):
+    use_models(model)
+    prepared(model)
+    assert "runs as it is" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "mistake"),
+    [
+        pytest.param(CAMPLUS, "speaker_rewriting.SEGMENT", 50, marks=pytest.mark.sweep),
+        (MINIFASNET, "rewriting.Rewriter.prelu", lambda self, node: self.add("Relu", node.input[:1])),
+        (SFACE, "rewriting.LARGEST_WEIGHT", 2),
+    ],
+    ids=["slightly wrong", "unloadable", "badly rounded"],
+)
+def test_the_plain_graph_is_used_if_the_rewritten_one_differs(
+    cache, use_models, monkeypatch, caplog, model, name, mistake
+):
+    use_models(model)
+    monkeypatch.setattr(f"reguise.models.{name}", mistake)
+    found, plain = (fingerprint(network, model.trial_input) for network in (prepared(model), Network(model.path)))
+    np.testing.assert_allclose(found, plain, atol=1e-3)
+    assert "runs as it is" in caplog.text
 
 
 def test_our_reading_of_yunet_agrees_with_opencvs(neural):
@@ -91,7 +118,7 @@ def test_a_cache_that_someone_else_can_write_is_not_read(cache, monkeypatch, ope
         os.chown(kept, 12345, -1)
     else:
         monkeypatch.setattr(os, "geteuid", lambda: kept.stat().st_uid + 1)
-    monkeypatch.setattr("reguise.models.prepared._rewritten", lambda *_: 1 / 0)
+    monkeypatch.setattr("reguise.models.prepared._rewritten", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         prepared(YUNET)
 

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import hashlib
 import http.server
+import os
 import shutil
 import threading
 import time
@@ -24,7 +25,7 @@ MODEL = dataclasses.replace(YUNET, size=len(CONTENT), sha256=hashlib.sha256(CONT
 def hub(monkeypatch):
     """A hub on this machine, which like the real one redirects to where the file is.
 
-    Set its `body` or `status`, or give `busy` the statuses and Retry-After headers that come first.
+    Set its `body` or `status`, or give `busy` the statuses and Retry-After or RateLimit headers that come first.
     """
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -33,7 +34,7 @@ def hub(monkeypatch):
         def do_GET(self):
             if refusal := next(self.busy, None):
                 self.send_response(refusal[0])
-                self.send_header("Retry-After", refusal[1])
+                self.send_header("RateLimit" if ";" in refusal[1] else "Retry-After", refusal[1])
                 self.end_headers()
                 return
             pinned = f"/{MODEL.repository}/resolve/{MODEL.revision}/{MODEL.file}"
@@ -97,7 +98,14 @@ def waits(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("busy", "seconds"), [([(429, "7")], 7), ([(503, ""), (500, "soon")], 3), ([(429, formatdate(0, usegmt=True))], 0)]
+    ("busy", "seconds"),
+    [
+        ([(429, "7")], 7),
+        ([(429, '"resolvers";r=0;t=55')], 56),
+        ([(503, '"resolvers";r=9;t=55')], 1),
+        ([(503, ""), (500, "soon")], 3),
+        ([(429, formatdate(0, usegmt=True))], 0),
+    ],
 )
 def test_a_busy_hub_is_tried_again_when_it_says(hub, waits, busy, seconds):
     hub.busy = iter(busy)
@@ -151,6 +159,23 @@ def test_a_hub_that_refuses_is_answered_with_the_way_round_it(hub, cli):
     hub.status = 403
     done = cli("models", "download")
     assert (done.code, "reguise models import" in done.err) == (5, True)
+
+
+def test_a_failure_at_the_hub_itself_names_the_hosts_for_a_firewall(hub, monkeypatch):
+    hub.status = 403
+    monkeypatch.setattr(install, "HUB", os.environ["HF_ENDPOINT"])
+    with pytest.raises(ModelError, match=r"huggingface\.co and \*\.hf\.co"):
+        install.download(MODEL, lambda _: None)
+
+
+def test_an_installers_model_is_used_and_if_it_is_damaged_a_download_goes_beside_the_users(hub, monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.prefix", str(tmp_path / "program"))
+    (carried := tmp_path / "program/models" / MODEL.file).parent.mkdir(parents=True)
+    carried.write_bytes(CONTENT)
+    assert (MODEL.path, MODEL.state()) == (carried, ModelState.OK)
+    carried.write_bytes(b"damaged")
+    install.download(MODEL, lambda _: None)
+    assert (MODEL.path.parent, MODEL.state(), carried.read_bytes()) == (tmp_path / "models", ModelState.OK, b"damaged")
 
 
 def test_an_import_finds_models_under_any_name_and_says_what_is_still_missing(copy_of, cli):

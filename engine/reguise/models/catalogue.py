@@ -4,11 +4,13 @@ A new model is one more entry here, under a name and a file of its own, and its 
 """
 
 import hashlib
+import sys
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from reguise.errors import Cause, ModelError
+from reguise.models.fingerprints import TrialInput, reproduces
 from reguise.settings import models_folder
 
 MODEL_MISSING = Cause("model-missing", "The {model} model is not installed.")
@@ -37,15 +39,6 @@ class Rewrite(StrEnum):
 
 
 @dataclass(frozen=True)
-class TrialInput:
-    """The form of the fixed inputs on which another export must give the stored outputs."""
-
-    shape: tuple[int, ...]
-    middle: float
-    amplitude: float
-
-
-@dataclass(frozen=True)
 class Model:
     name: str
     purpose: str
@@ -60,13 +53,15 @@ class Model:
     """Without one, the model is known by its hash alone."""
 
     @property
-    def path(self) -> Path:
+    def users_path(self) -> Path:
+        """Where a download or an import puts it."""
         return models_folder() / self.file
 
     @property
-    def receipt(self) -> Path:
-        """Holds the hash that an export other than the pinned one had when it was imported."""
-        return models_folder() / f"{self.file}.sha256"
+    def path(self) -> Path:
+        """The user's copy, or else the one that came with the installer."""
+        own, carried = self.users_path, Path(sys.prefix, "models", self.file)
+        return carried if not own.exists() and carried.is_file() else own
 
     @property
     def installed(self) -> bool:
@@ -90,10 +85,11 @@ class Model:
         """The installed file's content, checked."""
         if not self.installed:
             raise ModelError(MODEL_MISSING(model=self.name))
+        receipt = receipt_of(self.path)
         try:
-            imported_as = self.receipt.read_bytes().strip() if self.receipt.exists() else None
+            imported_as = receipt.read_bytes().strip() if receipt.exists() else None
         except OSError as error:
-            raise ModelError(MODEL_UNREADABLE(path=self.receipt, why=error.strerror)) from error
+            raise ModelError(MODEL_UNREADABLE(path=receipt, why=error.strerror)) from error
         return self.read_from(self.path, imported_as)
 
     def read_from(self, path: Path, imported_as: bytes | None = None) -> bytes:
@@ -107,12 +103,15 @@ class Model:
         if digest == self.sha256 or digest.encode() == imported_as:
             return content
         # A file of the pinned size is the pinned file with damage, which a few trial inputs might not show.
-        if plausible and imported_as is None and len(content) != self.size:
-            from reguise.models.fingerprints import reproduces
-
-            if reproduces(self, content):
-                return content
+        another_export = plausible and imported_as is None and len(content) != self.size
+        if another_export and self.trial_input and reproduces(self.name, self.trial_input, content):
+            return content
         raise ModelError(MODEL_DAMAGED(path=path, model=self.name))
+
+
+def receipt_of(path: Path) -> Path:
+    """The file with the hash that an export other than the pinned one had when it was imported."""
+    return path.with_name(f"{path.name}.sha256")
 
 
 YUNET = Model(

@@ -5,6 +5,7 @@ import http.client
 import logging
 import math
 import os
+import re
 import ssl
 import time
 import urllib.request
@@ -18,18 +19,18 @@ from urllib.error import HTTPError
 
 from reguise.errors import CannotWrite, Cause, ModelError, UnreadableInput
 from reguise.files import make_private_folder, replacing, writing
-from reguise.models.catalogue import MODELS, Model, ModelState
+from reguise.models.catalogue import MODELS, Model, ModelState, receipt_of
 
 HUB = "https://huggingface.co"
 TIMEOUT_SECONDS = 30
-RETRY_SECONDS = (1.0, 2.0, 4.0)
-"""The waits between tries at a busy server that does not say how long to wait."""
-LONGEST_WAIT_SECONDS = 300
-"""A server that asks for more is not waited for."""
+TRIES = 4
+LONGEST_WAIT_SECONDS = 310
+"""A server that asks for more is not waited for. The hub counts requests over five minutes."""
 _CHUNK_BYTES = 1 << 16
 _WAIT_STEP_SECONDS = 0.25
 
-DOWNLOAD_FAILED = Cause("download-failed", "{model} cannot be downloaded from {hub} ({why}).")
+DOWNLOAD_FAILED = Cause("download-failed", "{model} cannot be downloaded from {hub} ({why}).{firewall}")
+_FIREWALL = " A firewall must let huggingface.co and *.hf.co through."
 DOWNLOAD_WRONG = Cause("download-wrong", "The download of {model} was cut off or is not the right file. Try again.")
 NOT_A_FOLDER = Cause("not-a-folder", "{path} is not a folder.")
 NO_MODELS_FOUND = Cause("no-models-found", "{path} holds none of the models.")
@@ -69,7 +70,7 @@ def download_missing(progress: Progress) -> Installed:
 
 def download(model: Model, progress: Progress) -> None:
     """Install a model from the hub, or from the mirror in HF_ENDPOINT."""
-    make_private_folder(model.path.parent)
+    make_private_folder(model.users_path.parent)
     content = bytearray()
     for chunk in _fetch(model, lambda: progress(0)):
         content += chunk
@@ -107,14 +108,15 @@ def import_folder(folder: Path) -> Installed:
 
 
 def _install(model: Model, content: bytes) -> None:
-    make_private_folder(model.path.parent)
-    with replacing(model.path) as draft:
+    make_private_folder(model.users_path.parent)
+    receipt = receipt_of(model.users_path)
+    with replacing(model.users_path) as draft:
         draft.write_bytes(content)
     if (digest := hashlib.sha256(content).hexdigest()) == model.sha256:
-        with writing(model.receipt):
-            model.receipt.unlink(missing_ok=True)
+        with writing(receipt):
+            receipt.unlink(missing_ok=True)
     else:
-        with replacing(model.receipt) as draft:
+        with replacing(receipt) as draft:
             draft.write_text(f"{digest}\n", encoding="ascii")
 
 
@@ -124,35 +126,46 @@ def _fetch(model: Model, waiting: Callable[[], None]) -> Iterator[bytes]:
         with _open(f"{hub}/{model.repository}/resolve/{model.revision}/{model.file}", waiting) as response:
             yield from iter(lambda: response.read(_CHUNK_BYTES), b"")
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise ModelError(DOWNLOAD_FAILED(model=model.name, hub=hub, why=getattr(error, "reason", error))) from error
+        why, firewall = getattr(error, "reason", error), _FIREWALL if hub == HUB else ""
+        raise ModelError(DOWNLOAD_FAILED(model=model.name, hub=hub, why=why, firewall=firewall)) from error
 
 
 def _open(url: str, waiting: Callable[[], None]) -> http.client.HTTPResponse:
+    import tenacity
     import truststore
 
-    # The system's own roots: Python in a macOS bundle has none.
-    context, waits = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT), iter(RETRY_SECONDS)
-    while True:
-        try:
-            response: http.client.HTTPResponse = urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS, context=context)
-        except HTTPError as error:
-            error.close()
-            busy = error.code == HTTPStatus.TOO_MANY_REQUESTS or error.code >= HTTPStatus.INTERNAL_SERVER_ERROR
-            usual = next(waits, None)
-            if not busy or usual is None or (seconds := _retry_after(error, usual)) > LONGEST_WAIT_SECONDS:
-                raise
-        else:
-            return response
+    def wait(state: tenacity.RetryCallState) -> float:
+        asked = _seconds_asked(state.outcome.exception()) if state.outcome else None
+        return tenacity.wait_exponential()(state) if asked is None else asked
+
+    def sleep(seconds: float) -> None:
         for _ in range(math.ceil(seconds / _WAIT_STEP_SECONDS)):
             waiting()
             time.sleep(_WAIT_STEP_SECONDS)
 
+    retrying = tenacity.Retrying(
+        sleep, tenacity.stop_after_attempt(TRIES), wait, tenacity.retry_if_exception(_is_worth_retrying), reraise=True
+    )
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The system's own roots, a firewall's among them.
+    response: http.client.HTTPResponse = retrying(urllib.request.urlopen, url, timeout=TIMEOUT_SECONDS, context=context)
+    return response
 
-def _retry_after(error: HTTPError, usual: float) -> float:
-    """The header holds seconds or a date."""
-    asked = error.headers.get("Retry-After", "")
+
+def _is_worth_retrying(error: BaseException) -> bool:
+    if not isinstance(error, HTTPError):
+        return False
+    error.close()
+    busy = error.code == HTTPStatus.TOO_MANY_REQUESTS or error.code >= HTTPStatus.INTERNAL_SERVER_ERROR
+    return busy and (_seconds_asked(error) or 0) <= LONGEST_WAIT_SECONDS
+
+
+def _seconds_asked(error: BaseException | None) -> float | None:
+    """Retry-After holds seconds or a date. The hub says it in RateLimit instead, as in `"resolvers";r=0;t=55`."""
+    if not isinstance(error, HTTPError):
+        return None
+    asked, limit = error.headers.get("Retry-After", ""), re.search(r"\bt=(\d+)", error.headers.get("RateLimit", ""))
     with suppress(ValueError):
         return int(asked)
     with suppress(ValueError):
         return parsedate_to_datetime(asked).timestamp() - time.time()
-    return usual
+    return int(limit[1]) + 1 if limit and error.code == HTTPStatus.TOO_MANY_REQUESTS else None

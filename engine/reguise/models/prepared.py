@@ -11,6 +11,7 @@ import os
 import stat
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -18,10 +19,12 @@ import platformdirs
 from reguise.errors import CannotWrite, ModelError
 from reguise.files import make_private_folder, replacing
 from reguise.models.catalogue import Model, Rewrite
+from reguise.models.fingerprints import INTEGER_TOLERANCE, TOLERANCE, reproduces
 from reguise.models.runtime import Network, optimised, target
 
-REVISION = 2
+REVISION = 3
 """Raise this with any change to `rewriting` or `speaker_rewriting`."""
+_IN_INTEGERS = (Rewrite.FACE_IN_INTEGERS, Rewrite.SPEAKER)
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 log = logging.getLogger(__name__)
@@ -40,7 +43,7 @@ def prepared(model: Model, threads: int = 1) -> Network:
         if graph := _cached(model, kept):
             return Network(model.path, threads, graph, ready=True)
     content = model.read()
-    graph = optimised(model.path, _rewritten(model, content))
+    graph = _fastest_form(model, content)
     network = Network(model.path, threads, graph, ready=True)
     with suppress(CannotWrite, OSError):  # Without a cache, each start is only slower.
         make_private_folder(kept.parent)
@@ -77,8 +80,24 @@ def _is_private(status: os.stat_result) -> bool:
     return status.st_uid in (0, os.geteuid()) and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
 
 
-def _rewritten(model: Model, content: bytes) -> bytes:
+def _fastest_form(model: Model, content: bytes) -> bytes:
+    """The rewritten graph, if it gives the stored outputs. Rewriting may misread an export that it has not met."""
+    if model.trial_input is None:  # Only the pinned file is accepted for such a model.
+        return optimised(model.path, _rewritten(model, content, integers=False))
+    rounds, check = model.rewrite in _IN_INTEGERS, partial(reproduces, model.name, model.trial_input)
+    with suppress(ModelError, LookupError, ValueError, TypeError):
+        graph = optimised(model.path, _rewritten(model, content, integers=rounds))
+        # Rounding would hide a small mistake, so the same rewrite is tried without it too.
+        if check(graph, INTEGER_TOLERANCE if rounds else TOLERANCE, ready=True) and (
+            not rounds or check(_rewritten(model, content, integers=False))
+        ):
+            return graph
+    log.warning("%s gives other outputs when it is rewritten, so it runs as it is, more slowly.", model.name)
+    return optimised(model.path, content)
+
+
+def _rewritten(model: Model, content: bytes, *, integers: bool) -> bytes:
     from reguise.models import rewriting, speaker_rewriting
 
     rewritten = speaker_rewriting.rewritten if model.rewrite is Rewrite.SPEAKER else rewriting.rewritten
-    return rewritten(model, content)
+    return rewritten(model, content, integers=integers)

@@ -17,7 +17,7 @@ LARGEST_WEIGHT = 64
 """Processors without VNNI add two products of 255 and a weight in 16 bits. Larger weights would overflow there."""
 
 
-def rewritten(model: Model, content: bytes) -> bytes:
+def rewritten(model: Model, content: bytes, *, integers: bool) -> bytes:
     original = onnx.load_from_string(content)
     # Weights that are also declared as inputs do not count as constants.
     del original.graph.input[1:]
@@ -25,7 +25,6 @@ def rewritten(model: Model, content: bytes) -> bytes:
         _take_any_size(original.graph)
     result = onnx.load_from_string(simplified(model.path, original.SerializeToString()))
     rewriter = Rewriter(result.graph)
-    integers = model.rewrite is Rewrite.FACE_IN_INTEGERS
     for node in result.graph.node:
         if node.op_type == "PRelu":
             rewriter.prelu(node)

@@ -12,9 +12,9 @@ SEGMENT = 100
 """The frames that share a mask."""
 
 
-def rewritten(model: Model, content: bytes) -> bytes:
+def rewritten(model: Model, content: bytes, *, integers: bool) -> bytes:
     result = onnx.load_from_string(simplified(model.path, content))
-    rewriter = _SpeakerRewriter(result.graph)
+    rewriter = _SpeakerRewriter(result.graph, integers)
     for node in result.graph.node:
         rewriter.rewrite(node)
     needed, nodes = {result.graph.output[0].name}, []
@@ -32,8 +32,9 @@ class _SpeakerRewriter(Rewriter):
     The export spreads those means over every frame first. Here the mask is made once a segment, and then spread.
     """
 
-    def __init__(self, graph: onnx.GraphProto) -> None:
+    def __init__(self, graph: onnx.GraphProto, integers: bool) -> None:
         super().__init__(graph)
+        self._integers = integers
         self._sources = {name: node for node in graph.node for name in node.output}
         self._pooling = self._spreading = ""
         self._masking = False
@@ -49,7 +50,7 @@ class _SpeakerRewriter(Rewriter):
         elif node.op_type == "Sigmoid" and self._masking:
             self.add("MatMul", [self.add("Sigmoid", node.input), self._spreading])
             self._masking = False
-        elif node.op_type == "Conv" and self._is_wide_and_pointwise(node):
+        elif node.op_type == "Conv" and self._integers and self._is_wide_and_pointwise(node):
             self.in_integers(node)
         else:
             self.keep(node)

@@ -9,8 +9,8 @@ from ctypes import wintypes
 assert sys.platform == "win32"
 
 _CREATE_SUSPENDED = 0x4
-_PROCESS_ALL_ACCESS, _PROCESS_QUERY_LIMITED_INFORMATION = 0x1FFFFF, 0x1000
-_ACCOUNTING, _EXTENDED_LIMITS = 1, 9
+_PROCESS_ALL_ACCESS = 0x1FFFFF
+_PROCESS_LIST, _EXTENDED_LIMITS = 3, 9
 _KILL_ON_JOB_CLOSE = 0x2000
 _WM_CLOSE = 0x10
 
@@ -28,11 +28,8 @@ class _Handle(wintypes.HANDLE):
 _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = _Handle
 
 
-class _Accounting(ctypes.Structure):
-    _fields_ = (
-        ("times", ctypes.c_int64 * 4),
-        *((name, wintypes.DWORD) for name in ("page_faults", "started", "active", "killed")),
-    )
+class _ProcessList(ctypes.Structure):
+    _fields_ = (("assigned", wintypes.DWORD), ("listed", wintypes.DWORD), ("ids", ctypes.c_size_t * 4096))
 
 
 class _Limits(ctypes.Structure):
@@ -60,33 +57,29 @@ class Job:
 
     def ask_to_close(self) -> None:
         """As a click on each window's close button would."""
-        windows = list[wintypes.HWND]()
+        running, owner = self._running() or (), wintypes.DWORD()
 
-        def collect(window: int, _extra: int) -> bool:
-            if _user.IsWindowVisible(wintypes.HWND(window)) and self._owns(wintypes.HWND(window)):
-                windows.append(wintypes.HWND(window))
+        def close_if_ours(number: int, _extra: int) -> bool:
+            _user.GetWindowThreadProcessId(window := wintypes.HWND(number), ctypes.byref(owner))
+            if owner.value in running and _user.IsWindowVisible(window):
+                _user.PostMessageW(window, _WM_CLOSE, None, None)
             return True
 
-        _user.EnumWindows(ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.HWND, wintypes.LPARAM)(collect), None)
-        for window in windows:
-            _user.PostMessageW(window, _WM_CLOSE, None, None)
+        _user.EnumWindows(ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.HWND, wintypes.LPARAM)(close_if_ours), None)
 
     def kill(self) -> None:
         _kernel.TerminateJobObject(self._job, 1)
 
     def any_left(self) -> bool:
-        """Also true if Windows will not say."""
-        counts = _Accounting()
-        told = _kernel.QueryInformationJobObject(
-            self._job, _ACCOUNTING, ctypes.byref(counts), ctypes.sizeof(counts), None
-        )
-        return not told or counts.active > 0
+        return self._running() != []
 
     def survived_kill(self) -> bool:
         return self.any_left()
 
-    def _owns(self, window: wintypes.HWND) -> bool:
-        owner, inside = wintypes.DWORD(), wintypes.BOOL()
-        _user.GetWindowThreadProcessId(window, ctypes.byref(owner))
-        process = _kernel.OpenProcess(_PROCESS_QUERY_LIMITED_INFORMATION, False, owner)
-        return bool(process and _kernel.IsProcessInJob(process, self._job, ctypes.byref(inside)) and inside)
+    def _running(self) -> list[int] | None:
+        """The ids of its processes, or None if Windows will not say."""
+        found = _ProcessList()
+        told = _kernel.QueryInformationJobObject(
+            self._job, _PROCESS_LIST, ctypes.byref(found), ctypes.sizeof(found), None
+        )
+        return list(found.ids[: found.listed]) if told else None
