@@ -20,7 +20,6 @@ from reguise.lab.accuracy import evaluation
 from reguise.lab.bench import FEATURES_DONE, Bench
 from reguise.lab.catalogue import EXPERIMENTS
 from reguise.lab.choices import Experiment, Setup
-from reguise.lab.output.report import runs_of
 
 SIZES = {
     "samples": None,
@@ -56,12 +55,13 @@ def time_experiment(bench: Bench, experiment: Experiment, setup: Setup, scratch:
 
 
 def time_experiments(data: Path, size: str, scratch: Path) -> None:
-    """In the report's order and on one bench, so a file's features are paid for by the first experiment to use it."""
+    """On one bench, so a file's features are paid for by the first experiment to use it."""
     bench, sets, rows = Bench(), SIZES[size], []
     folders = {modality: data / sets[modality] if sets else None for modality in Modality}
     for experiment in EXPERIMENTS.values():
-        for run in runs_of(experiment, folders, {}):
-            rows.append([experiment.name, run.setup.engine, *time_experiment(bench, experiment, run.setup, scratch)])
+        folder = folders[ENGINES[experiment.engines[0]].modality] if experiment.engines else None
+        setup = experiment.setup(folder)
+        rows.append([experiment.name, setup.engine, *time_experiment(bench, experiment, setup, scratch)])
     print_table((f"Experiment ({size})", "Engine", "Features, s", "Experiment, s", "Plot, s"), rows)
 
 

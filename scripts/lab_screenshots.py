@@ -1,4 +1,4 @@
-"""Give the lesson in docs/lesson.md from start to end in the real app, and take its picture.
+"""Give the lesson in docs/lesson.md and visit the exhibit, in the real app, and take their pictures.
 
     python scripts/lab_screenshots.py
     python scripts/lab_screenshots.py --all FOLDER [--size 1920x1080] [--font FAMILY]
@@ -16,6 +16,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from screenshots import Photographer
 
@@ -27,8 +28,8 @@ from support.faces import PEOPLE, face_video
 from support.servers import SILENT, running, x_server
 from support.windows import pause, until
 
-FOR_DOCS = {"presenter": "light"}
-RUN = ("face-accuracy", "voice-accuracy", "known-matrix", "compare", "matrix")
+FOR_DOCS = {"presenter": "light", "exhibit": "dark"}
+RUN = ("face-accuracy", "voice-accuracy", "known-matrix", "forgery", "compare", "matrix")
 """One of each kind of result. The calculators run by themselves."""
 
 
@@ -43,7 +44,7 @@ def lesson(lecturer: Photographer, lab: LabScreen, options: argparse.Namespace, 
     for number, slide in enumerate(SLIDES, 1):
         user.sees(slide.title)
         until(lambda: presenter.strip.pictures)
-        user.shoots("presenter" if number == 4 else f"step-{number:02}")
+        user.shoots("presenter" if number == 9 else f"step-{number:02}")
         if number == 4:
             user.picks_from_menu("Impostor", "Volunteer")
             until(lambda: lab.cast.staged.cast["impostor"].picture.shape[1] == 640)
@@ -55,7 +56,7 @@ def lesson(lecturer: Photographer, lab: LabScreen, options: argparse.Namespace, 
             user.shoots("step-04-got-in")
         presenter.activateWindow()
         user.presses(Qt.Key.Key_PageDown)
-    user.shoots("step-11-nobody")
+    user.shoots("step-class-nobody")
     os.environ["REGUISE_CAMERA"] = str(face_video(scratch / "other.avi", PEOPLE[3], range(6)))
     user.types("Name", "Ada Okafor")
     user.clicks("Enrol")
@@ -64,12 +65,38 @@ def lesson(lecturer: Photographer, lab: LabScreen, options: argparse.Namespace, 
     user.sees("match their own template")
     lab.classroom.m.slider.setValue(8)
     until(lambda: lab.classroom.scores.m == 8 and lab.classroom.sheet.placed)
-    user.shoots("step-11")
+    user.shoots("step-class")
     user.clicks("Leave")
     lecturer.clicks("Class", "Own key")
     lecturer.shoots("class")
     lecturer.clicks("Wipe the class")
     lecturer.shoots("class-wiped")
+
+
+def exhibit(lecturer: Photographer, lab: LabScreen, options: argparse.Namespace) -> None:
+    lecturer.clicks("Live", "Exhibit")
+    lecturer.types_twice("Exit word", "open day")
+    lecturer.shoots("exhibit-start")
+    lecturer.clicks("Start")
+    shown = until(lambda: lab.exhibit)
+    visitor = copy.copy(lecturer)
+    visitor.window = shown
+    shown.setFixedSize(shown.size() if options.all else lecturer.window.size())
+    until(lambda: shown.strip.pictures)
+    shown.clock.stop()
+    visitor.shoots("exhibit")
+    if options.all:
+        visitor.clicks("Try it with my face")
+        until(lambda: shown.preview.showing)
+        shown.grab().save(str(options.all / "exhibit-0.png"))
+        for number in range(1, 5):
+            visitor.sees(f"{number}. ")
+            shown.grab().save(str(options.all / f"exhibit-{number}.png"))
+            visitor.clicks("Next")
+        visitor.shoots("exhibit-wiped")
+    QTest.keyClick(shown, Qt.Key.Key_Escape)
+    visitor.types("Exit word", "open day", enter=True)
+    until(lambda: not lab.exhibit)
 
 
 def panels(user: Photographer, lab: LabScreen) -> None:
@@ -111,6 +138,7 @@ def main() -> None:
         user.sees("Accepted")
         user.shoots("live")
         lesson(user, lab, options, scratch)
+        exhibit(user, lab, options)
         if options.all:
             panels(user, lab)
         window.close()

@@ -1,20 +1,29 @@
 """The lab, as a lecturer and a student use it."""
 
+import itertools
+import math
 import weakref
+from contextlib import nullcontext
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QMenu
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog, QLabel, QLineEdit, QMenu
 
-from reguise.frontend import Modality
+from reguise.capture.pictures import read_frames
+from reguise.frontend import Live, Modality, Settings
 from reguise.lab import EXPERIMENTS, SLIDES, Bench, write_vectors
 from reguise.lab.output import report
-from reguise.lab.teaching import demonstration
+from reguise.lab.teaching import exhibit
 from reguise_desktop.lab import LabScreen
 from reguise_desktop.theme import theme
 from reguise_resources import SAMPLE_FACES
 from support.faces import PEOPLE, face_video, photos
 from support.windows import OPERATOR, User, unnamed, until
+
+EMPTY_ROOM = np.full((480, 640, 3), 128, np.uint8)
 
 
 @pytest.fixture
@@ -24,8 +33,7 @@ def operator():
 
 
 @pytest.fixture
-def user(qtbot, operator, monkeypatch, seeded_keys):
-    monkeypatch.setattr(demonstration, "MOST_LEAKS", 3)  # 88 take seconds.
+def user(qtbot, operator, seeded_keys):
     qtbot.addWidget(screen := LabScreen(operator=lambda: bool(operator)))
     screen.resize(828, 540)
     screen.show()
@@ -52,7 +60,7 @@ def owner_shown(live):
 
 def test_each_attempt_shows_its_score_and_threshold_and_only_a_mistake_is_red(user):
     live = user.window.demonstration
-    until(lambda: "3 fresh keys" in live.theft.accessibleDescription())
+    until(lambda: "Key and examples" in live.theft.accessibleDescription())
     for turn, words in (("Wrong key", "wrap's offset"), ("Stolen key", "Someone else"), ("Reissue", "is cancelled")):
         user.clicks(turn)
         user.sees(words)
@@ -64,7 +72,7 @@ def test_each_attempt_shows_its_score_and_threshold_and_only_a_mistake_is_red(us
     picks(user, "Protection", "R and d")
     user.sees("The paper's d makes templates long")
     live.m.slider.setValue(2)
-    user.sees("Of 50 more wrong keys")
+    user.sees("Of 100 more wrong keys")
 
 
 def test_a_volunteer_outlasts_a_change_of_engine_and_is_forgotten_on_leaving(user, volunteer, tmp_path):
@@ -117,14 +125,24 @@ def test_the_presenter_steps_from_the_keyboard_with_an_equation_in_large_type(us
     audience = User(presenter)
     until(presenter.isActiveWindow)
     assert presenter.isFullScreen()
-    for slide in SLIDES[:-1]:
+    audience.find(QAbstractButton, "Leave").setFocus()
+    for number, slide in enumerate(SLIDES):
         audience.sees(slide.title)
         until(lambda: presenter.strip.pictures)
         assert presenter.equation.isVisible()
         assert presenter.equation.text()
         assert presenter.title.fontInfo().pixelSize() > 1.8 * user.window.fontInfo().pixelSize()
-        if slide is not SLIDES[-2]:
-            audience.presses(Qt.Key.Key_PageDown)
+        audience.presses(Qt.Key.Key_Space if number % 2 else Qt.Key.Key_PageDown)
+    assert audience.find(QComboBox, "Engine").currentText() == "face-pixels"
+    audience.find(QLineEdit, "Name").setFocus()
+    audience.presses("Ada Okafor")
+    assert presenter.borrowed.name.text() == "Ada Okafor"
+    audience.picks_from_menu("Add", "A folder of people…")
+    chooser = until(lambda: isinstance(audience.top, QFileDialog) and audience.top)
+    assert chooser.findChild(QLabel).fontInfo().pixelSize() == user.window.fontInfo().pixelSize()
+    chooser.reject()
+    presenter.activateWindow()
+    until(presenter.isActiveWindow)
     audience.presses(Qt.Key.Key_Escape)
     until(lambda: user.window.presenter is None)
 
@@ -166,6 +184,74 @@ def test_wiping_the_class_leaves_nothing_of_a_volunteer_on_any_slide_or_panel(us
     presenter.go(2 - len(SLIDES))
     until(lambda: presenter.strip.pictures)
     assert presenter.strip.pictures[0][1].width() < 640
+
+
+@pytest.fixture
+def visitor(user):
+    user.clicks("Exhibit")
+    user.types_twice("Exit word", "open day")
+    user.clicks("Start")
+    shown = until(lambda: user.window.exhibit)
+    yield User(shown)
+    if user.window.exhibit:
+        shown.visit.abandon()
+        shown.hide()
+        shown.deleteLater()
+
+
+def test_a_visitor_sees_their_face_protected_stolen_and_reissued_and_then_wiped(visitor, volunteer, tmp_path):
+    shown = visitor.window
+    visitor.sees("A secret key scrambles")
+    assert shown.isFullScreen()
+    volunteer(PEOPLE[2])
+    visitor.clicks("Try it with my face")
+    visitor.sees("1. Protected")
+    assert shown.strip.pictures[0][1].width() == 640
+    for title in ("2. Stolen", "3. Changed", "4. But guard the key"):
+        visitor.clicks("Next")
+        visitor.sees(title)
+    shown.clock.start(0)
+    visitor.sees("Your face is wiped")
+    assert (shown.strip.pictures, shown.preview.showing, shown.visit.running) == ([], False, False)
+    assert [path.suffix for path in tmp_path.iterdir()] == [".avi"]
+
+
+@pytest.mark.parametrize("next_in_line", [None, PEOPLE[0]], ids=["nobody", "someone else"])
+def test_a_visitor_is_wiped_once_they_have_gone_whoever_comes_next(monkeypatch, tmp_path, next_in_line):
+    def frames_of(person):
+        return itertools.cycle(read_frames(face_video(tmp_path / f"{person}.avi", person, range(5))))
+
+    own, others = frames_of(PEOPLE[2]), frames_of(next_in_line) if next_in_line else itertools.repeat(EMPTY_ROOM)
+    stories, seconds, leaves_at = [], [0.0], [math.inf]
+
+    def frames(*_):
+        while seconds[0] < 100:
+            seconds[0] += 0.5 if stories else 0.1
+            yield next(own if seconds[0] < leaves_at[0] else others)
+
+    def show(steps):
+        stories.append(steps)
+        leaves_at[0] = seconds[0] + 2 * exhibit.GONE_SECONDS
+
+    monkeypatch.setattr(exhibit, "Camera", lambda *_: nullcontext(SimpleNamespace(frames=frames)))
+    monkeypatch.setattr(exhibit, "LOOK_SECONDS", 0)
+    exhibit.host_visitor(Live(clock=lambda: seconds[0]), Settings(), show)
+    assert len(stories) == 1
+    assert seconds[0] - leaves_at[0] == pytest.approx(exhibit.GONE_SECONDS, abs=1)
+
+
+def test_the_exhibit_outlasts_a_missing_camera_and_only_its_word_leaves_it(user, visitor):
+    shown = visitor.window
+    assert user.window.isHidden()
+    visitor.clicks("Try it with my face")
+    visitor.sees("camera")
+    visitor.find(QAbstractButton, "Try it with my face")
+    for word, stays in (("let me out", True), ("open day", False)):
+        assert not shown.close()
+        QTest.keyClick(shown, Qt.Key.Key_Escape)
+        visitor.types("Exit word", word, enter=True)
+        assert (shown.isVisible(), shown.visit.running, user.window.isHidden()) == (stays, False, stays)
+        until(lambda: not user.window.exhibit or not shown.findChild(QLineEdit).isVisible())
 
 
 def test_a_calculator_answers_as_it_is_set_and_saves_a_figure_and_its_table(user, tmp_path):
@@ -247,7 +333,7 @@ def test_a_run_can_be_cancelled_and_a_wrong_folder_is_named(user, tmp_path):
 
 
 def test_the_report_is_written_from_the_window(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "EXPERIMENTS", {name: EXPERIMENTS[name] for name in ("preprocessing", "privacy")})
+    monkeypatch.setattr(report, "TOPICS", [report.Topic("privacy", (1,))])
     user.clicks("Report…")
     user.chooses_path(tmp_path / "report.html")
     user.sees("The report is ready")

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,15 +9,16 @@ from reguise.capture.recordings import Recording, read_recording
 from reguise.engines.catalogue import ENGINES, Modality
 from reguise.engines.live import Live
 from reguise.errors import NotAcquired
-from reguise.lab import SLIDES, Demonstration, Protection, Role, Take, Turn, members_of, score_class, takes_of
+from reguise.lab import SLIDES, Demonstration, Protection, Role, Take, Turn, members_of, score_class, takes_of, theft
+from reguise.lab.teaching import demonstration, thefts
 from reguise.settings import Settings
 from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 
 pytestmark = pytest.mark.usefixtures("seeded_keys")
 
 
-def likenesses(shown):
-    return [float(picture.caption.split()[-1]) for picture in shown.theft().pictures[1:]]
+def figures(scene):
+    return [float(picture.caption.split()[-1]) for picture in scene.pictures if picture.caption[-1].isdigit()]
 
 
 @pytest.mark.parametrize("name", ENGINES)
@@ -26,10 +28,10 @@ def test_only_the_right_person_with_the_right_key_gets_in_and_no_turn_looks_like
     verdicts = [shown.taking(turn).scene().verdict for turn in Turn]
     assert [verdict.headline for verdict in verdicts] == ["Accepted", "Kept out", "Kept out", "Reissued"]
     assert all(verdict.right for verdict in verdicts)
-    alone, keyed, several = likenesses(shown)
+    thief = thefts.Thief(shown)
+    alone, keyed = (thefts.likeness(each, thief.target) for each in (thief.without_key(), thief.with_key()))
     assert abs(alone) < 0.3
-    assert alone < keyed <= several
-    assert several > 0.95
+    assert keyed == pytest.approx(0.11, abs=0.03) if name == "face-pixels" else keyed > 0.85
 
 
 def test_a_strangers_face_leads_to_their_own_template_and_not_the_owners():
@@ -40,12 +42,28 @@ def test_a_strangers_face_leads_to_their_own_template_and_not_the_owners():
     assert (same, stolen.links) == ([True, True, False, False], ("→", "vs", "←"))
 
 
-@pytest.mark.parametrize(("m", "expected"), [(2, 0.10), (5, 0.16), (10, 0.23)])
-def test_ninety_leaks_of_a_few_dimensions_give_the_square_root_of_their_share(m, expected):
-    assert likenesses(replace(Demonstration.staged("face-pixels"), m=m))[-1] == pytest.approx(expected, abs=0.021)
+def test_one_leak_and_other_peoples_photos_give_a_face_back_which_only_a_fresh_matrix_may_cancel():
+    shown = Demonstration.staged("face-pixels")
+    (_, keyed, guided), (pcarp, same, average) = figures(theft(shown)), figures(thefts.two_routes(shown))
+    assert keyed < 0.2 < average < average + 0.1 < guided == same < pcarp < 1
+    reissued, fresh, _ = (picture.caption.split("\n")[1] for picture in thefts.forgery(shown).pictures)
+    assert (reissued, fresh[:8]) == ("gets in, at 1.00", "kept out")
 
 
-def test_the_wrap_and_not_the_translation_puts_a_wrong_key_in_the_billions():
+@pytest.mark.parametrize(("name", "any_get_in"), [("face-pixels", True), ("face-builtin", True), ("voice-lpcc", False)])
+def test_the_wrong_keys_that_get_in_agree_with_what_the_slide_says(monkeypatch, name, any_get_in):
+    monkeypatch.setattr(demonstration, "TALLY_KEYS", 400)
+    slide = next(slide for slide in SLIDES if "by chance" in slide.title)
+    scene = slide.scene(slide.applied_to(Demonstration.staged(name)))
+    if any_get_in:
+        lucky, chance = map(int, re.search(r"(\d+) got in. The chance is (\d+)%", scene.story).groups())
+        assert chance == round(100 * np.arccos(scene.verdict.threshold) / np.pi)
+        assert lucky / 4 == pytest.approx(chance, abs=7)
+    else:
+        assert "hardly any key gets in. Of 400 more wrong keys, none got in." in scene.story
+
+
+def test_each_layer_throws_a_wrong_key_further_off():
     shown = Demonstration.staged("face-pixels")
     bare, translated, wrapped = (
         replace(shown, protection=each).taking(Turn.WRONG_KEY).scene().verdict.score for each in Protection
@@ -72,7 +90,7 @@ def test_without_translation_a_wrong_key_can_get_in_at_a_small_m():
 @pytest.mark.parametrize("name", ["face-builtin", "voice-lpcc"])
 def test_each_slide_has_pictures_a_story_and_an_equation(name):
     staged = Demonstration.staged(name)
-    for slide in SLIDES[:-1]:
+    for slide in SLIDES:
         shown = slide.applied_to(staged)
         scene = slide.scene(shown)
         assert len(scene.pictures) > 1
@@ -100,6 +118,6 @@ def test_the_class_is_scored_against_itself_and_whoever_is_left_out_is_named():
     members[1] = replace(members[1], attempt=Take((SAMPLE_FACES / "CREDIT.md",)))
     stolen, own = (score_class(members, "face-builtin", stolen_key=each) for each in (True, False))
     assert ([name for name, _ in stolen.left_out], stolen.matrix.names) == (["s12"], ["s10", "s22", "s24"])
-    assert np.array_equal(stolen.matrix.scores >= stolen.matrix.threshold, np.eye(3))
+    assert np.array_equal(stolen.matrix.matches, np.eye(3))
     assert own.matrix.scores.diagonal() == pytest.approx(stolen.matrix.scores.diagonal())
     assert own.matrix.scores[0, 1] < -1e6

@@ -78,7 +78,7 @@ def test_each_attempt_is_decided_by_the_engine_with_the_other_people_as_its_coho
         return Evidence(1, {"doubt": source == "04.png"}, NOTHING_GIVEN if source == "05.png" else None)
 
     monkeypatch.setattr(engine, "measure", measure)
-    monkeypatch.setattr(engine, "rule", Rule(0, engine.rule.lenient, weights={"doubt": 2}, usual={"doubt": 0}))
+    monkeypatch.setattr(engine, "rule", Rule(0, 1, weights={"doubt": 2}, usual={"doubt": 0}))
     monkeypatch.setattr(engine, "cohort_size", 2)
     summary, rows = evaluate(folder_of(tmp_path / "people", "abcd", files=6))
     assert {row["probe"] for row in rows if row["accepted"] == "1"} == {"06.png"}

@@ -59,11 +59,22 @@ def test_only_translation_cancels_a_template_at_every_threshold(table):
     assert max(loosest[name] for name in ("RP", "PCARP", "MRP", "BioHashing")) < 1
 
 
-def test_pcarp_falls_to_two_leaks_and_rp_needs_eighty_six(table):
+def test_pcarp_falls_to_two_leaks_and_rp_to_eighty_six_or_to_one_with_examples(table):
     likeness = {(row["Scheme"], row["Leaks"]): row["Likeness"] for row in table("leaks", people=12)}
-    assert likeness["PCARP", 2] == likeness["MRP", 2] == pytest.approx(1, abs=0.001)
-    assert likeness["RP", 2] < 0.2 < 0.6 < likeness["BioHashing", 2] < likeness["RP", 86]
-    assert likeness["RP", 43] < 0.8 < 0.95 < likeness["RP", 86]
+    average = likeness["Average of the examples", 0]
+    # Two leaks give all the components, which are not all of the face.
+    assert likeness["PCARP", 1] < likeness["PCARP", 2] == pytest.approx(likeness["PCARP", 10], abs=0.001)
+    assert likeness["RP", 2] < 0.2 < average < average + 0.05 < likeness["RP, with examples", 1]
+    assert likeness["BioHashing", 2] < likeness["PCARP", 2] < 0.95 < likeness["RP", 86]
+    assert likeness["RP", 43] < 0.8
+
+
+@pytest.mark.parametrize("engine", ["face-builtin", "voice-lpcc"])
+def test_a_forgery_outlives_a_reissue_and_a_fresh_matrix_stops_it_only_at_a_small_m(table, engine):
+    *rows, _ = (row for row in table("forgery", engine, people=10, keys=1) if row["Thief"] == "Key")
+    assert all(row["After a reissue"] == row["Before renewal"] for row in rows)
+    assert rows[-1]["Before renewal"] == rows[-1]["After a fresh matrix"] == 1
+    assert rows[0]["After a fresh matrix"] < 0.5
 
 
 def test_a_stolen_token_costs_less_as_m_grows_and_nothing_at_p(table):
@@ -103,9 +114,9 @@ def test_a_neural_template_with_its_key_is_accepted_and_without_it_is_not(engine
 
 @pytest.mark.parametrize("engine", ["face-builtin", "voice-lpcc"])
 def test_templates_cannot_be_linked_and_the_control_can(table, engine):
-    rows = table("unlinkability", engine, keys=2, pairs=300, people=8)
+    rows = table("unlinkability", engine, keys=2, pairs=300)
     assert max(row["Excess"] for row in rows if not row["Templates"].startswith("Control")) <= 0.05
-    assert max(row["Excess"] for row in rows) > 0.7
+    assert max(row["Excess"] for row in rows) > 0.8
     assert any(row["Link"] == "Internal distances" for row in rows) == (engine == "voice-lpcc")
 
 

@@ -53,6 +53,25 @@ def test_a_figure_is_saved_alone_and_marked_with_its_data_engine_and_seed(tmp_pa
     assert b"Seed: 7." in (tmp_path / "det.pdf").read_bytes()
 
 
+def test_a_figure_for_a_paper_has_its_size_and_limits_and_no_title_or_footer(cli, tmp_path, npz):
+    look = ["--figure", 2, "--size", 3.5, 2.5, "--xlim", 0.5, 30, "--ylim", 2, 60, "--bare"]
+    assert cli("lab", "scores", npz, "--plot", tmp_path / "det.svg", *look).code == 0
+    figure = ElementTree.parse(tmp_path / "det.svg").getroot()
+    words = [each.text for each in figure.iterfind(".//{*}text") if each.text]
+    assert (figure.get("width"), figure.get("height")) == ("252pt", "180pt")
+    assert [word for word in words if word.endswith("%")] == ["1%", "5%", "20%", "5%", "20%", "50%"]
+    assert not [word for word in words if "DET" in word or "Seed" in word]
+
+
+@pytest.mark.sweep
+def test_the_report_on_the_samples_is_whole_and_short_and_a_pdf_when_so_named(bench, tmp_path):
+    results = [section.outcome for section in lab.write_report(tmp_path / "r.pdf", bench=bench)]
+    words = " ".join([*report.OPENING, *(f"{each.finding} {each.reading} {each.method}" for each in results)])
+    assert len(words.split()) < 2000
+    assert "billion" not in words
+    assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF-")
+
+
 def test_each_figure_goes_into_a_folder(cli, tmp_path):
     assert cli("lab", "biohash-bound", "--figures", tmp_path / "new", "--format", "svg").code == 0
     assert sorted(path.name[:13] for path in (tmp_path / "new").glob("*.svg")) == ["biohashing-1-", "biohashing-2-"]
@@ -76,6 +95,10 @@ def test_a_det_curve_is_written_whole_and_agrees_with_the_table(cli, tmp_path, n
         (["privacy", "--tau", 80], 2, "from 0.01 to 4"),
         (["distances", "--plot", "plot.docx"], 2, "must end in .png or .svg or .pdf"),
         (["biohash-bound", "--plot", "plot.png", "--figure", 3], 2, "numbered from 1 to 2"),
+        (["biohash-bound", "--bare"], 2, "--bare needs --plot"),
+        (["biohash-bound", "--plot", "plot.png", "--size", 3, "nan"], 2, "from 2 to 20 inches"),
+        (["biohash-bound", "--plot", "plot.png", "--ylim", 0, 1], 2, "two rising numbers above 0"),
+        (["report", "--out", "report.docx"], 2, "must end in .html or .pdf"),
         (["face-accuracy", "--people", 3], 2, "needs 4 people"),
         (["scores", "--scheme", "rot13"], 2, "cannot use the scheme 'rot13'"),
         (["independence", SAMPLE_FACES], 3, "not a sound recording"),
@@ -133,15 +156,19 @@ def test_figures_are_all_saved_or_none(tmp_path):
 
 
 def test_the_report_is_one_page_that_shows_names_as_text_and_says_what_did_not_run(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "EXPERIMENTS", {name: EXPERIMENTS[name] for name in ("face-accuracy", "matrix")})
+    monkeypatch.setattr(report, "TOPICS", report.TOPICS[:1])
+    monkeypatch.setattr(report, "default_engine", lambda _: "face-builtin")
     folder, page, tags = shutil.copytree(SAMPLE_FACES, tmp_path / "R&D; <b>é"), tmp_path / "report.html", []
     reply = cli("lab", "report", "--faces", folder, "--out", page, "--keys", 1, "--people", 3, "--json")
-    assert ([*reply.json["findings"]], [*reply.json["not_run"]]) == (["matrix"], ["face-accuracy"])
+    assert ([*reply.json["findings"]], [*reply.json["not_run"]]) == (
+        ["scores-face-builtin"],
+        ["face-accuracy-face-pixels"],
+    )
     parser, text = HTMLParser(), page.read_text(encoding="utf-8")
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(text)
     links = [value for _, attributes in tags for name, value in attributes.items() if name in ("src", "href")]
-    assert sum(tag == "img" for tag, _ in tags) == 1
+    assert sum(tag == "img" for tag, _ in tags) == 2
     assert all(link.startswith(("data:image/", "data:text/csv;", "#")) for link in links)
     assert "R&amp;D; &lt;b&gt;é" in text
     assert "Not run. This needs 4 people" in text

@@ -10,7 +10,8 @@ from sklearn.random_projection import johnson_lindenstrauss_min_dim
 from reguise.arrays import unit
 from reguise.lab.experiments import formulas
 from reguise.lab.experiments.privacy import estimate
-from reguise.lab.schemes.paper import BIOHASHING, MRP, RP, Eigenfaces
+from reguise.lab.schemes.paper import BIOHASHING, MRP, RP
+from reguise.lab.schemes.training import Eigenfaces
 from reguise.lab.seeds import seeded_normals
 
 
@@ -45,6 +46,12 @@ def test_equation_11_bounds_the_exact_chance_and_equation_12_alone_does_not():
     assert formulas.shell_bound(10, 3.0) < formulas.false_accept(10, 3.0)
 
 
+@pytest.mark.parametrize(("m", "cosine"), [(2, 0.7), (5, 0.3), (10, -0.2)])
+def test_a_random_direction_is_as_often_near_as_the_formula_says(m, cosine):
+    near = unit(seeded_normals((20_000, m), 0))[:, 0] >= cosine
+    assert formulas.direction_within(m, cosine) == pytest.approx(near.mean(), abs=0.01)
+
+
 def test_the_short_cut_to_an_estimate_gives_what_whole_matrices_give():
     vector = unit(np.arange(1.0, 61))
     matrices = seeded_normals((1500, 60, 8), 0) / np.sqrt(8)
@@ -70,7 +77,7 @@ def test_eigenfaces_are_the_principal_components():
     pictures = np.random.default_rng(0).normal(size=(20, 300))
     found, reference = Eigenfaces.of(pictures, 50), PCA(19, svd_solver="full").fit(pictures)
     assert np.abs(found.axes.T @ reference.components_.T) == pytest.approx(np.eye(19), abs=1e-6)
-    assert found.rebuilt(found.components(pictures)) == pytest.approx(pictures)
+    assert found.rebuilt(found(pictures)) == pytest.approx(pictures)
 
 
 def test_each_method_compares_as_its_paper_does():

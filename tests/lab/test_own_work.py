@@ -35,11 +35,21 @@ def signs(tmp_path):
 @pytest.mark.parametrize("name", ON_VECTORS)
 def test_each_experiment_takes_vectors_with_and_without_a_users_scheme(cli, npz, signs, name):
     quick = ["--pairs", 40] if name == "unlinkability" else []
+    quick += ["--keys", 1] if name != "matrix" else []
     plain, own = (cli("lab", name, npz, "--json", *quick, *more) for more in ([], ["--scheme", signs]))
     assert (plain.code, own.code) == (0, 0), plain.out + own.out
     assert "Vectors from mine.npz: " in plain.json["method"]
     assert "Signs" in own.out
     assert own.json["rows"] != plain.json["rows"]
+
+
+@pytest.mark.parametrize("scheme", ["iom", "commitment"])
+@pytest.mark.parametrize("name", ON_VECTORS)
+def test_each_experiment_runs_the_example_schemes(vectors, name, scheme):
+    quick = {"pairs": 40, "keys": 1} if name == "unlinkability" else {} if name == "matrix" else {"keys": 1}
+    result = lab.run(name, vectors, scheme=scheme, **quick)
+    assert SCHEMES[scheme] in f"{result.finding} {result.method}"
+    assert all(np.isfinite(cell) for row in result.rows for cell in row if isinstance(cell, float))
 
 
 def test_vectors_are_compared_by_cosine_and_a_persons_first_rows_enrol(cli, tmp_path):
@@ -132,6 +142,8 @@ def test_any_features_go_under_any_scheme_on_one_det_plot(bench, vectors, signs)
         ("self.planes > 0", "self.plane", "Signs failed at line 7: AttributeError"),
         ("self.planes > 0", "self.planes[:, 0]", "Signs.protect must return a row"),
         (".mean(axis=2)", ".mean(axis=2) * float('nan')", "not all of it finite"),
+        ("    def protect", "    def fit(self, rows, labels): pass\n    def protect", "Make it a @staticmethod"),
+        ("    def protect", "    fit = staticmethod(lambda *_: len)\n    def protect", "fit's function must return"),
         ("def protect", "def hide", "must define one class with a protect method"),
         ("class Signs:", "class Signs", "SyntaxError"),
     ],
@@ -158,3 +170,5 @@ def test_the_attacks_see_through_a_scheme_that_only_shuffles(vectors):
 
     stolen = lab.run("known-matrix", vectors, scheme=Shuffle, keys=1)
     assert all(likeness > 0.999 for case, _, likeness, _ in stolen.rows if case == "Key")
+    linked = {row[1]: row[4] for row in lab.run("unlinkability", vectors, scheme=Shuffle).rows if row[0][0] == "F"}
+    assert linked["Distance"] < 0.1 < 0.2 < linked["Sorted values"]

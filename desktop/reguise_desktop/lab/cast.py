@@ -88,6 +88,8 @@ class CastBar(QWidget):
         title = "Choose the owner's files: the last is their attempt" if role is Role.OWNER else f"Choose the {role}"
         return {
             "Volunteer": lambda: Filming(self, engine, roles, cast.settings, lambda takes: cast.stage(engine, takes)),
-            "Files…": lambda: choose_files(self, title, lambda files: cast.stage(engine, takes_of(role, files))),
+            "Files…": lambda: choose_files(
+                self.window(), title, lambda files: cast.stage(engine, takes_of(role, files))
+            ),
             **({} if role is Role.ATTEMPT else {"Next sample": lambda: cast.next_sample(role)}),
         }

@@ -67,6 +67,11 @@ class ClassPanel(QWidget):
         self.wiped.emit()
         self.banner.tell(Tone.GOOD, "", "The class and every volunteer are wiped.")
 
+    def use(self, engine: str) -> None:
+        if engine != self.engine.value:
+            self.engine.show_engine(engine)
+            self._change_engine()
+
     @property
     def _class(self) -> list[Member]:
         return self.members[ENGINES[self.engine.value].modality]
@@ -74,9 +79,9 @@ class ClassPanel(QWidget):
     def _ways_to_add(self) -> Actions:
         return {
             "One person's files…": lambda: choose_files(
-                self, "Choose one person's files", lambda files: self._enrol(takes_of(Role.OWNER, files))
+                self.window(), "Choose one person's files", lambda files: self._enrol(takes_of(Role.OWNER, files))
             ),
-            "A folder of people…": lambda: choose_folder(self, "Choose a folder of people", self._list),
+            "A folder of people…": lambda: choose_folder(self.window(), "Choose a folder of people", self._list),
             "Sample people": lambda: self._list(None),
         }
 

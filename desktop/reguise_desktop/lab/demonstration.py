@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from reguise.lab import Demonstration, Protection, Scene, Turn
+from reguise.lab import Demonstration, Protection, Scene, Turn, theft
 from reguise_desktop.jobs import Job
 from reguise_desktop.lab.cast import Cast, CastBar
 from reguise_desktop.lab.controls import SizeSlider
@@ -30,7 +30,7 @@ PROTECTIONS = {
 
 
 class DemonstrationPanel(QWidget):
-    def __init__(self, cast: Cast, present: Callable[[], object]) -> None:
+    def __init__(self, cast: Cast, present: Callable[[], object], exhibit: Callable[[], object]) -> None:
         super().__init__()
         self._cast = cast
         self.state: Demonstration | None = None
@@ -50,7 +50,7 @@ class DemonstrationPanel(QWidget):
         about = column(STRETCH, Label("What a thief sees", "heading", wrap=True), self._caution, STRETCH, gap=4)
         thief = Card(row((about, 3), (self.theft, 8)), margin=12)
         self._controls = holder(row(self.turns, 8, (self.m, 1), 8, self.protection))
-        top = row((self.bar, 1), Button("Present", present, "primary", "play"), gap=6)
+        top = row((self.bar, 1), Button("Exhibit", exhibit), Button("Present", present, "primary", "play"), gap=6)
         self.setLayout(column(top, self.banner, (attempt, 11), self._controls, (thief, 10), gap=10))
         self._controls.setEnabled(False)
         cast.changed.connect(self._recast)
@@ -110,7 +110,7 @@ class DemonstrationPanel(QWidget):
         # After the score and not beside it, so that the verdict does not wait for the thief.
         if self._theft_is_stale and (state := self.state):
             self._theft_is_stale = False
-            self.stealing.start(lambda _: state.theft())
+            self.stealing.start(lambda _: theft(state))
 
     def _present_theft(self, scene: Scene) -> None:
         self.theft.present(scene.pictures)

@@ -27,6 +27,7 @@ _FORM_WIDTH = 212
 _SETTLE_MS = 250
 _HINT = "Press Run. To use your own people, choose a folder that holds a folder for each."
 _ROWS_MEASURED = 100
+_COLUMN_INCHES = (3.5, 2.8)
 _KINDS = ("pdf", "svg", "png")
 
 Writer = Callable[..., object]
@@ -127,6 +128,9 @@ class ExperimentPanel(QWidget):
             f"As {kind.upper()}…": partial(self._ask_folder, partial(lab.save_figures, result, kind=kind))
             for kind in _KINDS
         }
+        each["For a paper: bare, one column wide…"] = partial(
+            self._ask_folder, partial(lab.save_figures, result, size=_COLUMN_INCHES, bare=True)
+        )
         features = partial(self._ask, f"{setup.engine}.npz", partial(self._write_features, setup))
         return {
             "All figures on a sheet…": partial(self._ask, f"{name}.png", partial(lab.save_plot, result)),

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from reguise.lab import SLIDES, Demonstration, Scene
 from reguise_desktop.jobs import Job
 from reguise_desktop.lab.cast import Cast, CastBar
+from reguise_desktop.lab.classroom import ClassPanel
 from reguise_desktop.lab.controls import SizeSlider
-from reguise_desktop.lab.scene import Strip, VerdictView
+from reguise_desktop.lab.scene import Stage, Strip, VerdictView
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row
 from reguise_desktop.widgets.notices import Banner
@@ -19,26 +20,17 @@ from reguise_desktop.widgets.text import Label, announce
 
 STEPS = len(SLIDES) + 1
 """The class comes last."""
-_LINES_ON_SCREEN = 30
-_SIZES = """
-QLabel, Strip, Gauge, Sheet {{ font-size: {body}px }}
-QLabel[role="display"] {{ font-size: {display}px }}
-QLabel#equation {{ font-size: {equation}px }}
-QLabel[role="title"] {{ font-size: {title}px }}
-QLabel[role="muted"], QLabel[role="small"], SizeSlider QLabel {{ font-size: {small}px }}
-QPushButton, QComboBox, QLineEdit, QMenu, QListView {{ font-size: {control}px }}
-"""
 
 
 class Presenter(QWidget):
     closed = Signal()
 
-    def __init__(self, parent: QWidget, cast: Cast, classroom: Callable[[], QWidget]) -> None:
+    def __init__(self, parent: QWidget, cast: Cast, classroom: Callable[[], ClassPanel]) -> None:
         """Its last step borrows the class's panel. Take back what is `borrowed` when it is `closed`."""
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Reguise presenter")
         self._cast, self._classroom, self.step = cast, classroom, 0
-        self.borrowed: QWidget | None = None
+        self.borrowed: ClassPanel | None = None
         self.state: Demonstration | None = None
         self.title, self._count = Label(role="display", wrap=True), Label(role="muted")
         self.strip, self.verdict, self.story = Strip("This step"), VerdictView(), Label(wrap=True)
@@ -56,8 +48,8 @@ class Presenter(QWidget):
         bottom = row(
             Button("Leave", self.close, "quiet"), 12, (self.m, 2), STRETCH, self._count, 6, self._back, self._next
         )
-        self.setLayout(column(self.title, self.banner, (self._pages, 1), bottom, margin=20))
-        keys = {"Right": 1, "PgDown": 1, "Left": -1, "PgUp": -1}
+        self.setLayout(column(Stage(column(self.title, self.banner, (self._pages, 1), bottom, margin=20), self.story)))
+        keys = {"Right": 1, "PgDown": 1, "Space": 1, "Left": -1, "PgUp": -1}
         for key, by in keys.items():
             QShortcut(QKeySequence(key), self).activated.connect(lambda by=by: self.go(by))
         QShortcut(QKeySequence("Esc"), self).activated.connect(self.close)
@@ -77,6 +69,9 @@ class Presenter(QWidget):
         if not (on_slide or self.borrowed):
             self.borrowed = self._classroom()
             self._pages.addWidget(self.borrowed)
+            self.borrowed.engine.picked.connect(self._follow_class)
+        if self.borrowed and not on_slide:
+            self.borrowed.use(self._cast.engine)
         self._pages.setCurrentIndex(0 if on_slide else 1)
         self.title.setText(SLIDES[self.step].title if on_slide else "Enrol the class")
         for control in (self.m, self._again):
@@ -84,17 +79,13 @@ class Presenter(QWidget):
         self.state = None
         self._recast()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        body = max(16, min(self.height(), self.width() * 9 // 16) // _LINES_ON_SCREEN)
-        shares = {"body": 1, "display": 1.7, "title": 1.5, "equation": 1.25, "small": 0.75, "control": 0.72}
-        sheet = _SIZES.format_map({name: round(share * body) for name, share in shares.items()})
-        if sheet != self.styleSheet():
-            self.setStyleSheet(sheet)
-        self.story.setMinimumHeight(3 * body)
-
     def closeEvent(self, event: QCloseEvent) -> None:
         self.job.abandon()
         self.closed.emit()
+
+    def _follow_class(self, engine: str) -> None:
+        """The slides and the class use one engine."""
+        self._cast.stage(engine)
 
     def _recast(self) -> None:
         """Someone new in a role keeps the M that was chosen for this step."""

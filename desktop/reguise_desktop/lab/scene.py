@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QImage, QPaintEvent, QTransform
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QBrush, QImage, QPaintEvent, QResizeEvent, QTransform
+from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from reguise.lab import Picture, Verdict
 from reguise_desktop.capture.gauge import Gauge
@@ -15,6 +15,33 @@ from reguise_desktop.widgets.preview import image_of
 from reguise_desktop.widgets.text import Label, restyle
 
 _CAPTION = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop
+_LINES_ON_SCREEN = 30
+_SIZES = """
+QLabel, Strip, Gauge, Sheet {{ font-size: {body}px }}
+QLabel[role="display"] {{ font-size: {display}px }}
+QLabel#equation {{ font-size: {equation}px }}
+QLabel[role="title"] {{ font-size: {title}px }}
+QLabel[role="muted"], QLabel[role="small"], SizeSlider QLabel {{ font-size: {small}px }}
+QPushButton, QComboBox, QLineEdit, QMenu, QListView {{ font-size: {control}px }}
+QPushButton#invitation {{ font-size: {equation}px; padding: {small}px {display}px }}
+"""
+
+
+class Stage(QWidget):
+    """Its type grows with it, to be read across a room. Give a file chooser the window as its parent, and not this."""
+
+    def __init__(self, layout: QLayout, story: Label) -> None:
+        super().__init__()
+        self._story = story
+        self.setLayout(layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        body = max(16, min(self.height(), self.width() * 9 // 16) // _LINES_ON_SCREEN)
+        shares = {"body": 1, "display": 1.7, "title": 1.5, "equation": 1.25, "small": 0.75, "control": 0.72}
+        sheet = _SIZES.format_map({name: round(share * body) for name, share in shares.items()})
+        if sheet != self.styleSheet():
+            self.setStyleSheet(sheet)
+        self._story.setMinimumHeight(3 * body)  # So that the pictures stay put as the story's length changes.
 
 
 class Strip(QWidget):

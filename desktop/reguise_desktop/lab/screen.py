@@ -14,6 +14,7 @@ from reguise_desktop.jobs import Job, Task
 from reguise_desktop.lab.cast import Cast
 from reguise_desktop.lab.classroom import ClassPanel
 from reguise_desktop.lab.demonstration import DemonstrationPanel
+from reguise_desktop.lab.exhibit import Exhibit, ask_exit_word
 from reguise_desktop.lab.experiment import ExperimentPanel
 from reguise_desktop.lab.form import Sources
 from reguise_desktop.lab.presenter import Presenter
@@ -39,6 +40,7 @@ class LabScreen(Screen):
         self.bench, self.sources, self.cast = Bench(), Sources(operator), Cast(self, settings)
         self.panels = QStackedWidget()
         self.presenter: Presenter | None = None
+        self.exhibit: Exhibit | None = None
         self._experiments: dict[str, ExperimentPanel] = {}
         groups = {experiment.group: experiment.group for experiment in EXPERIMENTS.values()}
         self.groups = Segments("Part of the lab", {LIVE: LIVE, CLASS: CLASS, **groups})
@@ -49,10 +51,12 @@ class LabScreen(Screen):
         self._second_row = holder(row(*self.titles.values(), None))
         self.banner = Banner(Button("Close", lambda: self.banner.hide(), "quiet"))
         self.reporting = Job(self, self._reported, self.banner.fail)
-        report = Button("Report…", lambda: choose_new_file(self, "Save the report", "report.html", self.report))
+        report = Button(
+            "Report…", lambda: choose_new_file(self, "Save the report, as .html or .pdf", "report.html", self.report)
+        )
         self.reporting.busy.connect(report.setDisabled)
         add(self.header, self.groups, report)
-        writing = Progress(self.reporting, "Running every experiment for the report…")
+        writing = Progress(self.reporting, "Running the experiments for the report…")
         add(self.body, writing, self.banner, self._second_row, (self.panels, 1))
         for segments in (self.groups, *self.titles.values()):
             segments.changed.connect(self._show)
@@ -68,7 +72,9 @@ class LabScreen(Screen):
 
     @cached_property
     def demonstration(self) -> DemonstrationPanel:
-        self.panels.addWidget(panel := DemonstrationPanel(self.cast, self.present))
+        self.panels.addWidget(
+            panel := DemonstrationPanel(self.cast, self.present, lambda: ask_exit_word(self, self._start_exhibit))
+        )
         return panel
 
     @cached_property
@@ -84,6 +90,19 @@ class LabScreen(Screen):
             self.presenter.setGeometry(self.screen().geometry())
         self.presenter.showFullScreen()
         self.presenter.activateWindow()
+
+    def _start_exhibit(self, exit_word: str) -> None:
+        self.exhibit = Exhibit(self.cast.settings, exit_word)
+        self.exhibit.finished.connect(self._end_exhibit)
+        self.exhibit.cover_screen()
+        self.window().hide()
+
+    def _end_exhibit(self) -> None:
+        if exhibit := self.exhibit:
+            self.exhibit = None
+            self.window().show()
+            self.window().activateWindow()
+            exhibit.deleteLater()
 
     def left(self) -> None:
         for dialog in self.findChildren(QDialog):
@@ -119,9 +138,7 @@ class LabScreen(Screen):
         def write(task: Task) -> tuple[Path, int]:
             from reguise.lab import write_report
 
-            sections = write_report(
-                path, faces, voices, task.progress, self.bench, may_replace=may_replace, second_process=True
-            )
+            sections = write_report(path, faces, voices, task.progress, self.bench, may_replace=may_replace)
             return path, sum(isinstance(section.outcome, str) for section in sections)
 
         self.banner.hide()

@@ -142,15 +142,16 @@ def evaluate(
 
 
 def _describe(summary: Summary) -> str:
-    from reguise.lab.output.wording import interval, percent
+    from reguise.lab.output.wording import EER_METHOD, interval, percent
 
     failed = summary.not_acquired
     fixed = f"FNMR at FMR {100 * summary.fmr:g}%"
-    header = ("Scenario", "EER", "False matches (95% interval)", "False non-matches (95% interval)", fixed)
+    header = ("Scenario", "Threshold", "EER", "False matches (95% interval)", "False non-matches (95% interval)", fixed)
     basis = ", fitted to these scores" if summary.fitted else " (with a PIN)" if summary.with_pin else ""
     rates = [
         (
             scenario,
+            f"{found.threshold:.4g}",
             percent(found.eer),
             interval(found.false_match),
             interval(found.false_non_match),
@@ -168,6 +169,7 @@ def _describe(summary: Summary) -> str:
             "",
             table(header, rates) if rates else "Too few files were usable to compare people.",
             "",
+            EER_METHOD,
             f"Not acquired, and counted as false non-matches: {failed.enrolments:,} of {summary.people:,} "
             f"enrolments and {failed.probes:,} of {summary.probes:,} probes.",
             *([f"Files that an enrolment did without: {failed.enrolment_files:,}."] if failed.enrolment_files else []),
@@ -204,7 +206,7 @@ def features(folder: Path | None, engine: str, out: Path) -> Reply:
 @click.option("--scheme", metavar="FILE.py", help="A scheme of your own, for each experiment that can take one.")
 @click.option("--faces", type=click.Path(path_type=Path), metavar="DATA", help="[the sample faces]")
 @click.option("--voices", type=click.Path(path_type=Path), metavar="DATA", help="[the sample voices]")
-@click.option("--out", type=OutputFile(), metavar="FILE.html", required=True)
+@click.option("--out", type=OutputFile(), metavar="FILE", required=True, help="An .html or a .pdf.")
 @click.option("--people", type=int, help="The most people to use.  [each experiment's own]")
 @click.option(
     "--keys", type=int, help="How many times to repeat, under new keys.  [each experiment's own; 1 on the samples]"
@@ -212,12 +214,12 @@ def features(folder: Path | None, engine: str, out: Path) -> Reply:
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses the keys and any sample.")
 @replies
 def report(faces: Path | None, voices: Path | None, out: Path, scheme: str | None, **choices: int | None) -> Reply:
-    """Write every experiment into one HTML page."""
+    """Write the main experiments as one HTML page, or a PDF."""
     from reguise.lab.output.report import write_report
 
     with progress("Running the experiments") as advance:
         given: dict[str, Any] = {name: value for name, value in choices.items() if value is not None}
-        sections = write_report(out, faces, voices, advance, scheme=scheme, second_process=True, **given)
+        sections = write_report(out, faces, voices, advance, scheme=scheme, **given)
     findings = {s.run.anchor: s.outcome.finding for s in sections if not isinstance(s.outcome, str)}
     not_run = {s.run.anchor: s.outcome for s in sections if isinstance(s.outcome, str)}
     lines = [
@@ -241,6 +243,10 @@ def _command(experiment: Experiment) -> click.Command:
         show_default=True,
         help="For --figures.",
     )
+    @click.option("--size", type=(float, float), metavar="W H", help="The plot's width and height, in inches.")
+    @click.option("--xlim", type=(float, float), metavar="LOW HIGH", help="As on the axis, so in percent for a rate.")
+    @click.option("--ylim", type=(float, float), metavar="LOW HIGH", help="Likewise.")
+    @click.option("--bare", is_flag=True, help="Leave out the title and the footer, for a paper.")
     @click.option("--csv", type=OutputFile(), metavar="FILE", help="Write the table.")
     @click.option("--curves", type=OutputFile(), metavar="FILE", help="Write every point of every chart, as CSV.")
     @replies
@@ -255,6 +261,9 @@ def _command(experiment: Experiment) -> click.Command:
     ) -> Reply:
         if figure and not plot:
             raise click.UsageError("--figure needs --plot FILE.")
+        look = {name: choices.pop(name) for name in ("size", "xlim", "ylim", "bare")}
+        if not (plot or figures) and (given := next(filter(look.get, look), None)):
+            raise click.UsageError(f"--{given} needs --plot FILE or --figures DIR.")
         if experiment.reads is Reads.SEVERAL:
             choices["curves"] = _curves(experiment, *(choices.pop(name) for name in ("data", "engine", "scheme", "m")))
         setup = experiment.setup(**choices)
@@ -266,9 +275,9 @@ def _command(experiment: Experiment) -> click.Command:
         with progress(experiment.title) as advance:
             result = Bench().run(experiment, setup, advance)
         if plot:
-            exports.save_plot(result, plot, figure)
+            exports.save_plot(result, plot, figure, **look)
         if figures:
-            exports.save_figures(result, figures, kind)
+            exports.save_figures(result, figures, kind, **look)
         if csv:
             exports.save_table(result, csv)
         if curves:

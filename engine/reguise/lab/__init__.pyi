@@ -23,6 +23,7 @@ from .output.results import Plot as Plot
 from .output.results import Result as Result
 from .output.wording import figure as figure
 from .output.wording import shown as shown
+from .schemes.training import principal_components as principal_components
 from .teaching.classroom import LARGEST_CLASS as LARGEST_CLASS
 from .teaching.classroom import ClassScores as ClassScores
 from .teaching.classroom import Member as Member
@@ -33,8 +34,12 @@ from .teaching.demonstration import Protection as Protection
 from .teaching.demonstration import Scene as Scene
 from .teaching.demonstration import Turn as Turn
 from .teaching.demonstration import Verdict as Verdict
+from .teaching.exhibit import Step as Step
+from .teaching.exhibit import host_visitor as host_visitor
+from .teaching.exhibit import sample_story as sample_story
 from .teaching.slides import SLIDES as SLIDES
 from .teaching.takes import Role as Role
 from .teaching.takes import Take as Take
 from .teaching.takes import sample_takes as sample_takes
 from .teaching.takes import takes_of as takes_of
+from .teaching.thefts import theft as theft

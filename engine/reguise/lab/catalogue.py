@@ -43,8 +43,9 @@ USUAL_M = Number(
 FMR = Number("fmr", "FMR", 0.01, 0.00001, 0.5, "The false match rate that a threshold is fitted for, as a share.")
 _ATTACK = (USUAL_M, FMR, _people(60), _ENROLL, *_repeats(3))
 _FACE_FIRST, _VOICE_FIRST = _engines(Modality.FACE), _engines(Modality.VOICE)
-_ON_VECTORS = (SHIPPED, "rp", "pcarp", "mrp", "biohashing")
-_PAPERS_FOUR = (PAPERS_FOUR,)
+_MODERN = ("iom", "commitment")
+_ON_VECTORS = (SHIPPED, "rp", "pcarp", "mrp", "biohashing", *_MODERN)
+_PAPERS_FOUR = (PAPERS_FOUR, *_MODERN)
 _FACE, _FORMULAS, _VOICE, _ATTACKS, _RESEARCH = "Faces", "Formulas", "Voices", "Attacks", "Research"
 SCHEME_TITLES = {**SCHEMES, PAPERS_FOUR: "The paper's four"}
 
@@ -87,7 +88,7 @@ EXPERIMENTS = {
             "Leaks that break it",
             "How many leaked templates and keys give a face back, with and without PCA? (section IV-C)",
             "attacks.leaks:leaks",
-            (_people(60), _ENROLL, *_repeats(1)),
+            (USUAL_M, FMR, _people(60), _ENROLL, *_repeats(1)),
             _FACE_FIRST,
             _PAPERS_FOUR,
         ),
@@ -153,7 +154,7 @@ EXPERIMENTS = {
             "experiments.voice_paper:accuracy",
             (_people(138), _ENROLL, *_repeats(3)),
             _VOICE_FIRST,
-            (SHIPPED, "prp-em"),
+            (SHIPPED, "prp-em", *_MODERN),
         ),
         Experiment(
             "voice-em",
@@ -200,6 +201,16 @@ EXPERIMENTS = {
             "Cross matching",
             "What comes back as more of one person's templates and keys leak? (section III-D3)",
             "attacks.face_paper:cross_matching",
+            _ATTACK,
+            _FACE_FIRST,
+            _ON_VECTORS,
+        ),
+        Experiment(
+            "forgery",
+            _ATTACKS,
+            "Forgery",
+            "Do rebuilt features get past the protected matcher, before and after the template is renewed?",
+            "attacks.forgery:forgery",
             _ATTACK,
             _FACE_FIRST,
             _ON_VECTORS,

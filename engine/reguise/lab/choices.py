@@ -27,11 +27,13 @@ SCHEMES = {
     "pcarp": "PCARP",
     "mrp": "MRP",
     "biohashing": "BioHashing",
+    "iom": "Index-of-Max",
+    "commitment": "Fuzzy commitment",
     "prp": "PRP",
     "prp-em": "PRP with EM",
 }
 PAPERS_FOUR = "paper"
-"""RP, PCARP, MRP and BioHashing side by side. Where these are all that an experiment lists, a user's own joins them."""
+"""RP, PCARP, MRP and BioHashing side by side. Where an experiment lists this first, any other scheme joins them."""
 MOST_CURVES = 12
 
 WRONG_ENGINE = Cause("wrong-engine", "{experiment} cannot use the engine {engine!r}.")

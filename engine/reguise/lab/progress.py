@@ -4,8 +4,6 @@ import functools
 import os
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -14,7 +12,6 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 MOST_THREADS = min(4, os.cpu_count() or 1)
-_threads = ContextVar("threads", default=MOST_THREADS)
 
 Progress = Callable[[float], None]
 """Told the fraction that is done. It cancels the work by raising `Cancelled`."""
@@ -49,23 +46,10 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-@contextmanager
-def on_threads(count: int) -> Iterator[None]:
-    """Set how many `in_parallel` uses. Linear algebra gets none of its own, or the two would fight for the cores."""
-    before = _threads.set(count)
-    try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            yield
-    finally:
-        _threads.reset(before)
-
-
 def in_parallel(work: Callable[[Item], Outcome], items: Collection[Item], progress: Progress) -> list[Outcome]:
-    """The outcomes in order."""
-    with on_threads(count := _threads.get()):
-        if count == 1:
-            return [work(item) for item in tracked(items, progress)]
-        pool = ThreadPoolExecutor(count)
+    """The outcomes in order. Linear algebra gets no threads of its own, or the two would fight for the cores."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        pool = ThreadPoolExecutor(MOST_THREADS)
         try:
             return [job.result() for job in tracked([pool.submit(work, item) for item in items], progress)]
         finally:

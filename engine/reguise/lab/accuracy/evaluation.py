@@ -12,7 +12,7 @@ import numpy as np
 from reguise.engines.base import Engine
 from reguise.errors import Cause, UsageError
 from reguise.files import exporting
-from reguise.lab.accuracy.decisions import Decisions, as_at_a_station
+from reguise.lab.accuracy.decisions import Decisions, as_at_a_station, at_thresholds
 from reguise.lab.accuracy.metrics import Rate, at_false_match, equal_error_rate, rate
 from reguise.lab.accuracy.trials import Scenario, run_trials
 from reguise.lab.choices import SHIPPED, VECTORS_HAVE_NO_ENGINE, SchemeChoice, is_vectors
@@ -32,6 +32,7 @@ SCORES_HEADER = "scenario,claimed,actual,probe,score,accepted"
 class ErrorRates:
     """One scenario's errors. A failure to acquire counts as a false non-match."""
 
+    threshold: float
     eer: float
     false_match: Rate
     false_non_match: Rate
@@ -46,7 +47,7 @@ class Summary:
     scheme: str
     m: int
     threshold: float
-    """Before a station's allowances for each attempt."""
+    """With a stolen key. At a station, that of a usual attempt."""
     as_at_a_station: bool
     """Whether each attempt was decided as `verify` would, with all these people enrolled."""
     fitted: bool
@@ -88,17 +89,23 @@ def evaluate(
     pairing = pair(dataset, scheme, m, seed)
     subjects = pairing.dataset.subjects
     trials = run_trials(pairing.scheme, subjects, seed=seed, progress=stage(progress, FEATURES_DONE, SCORES_DONE))
-    decisions = None
-    if threshold is None and engine and pairing.threshold is not None:
-        threshold = engine.rule.level(with_pin)
-        decisions = as_at_a_station(engine, trials, with_pin, stage(progress, SCORES_DONE, 1))
-    fitted = threshold is None
-    if threshold is None:
+    at_a_station = threshold is None and engine is not None and scheme == SHIPPED and pairing.m == dataset.scheme.m
+    fitted = threshold is None and not at_a_station
+
+    def fit(scenario: Scenario) -> float:
         if not trials.impostor().size:
             raise too_few(subjects)
-        threshold = at_false_match(trials.genuine(), trials.impostor(), fmr)[0]
-    at_a_station = decisions is not None
-    decisions = decisions or Decisions(trials, threshold)
+        return at_false_match(trials.genuine(scenario), trials.impostor(scenario), fmr)[0]
+
+    if threshold is None:
+        threshold = engine.rule.level(with_pin) if engine and at_a_station else fit(Scenario.STOLEN_KEY)
+    thresholds = dict.fromkeys(Scenario, threshold)
+    if fitted or scheme != SHIPPED:  # Another scheme's scores are on another scale than unprotected ones.
+        thresholds[Scenario.UNPROTECTED] = fit(Scenario.UNPROTECTED)
+    if engine and at_a_station:
+        decisions = as_at_a_station(engine, trials, with_pin, stage(progress, SCORES_DONE, 1))
+    else:
+        decisions = at_thresholds(trials, thresholds)
     summary = Summary(
         dataset.name,
         pairing.title,
@@ -114,16 +121,19 @@ def evaluate(
         probes=len(trials.claimed),
         sampled=trials.claimed.shape[1] < len(subjects),
         not_acquired=failures(subjects),
-        scenarios={each: _error_rates(decisions, each, fmr) for each in Scenario if trials.impostor().size},
+        scenarios={
+            each: _error_rates(decisions, each, thresholds[each], fmr) for each in Scenario if trials.impostor().size
+        },
     )
     return summary, decisions
 
 
-def _error_rates(decisions: Decisions, scenario: Scenario, fmr: float) -> ErrorRates:
-    trials, accepted = decisions.trials, decisions.accepted(scenario)
+def _error_rates(decisions: Decisions, scenario: Scenario, threshold: float, fmr: float) -> ErrorRates:
+    trials, accepted = decisions.trials, decisions.accepted[scenario]
     genuine, impostor = trials.genuine(scenario), trials.impostor(scenario)
     scored = ~np.isnan(trials.scores[scenario][:, 1:])
     return ErrorRates(
+        threshold,
         equal_error_rate(genuine, impostor),
         rate(accepted[:, 1:][scored], trials.claimed[:, 1:][scored], trials.actual[:, 1:][scored]),
         rate(~accepted[:, 0], trials.claimed[:, 0], trials.actual[:, 0]),
@@ -145,7 +155,7 @@ def write_scores(path: Path, decisions: Decisions, progress: Progress = silent) 
         file.write(f"{SCORES_HEADER}\r\n")
         for (scenario, scores), part in staged(trials.scores.items(), progress):
             starts = [f"{scenario},{name}," for name in names]
-            rows = zip(tracked(probes, part), trials.claimed, scores, decisions.accepted(scenario), strict=True)
+            rows = zip(tracked(probes, part), trials.claimed, scores, decisions.accepted[scenario], strict=True)
             for probe, *columns in rows:
                 lines = [
                     f"{starts[claim]}{probe},,0\r\n"

@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reguise.arrays import Array
 from reguise.lab.accuracy.metrics import Indices
-from reguise.lab.data.extraction import ProbeFile, Subject
+from reguise.lab.data.extraction import Subject
 from reguise.lab.progress import Progress, in_parallel, silent, staged
 from reguise.lab.schemes.variants import FEW_KEYS, Keyable, Scorer, costly
 from reguise.lab.seeds import seeded_key
@@ -45,6 +47,10 @@ class Trials:
     @property
     def actual(self) -> Indices:
         return np.broadcast_to(self.claimed[:, :1], self.claimed.shape)
+
+    def square(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For `first_attempts`: a value for each trial, with a row for each attempt and a column for each template."""
+        return np.take_along_axis(values, np.argsort(self.claimed, axis=1), axis=1)
 
     def genuine(self, scenario: Scenario = Scenario.STOLEN_KEY) -> Array:
         return self.scores[scenario][:, 0]
@@ -119,13 +125,10 @@ def run_trials(
     return Trials(subjects, ring.claimed, scores, keys)
 
 
-def score_matrix(scheme: Keyable, subjects: Sequence[Subject], scenario: Scenario, seed: int = 0) -> Array:
-    """A row for each person's first usable probe, and a column for each person's template."""
-    firsts = [replace(subject, probes=(ProbeFile(subject.usable[0]),)) for subject in subjects]
-    trials = run_trials(scheme, firsts, [scenario], seed, one_key=costly(scheme))
-    matrix = np.full((len(subjects), len(subjects)), np.nan)
-    matrix[trials.actual, trials.claimed] = trials.scores[scenario]
-    return matrix
+def first_attempts(scheme: Keyable, subjects: Sequence[Subject], scenario: Scenario, seed: int = 0) -> Trials:
+    """Each person's first usable probe, against everyone."""
+    firsts = [replace(each, probes=tuple(p for p in each.probes if p.features is not None)[:1]) for each in subjects]
+    return run_trials(scheme, firsts, [scenario], seed, max_trials=len(firsts) ** 2, one_key=costly(scheme))
 
 
 class _Ring:

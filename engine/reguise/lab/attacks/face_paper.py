@@ -26,7 +26,7 @@ PIXEL_SIZES = (25, 50, 100, 200, 400)
 MOST_LEAKS = 200
 MOST_MADE_UP = 1024
 ESTIMATED, REGRESSED, EACH, GUESS = "Estimated R", "Direct regression", "A key each", "Average of the known"
-ALONE, KEY, GUIDED = "Template alone", "Key", "Key and examples"
+ALONE, KEY, GUIDED, AVERAGE = "Template alone", "Key", "Key and examples", "Average of the examples"
 FRESH, REISSUED = "Fresh projections", "Reissues (Reguise)"
 PAIRS = Axis("Known pairs, of features and template", Scale.LOG)
 
@@ -106,13 +106,19 @@ def _under_own_keys(
     return np.array([templates[place] for place in range(len(files))])
 
 
+def sizes_around(m: int, n: int) -> tuple[list[int], Axis]:
+    """The values of M at which to repeat an attack, and their axis."""
+    long = n > MOST_MADE_UP
+    sizes = sorted({m, *(PIXEL_SIZES if long else (max(1, n * i // 8) for i in (1, 2, 4, 6, 8)))})
+    return sizes, Axis("M, dimensions after projection", Scale.LOG if long else Scale.LINEAR)
+
+
 def known_matrix(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     pairing = attacked(dataset, setup.scheme, setup.m, setup.seed)
     victims, known = victims_and_examples(pairing.dataset, setup.seed)
     found = Reconstructions(pairing, victims, setup)
     chosen, n = pairing.m, width_of(found.scheme)
-    long = n > MOST_MADE_UP
-    sizes = sorted({chosen, *(PIXEL_SIZES if long else (max(1, n * i // 8) for i in (1, 2, 4, 6, 8)))})
+    sizes, axis = sizes_around(chosen, n)
     examples = np.array([found.inverter.target(features) for _, features in known])
     shown = []
     for key, m in tracked([(key, m) for key in range(setup.keys) for m in sizes], progress):
@@ -122,23 +128,23 @@ def known_matrix(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
         templates = templates_of(matcher, found.enrolments)
         if m == chosen:
             tries = _partial_keys(scheme, matcher, right, wrong)
-            shown = [*tries][:2]
+            shown = [*tries][:1]
             for line, tried in tries.items():
                 found.add(line, m, found.inverter.leak(tried, templates).least_norm())
         leak = found.inverter.leak(matcher, templates)
         found.add(KEY, m, leak.least_norm())
         found.add(GUIDED, m, leak.guided(examples))
+        found.add(AVERAGE, m, np.array([examples.mean(axis=0)] * len(victims)))
     return found.result(
         f"At M = {chosen}, from the template alone: {found.says(ALONE, chosen)}. With its key: "
         f"{found.says(KEY, chosen)}. With {counted(len(known), 'file')} of other people as examples too: "
-        f"{found.says(GUIDED, chosen)}.",
+        f"{found.says(GUIDED, chosen)}. Their average, with no leak: {found.says(AVERAGE, chosen)}.",
         "A template and its key give M equations in N unknowns. The paper's thief takes the shortest solution, whose "
         "likeness is about the square root of M/N. Another takes the solution most like other people's features, "
-        "which gains most where M is far below N. Without the key only noise comes back. Under Reguise's scheme, "
-        "the same holds for a thief who has R but not d, or the key but not its PIN, until they guess the PIN.",
-        Axis("M, dimensions after projection", Scale.LOG if long else Scale.LINEAR),
-        {KEY: 0, GUIDED: 1, ALONE: 2},
-        [[found.truth(), *(found.picture(line, line, chosen) for line in (*shown, KEY, GUIDED))]],
+        "which gains most where M is far below N. Without the key, or its PIN, only noise comes back.",
+        axis,
+        {KEY: 0, GUIDED: 1, ALONE: 2, AVERAGE: None},
+        [[found.truth(), *(found.picture(line, line, chosen) for line in (*shown, KEY, GUIDED, AVERAGE))]],
         (chosen, f"M = {chosen}"),
     )
 

@@ -26,6 +26,8 @@ TOO_LONG_TO_ATTACK = Cause("too-long-to-attack", "This attack takes vectors of a
 
 SHRINKAGE = 0.3
 """How much of a thief's few examples is put down to chance, as a share of their mean variance."""
+OVERSHOOT = 3
+"""Adaptation leaves a mixture's means short of the speech, so a forger goes this many times as far."""
 BLOCK = 3
 """The side, in pixels, of the blocks that `shrink` averages."""
 FULL_SIZE_EQUATIONS = 1000
@@ -92,6 +94,10 @@ class Inverter:
         scale = math.sqrt(projection.shape[1] / len(projection)) if self.native.orthonormal else 1.0
         return Leak(projection, scale * revealed)
 
+    def forged(self, rebuilt: Array) -> Array:
+        """Features to present to a matcher. For a mixture, they are one frame beyond each of its rebuilt means."""
+        return self._centre + OVERSHOOT * rebuilt if isinstance(self.native, PRP) else rebuilt
+
     def stored_matrix(self, matcher: Keyed | VectorMatcher) -> Array:
         """R as it acts on stored templates, so with the wrap's rotation."""
         if isinstance(matcher, VectorMatcher):
@@ -120,7 +126,7 @@ def _projection_of(matcher: Keyed) -> Array:
 def templates_of(matcher: Keyed | VectorMatcher, enrolments: Sequence[Array]) -> Array:
     if isinstance(matcher, MixtureMatcher):
         return np.array([matcher.protect(features) for features in enrolments])
-    return np.asarray(matcher.protect(np.concatenate(enrolments))[:, None], np.float64)
+    return matcher.protect(np.concatenate(enrolments))[:, None]
 
 
 def likeness(rebuilt: Array, target: Array) -> float:
@@ -164,6 +170,12 @@ def _odd_and_even(matcher: VectorMatcher, vectors: Array) -> tuple[Array, Array]
     """The part of each template that changes sign with its vector, and the mean of the part that does not."""
     ahead, behind = (matcher.protect(sign * vectors).astype(np.float64) for sign in (1, -1))
     return (ahead - behind) / 2, (ahead + behind).mean(axis=0) / 2
+
+
+def together(leaks: Sequence[Leak]) -> Leak:
+    """Several leaks of one target, as one."""
+    readings = np.concatenate([leak.readings for leak in leaks], axis=-1)
+    return Leak(np.hstack([leak.projection for leak in leaks]), readings, leaks[0].noise)
 
 
 def estimated_matrix(targets: Array, templates: Array) -> Array:

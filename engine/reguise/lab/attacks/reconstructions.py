@@ -26,25 +26,39 @@ from reguise.protection.translated_rp import TranslatedRP
 
 MOST_PAIRS = 1000
 LIKENESS = Axis("Likeness", limits=(-0.1, 1.05))
-SAR = Axis("Successful attack rate (SAR)", percent=True, limits=(-0.03, 1.03))
+SAR = Axis("Attack success (SAR)", percent=True, limits=(-0.03, 1.03))
 MEASURES = (
-    " Likeness is the cosine between what comes back and the enrolled features. The successful attack rate is how "
-    "often an unprotected matcher accepts it as the person in their other files. Both measure irreversibility."
+    " Likeness is the cosine with the enrolled features. The successful attack rate is how often an unprotected "
+    "matcher takes what comes back for the person."
 )
+NO_MATRIX = " This thief fits a linear map, as the scheme shows no matrix. That fails on a hash, so see Forgery too."
 
 
 def attacked(dataset: Dataset, choice: SchemeChoice, m: int, seed: int) -> Pairing:
     """To study a scheme that shows no matrix, the thief protects N vectors under each key. Pixels are too many."""
     pairing = pair(dataset, choice, m, seed)
     scheme = pairing.scheme
-    if not isinstance(scheme, VectorScheme) or scheme.n != pixels.LENGTH:
-        return pairing
-    if scheme.under(seeded_key(seed)).protection.matrix is not None:
+    if not isinstance(scheme, VectorScheme) or scheme.n != pixels.LENGTH or _shows_matrix(scheme):
         return pairing
     n, m = inversion.SHRUNK, max(2, round(scheme.m * inversion.SHRUNK / scheme.n))
-    small = dataset.mapped(inversion.shrink, n, lambda rows: picture_of(inversion.enlarge(rows)))
-    note = f"{dataset.description} The scheme shows no matrix, so N is shrunk to {n:,}, and M in proportion."
-    return Pairing(replace(small, description=note), replace(scheme, n=n, m=m), pairing.title, m)
+    note = f"{pairing.dataset.description} The scheme shows no matrix, so N is shrunk to {n:,}, and M in proportion."
+    return replace(
+        pairing,
+        dataset=replace(pairing.dataset.mapped(lambda files: map(inversion.shrink, files), n), description=note),
+        scheme=replace(scheme, n=n, m=m),
+        m=m,
+        restore=lambda rows: pairing.restore(inversion.enlarge(rows)),
+    )
+
+
+def _shows_matrix(scheme: Projecting | VectorScheme) -> bool:
+    return not isinstance(scheme, VectorScheme) or scheme.under(seeded_key(0)).protection.matrix is not None
+
+
+def attackable(pairing: Pairing) -> Projecting | VectorScheme:
+    if not isinstance(pairing.scheme, TranslatedRP | PRP | VectorScheme):
+        raise TypeError(f"There is no attack on {pairing.title}.")
+    return pairing.scheme
 
 
 def victims_and_examples(dataset: Dataset, seed: int) -> tuple[list[Subject], list[tuple[int, Array]]]:
@@ -56,27 +70,30 @@ def victims_and_examples(dataset: Dataset, seed: int) -> tuple[list[Subject], li
 
 
 class Reconstructions:
-    """How good each kind of reconstruction is, at each step of an attack and under each key."""
+    """How good each kind of reconstruction is, at each step of an attack and under each key.
+
+    It is judged against the original features, whatever a scheme's `fit` made of them, so that schemes can be compared.
+    """
 
     def __init__(self, pairing: Pairing, victims: Sequence[Subject], setup: Setup) -> None:
-        if not isinstance(pairing.scheme, TranslatedRP | PRP | VectorScheme):
-            raise TypeError(f"There is no attack on {pairing.title}.")
-        self.scheme: Projecting | VectorScheme = pairing.scheme
-        self.inverter, self._draw = inversion.Inverter(pairing.dataset.scheme), pairing.dataset.draw
-        self.enrolments = enrolments_of(victims)
-        self._victims = victims
-        self._threshold, basis = _threshold(pairing.dataset, setup)
-        self._targets = [self.inverter.target(features) for features in self.enrolments]
+        self.scheme, self.enrolments, self._restore = attackable(pairing), enrolments_of(victims), pairing.restore
+        self.inverter, self._original = map(inversion.Inverter, (pairing.dataset.scheme, pairing.original.scheme))
+        originals = {subject.name: subject for subject in pairing.original.subjects}
+        self._victims = [originals[victim.name] for victim in victims]
+        self._threshold = _unprotected_threshold(pairing.original, setup)
+        self._targets = [self._original.target(features) for features in enrolments_of(self._victims)]
+        self.caveat = "" if _shows_matrix(self.scheme) else NO_MATRIX
         self._runs: dict[str, dict[int, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
         self._examples: dict[tuple[str, int], Array] = {}
         self.ceiling = self._accepted(self._targets)
-        self.method = f"{pairing.description} {counted(len(victims), 'victim')}, at {basis}."
+        self.method = f"{pairing.description} {counted(len(victims), 'victim')}, at an FMR of {percent(setup.fmr)}."
 
     def _accepted(self, rebuilt: Iterable[Array]) -> float:
-        scores = [self.inverter.scores(stolen, v.usable) for stolen, v in zip(rebuilt, self._victims, strict=True)]
+        scores = [self._original.scores(stolen, v.usable) for stolen, v in zip(rebuilt, self._victims, strict=True)]
         return float(np.mean(np.concatenate(scores) >= self._threshold))
 
     def add(self, line: str, step: int, rebuilt: Array) -> None:
+        rebuilt = self._restore(rebuilt)
         likeness = float(np.mean([*map(inversion.likeness, rebuilt, self._targets)]))
         self._runs[line][step].append((likeness, self._accepted(rebuilt)))
         self._examples.setdefault((line, step), rebuilt[0].copy())
@@ -90,12 +107,12 @@ class Reconstructions:
         likeness, accepted = self.mean(line, step)
         return f"likeness {likeness:z.2f}, accepted {percent(accepted)}"
 
-    def picture(self, caption: str, line: str, step: int) -> Picture:
+    def picture(self, caption: str, line: str, step: int, between: str = "\nlikeness ") -> Picture:
         example = self._examples[line, step]
-        return Picture(f"{caption}\nlikeness {inversion.likeness(example, self._targets[0]):z.2f}", self._draw(example))
+        return Picture(f"{caption}{between}{inversion.likeness(example, self._targets[0]):z.2f}", picture_of(example))
 
     def truth(self) -> Picture:
-        return Picture("As enrolled\n", self._draw(self._targets[0]))
+        return Picture("As enrolled\n", picture_of(self._targets[0]))
 
     def series(self, line: str, colour: int | None, *, accepted: bool = False) -> Series:
         runs = np.array([*self._runs[line].values()])[..., int(accepted)].T
@@ -121,7 +138,8 @@ class Reconstructions:
         alike = [self.series(line, colour) for line, colour in colours.items()]
         accepted = [self.series(line, colour, accepted=True) for line, colour in colours.items()]
         return Result(
-            f"{finding} The enrolled features themselves are accepted {percent(self.ceiling)} of the time.",
+            f"{finding} The enrolled features themselves are accepted {percent(self.ceiling)} of the time."
+            f"{self.caveat}",
             reading + MEASURES,
             self.method,
             [
@@ -134,11 +152,7 @@ class Reconstructions:
         )
 
 
-def _threshold(dataset: Dataset, setup: Setup) -> tuple[float, str]:
-    """The unprotected matcher's, and where it is from."""
-    if (shipped := dataset.threshold) is not None:
-        return shipped, f"the shipped threshold of {shipped:g}"
+def _unprotected_threshold(dataset: Dataset, setup: Setup) -> float:
     plain = Scenario.UNPROTECTED
     trials = run_trials(dataset.scheme, dataset.complete(), [plain], setup.seed)
-    threshold = at_false_match(trials.genuine(plain), trials.impostor(plain), setup.fmr)[0]
-    return threshold, f"a threshold of {threshold:.3g}, for an FMR of {percent(setup.fmr)}"
+    return at_false_match(trials.genuine(plain), trials.impostor(plain), setup.fmr)[0]

@@ -22,9 +22,6 @@ from reguise.protection.layers import Layers, NoLayers
 from reguise.protection.prp import PRP
 from reguise.protection.translated_rp import TranslatedRP
 
-TARGET = 0.05
-ENOUGH_PAIRS = 1000
-"""With fewer, over all the keys, chance alone can carry an estimate past the target."""
 PROJECTIONS = 4
 """Drawing a projection for every template would be slow. Sharing a few can only help the linker."""
 INTERNAL_ROWS = 32
@@ -41,10 +38,6 @@ def _distances(old: Array, new: Array) -> Array:
     return np.asarray(np.linalg.norm(old.astype(np.float64) - new, axis=1))
 
 
-def _lengths(rows: Array) -> Array:
-    return np.asarray(np.linalg.norm(rows.astype(np.float64), axis=1, keepdims=True))
-
-
 @dataclass(frozen=True)
 class Link:
     """What a linker takes from each template before measuring how far apart they are."""
@@ -56,7 +49,8 @@ class Link:
 
 LINKS = (
     Link("Distance", np.ravel),
-    Link("Length", lambda template: np.linalg.norm(template, axis=1)),
+    Link("Length", lambda template: np.linalg.norm(template.astype(np.float64), axis=1)),
+    Link("Sorted values", lambda template: np.sort(template, axis=None)),
     Link("Internal distances", lambda template: pdist(template[:INTERNAL_ROWS]), least_rows=2),
 )
 
@@ -126,11 +120,11 @@ def _wrapped(setup: Setup, scheme: Projecting, captures: Captures, progress: Pro
 def _on_vectors(setup: Setup, scheme: VectorScheme, captures: Captures, progress: Progress) -> Found:
     """Such a scheme cannot reissue. Where keys are costly, each side shares a few, which can only help the linker."""
     found: Found = {FRESH: defaultdict(list), SAME_KEY: defaultdict(list)}
-    judge, keys = scheme.under(seeded_key(setup.seed)), COSTLY_KEYS if costly(scheme) else setup.pairs
+    matcher, keys = scheme.under(seeded_key(setup.seed)), COSTLY_KEYS if costly(scheme) else setup.pairs
 
     def by_own_measure(old: Array, new: Array) -> Array:
         blocks = (slice(at, at + BLOCK) for at in range(0, len(old), BLOCK))
-        return -np.concatenate([judge.protection.compare(old[rows], new[rows]).diagonal() for rows in blocks])
+        return -np.concatenate([matcher.protection.link(old[rows], new[rows]).diagonal() for rows in blocks])
 
     def protected(side: int, holders: Indices, *labels: int) -> Array:
         made: dict[int, Array] = {}
@@ -147,8 +141,9 @@ def _on_vectors(setup: Setup, scheme: VectorScheme, captures: Captures, progress
             SAME_KEY: [protected(side, np.zeros(setup.pairs, np.intp), key) for side in (0, 1)],
         }
         for case, (old, new) in sides.items():
-            found[case]["Distance"].append(Gaps.between(old, new, len(captures)))
-            found[case]["Length"].append(Gaps.between(_lengths(old), _lengths(new), len(captures)))
+            for link in (link for link in LINKS if link.least_rows == 1):
+                taken = (np.array([link.take(row[None]) for row in side]) for side in (old, new))
+                found[case][link.name].append(Gaps.between(next(taken), next(taken), len(captures)))
             found[case]["Its own score"].append(Gaps.between(old, new, len(captures), by_own_measure))
     return found
 
@@ -194,18 +189,15 @@ def unlinkability(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
         for case, by_link in found.items()
     }
     best = {case: max(links, key=lambda link: np.subtract(*links[link])) for case, links in d_sys.items()}
-    *real, control = (d_sys[case][link] for case, link in best.items())
-    worst = max(own - unrelated for own, unrelated in real)
-    noisy = " So few pairs leave that to chance." if setup.keys * setup.pairs < ENOUGH_PAIRS else ""
+    *real, control = best
+    worst = max(real, key=lambda case: np.subtract(*d_sys[case][best[case]]))
+    linked, by_chance = d_sys[worst][best[worst]]
     return Result(
-        f"D-sys is at most {max(worst, 0):.3f} above what two unrelated samples give, which "
-        f"{'meets' if worst <= TARGET else 'misses'} the target of {TARGET}.{noisy} "
-        f"{without} it would reach {control[0]:.2f}.",
-        "D(s) (Gomez-Barrero et al.) is how strongly a gap s points to one person, and D-sys is its mean over mated "
-        "pairs: 0 when they look just like strangers', and 1 when they can always be told apart. A finite sample never "
-        "gives 0, so compare each bar with the grey one beside it. D(s) is drawn for the link that does best. In the "
-        "table, a linker whose false cross match and false non-cross match rates (FCMR, FNCMR) meet at 50% is tossing "
-        "a coin. The control shows that the test can find a leak.",
+        f"The best link, by {best[worst].lower()}, gives a D-sys of {linked:.2f}, where two unrelated samples give "
+        f"{by_chance:.2f}. {without} it would reach {d_sys[control][best[control]][0]:.2f}.",
+        "D-sys (Gomez-Barrero et al.) is 0 when one person's two templates look just like strangers', and 1 when they "
+        "can always be told apart. A finite sample never gives 0, so compare each bar with the grey one beside it. "
+        "The control shows that the test can find a leak. It tries only these links, and another may do better.",
         f"{pairing.description} {setup.pairs:,} pairs in each sample.",
         [
             *(_bars(case, links) for case, links in d_sys.items()),

@@ -2,21 +2,20 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reguise.arrays import Array, Frame, unit
+from reguise.arrays import Array, unit
 from reguise.engines.base import Engine
 from reguise.engines.catalogue import Modality
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.lab.data.extraction import Acquired, Memory, ProbeFile, Subject, extract
 from reguise.lab.data.vectors import Vectors, read_vectors
 from reguise.lab.folders import name_of, people_in
-from reguise.lab.output.pictures import picture_of
 from reguise.lab.progress import Progress, silent
 from reguise.lab.schemes.variants import Projecting, scheme_for_vectors, scheme_of
 from reguise.plurals import counted
@@ -57,14 +56,6 @@ class Dataset:
     enroll: int
     left_out: int = 0
     """People with too few files."""
-    engine: Engine[Any] | None = None
-    """None for a user's vectors, and for features that are no longer the engine's."""
-    draw: Callable[[Array], Frame] = picture_of
-
-    @property
-    def threshold(self) -> float | None:
-        """The shipped one. The papers' engines turn most people away at theirs, so experiments fit one instead."""
-        return self.engine.rule.level(with_pin=False) if self.engine and not self.engine.listing.teaching else None
 
     def complete(self) -> list[Subject]:
         """Those with an enrolment and a probe."""
@@ -73,10 +64,10 @@ class Dataset:
             raise too_few(self.subjects)
         return chosen
 
-    def mapped(self, change: Callable[[Array], Array], n: int, draw: Callable[[Array], Frame]) -> "Dataset":
+    def mapped(self, change: Callable[[list[Array]], Iterable[Array]], n: int) -> "Dataset":
         """The same people, with features that `change` has made into vectors of `n` numbers."""
         subjects = [subject.mapped(change) for subject in self.subjects]
-        return replace(self, scheme=scheme_for_vectors(n), subjects=subjects, engine=None, draw=draw)
+        return replace(self, scheme=scheme_for_vectors(n), subjects=subjects)
 
 
 def from_files(
@@ -102,7 +93,7 @@ def from_files(
     if enroll and failed.enrolments:
         facts += f", {counted(failed.enrolments, 'enrolment')} not acquired"
     description = f"{engine.name} (version {engine.version}) on {data}: {facts}."
-    return Dataset(engine.name, scheme_of(engine), subjects, description, enroll, len(everyone) - enough, engine)
+    return Dataset(engine.name, scheme_of(engine), subjects, description, enroll, len(everyone) - enough)
 
 
 def from_vectors(source: Path | Vectors, enroll: int | None, most: int | None = None, seed: int = 0) -> Dataset:

@@ -1,7 +1,7 @@
 """From people's files to their features: the slow half of every experiment, kept apart so that it is done once."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -51,11 +51,13 @@ class Subject:
         """The features of the probes that were acquired."""
         return [probe.features for probe in self.probes if probe.features is not None]
 
-    def mapped(self, change: Callable[[Array], Array]) -> "Subject":
-        """The same person with other features, such as their principal components."""
+    def mapped(self, change: Callable[[list[Array]], Iterable[Array]]) -> "Subject":
+        """The same person with other features, such as their principal components. `change` gets all at once."""
+        acquired = [*self.usable, *enrolments_of([self])]
+        made = iter(change(acquired) if acquired else ())
 
         def changed(features: Array | None) -> Array | None:
-            return None if features is None else change(features)
+            return None if features is None else next(made)
 
         probes = tuple(replace(probe, features=changed(probe.features)) for probe in self.probes)
         enrolment = replace(self.enrolment, features=changed(self.enrolment.features))

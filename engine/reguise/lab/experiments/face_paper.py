@@ -14,8 +14,9 @@ from reguise.lab.output.results import Axis, Cell, Chart, Result, Scale, Series,
 from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, in_parallel, stage
 from reguise.lab.schemes.own import OwnScheme
-from reguise.lab.schemes.pairing import as_vectors, eigenfaces_of, halves
+from reguise.lab.schemes.pairing import as_vectors, halves, method_of, training_rows
 from reguise.lab.schemes.paper import METHODS, PCARP, RP, Measure, Method, colour_of
+from reguise.lab.schemes.training import LONGEST_EMBEDDING, Eigenfaces, principal_components
 from reguise.lab.schemes.variants import PAPER_M
 from reguise.lab.seeds import generator_of, seeded_key
 
@@ -24,65 +25,72 @@ SHARED, OWN = "stolen-key", "own-key"
 
 Contender = Method | OwnScheme
 Compare = Callable[[Array, Array], Array]
+Protected = tuple[Array, Array]
+"""The same pictures as templates and as probes."""
 
 
 class SplitFaces:
-    """Half of the people train the principal components, and the other half are tested."""
+    """Half of the people train the schemes, and the other half are tested."""
 
     def __init__(self, dataset: Dataset, setup: Setup, components: int) -> None:
         training, testing = halves(as_vectors(dataset), setup.seed)
         self.raw = np.concatenate([features for each in testing.subjects for features in each.usable])
         self.raw_name = "Raw pixels" if self.raw.shape[1] == pixels.LENGTH else "Raw features"
-        self.components = eigenfaces_of(training, components).components(self.raw)
+        self._training = training_rows(training)
+        self.components = Eigenfaces.of(self._training[0], components)(self.raw)
         self.contenders: list[Contender] = [*METHODS.values()]
-        self.contenders += [] if setup.scheme == PAPERS_FOUR else [OwnScheme.of(setup.scheme)]
+        self.contenders += [] if setup.scheme == PAPERS_FOUR else filter(None, [method_of(setup.scheme)])
         self.description = testing.description
         self._seed, self._counts = setup.seed, [len(each.usable) for each in testing.subjects]
         person = np.repeat(np.arange(len(self._counts)), self._counts)
         self._same = np.triu(person[:, None] == person, 1)
         self._different = np.triu(person[:, None] != person, 1)
         self._coordinates: dict[tuple[Method, int], list[Array]] = {}
+        self._inputs: dict[tuple[Contender, int], Array] = {}
 
-    def fit(self, method: Contender, m: int) -> int:
+    def capped(self, method: Contender, m: int) -> int:
         """`m`, or less if there are not that many features, or not 2M principal components."""
-        return min(m, self.components.shape[1] // 2 if _on_components(method) else self.raw.shape[1])
+        return min(m, self.components.shape[1] // 2 if self._reduces(method) else self.raw.shape[1]) or 1
+
+    def _reduces(self, method: Contender) -> bool:
+        return method.fit is principal_components and self.raw.shape[1] > LONGEST_EMBEDDING
 
     def inputs(self, method: Contender, m: int) -> Array:
-        inputs: Array = self.components[:, : 2 * m] if _on_components(method) else self.raw
-        return inputs
+        if self._reduces(method):
+            return self.components[:, : 2 * m]  # One PCA serves every M.
+        if (method, m) not in self._inputs:
+            self._inputs[method, m] = method.fit(*self._training, m)(self.raw) if method.fit else self.raw
+        return self._inputs[method, m]
 
-    def scores(self, compare: Compare, templates: Array) -> tuple[Array, Array]:
+    def scores(self, compare: Compare, templates: Array, probes: Array | None = None) -> tuple[Array, Array]:
         """Genuine and impostor."""
-        scores = compare(templates, templates)
+        scores = compare(templates, templates if probes is None else probes)
         return scores[self._same], scores[self._different]
 
-    def under_one_key(self, method: Contender, sizes: Sequence[int], key: int) -> Iterator[tuple[Array, Compare]]:
-        """Everyone's templates at each M. RP's smaller matrices are parts of its largest, to draw only one."""
+    def under_one_key(self, method: Contender, sizes: Sequence[int], key: int) -> Iterator[tuple[Protected, Compare]]:
+        """Everyone's pictures at each M. RP's smaller matrices are parts of its largest, to draw only one."""
         widest = None
         for m in sizes:
             inputs, random = self.inputs(method, m), generator_of(seeded_key(self._seed, key))
             if method is RP:
                 widest = RP(inputs.shape[1], sizes[-1], random).protect(inputs) if widest is None else widest
-                yield widest[:, :m], RP.measure.similarity
+                yield (widest[:, :m], widest[:, :m]), RP.measure.similarity
             else:
                 protection = method(inputs.shape[1], m, random)
-                yield protection.protect(inputs), protection.compare
+                yield (protection.protect(inputs), protection.probe(inputs)), protection.compare
 
-    def under_own_keys(self, method: Contender, m: int, *labels: int | str) -> list[Array]:
-        """Each person's templates, under a key that nobody else has."""
+    def under_own_keys(self, method: Contender, m: int, *labels: int | str) -> list[Protected]:
+        """Each person's pictures, under a key that nobody else has."""
         inputs = self.inputs(method, m)
         n, people = inputs.shape[1], np.split(inputs, np.cumsum(self._counts)[:-1])
         keys = [generator_of(seeded_key(self._seed, *labels, person)) for person in range(len(people))]
         if isinstance(method, OwnScheme):
-            return [method(n, m, random).protect(rows) for rows, random in zip(people, keys, strict=True)]
+            keyed = zip((method(n, m, random) for random in keys), people, strict=True)
+            return [(protection.protect(rows), protection.probe(rows)) for protection, rows in keyed]
         if (method, n) not in self._coordinates:
             self._coordinates[method, n] = [method.own_coordinates(rows) for rows in people]
         pairs = zip(self._coordinates[method, n], keys, strict=True)
-        return [method.protect_privately(rows, n, m, random) for rows, random in pairs]
-
-
-def _on_components(method: Contender) -> bool:
-    return isinstance(method, Method) and method.on_components
+        return [(each, each) for each in (method.protect_privately(rows, n, m, random) for rows, random in pairs)]
 
 
 def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
@@ -91,12 +99,13 @@ def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
 
     def run(job: tuple[Contender, int]) -> list[tuple[str, str, int, float]]:
         method, key = job
-        sizes, found = sorted({faces.fit(method, m) for m in SIZES}), []
-        for m, (templates, compare) in zip(sizes, faces.under_one_key(method, sizes, key), strict=True):
-            scores, own = faces.scores(compare, templates), np.vstack(faces.under_own_keys(method, m, key))
+        sizes, found = sorted({faces.capped(method, m) for m in SIZES}), []
+        for m, (protected, compare) in zip(sizes, faces.under_one_key(method, sizes, key), strict=True):
+            scores = faces.scores(compare, *protected)
+            own = map(np.vstack, zip(*faces.under_own_keys(method, m, key), strict=True))
             found.append((method.name, SHARED, m, equal_error_rate(*scores)))
-            found.append((method.name, OWN, m, equal_error_rate(*faces.scores(compare, own))))
-            if key == 0 and m == faces.fit(method, PAPER_M):
+            found.append((method.name, OWN, m, equal_error_rate(*faces.scores(compare, *own))))
+            if key == 0 and m == faces.capped(method, PAPER_M):
                 roc[method.name] = _roc(f"{method.name}, M = {m}", scores, colour_of(method.name))
         return found
 
@@ -126,7 +135,7 @@ def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
         return Chart(title, x, Axis("Genuine acceptance rate", percent=True, limits=(0, 1.01)), series)
 
     def at_paper_m(method: Contender) -> str:
-        m = faces.fit(method, PAPER_M)
+        m = faces.capped(method, PAPER_M)
         return f"{method.name} {percent(float(np.mean(rates[method.name, SHARED][m])))} at M = {m}"
 
     rows: list[tuple[Cell, ...]] = [(faces.raw_name, "unprotected", faces.raw.shape[1], Share(raw), None)]
@@ -171,11 +180,11 @@ def changeability(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
 
     def run(job: tuple[int, Contender]) -> Array:
         key, method = job
-        m = faces.fit(method, setup.m)
-        templates, compare = next(faces.under_one_key(method, [m], key))
-        system = -np.concatenate(faces.scores(compare, templates))
+        m = faces.capped(method, setup.m)
+        protected, compare = next(faces.under_one_key(method, [m], key))
+        system = -np.concatenate(faces.scores(compare, *protected))
         old, new = (faces.under_own_keys(method, m, key, age) for age in ("old", "new"))
-        gaps = np.concatenate([-compare(*both).ravel() for both in zip(old, new, strict=True)])
+        gaps = np.concatenate([-compare(was[0], now[1]).ravel() for was, now in zip(old, new, strict=True)])
         return share_at_or_above(gaps, np.nextafter(system.min() + thresholds * np.ptp(system), np.inf))
 
     jobs = [(key, method) for key in range(setup.keys) for method in variants.values()]
@@ -189,14 +198,14 @@ def changeability(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
 
     charts = [
         chart(
-            f"{method.name}, M = {faces.fit(method, setup.m)} (figure 10)",
+            f"{method.name}, M = {faces.capped(method, setup.m)} (figure 10)",
             ("With translation", mean[f"{method.name}, translated"], 0),
             ("Without", mean[method.name], 1),
         )
         for method in (RP, PCARP)
     ]
     others = [
-        (f"{method.name}, M = {faces.fit(method, setup.m)}", mean[method.name], colour_of(method.name))
+        (f"{method.name}, M = {faces.capped(method, setup.m)}", mean[method.name], colour_of(method.name))
         for method in faces.contenders
         if method not in (RP, PCARP)
     ]

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import bdtr, gammainc, gammaincc, gammaincinv
+from scipy.special import bdtr, betainc, gammainc, gammaincc, gammaincinv
 
 from reguise.arrays import Array
 
@@ -94,3 +94,9 @@ def biohash_false_accept(m: ArrayLike, differing: ArrayLike) -> Array:
 def leaks_to_recover(n: int, m: int) -> int:
     """The templates, each with its own matrix, that give N equations."""
     return math.ceil(n / m)
+
+
+def direction_within(m: int, cosine: float) -> float:
+    """The chance that a random direction in M dimensions has at least this cosine with a given one."""
+    cap = betainc((m - 1) / 2, 0.5, 1 - min(1, cosine**2)) / 2
+    return float(cap if cosine >= 0 else 1 - cap)

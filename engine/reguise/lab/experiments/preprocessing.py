@@ -2,14 +2,11 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
-from reguise.engines.catalogue import load_engine
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.face import pixels
-from reguise.face.engines.base import FaceEngine
 from reguise.lab.choices import Setup, is_vectors
 from reguise.lab.folders import name_of, people_in
 from reguise.lab.output import pictures
@@ -23,16 +20,17 @@ SHOWN, TRIED = 2, 20
 
 
 def preprocessing(setup: Setup, progress: Progress) -> Result:
-    if is_vectors(setup.data):
+    folder = setup.data
+    if is_vectors(folder) or not isinstance(folder, Path | None):
         raise UsageError(NEEDS_PICTURES)
-    engine, folder = cast(FaceEngine, load_engine(setup.engine)), cast(Path | None, setup.data)
+    engine = pictures.pixels_engine()
     people = people_in(folder, engine.modality)
     order = np.random.default_rng(setup.seed).permutation(len(people))[:TRIED]
     steps: dict[str, list[Picture]] = {}
     for person in tracked([people[place] for place in order], progress):
         with suppress(NotAcquired):
             if len(steps) < SHOWN:
-                steps[person.name] = pictures.preprocessing(engine, engine.read(person.files[0])[0])
+                steps[person.name] = pictures.preprocessing(engine.read(person.files[0])[0])
     if not steps:
         raise NotAcquired(NO_FACES(people=len(order)))
     levels = {name: [step.pixels[pixels.MASK][:, 0] for step in row[-2:]] for name, row in steps.items()}

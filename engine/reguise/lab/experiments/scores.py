@@ -1,12 +1,13 @@
 """Any features under any scheme: the scores in the three scenarios, DET curves, and who resembles whom."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from reguise.arrays import Array
 from reguise.lab.accuracy.metrics import at_false_match, det_curve, equal_error_rate
-from reguise.lab.accuracy.trials import MAX_TRIALS, Scenario, Trials, run_trials, score_matrix
+from reguise.lab.accuracy.trials import MAX_TRIALS, Scenario, Trials, first_attempts, run_trials
 from reguise.lab.choices import PAPERS_FOUR, SHIPPED, CurveChoice, Setup
 from reguise.lab.data.datasets import Dataset
 from reguise.lab.output.results import (
@@ -22,9 +23,9 @@ from reguise.lab.output.results import (
     bins_for,
     histogram,
 )
-from reguise.lab.output.wording import figure, percent
+from reguise.lab.output.wording import EER_METHOD, percent
 from reguise.lab.progress import Progress, silent, staged
-from reguise.lab.schemes.pairing import Pairing, halves, pair, trains
+from reguise.lab.schemes.pairing import Pairing, halves, method_of, pair, trains, usual_trained_m
 from reguise.lab.schemes.paper import METHODS
 from reguise.lab.schemes.variants import Keyable
 from reguise.lab.seeds import run_seeds
@@ -80,7 +81,7 @@ def distributions(title: str, genuine: Array, impostor: Array, threshold: float 
     """Impostors who lie so far off that the genuine scores would fill one bin are named and not drawn."""
     apart = genuine.min() - impostor.max() > 4 * np.ptp(genuine) > 0
     edges = bins_for(genuine, edge=threshold) if apart else bins_for(genuine, impostor, edge=threshold)
-    label = f"Impostor: off the scale, all below {figure(impostor.max())}" if apart else "Impostor"
+    label = "Impostor: off the scale" if apart else "Impostor"
     series = [histogram(label, impostor, edges, 1), histogram("Genuine", genuine, edges, 0)]
     return Chart(title, Axis("Score"), Axis("Density"), series, None if threshold is None else (threshold, "Threshold"))
 
@@ -117,11 +118,14 @@ def _rate_names(setup: Setup) -> list[str]:
     return ["EER", *(f"FNMR at FMR {100 * fmr:g}%" for fmr in _fixed_rates(setup))]
 
 
-def _threshold(pairing: Pairing, stolen: Scores, setup: Setup) -> tuple[float, str]:
-    if pairing.threshold is not None and pairing.dataset.threshold is not None:
-        return pairing.threshold, f"the shipped threshold of {pairing.threshold:g}, before a station's allowances"
-    threshold = at_false_match(*stolen, setup.fmr)[0]
-    return threshold, f"a threshold of {threshold:.4g}, fitted to these scores for an FMR of {percent(setup.fmr)}"
+def fitted_threshold(scheme: Keyable, dataset: Dataset, setup: Setup) -> float:
+    """For the chosen FMR with a stolen key. Experiments compare schemes at this; `evaluate` decides as a station."""
+    runs = repeated(scheme, Scenario.STOLEN_KEY, replace(setup, keys=1), dataset)
+    return at_false_match(*acquired(runs, Scenario.STOLEN_KEY), setup.fmr)[0]
+
+
+def _basis(threshold: float, setup: Setup) -> str:
+    return f"a threshold of {threshold:.4g}, fitted to these scores for an FMR of {percent(setup.fmr)}"
 
 
 def _off_the_plot(both: Scores) -> bool:
@@ -144,24 +148,24 @@ def scores(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     }
     eer = {scenario: equal_error_rate(*both) for scenario, both in found.items()}
     genuine, impostor = stolen = found[Scenario.STOLEN_KEY]
-    threshold, basis = _threshold(pairing, stolen, setup)
+    threshold = at_false_match(*stolen, setup.fmr)[0]
     thresholds = dict.fromkeys(Scenario, threshold)
-    thresholds[Scenario.UNPROTECTED] = _threshold(pairing, found[Scenario.UNPROTECTED], setup)[0]
+    thresholds[Scenario.UNPROTECTED] = at_false_match(*found[Scenario.UNPROTECTED], setup.fmr)[0]
     humps = [distributions(NAMES[scenario], *both, thresholds[scenario]) for scenario, both in found.items()]
     lines = [(NAMES[scenario], both, *LOOKS[scenario]) for scenario, both in found.items()]
     det = det_chart("DET curves", [*lines, *(_coarser(dataset, pairing.m, setup) if _off_the_plot(stolen) else ())])
-    wrapped = " Under Reguise's scheme, the offset in its wrap throws a wrong key's score far off the scale."
+    own_key = [] if setup.scheme == SHIPPED else [humps[1]]  # The wrap throws those scores off any scale.
     return Result(
         f"The equal error rate is {percent(eer[Scenario.STOLEN_KEY])} with a stolen key, "
         f"{percent(eer[Scenario.UNPROTECTED])} unprotected and {percent(eer[Scenario.OWN_KEY])} with the impostor's "
-        f"own key. At {basis}, with a stolen key, {percent((impostor >= threshold).mean())} of impostors match and "
+        f"own key. At {_basis(threshold, setup)}, "
         f"{percent((genuine < threshold).mean())} of genuine attempts do not.",
         "Errors come from where the two humps overlap. A station looks up the key of whoever is claimed, so the "
         "stolen key is the case that counts. What it loses to the unprotected case is the accuracy degradation."
-        f"{wrapped if setup.scheme == SHIPPED else ''} On the DET plot, nearer the lower left corner is better. A rate "
-        "is blank where there are too few impostors to fix it. Files that were not acquired are left out.",
+        f" On the DET plot, nearer the lower left corner is better. {EER_METHOD} A rate is blank where there are too "
+        "few impostors to fix it. Files that were not acquired are left out.",
         f"{pairing.description} {impostor.size // setup.keys:,} impostor trials under each stolen key.",
-        [humps[0], det, humps[2], humps[1]],
+        [humps[0], det, humps[2], *own_key],
         ("Scenario", "Threshold", "FMR", "FNMR", *_rate_names(setup)),
         [
             (
@@ -183,7 +187,7 @@ def compare(setup: Setup, datasets: Sequence[Dataset], progress: Progress) -> Re
         for curve, dataset in chosen
         for scheme in (METHODS if curve.scheme == PAPERS_FOUR else [curve.scheme])
     ]
-    # Where any curve gives up half of the people to train PCA, all are tested on the other half.
+    # Like with like: where any scheme trains on half of the people, all are tested on the other half, at one M.
     halved = any(trains(scheme, dataset) for dataset, scheme, _ in wanted)
     distinct = list({id(dataset): dataset for dataset in datasets}.values())
     tested = {id(dataset): halves(dataset, setup.seed)[1] if halved else dataset for dataset in distinct}
@@ -191,6 +195,8 @@ def compare(setup: Setup, datasets: Sequence[Dataset], progress: Progress) -> Re
     lines, rows = [], []
     baselines = {key: acquired(repeated(each.scheme, plain, setup, each), plain) for key, each in tested.items()}
     for place, ((dataset, scheme, m), part) in enumerate(staged(wanted, progress)):
+        if halved and not m and not (isinstance(dataset.scheme, PRP) and method_of(scheme) is None):
+            m = usual_trained_m(dataset, setup.seed)
         pairing = pair(dataset if trains(scheme, dataset) else tested[id(dataset)], scheme, m, setup.seed)
         both = _with_a_stolen_key(pairing, setup, part)
         label = f"{pairing.title}, M = {pairing.m}"
@@ -205,7 +211,7 @@ def compare(setup: Setup, datasets: Sequence[Dataset], progress: Progress) -> Re
         f"{percent(setup.fmr)} its FNMR is {percent(at_false_match(*best[1], setup.fmr)[1])}.",
         "Every impostor holds the victim's key. Nearer the lower left corner is better. The accuracy degradation is "
         "the equal error rate less that of the same features unprotected; it is negative where PCA helps more than "
-        "the projection hurts. A rate is blank where there are too few impostors to fix it.",
+        f"the projection hurts. {EER_METHOD}",
         " ".join(each.description for each in tested.values()),
         [det_chart("DET curves with a stolen key", [*lines, *baseline])],
         ("Features", "Scheme", "M", *_rate_names(setup), "Accuracy degradation"),
@@ -225,11 +231,12 @@ def _names(datasets: Sequence[Dataset]) -> dict[int, str]:
 def matrix(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     pairing = pair(dataset, setup.scheme, setup.m, setup.seed)
     people, scenario = pairing.dataset.complete(), Scenario.STOLEN_KEY
-    threshold, basis = _threshold(pairing, _with_a_stolen_key(pairing, setup, progress), setup)
-    names, found = [person.name for person in people], score_matrix(pairing.scheme, people, scenario, setup.seed)
-    plot = ScoreMatrix("Each person's attempt against everyone's template", names, found, threshold)
+    threshold = at_false_match(*_with_a_stolen_key(pairing, setup, progress), setup.fmr)[0]
+    trials = first_attempts(pairing.scheme, people, scenario, setup.seed)
+    names, found = [person.name for person in people], trials.square(trials.scores[scenario])
+    plot = ScoreMatrix("Each person's attempt against everyone's template", names, found, found >= threshold, threshold)
     return Result(
-        f"{plot.summary} That is at {basis}.",
+        f"{plot.summary} That is at {_basis(threshold, setup)}.",
         "Each row is one person's first attempt, made with the key of the person claimed. The diagonal is genuine. A "
         "framed cell is a match, so one off the diagonal is a false match, and a diagonal cell without a frame is a "
         "false non-match.",

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from reguise.arrays import Array
-from reguise.lab.accuracy.metrics import at_false_match, equal_error_rate, errors_nearest_equal
+from reguise.lab.accuracy.metrics import equal_error_rate, errors_nearest_equal
 from reguise.lab.accuracy.trials import Scenario
-from reguise.lab.choices import SHIPPED, Setup
+from reguise.lab.choices import Setup
 from reguise.lab.data.datasets import Dataset
 from reguise.lab.data.extraction import enrolments_of
-from reguise.lab.experiments.scores import acquired, distributions, repeated
+from reguise.lab.experiments.scores import acquired, distributions, fitted_threshold, repeated
 from reguise.lab.output.results import (
     Axis,
     Cell,
@@ -39,7 +39,7 @@ P = 30
 SIZES, EM_SIZES = (5, 10, 15, 20, 25, 27, 29, 30), (5, 10, 20, 27)
 """The paper's values of m, for its p = 30."""
 LARGEST_M = 400
-STOLEN, OWN, WRAPPED = "Stolen token", "Own token", "Own token, with d and the wrap"
+STOLEN, OWN = "Stolen token", "Own token"
 M_AXIS, EER_AXIS = Axis("m, dimensions after projection"), Axis("Equal error rate", percent=True, limits=(0, None))
 HEADER = ("Case", "m", "FAR", "FRR", "EER", "Genuine mean", "Impostor mean", "Genuine variance", "Impostor variance")
 
@@ -101,10 +101,9 @@ def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
         cases |= {(OWN, m): (replace(scheme, m=m), Scenario.OWN_KEY) for m in sizes}
     else:
         cases |= {(OWN, m): (Unwrapped(replace(scheme, m=m)), Scenario.OWN_KEY) for m in sizes}
-        cases |= {(WRAPPED, m): (replace(scheme, m=m), Scenario.OWN_KEY) for m in (sizes[0], shown)}
     found = _measure(cases, setup, dataset, progress)
     base, stolen = found[baseline, width], found[STOLEN, shown]
-    lines = [_line(found, name, hue) for name, hue in ((STOLEN, 0), (OWN, 3), (WRAPPED, 2)) if (name, shown) in found]
+    lines = [_line(found, STOLEN, 0), _line(found, OWN, 3)]
     along = ", ".join(f"{found[STOLEN, m].eer} at m = {m}" for m in sorted({sizes[0], shown, sizes[-1]}))
     return Result(
         f"{baseline} has an equal error rate of {base.eer}. With a stolen token it is {along}. With the impostor's own "
@@ -160,51 +159,47 @@ def training(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
 def independence(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     pairing = pair(dataset, setup.scheme, 0, setup.seed)
     enrolled = enrolments_of(pairing.dataset.complete())
-    schemes: dict[str, Keyable] = {pairing.title: pairing.scheme}
-    if setup.scheme == SHIPPED and isinstance(pairing.scheme, TranslatedRP | PRP):
-        schemes = {"As in the paper": Unwrapped(pairing.scheme), "With d and the wrap": pairing.scheme}
-    if (threshold := pairing.threshold) is None:
-        stolen = repeated(pairing.scheme, Scenario.STOLEN_KEY, replace(setup, keys=1), pairing.dataset)
-        threshold = at_false_match(*acquired(stolen, Scenario.STOLEN_KEY), setup.fmr)[0]
+    scheme = Unwrapped(pairing.scheme) if isinstance(pairing.scheme, TranslatedRP | PRP) else pairing.scheme
+    threshold = fitted_threshold(scheme, pairing.dataset, setup)
 
-    def run(job: tuple[Keyable, int]) -> list[Array]:
+    def run(key: int) -> list[Array]:
         """The very speech that was enrolled, under a new key: against its own old template, and a stranger's."""
-        scheme, key = job
         old = [scheme.under(seeded_key(setup.seed, key, who)).protect(each) for who, each in enumerate(enrolled)]
         new = (scheme.under(seeded_key(setup.seed, key, who, "new")) for who in range(len(enrolled)))
         return [matcher.scores([old[who], old[who - 1]], [enrolled[who]])[:, 0] for who, matcher in enumerate(new)]
 
-    runs = in_parallel(run, [(scheme, key) for scheme in schemes.values() for key in range(setup.keys)], progress)
-    results = dict(zip(schemes, np.reshape(runs, (len(schemes), -1, 2)).transpose(0, 2, 1), strict=True))
-    same, others = next(iter(results.values()))
+    same, others = np.reshape(in_parallel(run, range(setup.keys), progress), (-1, 2)).T
     return Result(
         "Under a new key, the very features that were enrolled match their old template "
         f"{percent(np.mean(same >= threshold))} of the time. Their mean score differs from a stranger's by "
         f"{abs(same.mean() - others.mean()) / _spread(others):.2f} standard deviations, and their distance from a "
         f"normal distribution is {_from_normal(same):.2f}.",
         "If a new key makes a new template, a person's own speech does no better against the old template than a "
-        "stranger's does, so the two humps coincide. This is the diversity of templates. The paper also asks that the "
-        "humps be close to normal. The distance from normal is the largest gap between the two cumulative "
-        "distributions, from 0 to 1. Scores in the billions come from the offset in Reguise's wrap.",
+        "stranger's does, so the two humps coincide. This is the diversity of templates, without Reguise's wrap. The "
+        "paper also asks that the humps be close to normal. The distance from normal is the largest gap between the "
+        "two cumulative distributions, from 0 to 1.",
         f"{pairing.description} {len(same):,} scores in each hump.",
-        [_humps(f"{name} (figure 4)" if not at else name, *both) for at, (name, both) in enumerate(results.items())],
+        [_humps(same, others)],
         ("Scheme", "Speaker", "Mean", "Standard deviation", "Distance from normal", "Accepted"),
         [
-            (name, who, float(each.mean()), float(each.std()), _from_normal(each), Share(np.mean(each >= threshold)))
-            for name, both in results.items()
-            for who, each in zip(("The same speech", "A stranger"), both, strict=True)
+            (
+                pairing.title,
+                who,
+                *map(float, (each.mean(), each.std())),
+                _from_normal(each),
+                Share(np.mean(each >= threshold)),
+            )
+            for who, each in (("The same speech", same), ("A stranger", others))
         ],
     )
 
 
-def _humps(title: str, same: Array, others: Array) -> Chart:
-    units, label = (1e9, "Score, in billions") if abs(same.mean()) > 1e6 else (1, "Score")
-    same, others = same / units, others / units
+def _humps(same: Array, others: Array) -> Chart:
     edges = bins_for(same, others)
     fine = np.linspace(edges[0], edges[-1], 200)
-    normal = normal_density(fine, same.mean(), _spread(same))
-    series = [histogram("A stranger", others, edges, 1), histogram("The same speech", same, edges, 0)]
-    return Chart(title, Axis(label), Axis("Density"), [*series, Series("Normal fit", fine, normal, Style.REFERENCE)])
+    normal = Series("Normal fit", fine, normal_density(fine, same.mean(), _spread(same)), Style.REFERENCE)
+    series = [histogram("A stranger", others, edges, 1), histogram("The same speech", same, edges, 0), normal]
+    return Chart("Under a new key (figure 4)", Axis("Score"), Axis("Density"), series)
 
 
 def _spread(scores: Array) -> float:

@@ -66,9 +66,10 @@ class Box:
 
 
 def draw(box: Box, figure: Plot, palette: Palette) -> None:
-    size = min(10, 1.25 * box.width / (len(figure.title) + 4))
-    box.write(8, 8, figure.title, fontsize=size, fontweight="bold")
-    below = box.inner(0, TITLE_HEIGHT, box.width, box.height - TITLE_HEIGHT)
+    if figure.title:
+        box.write(8, 8, figure.title, fontsize=min(10, 1.25 * box.width / (len(figure.title) + 4)), fontweight="bold")
+    top = TITLE_HEIGHT if figure.title else 4
+    below = box.inner(0, top, box.width, box.height - top)
     if isinstance(figure, PictureGrid):
         _draw_pictures(below, figure)
     elif isinstance(figure, ScoreMatrix):
@@ -107,14 +108,14 @@ def _draw_matrix(box: Box, matrix: ScoreMatrix, palette: Palette) -> None:
     high = min(box.width - left - 12, box.height - AXIS_HEIGHT)
     wide = min(box.width - left - 12, 1.8 * high)
     axes = box.canvas.add_axes(box.inner(left + (box.width - left - wide) / 2 - 6, 0, wide, high).shares)
-    # The scale follows the genuine scores, so that a wrong key's billions do not flatten it.
+    # The scale follows the genuine scores, so that a wrong key's far lower ones do not flatten it.
     top = max(scores.max(), matrix.threshold)
     low = max(scores.min(), top - 4 * (top - min(matrix.threshold, scores.diagonal().min())))
     shades = LinearSegmentedColormap.from_list("scores", [palette.paper, palette.colours[0]])
     axes.imshow(scores, shades, vmin=low, vmax=top + (top - low) / 2, aspect="auto", interpolation="nearest")
     cell = wide / count
     for (row, column), score in np.ndenumerate(scores):
-        if score >= matrix.threshold:
+        if matrix.matches[row, column]:
             frame = palette.colours[2 if row == column else 5]
             axes.add_patch(Rectangle((column - 0.46, row - 0.46), 0.92, 0.92, fill=False, edgecolor=frame, linewidth=2))
         if cell >= 30 and count <= 20:
@@ -123,7 +124,7 @@ def _draw_matrix(box: Box, matrix: ScoreMatrix, palette: Palette) -> None:
     size = min(9, 0.62 * high / count)
     axes.set_xticks(range(count), [str(at + 1) for at in range(count)], fontsize=size)
     axes.set_yticks(range(count), names, fontsize=size)
-    axes.set(xlabel=f"Template. Framed: a match, at {matrix.threshold:.3g} or above", ylabel="Attempt")
+    axes.set(xlabel=f"Template. Framed: a match. Usual threshold: {matrix.threshold:.3g}", ylabel="Attempt")
     axes.grid(False)
 
 
@@ -180,7 +181,7 @@ def _draw_series(axes: Axes, series: Series, offset: float, count: int, palette:
     if series.spread is not None and (spread := np.asarray(series.spread, float)).any():
         axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.15, linewidth=0)
     looks: dict[Style, dict[str, Any]] = {
-        Style.MEASURED: {"marker": marker, "markersize": 4, "linewidth": 1.6, "clip_on": False},
+        Style.MEASURED: {"marker": marker, "markersize": 4, "linewidth": 1.6},
         Style.CURVE: {"linewidth": 1.8, "linestyle": "-." if dashed else "-"},
         Style.REFERENCE: {"linewidth": 1.4, "linestyle": "--"},
         Style.POINTS: {"marker": marker, "markersize": 5.5, "fillstyle": "none", "linestyle": "", "zorder": 3},

@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from reguise.arrays import Array, Frame, Sound
+from reguise.engines.catalogue import Modality, load_engine
 from reguise.face import pixels
 from reguise.face.engines.base import FaceEngine
 from reguise.face.geometry import grey, similarity, warp
+from reguise.lab.catalogue import papers_engine
 from reguise.lab.output.results import Picture
 from reguise.voice import spectrum
 
@@ -39,9 +41,15 @@ def tiles(values: Array) -> Frame:
     return picture
 
 
-def preprocessing(engine: FaceEngine, frame: Frame) -> list[Picture]:
+def pixels_engine() -> FaceEngine:
+    engine = load_engine(papers_engine(Modality.FACE))
+    assert isinstance(engine, FaceEngine)
+    return engine
+
+
+def preprocessing(frame: Frame) -> list[Picture]:
     """The face paper's figure 5. Raises `NotAcquired` if there is no face."""
-    face = engine.sight(frame).face
+    face = pixels_engine().sight(frame).face
     aligned = grey(warp(frame, similarity(face.landmarks[:2], pixels.EYES), (pixels.WIDTH, pixels.HEIGHT)))
     steps = {
         "Aligned": aligned,

@@ -4,7 +4,7 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +17,9 @@ from reguise.lab.output.drawing import CAPTION_HEIGHT, PIXELS_AN_INCH, TITLE_HEI
 from reguise.lab.output.results import Chart, Plot, ScoreMatrix
 
 CHART_WIDTH, NARROWEST_CHART, SHORTEST_CHART, TALLEST_PICTURE = 480, 400, 290, 150
+A4, MARGIN = (794, 1123), 48
+SQUEEZE = 0.8
+"""The share of their height to which figures shrink to fit on a page."""
 LIGHT = Palette(
     paper="#ffffff",
     ink="#1c2128",
@@ -89,26 +92,70 @@ def lay_out(
         top += high
 
 
-def render_marked(figures: Sequence[Plot], title: str, mark: str, kind: str) -> bytes:
-    """One figure, or several under a title, with `mark` below them and in the file's own description."""
+def render_marked(
+    figures: Sequence[Plot],
+    title: str,
+    mark: str,
+    kind: str,
+    inches: tuple[float, float] | None = None,
+    bare: bool = False,
+) -> bytes:
+    """One figure, or several under a title. `mark` goes in the file's description and, unless `bare`, below them."""
     rows, alone = bands(figures, 3), len(figures) == 1
-    width = 640 if alone and isinstance(figures[0], Chart) else max(2, *(band.across for band in rows)) * CHART_WIDTH
-    heights = [height_of(band.figures[0], width // band.across) for band in rows]
-    lines, top = textwrap.wrap(mark, int(width / 5.4)), 0 if alone else TITLE_HEIGHT + 6
-    with _canvas(width, top + sum(heights) + 13 * len(lines) + 10, LIGHT) as box:
-        if not alone:
+    width = 640.0 if alone and isinstance(figures[0], Chart) else max(2, *(band.across for band in rows)) * CHART_WIDTH
+    width = inches[0] * PIXELS_AN_INCH if inches else width
+    lines, top = [] if bare else textwrap.wrap(mark, int(width / 5.4)), 0 if alone or bare else TITLE_HEIGHT + 6
+    margins = top + (13 * len(lines) + 10 if lines else 0)
+    height = inches[1] * PIXELS_AN_INCH if inches else margins + sum(_heights(rows, width))
+    with _canvas(width, height, LIGHT) as box:
+        if top:
             box.write(8, 8, title, fontsize=13, fontweight="bold")
-        for band, height in zip(rows, heights, strict=True):
-            each = width / band.across
-            for place, figure in enumerate(band.figures):
-                draw(box.inner(place * each, top, each, height), figure, LIGHT)
-            top += height
-        box.write(8, top + 4, "\n".join(lines), fontsize=7, color=LIGHT.grey)
-        return _encode(box.canvas, kind, 3 if alone else 1.5, " ".join(lines))
+        _draw_bands(box.inner(0, top, width, height - margins), rows)
+        box.write(8, top + height - margins + 4, "\n".join(lines), fontsize=7, color=LIGHT.grey)
+        return _encode(box.canvas, kind, 300 / PIXELS_AN_INCH if alone or inches else 1.5, mark)
+
+
+def render_pages(sheets: Iterable[tuple[str, Sequence[str], Sequence[Plot]]]) -> bytes:
+    """An A4 PDF. Each sheet is a heading, paragraphs and figures, and goes on a new page unless it fits on the last."""
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    width, height = A4[0] - 2 * MARGIN, A4[1] - 2 * MARGIN
+    with _canvas(*A4, LIGHT) as page, PdfPages(contents := io.BytesIO(), metadata={"CreationDate": None}) as pdf:
+        top = 0.0
+        for heading, paragraphs, figures in sheets:
+            rows, text = bands(figures, 2), "\n\n".join(textwrap.fill(each, 114) for each in paragraphs)
+            words = TITLE_HEIGHT + 15.6 * (text.count("\n") + 2)
+            drawn = sum(_heights(rows, width))
+            if top and top + words + SQUEEZE * drawn > height:
+                pdf.savefig(page.canvas, dpi=200)
+                page.canvas.clear()
+                top = 0
+            needed = min(height - top, words + drawn)
+            box = page.inner(MARGIN, MARGIN + top, width, needed)
+            box.write(8, 0, heading, fontsize=13, fontweight="bold")
+            box.write(8, TITLE_HEIGHT, text, fontsize=8.5, linespacing=1.35)
+            _draw_bands(box.inner(0, words, width, needed - words), rows)
+            top += needed + 8
+        pdf.savefig(page.canvas, dpi=200)
+    return contents.getvalue()
+
+
+def _heights(rows: Sequence[Band], width: float) -> list[int]:
+    return [height_of(band.figures[0], int(width) // band.across) for band in rows]
+
+
+def _draw_bands(box: Box, rows: Sequence[Band]) -> None:
+    """They share the box's height as they would their own."""
+    heights, top = _heights(rows, box.width), 0.0
+    for band, usual in zip(rows, heights, strict=True):
+        each, height = box.width / band.across, usual * box.height / sum(heights)
+        for place, figure in enumerate(band.figures):
+            draw(box.inner(place * each, top, each, height), figure, LIGHT)
+        top += height
 
 
 @contextmanager
-def _canvas(width: int, height: int, palette: Palette) -> Iterator[Box]:
+def _canvas(width: float, height: float, palette: Palette) -> Iterator[Box]:
     settings: dict[Any, Any] = {
         **dict.fromkeys(("figure.facecolor", "axes.facecolor"), palette.paper),
         **dict.fromkeys(("text.color", "axes.labelcolor"), palette.ink),

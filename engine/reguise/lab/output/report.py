@@ -1,54 +1,82 @@
-"""Every experiment on one HTML page that needs no other file."""
+"""The lab's main results, short enough to read in ten minutes: one HTML page that needs no other file, or a PDF."""
 
 import base64
 import csv
 import io
-import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field, replace
 from importlib import resources
 from pathlib import Path
 
-from reguise.engines.catalogue import ENGINES, Modality, default_engine
-from reguise.errors import NotAcquired, UsageError
+from reguise.engines.catalogue import Modality, default_engine
+from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.files import exporting
 from reguise.lab.bench import Bench
 from reguise.lab.catalogue import EXPERIMENTS, papers_engine
-from reguise.lab.choices import Experiment, SchemeChoice, Setup, is_vectors
+from reguise.lab.choices import SHIPPED, CurveChoice, Experiment, Reads, SchemeChoice, Setup, is_vectors
 from reguise.lab.data.vectors import read_vectors
 from reguise.lab.folders import list_people
-from reguise.lab.output.results import Chart, Result
-from reguise.lab.output.wording import shown
-from reguise.lab.output.worker import Worker
-from reguise.lab.progress import MOST_THREADS, Progress, on_threads, silent, staged
+from reguise.lab.output.results import Chart, Plot, Result
+from reguise.lab.output.wording import EER_METHOD
+from reguise.lab.progress import Progress, silent, staged
 from reguise.spreadsheet import as_text
+
+WRONG_REPORT_FORMAT = Cause("wrong-report-format", "A report's name must end in .html or .pdf; got {name}.")
 
 PAGE_WIDTH = 1152
 HEADING = b'<!doctype html>\n<html lang="en" class="reguise-lab-report">'
-ON_EVERY_ENGINE = ("scores", "unlinkability")
-ATTACKS = ("correlation", "known-matrix", "cross-matching")
-ON_SAMPLES: dict[str, dict[str, float]] = {
-    "face-accuracy": {"people": 40},
-    "changeability": {"people": 40},
-    "leaks": {"people": 16},
-    "compare": {"people": 16},
-    "unlinkability": {"m": 50, "pairs": 200},
-    "independence": {"keys": 5},
-}
-"""The samples only show the ideas. So each experiment gets one key and a few people, but for these choices."""
-SAMPLE_PEOPLE = 10
+TITLE = "Reguise lab report"
+OPENING = (
+    "The experiments of Wang and Plataniotis (faces) and of Chong and Teoh (voices), repeated on other data, with "
+    "their figure and equation numbers. The attacks show faces, so share this only as you would share those. The "
+    f"sample faces are by AT&T Laboratories Cambridge, and the sample voices are synthetic. {EER_METHOD}",
+    "Our attacks contradict both papers on privacy. The voice paper calls its projection non-invertible, but a "
+    "template and its key give back nearly all of the speaker's model. The face paper finds RP of the pixels private, "
+    "but with other people's photos one leak gives a face back.",
+    "Reguise's own engines keep more than half of the dimensions, for accuracy, so their privacy rests on the key, "
+    "which the face paper set out to avoid. That paper's small M and fresh matrix cancel a plain forgery, and "
+    "Reguise's reissue does not.",
+)
+FACE, VOICE = Modality.FACE, Modality.VOICE
 
-Images = list[list[tuple[str, str]]]
-"""Row by row, each figure's title and its contents as an address."""
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    """The experiment's."""
+    figures: tuple[int, ...]
+    """Those that the report shows, counted from 1."""
+    modality: Modality | None = None
+    on_station_engine: bool = False
+    """Whether it uses the engine that a station would, and not the paper's."""
+    on_samples: Mapping[str, float] = field(default_factory=dict)
+    """The samples only show the ideas, so they get one key, and these choices."""
+
+
+TOPICS = (
+    Topic("face-accuracy", (1, 3), FACE),
+    Topic("changeability", (1, 3), FACE),
+    Topic("distances", (1, 2)),
+    Topic("change-bound", (1, 4)),
+    Topic("voice-accuracy", (1, 3), VOICE, on_samples={"people": 10}),
+    Topic("known-matrix", (1, 2, 3), FACE),
+    Topic("known-matrix", (2, 3), VOICE, on_samples={"people": 10}),
+    Topic("leaks", (1, 2, 3), FACE),
+    Topic("forgery", (1, 2), FACE),
+    Topic("forgery", (1, 2), FACE, True, {"people": 10}),
+    Topic("unlinkability", (2, 3), FACE, True, {"people": 10}),
+    Topic("compare", (1,), FACE),
+)
+COMPARED = (SHIPPED, "biohashing", "iom")
 
 
 @dataclass(frozen=True)
 class Run:
     experiment: Experiment
-    features: str
-    """An engine's name or that of a file of vectors, where the experiment is run on several."""
     setup: Setup
+    figures: tuple[int, ...]
+    features: str = ""
+    """An engine's name, or what kind of vectors they are."""
 
     @property
     def anchor(self) -> str:
@@ -58,17 +86,12 @@ class Run:
     def title(self) -> str:
         return ": ".join(filter(None, (self.experiment.title, self.features)))
 
-    @property
-    def on_faces(self) -> bool:
-        return bool(self.setup.engine) and ENGINES[self.setup.engine].modality is Modality.FACE
-
 
 @dataclass(frozen=True)
 class Section:
     run: Run
     outcome: Result | str
     """A string is the reason why the data would not do."""
-    images: Images
 
 
 def write_report(
@@ -80,99 +103,91 @@ def write_report(
     *,
     scheme: SchemeChoice | None = None,
     may_replace: bool = True,
-    second_process: bool = False,
     **choices: float,
 ) -> list[Section]:
-    """Run everything, on the samples where there is no data.
+    """On the samples where there is no data.
 
-    `choices` go to each experiment that reads data, and a user's own `scheme` to each that can take one.
-    A `second_process` takes half of the work. It imports the main module again, as `multiprocessing` does.
+    `choices` go to each experiment that has them, and a user's own `scheme` to each that can take one.
     """
-    import jinja2
-
-    data = {Modality.FACE: faces, Modality.VOICE: voices}
+    pdf, data, bench = path.suffix.lower() == ".pdf", {FACE: faces, VOICE: voices}, bench or Bench()
+    if not pdf and path.suffix.lower() not in (".html", ".htm", ""):
+        raise UsageError(WRONG_REPORT_FORMAT(name=path.name))
     for each in filter(None, data.values()):
         (read_vectors if is_vectors(each) else list_people)(each)
-    runs = [run for each in EXPERIMENTS.values() for run in runs_of(each, data, choices, scheme)]
-    # A bundle has no interpreter to start.
-    second_process = second_process and not getattr(sys, "frozen", False)
+    sections: list[Section] = []
     # The draft is made first, so that a bad path is refused before minutes of work.
-    with exporting(path, ".html", heading=HEADING, may_replace=may_replace) as draft:
-        sections = _sections(runs, bench or Bench(), progress, second_process)
-        groups: dict[str, list[Section]] = {}
-        for section in sections:
-            groups.setdefault(section.run.experiment.group, []).append(section)
-        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-        environment.filters.update(shown=shown, csv_address=_csv_address)
-        template = resources.files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
-        page = environment.from_string(template).render(groups=groups)
-        draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")
+    with exporting(path, ".pdf" if pdf else ".html", heading=HEADING, may_replace=may_replace) as draft:
+        for run, part in staged(runs_of(data, choices, scheme), progress):
+            try:
+                result = bench.run(run.experiment, run.setup, part)
+            except (UsageError, NotAcquired) as cause:
+                sections.append(Section(run, str(cause)))
+                continue
+            figures = [figure for number, figure in enumerate(result.figures, 1) if number in run.figures]
+            again = any(each.run.experiment is run.experiment and isinstance(each.outcome, Result) for each in sections)
+            sections.append(Section(run, replace(result, figures=figures, reading="" if again else result.reading)))
+        draft.write_bytes(_pdf(sections) if pdf else _html(sections))
     return sections
 
 
-def _sections(runs: Sequence[Run], bench: Bench, progress: Progress, second_process: bool) -> list[Section]:
-    """Faces stay in this process, and the rest can go to another, since the two share no features."""
-    found: list[Section] = []
-    faces, others = ([run for run in runs if run.on_faces == side] for side in (True, False))
-    if second_process and faces and others:
-        with Worker(partial(_section, Bench()), others) as worker:
-
-            def tell(done: float = 1.0) -> None:
-                progress((done + worker.done) / 2)
-
-            found += [_section(bench, run, part) for run, part in staged(faces, tell)]
-            found += worker.outcomes(tell)
-    by_anchor = {section.run.anchor: section for section in found}
-    for run, part in staged([run for run in runs if run.anchor not in by_anchor], progress):
-        by_anchor[run.anchor] = _section(bench, run, part)
-    return [by_anchor[run.anchor] for run in runs]
-
-
-def _section(bench: Bench, run: Run, progress: Progress) -> Section:
-    try:
-        # The samples' jobs are so short that threads lose more at Python's lock than they gain.
-        with on_threads(MOST_THREADS if run.setup.data else 1):
-            result = bench.run(run.experiment, run.setup, progress)
-    except (UsageError, NotAcquired) as cause:
-        return Section(run, str(cause), [])
-    return Section(run, result, _images(result))
-
-
 def runs_of(
-    experiment: Experiment,
-    data: Mapping[Modality, Path | None],
-    choices: Mapping[str, float],
-    scheme: SchemeChoice | None = None,
+    data: Mapping[Modality, Path | None], choices: Mapping[str, float], scheme: SchemeChoice | None = None
 ) -> list[Run]:
-    if not experiment.engines:
-        return [Run(experiment, "", experiment.setup(seed=choices.get("seed", 0)))]
-    names = {number.name for number in experiment.numbers}
-    several = experiment.name in (*ON_EVERY_ENGINE, *ATTACKS)
-    brief = {"keys": 1, "people": SAMPLE_PEOPLE, **ON_SAMPLES.get(experiment.name, {}), **choices}
-    setups: dict[str, Setup] = {}
-    for engine in _engines_reported(experiment, data):
-        modality = ENGINES[engine].modality
-        given = {name: value for name, value in (choices if data[modality] else brief).items() if name in names}
-        vectors = f"{modality}-vectors" if is_vectors(data[modality]) else None
-        setups[(vectors or engine) if several else ""] = experiment.setup(
-            data[modality], None if vectors else engine, scheme if experiment.schemes else None, (), **given
+    """Each modality with data of the user's own also gets the scores of a station's engine."""
+    topics = [*TOPICS, *(Topic("scores", (1, 2), modality, True) for modality in data if data[modality])]
+    runs: dict[str, Run] = {}
+    for topic in topics:
+        experiment = EXPERIMENTS[topic.name]
+        if topic.modality is None:
+            runs[topic.name] = Run(experiment, experiment.setup(seed=choices.get("seed", 0)), topic.figures)
+            continue
+        source, names = data[topic.modality], {number.name for number in experiment.numbers}
+        engine = (
+            "" if is_vectors(source) else (default_engine if topic.on_station_engine else papers_engine)(topic.modality)
         )
-    return [Run(experiment, features, setup) for features, setup in setups.items()]
+        wanted = choices if source else {"keys": 1, **topic.on_samples, **choices}
+        compared = (*COMPARED, *filter(None, [scheme])) if experiment.reads is Reads.SEVERAL else ()
+        curves = [CurveChoice(source, engine, each) for each in compared]
+        setup = experiment.setup(
+            source, engine, scheme, curves, **{name: wanted[name] for name in names & wanted.keys()}
+        )
+        run = Run(experiment, setup, topic.figures, engine or f"{topic.modality}-vectors")
+        runs.setdefault(run.anchor, run)
+    return [*runs.values()]
 
 
-def _engines_reported(experiment: Experiment, data: Mapping[Modality, Path | None]) -> list[str]:
-    engines = [experiment.engines[0]]
-    for modality, source in data.items():
-        if experiment.name in ON_EVERY_ENGINE and source:
-            engines += [name for name, each in ENGINES.items() if each.modality is modality and each.installed]
-        elif experiment.name == "scores":
-            engines += [papers_engine(modality), default_engine(modality)]
-        elif experiment.name == "known-matrix" or (experiment.name in ATTACKS and source):
-            engines.append(default_engine(modality))
-    return engines
+def _pdf(sections: Sequence[Section]) -> bytes:
+    from reguise.lab.output import plots
+
+    sheets: list[tuple[str, Sequence[str], Sequence[Plot]]] = [(TITLE, OPENING, ())]
+    for section in sections:
+        if isinstance(result := section.outcome, str):
+            sheets.append((section.run.title, [f"Not run. {result}"], ()))
+        else:
+            words = (result.finding, result.reading, result.method)
+            sheets.append((section.run.title, [_encoded(each).decode() for each in words if each], result.figures))
+    return plots.render_pages(sheets)
 
 
-def _images(result: Result) -> Images:
+def _html(sections: Sequence[Section]) -> bytes:
+    import jinja2
+
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters.update(images=_images, csv_address=_csv_address)
+    template = resources.files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
+    others = [name for name in EXPERIMENTS if all(section.run.experiment.name != name for section in sections)]
+    return _encoded(
+        environment.from_string(template).render(title=TITLE, opening=OPENING, sections=sections, others=others)
+    )
+
+
+def _encoded(text: str) -> bytes:
+    """A folder's name need not be valid Unicode."""
+    return text.encode(errors="backslashreplace")
+
+
+def _images(result: Result) -> list[list[tuple[str, str]]]:
+    """Row by row, each figure's title and its contents as an address."""
     from reguise.lab.output import plots
 
     rows = []
@@ -180,7 +195,8 @@ def _images(result: Result) -> Images:
         row = []
         for figure in band.figures:
             kind, media = ("svg", "image/svg+xml") if isinstance(figure, Chart) else ("png", "image/png")
-            row.append((figure.title, _address(media, plots.render(figure, PAGE_WIDTH // band.across, kind, zoom=1))))
+            width = PAGE_WIDTH // (max(2, band.across) if isinstance(figure, Chart) else 1)
+            row.append((figure.title, _address(media, plots.render(figure, width, kind, zoom=1))))
         rows.append(row)
     return rows
 

@@ -92,11 +92,13 @@ class ScoreMatrix:
     title: str
     names: Sequence[str]
     scores: NDArray[np.float64]
+    matches: NDArray[np.bool_]
     threshold: float
+    """That of a usual attempt."""
 
     @property
     def summary(self) -> str:
-        matches, people = self.scores >= self.threshold, len(self.names)
+        matches, people = self.matches, len(self.names)
         genuine = int(matches.trace())
         return (
             f"{genuine} of {people} people match their own template, and {int(matches.sum()) - genuine} of "

@@ -3,6 +3,11 @@
 from reguise.lab.accuracy.metrics import Rate
 from reguise.lab.output.results import Cell, Share
 
+EER_METHOD = (
+    "The equal error rate (EER) is where the false match and false non-match rates cross, on straight lines between "
+    "the thresholds that the scores give."
+)
+
 
 def percent(share: float) -> str:
     """Two decimals, or two significant digits of a smaller share."""
@@ -14,10 +19,8 @@ def percent(share: float) -> str:
 
 
 def figure(score: float) -> str:
-    """A score. A wrong key's can be billions below any threshold."""
-    if abs(score) < 1e6:
-        return f"{score:z.3f}" if abs(score) < 100 else f"{score:,.0f}"
-    return f"{score / 1e9:,.1f} billion" if abs(score) >= 1e9 else f"{score / 1e6:,.0f} million"
+    """A score. How far below the threshold a wrong key throws it means nothing."""
+    return "off the scale" if score <= -100 else f"{score:z.3f}"
 
 
 def interval(rate: Rate) -> str:

@@ -13,22 +13,24 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.errors import Cause, UsageError
+from reguise.lab.accuracy.metrics import Indices
 from reguise.lab.schemes.paper import COLOURS, Measure
+from reguise.lab.schemes.training import Fit, Transform, principal_components
 
 SCHEME_FAILED = Cause("scheme-failed", "The scheme {scheme} failed{where}: {why}")
 NO_SCHEME_CLASS = Cause(
     "no-scheme-class",
     "{path} must define one class with a protect method, or be named as FILE.py:CLASS; it has {found}.",
 )
+BAD_FIT = Cause(
+    "bad-scheme-fit",
+    "{scheme}.fit runs once, before any key. Make it a @staticmethod fit(vectors, labels, m) that returns a function.",
+)
 BAD_SCHEME_OUTPUT = Cause("bad-scheme-output", "{scheme}.{method} must return {wanted}; got {got}.")
 
 
 class VectorProtection(Protocol):
-    """A scheme under one key.
-
-    It may also have `compare(templates, probes)`, which otherwise is the cosine, and `matrix`, the N x M projection
-    that a thief with the key is given, which otherwise the thief works out by protecting vectors of their own.
-    """
+    """A scheme under one key. docs/lab.md describes its optional `fit`, `probe`, `compare`, `link` and `matrix`."""
 
     def protect(self, vectors: Array) -> Any:
         """A template for each row."""
@@ -53,6 +55,23 @@ class OwnScheme:
     def __call__(self, n: int, m: int, random: np.random.Generator) -> "Checked":
         with _reporting(self.name):
             return Checked(self.name, self.make(n, m, random), n)
+
+    @property
+    def fit(self) -> Fit | None:
+        own: Fit | None = getattr(self.make, "fit", None)
+        if own is None or own is principal_components:
+            return own
+        if inspect.isfunction(inspect.getattr_static(self.make, "fit")):
+            raise UsageError(BAD_FIT(scheme=self.name))
+
+        def checked(vectors: Array, labels: Indices, m: int) -> Transform:
+            with _reporting(self.name):
+                transform = own(vectors.copy(), labels.copy(), m)
+            if not callable(transform):
+                raise UsageError(BAD_FIT(scheme=self.name))
+            return lambda rows: _rows_from(self.name, "fit's function", transform, rows).astype(np.float64)
+
+        return checked
 
 
 def _load(given: str | Path) -> tuple[str, SchemeClass]:
@@ -80,26 +99,44 @@ class Checked:
         self.matrix: Array | None = matrix.astype(np.float64) if matrix.shape[:-1] == (n,) and _finite(matrix) else None
 
     def protect(self, vectors: Array) -> Array:
-        with _reporting(self._name):
-            templates = np.asarray(self._protection.protect(vectors.copy()))
-        if templates.ndim != 2 or len(templates) != len(vectors) or not _finite(templates):
-            raise self._wrong("protect", f"a row of finite numbers for each of the {len(vectors)} vectors", templates)
-        return templates
+        return _rows_from(self._name, "protect", self._protection.protect, vectors)
+
+    def probe(self, vectors: Array) -> Array:
+        own = getattr(self._protection, "probe", None)
+        return _rows_from(self._name, "probe", own, vectors) if own else self.protect(vectors)
 
     def compare(self, templates: Array, probes: Array) -> Array:
-        if not (compare := getattr(self._protection, "compare", None)):
-            return np.nan_to_num(Measure.ANGLE.similarity(templates.astype(np.float64), probes.astype(np.float64)))
+        return self._scores("compare", templates, probes)
+
+    def link(self, templates: Array, others: Array) -> Array:
+        """Between two stored templates. `compare` will do unless it takes probes of another form."""
+        apart = any(hasattr(self._protection, name) for name in ("link", "probe"))
+        return self._scores("link" if apart else "compare", templates, others)
+
+    def _scores(self, method: str, rows: Array, columns: Array) -> Array:
+        """The cosine, if the scheme has no such method."""
         with _reporting(self._name):
-            scores = np.asarray(compare(templates.copy(), probes.copy()))
-        if scores.shape != (len(templates), len(probes)) or not _finite(scores):
-            raise self._wrong("compare", f"{len(templates)} rows of {len(probes)} finite scores", scores)
+            if not (own := getattr(self._protection, method, None)):
+                return np.nan_to_num(Measure.ANGLE.similarity(rows.astype(np.float64), columns.astype(np.float64)))
+            scores = np.asarray(own(rows.copy(), columns.copy()))
+        if scores.shape != (len(rows), len(columns)) or not _finite(scores):
+            raise _wrong(self._name, method, f"{len(rows)} rows of {len(columns)} finite scores", scores)
         return scores.astype(np.float64)
 
-    def _wrong(self, method: str, wanted: str, got: Any) -> UsageError:
-        kind = "" if _finite(got) else ", not all of it finite numbers"
-        return UsageError(
-            BAD_SCHEME_OUTPUT(scheme=self._name, method=method, wanted=wanted, got=f"the shape {got.shape}{kind}")
-        )
+
+def _rows_from(scheme: str, method: str, call: Transform, vectors: Array) -> Array:
+    with _reporting(scheme):
+        rows = np.asarray(call(vectors.copy()))
+    if rows.ndim != 2 or len(rows) != len(vectors) or not rows.size or not _finite(rows):
+        raise _wrong(scheme, method, f"a row of finite numbers for each of the {len(vectors)} vectors", rows)
+    return rows
+
+
+def _wrong(scheme: str, method: str, wanted: str, got: Any) -> UsageError:
+    kind = "" if _finite(got) else ", not all of it finite numbers"
+    return UsageError(
+        BAD_SCHEME_OUTPUT(scheme=scheme, method=method, wanted=wanted, got=f"the shape {got.shape}{kind}")
+    )
 
 
 def _finite(values: Any) -> bool:

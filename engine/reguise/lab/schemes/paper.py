@@ -12,10 +12,10 @@ from enum import Enum, auto
 import numpy as np
 
 from reguise.arrays import Array, unit
+from reguise.lab.schemes.training import Fit, principal_components
 
 TRANSLATION = 100.0
 """The length of the paper's d, for features of length 1. All its elements are equal."""
-MOST_TRAINING_ROWS = 3000
 
 
 class Measure(Enum):
@@ -53,17 +53,19 @@ class Projection:
     def compare(self, templates: Array, probes: Array) -> Array:
         return self.measure.similarity(templates, probes)
 
+    probe, link = protect, compare
+
 
 @dataclass(frozen=True)
 class Method:
     name: str
-    on_components: bool
+    fit: Fit | None
     measure: Measure
     translation: float = 0.0
     """Only Euclidean distances survive a translation. The other two schemes use orthonormal matrices instead."""
 
     def __call__(self, n: int, m: int, random: np.random.Generator) -> Projection:
-        matrix = _gaussian(n, m, random) if self.measure is Measure.EUCLIDEAN else _orthonormal(n, m, random)
+        matrix = gaussian(n, m, random) if self.measure is Measure.EUCLIDEAN else orthonormal(n, m, random)
         return Projection(matrix, self.measure, self.translation / math.sqrt(n) * matrix.sum(axis=0))
 
     def unprojected(self) -> Projection:
@@ -83,14 +85,14 @@ class Method:
         Both kinds of matrix look the same from every direction, so only the rows that meet the vectors are drawn.
         """
         few = coordinates.shape[1]
-        matrix = _gaussian(few, m, random) if self.measure is Measure.EUCLIDEAN else _orthonormal(n, few, random)[:m].T
+        matrix = gaussian(few, m, random) if self.measure is Measure.EUCLIDEAN else orthonormal(n, few, random)[:m].T
         return Projection(matrix, self.measure).protect(coordinates)
 
 
-RP = Method("RP", False, Measure.EUCLIDEAN, TRANSLATION)
-PCARP = Method("PCARP", True, Measure.EUCLIDEAN, TRANSLATION)
-MRP = Method("MRP", True, Measure.ANGLE)
-BIOHASHING = Method("BioHashing", True, Measure.HAMMING)
+RP = Method("RP", None, Measure.EUCLIDEAN, TRANSLATION)
+PCARP = Method("PCARP", principal_components, Measure.EUCLIDEAN, TRANSLATION)
+MRP = Method("MRP", principal_components, Measure.ANGLE)
+BIOHASHING = Method("BioHashing", principal_components, Measure.HAMMING)
 METHODS = {method.name.lower(): method for method in (RP, PCARP, MRP, BIOHASHING)}
 COLOURS = {"RP": 0, "PCARP": 1, "PCA": 2, "MRP": 3, "BioHashing": 4}
 
@@ -100,40 +102,11 @@ def colour_of(name: str) -> int:
     return COLOURS.get(name, len(COLOURS))
 
 
-def _gaussian(n: int, m: int, random: np.random.Generator) -> Array:
+def gaussian(n: int, m: int, random: np.random.Generator) -> Array:
     return random.normal(0, 1 / math.sqrt(m), (n, m))
 
 
-def _orthonormal(n: int, m: int, random: np.random.Generator) -> Array:
+def orthonormal(n: int, m: int, random: np.random.Generator) -> Array:
     q, r = np.linalg.qr(random.standard_normal((n, m)))
     columns: Array = q * np.sign(np.diagonal(r))
     return columns
-
-
-@dataclass(frozen=True)
-class Eigenfaces:
-    """Equation 17: the mean, and the leading eigenvectors as columns."""
-
-    mean: Array
-    axes: Array
-    variances: Array
-
-    @classmethod
-    def of(cls, training: Array, most: int) -> "Eigenfaces":
-        """A linear kernel works on the pictures' small Gram matrix, several times faster than plain PCA on pixels."""
-        from sklearn.decomposition import KernelPCA
-
-        rows = training[:: math.ceil(len(training) / MOST_TRAINING_ROWS)]
-        pca = KernelPCA(min(most, rows.shape[1]), kernel="linear", eigen_solver="dense").fit(rows)
-        kept, mean = pca.eigenvalues_ > 1e-10 * len(rows), rows.mean(axis=0)
-        values = pca.eigenvalues_[kept]
-        return cls(mean, (rows - mean).T @ (pca.eigenvectors_[:, kept] / np.sqrt(values)), values / len(rows))
-
-    def leading(self, count: int) -> "Eigenfaces":
-        return Eigenfaces(self.mean, np.ascontiguousarray(self.axes[:, :count]), self.variances[:count])
-
-    def components(self, vectors: Array) -> Array:
-        return (vectors - self.mean) @ self.axes
-
-    def rebuilt(self, components: Array) -> Array:
-        return self.mean + components @ self.axes.T

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from reguise.arrays import Array
 from reguise.engines.base import Engine
 from reguise.lab.schemes.own import Checked, OwnScheme
 from reguise.lab.schemes.paper import MRP, TRANSLATION, Method, Projection
+from reguise.lab.schemes.training import LONGEST_EMBEDDING
 from reguise.lab.seeds import generator_of
 from reguise.protection import matrices
 from reguise.protection.keys import PresentedKey
@@ -24,7 +25,6 @@ Keyed = ProjectionMatcher | MixtureMatcher
 
 FEW_KEYS = 4
 """How many projections an experiment draws where each is costly."""
-MOST_ORTHONORMAL = 1024
 PAPER_M = 200
 
 
@@ -48,13 +48,15 @@ def costly(scheme: object) -> bool:
 
 
 def scheme_of(engine: Engine[Any], m: int | None = None) -> Projecting:
-    scheme = cast(Projecting, engine.scheme)
+    scheme = engine.scheme
+    if not isinstance(scheme, Projecting):
+        raise TypeError(f"The lab does not know the scheme of {engine.name}.")
     return scheme if m is None else replace(scheme, m=m)
 
 
 def scheme_for_vectors(n: int) -> TranslatedRP:
     """Reguise's scheme for a user's features: as for a neural engine's or, if they are very long, as for pixels."""
-    if n <= MOST_ORTHONORMAL:
+    if n <= LONGEST_EMBEDDING:
         return TranslatedRP(n, math.ceil(7 * n / 8))
     return TranslatedRP(n, PAPER_M, orthonormal=False)
 
@@ -105,7 +107,7 @@ class VectorMatcher:
         return self.protection.protect(features)
 
     def scores(self, templates: Sequence[Array], probes: Sequence[Array]) -> Array:
-        return self.protection.compare(np.concatenate(templates), self.protect(np.concatenate(probes)))
+        return self.protection.compare(np.concatenate(templates), self.protection.probe(np.concatenate(probes)))
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from reguise.engines.catalogue import Modality, load_engine
 from reguise.errors import NotAcquired
-from reguise.lab.accuracy.trials import Scenario, score_matrix
+from reguise.lab.accuracy.decisions import as_at_a_station, at_thresholds
+from reguise.lab.accuracy.trials import Scenario, first_attempts
 from reguise.lab.data.extraction import Acquired, ProbeFile, Subject
 from reguise.lab.folders import list_people, people_in
 from reguise.lab.output.results import ScoreMatrix
 from reguise.lab.progress import Progress, silent, tracked
 from reguise.lab.schemes.variants import scheme_of, width_of
-from reguise.lab.teaching.demonstration import threshold_of
+from reguise.lab.teaching.demonstration import rule_of
 from reguise.lab.teaching.takes import SAMPLES_ENROLLED, Role, Take, takes_of
 
 LARGEST_CLASS = 60
@@ -51,19 +52,25 @@ def score_class(
     names, subjects, left_out = [], [], []
     for place, member in enumerate(tracked(members, progress)):
         try:
-            enrolled = member.enrolment.described(engine, Role.OWNER).features
-            probe = member.attempt.described(engine, Role.ATTEMPT).features
+            enrolled = member.enrolment.described(engine, Role.OWNER)
+            probe = member.attempt.described(engine, Role.ATTEMPT)
         except NotAcquired as cause:
             left_out.append((member.name, str(cause)))
         else:
             names.append(member.name)
             # A key follows from the subject's name, and two members may have the same one.
-            subjects.append(Subject(str(place), (), Acquired(enrolled), (ProbeFile(probe),)))
+            attempt = ProbeFile(probe.features, samples=tuple(probe.samples))
+            subjects.append(Subject(str(place), tuple(enrolled.samples), Acquired(enrolled.features), (attempt,)))
     width = width_of(scheme_of(engine))
     scheme, matrix = scheme_of(engine, min(m, width) or None), None
     if len(subjects) > 1:
         scenario = Scenario.STOLEN_KEY if stolen_key else Scenario.OWN_KEY
-        scores = score_matrix(scheme, subjects, scenario)
+        trials, usual = first_attempts(scheme, subjects, scenario), rule_of(engine).level(with_pin=False)
+        if engine.listing.teaching:
+            decisions = at_thresholds(trials, {scenario: usual})
+        else:
+            decisions = as_at_a_station(engine, trials, False, progress)
+        scores, matches = trials.square(trials.scores[scenario]), trials.square(decisions.accepted[scenario])
         title = f"Everyone tries everyone, with {'a stolen' if stolen_key else 'their own'} key (M = {scheme.m})"
-        matrix = ScoreMatrix(title, names, scores, threshold_of(engine))
+        matrix = ScoreMatrix(title, names, scores, matches, usual)
     return ClassScores(matrix, left_out, scheme.m, width)

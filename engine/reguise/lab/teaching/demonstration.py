@@ -9,23 +9,21 @@ from typing import Any
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.engines.base import Engine
+from reguise.engines.base import Engine, Reference
 from reguise.engines.catalogue import load_engine
+from reguise.engines.rule import Evidence, Flags, Rule, judge
 from reguise.lab.accuracy.trials import Scenario, run_trials
-from reguise.lab.attacks import inversion
 from reguise.lab.data.extraction import extract
 from reguise.lab.experiments import formulas
 from reguise.lab.folders import list_people
 from reguise.lab.output import pictures
 from reguise.lab.output.results import Picture
-from reguise.lab.output.wording import figure
 from reguise.lab.schemes.variants import Keyed, Unwrapped, scheme_of, width_of
 from reguise.lab.teaching.takes import DEMO_FOLDERS, SAMPLES_ENROLLED, Capture, Role, Take, sample_takes
 from reguise.protection.keys import Key
 
 LARGEST_M = 400
-MOST_LEAKS = 90
-TALLY_KEYS, TALLY_LARGEST_M = 50, 10
+TALLY_KEYS, TALLY_LARGEST_M = 100, 10
 """How many more wrong keys are tried, at an M so small that some get in."""
 
 
@@ -53,10 +51,7 @@ class Verdict:
     """Whether the system did what it should."""
     score: float
     threshold: float
-
-    @property
-    def accepted(self) -> bool:
-        return self.score >= self.threshold
+    accepted: bool
 
 
 @dataclass(frozen=True)
@@ -75,7 +70,6 @@ class Demonstration:
     engine: Engine[Any]
     cast: Mapping[Role, Capture]
     m: int
-    threshold: float
     protection: Protection = Protection.WRAPPED
     turn: Turn = Turn.RIGHT_KEY
     key: Key = field(default_factory=lambda: Key.generate())
@@ -88,7 +82,7 @@ class Demonstration:
         engine = load_engine(engine_name)
         everyone = {**sample_takes(engine.modality), **(takes or {})}
         cast = {role: take.described(engine, role) for role, take in everyone.items()}
-        return cls(engine, cast, scheme_of(engine).m, threshold_of(engine))
+        return cls(engine, cast, scheme_of(engine).m)
 
     @property
     def usual_m(self) -> int:
@@ -116,6 +110,20 @@ class Demonstration:
             return scheme.under(key.present())
         return Unwrapped(scheme, self.protection is Protection.TRANSLATED).under(key.present())
 
+    def measured(self, matcher: Keyed, template: Array, role: Role = Role.ATTEMPT) -> Evidence:
+        facts = self.engine.facts_of(self.cast[Role.OWNER].samples)
+        return self.engine.measure(self.cast[role].samples, Reference(matcher, template, facts))
+
+    def accepts(self, evidence: Evidence, scores: Sequence[float]) -> Flags:
+        """Whether attempts with these scores, and otherwise the same evidence, get in."""
+        return judge(rule_of(self.engine), replace(evidence, score=np.array(scores))).accepted
+
+    def _verdict(self, evidence: Evidence, should_get_in: bool, if_in: str, if_out: str) -> Verdict:
+        found = judge(rule_of(self.engine), evidence)
+        accepted = bool(found.accepted)
+        headline = if_in if accepted else if_out
+        return Verdict(headline, accepted == should_get_in, float(evidence.score), float(found.threshold), accepted)
+
     def scene(self) -> Scene:
         """The enrolment runs in from the left and the attempt from the right, and their templates meet."""
         owner, matcher = self.cast[Role.OWNER], self.under(self.key)
@@ -123,11 +131,11 @@ class Demonstration:
         if self.turn is Turn.REISSUE:
             return self._reissue(matcher, template)
         stolen, wrong = self.turn is Turn.STOLEN_KEY, self.turn is Turn.WRONG_KEY
-        visitor = self.cast[Role.IMPOSTOR if stolen else Role.ATTEMPT]
-        presented = self.under(self.other_key) if wrong else matcher
-        score = presented.scores([template], [visitor.features]).item()
-        accepted, genuine = score >= self.threshold, self.turn is Turn.RIGHT_KEY
-        headline = ("Accepted" if accepted else "Turned away") if genuine else "Got in" if accepted else "Kept out"
+        role, genuine = Role.IMPOSTOR if stolen else Role.ATTEMPT, self.turn is Turn.RIGHT_KEY
+        visitor, presented = self.cast[role], self.under(self.other_key) if wrong else matcher
+        headlines = ("Accepted", "Turned away") if genuine else ("Got in", "Kept out")
+        evidence = self.measured(presented, template, role)
+        verdict = self._verdict(evidence, genuine, *headlines)
         shown = [
             Picture("Owner, enrolled", owner.picture),
             Picture("Stored template", pictures.tiles(template)),
@@ -136,14 +144,13 @@ class Demonstration:
             ),
             Picture("Impostor" if stolen else "Owner, again", visitor.picture),
         ]
-        verdict = Verdict(headline, accepted == genuine, score, self.threshold)
-        return Scene(shown, ("→", "vs", "←"), self._story(accepted, template), verdict)
+        return Scene(shown, ("→", "vs", "←"), self._story(verdict, template, evidence), verdict)
 
     def _reissue(self, matcher: Keyed, template: Array) -> Scene:
         owner, attempt = self.cast[Role.OWNER], self.cast[Role.ATTEMPT]
         old = self.under(self.other_key).protect(owner.features)
-        old_score, score = matcher.scores([old, template], [attempt.features])[:, 0].tolist()
-        cancelled = old_score < self.threshold
+        cancelled = not self._verdict(self.measured(matcher, old), False, "", "").accepted
+        verdict = self._verdict(self.measured(matcher, template), True, "Reissued", "Turned away")
         how = (
             "A new wrap, made without the owner, leaves their score as it was."
             if self.protection is Protection.WRAPPED
@@ -156,10 +163,11 @@ class Demonstration:
             Picture("Under the new key", pictures.tiles(matcher.protect(attempt.features))),
             Picture("Owner, again", attempt.picture),
         ]
-        verdict = Verdict("Reissued" if cancelled else "Not cancelled", cancelled, score, self.threshold)
-        return Scene(shown, ("→", "vs", "←"), f"{how} The old template {fate}: it scores {figure(old_score)}.", verdict)
+        verdict = verdict if cancelled else replace(verdict, headline="Not cancelled", right=False)
+        return Scene(shown, ("→", "vs", "←"), f"{how} The old template {fate}.", verdict)
 
-    def _story(self, accepted: bool, template: Array) -> str:
+    def _story(self, verdict: Verdict, template: Array, evidence: Evidence) -> str:
+        accepted = verdict.accepted
         if self.turn is Turn.RIGHT_KEY:
             same = np.array_equal(self.cast[Role.OWNER].features, self.cast[Role.ATTEMPT].features)
             what = "The very file that was enrolled" if same else "A new capture"
@@ -171,37 +179,29 @@ class Demonstration:
         why = {
             Protection.PROJECTED: "A new R turns the template to a random direction, so only chance keeps it out.",
             Protection.TRANSLATED: "The paper's d makes templates long, so a new R throws them far apart.",
-            Protection.WRAPPED: "The wrap's offset, far longer than d, is what puts this score in the billions.",
+            Protection.WRAPPED: "The wrap's offset, far longer than d, also keeps two templates from being linked.",
         }[self.protection]
+        frames, bare = len(template) > 1, self.protection is Protection.PROJECTED
+        if frames and bare:
+            why = (
+                f"All {len(template)} means of the mixture would have to line up by chance, so hardly any key gets in."
+            )
         if self.m <= TALLY_LARGEST_M:
             others, probes = (self.under(Key.generate()) for _ in range(TALLY_KEYS)), [self.cast[Role.ATTEMPT].features]
-            lucky = sum(other.scores([template], probes).item() >= self.threshold for other in others)
+            lucky = self.accepts(evidence, [other.scores([template], probes).item() for other in others]).sum()
             why += f" Of {TALLY_KEYS} more wrong keys, {lucky or 'none'} got in."
+            if bare and not frames:
+                why += f" The chance is {formulas.direction_within(self.m, verdict.threshold):.0%}."
         return f"The owner, under another key. {why}"
-
-    def theft(self) -> Scene:
-        """What was enrolled, and what a thief rebuilds of it. It is slower than a scene, and no turn changes it."""
-        scheme, features = scheme_of(self.engine, self.m), self.cast[Role.OWNER].features
-        matcher, inverter = self.under(self.key), inversion.Inverter(scheme)
-        template, target = matcher.protect(features), inverter.target(features)
-        alone, keyed = (inverter.leak(each, template).least_norm() for each in (self.under(Key.generate()), matcher))
-        leaks = min(MOST_LEAKS, formulas.leaks_to_recover(width_of(scheme), self.m) + 2)
-        several = inversion.cross_match(scheme, [features], lambda _: Key.generate().present(), [leaks])[0][0]
-        rebuilt = (("Template alone", alone), ("With its key", keyed), (f"{leaks} fresh keys", several))
-        shown = [
-            Picture(f"{name}\nlikeness {inversion.likeness(each, target):z.2f}", pictures.picture_of(each))
-            for name, each in rebuilt
-        ]
-        story = "A template alone is noise. Each fresh key leaks M more equations, but a reissue leaks none."
-        return Scene([Picture("What was enrolled\n", pictures.picture_of(target)), *shown], ("", "", ""), story)
 
 
 @functools.cache
-def threshold_of(engine: Engine[Any]) -> float:
-    """The shipped one. That turns most people away from the papers' engines, which get one fitted to the samples."""
+def rule_of(engine: Engine[Any]) -> Rule:
+    """A station's. That turns most people away from the papers' engines, which get one fitted to the samples."""
     if not engine.listing.teaching:
-        return engine.rule.level(with_pin=False)
+        return engine.rule
     subjects = extract(engine, list_people(DEMO_FOLDERS[engine.modality]), SAMPLES_ENROLLED)
     trials = run_trials(engine.scheme, subjects, [Scenario.UNPROTECTED])
     genuine, impostor = trials.genuine(Scenario.UNPROTECTED), trials.impostor(Scenario.UNPROTECTED)
-    return float(np.nanmedian(genuine) + np.quantile(impostor, 0.75)) / 2
+    threshold = float(np.nanmedian(genuine) + np.quantile(impostor, 0.75)) / 2
+    return Rule(threshold, threshold)

@@ -2,26 +2,23 @@
 
 # ruff: noqa: RUF001
 
-import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import cast
 
 from reguise.capture.recordings import Recording
-from reguise.engines.catalogue import Modality, load_engine
+from reguise.engines.catalogue import Modality
 from reguise.errors import NotAcquired
-from reguise.face.engines.base import FaceEngine
-from reguise.lab.bench import run
-from reguise.lab.catalogue import papers_engine
 from reguise.lab.output import pictures
-from reguise.lab.output.results import Picture, PictureGrid
+from reguise.lab.output.results import Picture
+from reguise.lab.schemes.modern import FuzzyCommitment, IndexOfMax
 from reguise.lab.schemes.variants import scheme_of, width_of
+from reguise.lab.seeds import generator_of
+from reguise.lab.teaching import thefts
 from reguise.lab.teaching.demonstration import Demonstration, Protection, Scene, Turn
 from reguise.lab.teaching.takes import Role
 from reguise.voice import spectrum
 
-LEAKS_PEOPLE = 24
-"""Enough for PCA to draw a face, and few enough that a class does not wait long."""
+MODERN_M = 128
 
 Equation = tuple[str, str]
 """The formula, and where it is from."""
@@ -38,7 +35,7 @@ def _features(shown: Demonstration) -> Scene:
     steps = [Picture("Capture", owner.picture), tiles]
     if shown.engine.listing.teaching:
         try:
-            steps = pictures.preprocessing(cast(FaceEngine, load_engine(papers_engine(Modality.FACE))), owner.media)
+            steps = pictures.preprocessing(owner.media)
         except NotAcquired:
             steps[1] = Picture("Features", pictures.picture_of(owner.features))
     story = f"The face becomes N = {n:,} numbers. Stored as they are, they could never be changed."
@@ -53,14 +50,22 @@ def _projection(shown: Demonstration) -> Scene:
     return Scene([*steps, Picture("Under another", second)], ("←", "→"), story)
 
 
-@functools.cache
-def _leaks() -> Scene:
-    """On the sample faces, since PCA needs many people to train on."""
-    grid = next(figure for figure in run("leaks", people=LEAKS_PEOPLE).figures if isinstance(figure, PictureGrid))
-    story = (
-        "On the sample faces. Projecting a few principal components leaves so few unknowns that two keys solve them."
+def _modern(shown: Demonstration) -> Scene:
+    features = thefts.Thief(shown).target.reshape(1, -1)
+    indices, commitment = (
+        scheme(features.shape[1], MODERN_M, generator_of(shown.key.present())).protect(features)[0]
+        for scheme in (IndexOfMax, FuzzyCommitment)
     )
-    return Scene(grid.rows[0][:4], (), story)
+    steps = [
+        Picture("Index-of-Max\nneeds a key", pictures.tiles(indices.reshape(MODERN_M, -1).argmax(axis=1) - 1.5)),
+        Picture("Features\n", pictures.picture_of(features)),
+        Picture("Fuzzy commitment\nkeeps no key", pictures.tiles(commitment[:MODERN_M] - 0.5)),
+    ]
+    story = (
+        "Index-of-Max keeps only ranks, yet with its key they too give the features away. A commitment has no key to "
+        "steal, but a thief can try other people's features until one opens it."
+    )
+    return Scene(steps, ("←", "→"), story)
 
 
 @dataclass(frozen=True)
@@ -117,13 +122,19 @@ SLIDES = (
         turn=Turn.STOLEN_KEY,
     ),
     Slide(
-        "A wrong key can get in by chance",
-        _equations(("P ≤ P(ℓ ≤ t) +\ntᴹ / ((ℓ+t)ᴹ − (ℓ−t)ᴹ)", "Face paper, equation 11: length ℓ, threshold t")),
+        "Can a wrong key get in by chance?",
+        _equations(
+            (
+                "P = arccos(t) / π\nat M = 2",
+                "For threshold t and templates of length 1, which equation 11 does not cover",
+            ),
+            _RATIO,
+        ),
         turn=Turn.WRONG_KEY,
         m=2,
     ),
     Slide(
-        "The paper's translation d stops that",
+        "The paper's translation d rules that out",
         _equations(("x = √(N/M) Rᵀ(z + d)\nℓ ≫ t, so P → 0", "Face paper, equations 12 and 13")),
         Protection.TRANSLATED,
         Turn.WRONG_KEY,
@@ -142,15 +153,35 @@ SLIDES = (
         Turn.REISSUE,
     ),
     Slide(
-        "What a thief gets back",
-        _equations(("ẑ = R(RᵀR)⁻¹x\nexact after ⌈N/M⌉ leaks", "Face paper, section III-D")),
+        "What a thief gets from one leak",
+        _equations(
+            (
+                "ẑ = R(RᵀR)⁻¹x, or\nẑ = CR(RᵀCR)⁻¹x",
+                "Face paper, section III-D; and ours, with the examples' covariance C",
+            ),
+            ("Ŵ = RᵀY", "The voice paper calls its projection non-invertible"),
+        ),
         Protection.WRAPPED,
-        scene=Demonstration.theft,
+        scene=thefts.theft,
     ),
     Slide(
-        "PCA first, and two leaks are enough",
-        _equations(("PCARP: ⌈J/M⌉ = 2\nRP: ⌈17,154 / 200⌉ = 86", "Face paper, section IV-C")),
-        scene=lambda _: _leaks(),
+        "Leaving out PCA does not save the face",
+        _equations(("PCARP: ⌈J/M⌉ = 2\nRP: ⌈N/M⌉ = 86", "Leaks for an exact answer: face paper, section IV-C")),
+        scene=thefts.two_routes,
+        keyed=False,
+    ),
+    Slide(
+        "Does renewal stop a forgery?",
+        _equations(
+            ("same R: score = 1\nfresh R: √(M/N)", "A forgery from one leak and its key, without examples"), _RATIO
+        ),
+        Protection.WRAPPED,
+        scene=thefts.forgery,
+    ),
+    Slide(
+        "Where the field is now",
+        _equations(("irreversible\nunlinkable\nrenewable", "What ISO/IEC 24745 asks of a protected template")),
+        scene=_modern,
         keyed=False,
     ),
 )

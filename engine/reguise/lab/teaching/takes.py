@@ -13,7 +13,7 @@ import numpy as np
 from reguise.arrays import Array, Frame
 from reguise.capture.recordings import Recording
 from reguise.engines.acquire import Source, acquire
-from reguise.engines.base import CaptureOptions, Engine, Purpose
+from reguise.engines.base import CaptureOptions, Engine, Purpose, Sample
 from reguise.engines.catalogue import Modality, load_engine
 from reguise.engines.live import Live, collect
 from reguise.errors import NotAcquired
@@ -45,6 +45,7 @@ class Role(StrEnum):
 class Capture:
     """What one engine made of a take."""
 
+    samples: Sequence[Sample]
     features: Array
     media: Frame | Recording
     """The frame in which the face was found, or the first recording."""
@@ -77,26 +78,26 @@ class Take:
             take = cls((Recording(np.concatenate([block.samples for block in pieces]), pieces[0].rate),))
         else:
             take = cls(tuple([each.media for each in samples if each.media is not None][:FRAMES_KEPT] or pieces))
-        take._described[engine.name, role.purpose] = take._capture(engine, engine.features(samples, role.purpose))
+        take._described[engine.name, role.purpose] = take._capture(engine, samples, role)
         return take
 
     def described(self, engine: Engine[Any], role: Role) -> Capture:
         """Raises `NotAcquired` if this engine cannot use it."""
         if (wanted := (engine.name, role.purpose)) not in self._described:
-            features = engine.features(acquire(engine, self.sources, role.purpose), role.purpose)
-            self._described[wanted] = self._capture(engine, features)
+            self._described[wanted] = self._capture(engine, acquire(engine, self.sources, role.purpose), role)
         return self._described[wanted]
 
-    def _capture(self, engine: Engine[Any], features: Array) -> Capture:
+    def _capture(self, engine: Engine[Any], samples: Sequence[Sample], role: Role) -> Capture:
+        features = engine.features(samples, role.purpose)
         media: Iterator[Any] = (engine.read(each)[0] if isinstance(each, Path) else each for each in self.sources)
         if not isinstance(engine, FaceEngine):
             recording = next(media)
-            return Capture(features, recording, pictures.spectrogram(recording.at(spectrum.RATE)))
+            return Capture(samples, features, recording, pictures.spectrogram(recording.at(spectrum.RATE)))
         for frame in media:
             with suppress(NotAcquired):
                 engine.sight(frame)
                 break
-        return Capture(features, frame, pictures.at_most(frame, LONGEST_SIDE))
+        return Capture(samples, features, frame, pictures.at_most(frame, LONGEST_SIDE))
 
 
 def takes_of(role: Role, files: Sequence[Path]) -> dict[Role, Take]:
