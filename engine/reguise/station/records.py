@@ -188,7 +188,10 @@ class EnrolmentRecord(Typed):
 
     factor: Factor = field(repr=False)
     counter: int = 1
-    """Raised by each new enrolment and each revoke."""
+    """Raised by each revoke and each new enrolment, but not by an upgrade."""
+    revision: int = 0
+    """Raised by `changed`."""
+    upgrades: int = 0
     engine: str = ""
     version: int = 0
     pin: bool = False
@@ -234,7 +237,7 @@ class EnrolmentRecord(Typed):
 
     def changed(self, **changes: Any) -> Self:
         """The change goes into the history, with a note if it raises `pin_changes` or sets `revoked_at`."""
-        new = replace(self, edition=new_stamp(), **changes)._noting("template", None)
+        new = replace(self, edition=new_stamp(), revision=self.revision + 1, **changes)._noting("template", None)
         new = new._noting("pin", new.pin) if new.pin_changes > self.pin_changes else new
         return new._noting("revoked", True) if changes.get("revoked_at") else new
 
@@ -243,9 +246,13 @@ class EnrolmentRecord(Typed):
         return replace(self, learned=self.learned + 1, learned_edition=new_stamp(), **changes)
 
     def succeeding(self, session: Session, subject: bytes, *, same_pin: bool = False) -> Self:
-        """A new enrolment, in the place of any that the person had. `same_pin`: it keeps a PIN that just matched."""
+        """A new enrolment, in the place of any that the person had.
+
+        With `same_pin` it is an upgrade, which the old template vouched for. In a merge, that loses to other changes.
+        """
         old = self.even_if_damaged(session.outline(self.factor, subject) or Record(self.factor, subject, {}))
-        new = replace(self, subject=subject, counter=old.counter + 1, pin_changes=old.pin_changes, history=old.history)
+        new = replace(self, subject=subject, pin_changes=old.pin_changes, revision=old.revision, history=old.history)
+        new = replace(new, counter=old.counter + (not same_pin), upgrades=old.upgrades + same_pin)
         new = new._noting("pin", self.pin) if (self.pin or old.restricted("pin")) and not same_pin else new
         new = new._noting("revoked", False) if old.restricted("revoked") else new
         return new._noting("template", None)

@@ -42,15 +42,22 @@ class Copy:
         changes = [change for change in self.known if change[0] == what]
         return [change[1] for change in changes if not any(change in later[2] for later in changes)]
 
-    def enrolled(self, pin):
+    def enrolled(self, pin, upgrade=False):
         held = SimpleNamespace(outline=lambda *_: self.face.record())
-        face = EnrolmentRecord(factor="face", enrolled_at=1, pin=pin).succeeding(held, self.person.subject)
+        face = EnrolmentRecord(factor="face", enrolled_at=1, pin=pin).succeeding(
+            held, self.person.subject, same_pin=upgrade
+        )
+        if upgrade:
+            return replace(self, face=face)
         copy = self.noting("pin", pin) if pin or True in self.in_force("pin") else self
         return replace(copy.noting("revoked", False) if True in self.in_force("revoked") else copy, face=face)
 
 
 def stepped(copy, others, draw):
-    step, face = draw.choice(["edit", "edit", "merge", "merge", "enrol", "pin", "revoke", "look", "learn"]), copy.face
+    step, face = (
+        draw.choice(["edit", "edit", "merge", "merge", "enrol", "pin", "revoke", "look", "learn", "upgrade"]),
+        copy.face,
+    )
     if step == "merge":
         return copy.merged(draw.choice(others))
     if step == "edit":
@@ -59,6 +66,8 @@ def stepped(copy, others, draw):
         return copy.noting(detail, value, person=replace(copy.person, **{detail: value}).following(copy.person))
     if step == "enrol" or not face.active:
         return copy.enrolled(pin=draw.random() < 0.3)
+    if step == "upgrade":
+        return copy.enrolled(face.pin, upgrade=True)
     if step == "pin":
         return copy.noting("pin", True, face=face.changed(pin=True, pin_changes=face.pin_changes + 1))
     if step == "revoke":
@@ -114,3 +123,11 @@ def test_learning_loses_to_any_other_change_and_beats_none():
     first = EnrolmentRecord(factor="face", enrolled_at=1)
     learned, with_look = first.taught().taught(), first.changed(looks=2)
     assert (merged_enrolment(learned, with_look).learned, merged_enrolment(first, learned).learned) == (0, 2)
+
+
+def test_an_upgrade_loses_to_a_replacement_and_to_a_changed_pin():
+    first = Copy(PersonRecord(), EnrolmentRecord(factor="face")).enrolled(pin=True)
+    upgraded = first.enrolled(True, upgrade=True).enrolled(True, upgrade=True).face
+    for other in (first.enrolled(pin=True).face, first.face.changed(pin_changes=1)):
+        assert merged_enrolment(upgraded, other).edition == other.edition
+    assert merged_enrolment(upgraded, first.face.taught()).edition == upgraded.edition

@@ -99,4 +99,5 @@ def enrolment_conflict(ours: EnrolmentRecord, merged: EnrolmentRecord) -> bool:
 
 def _precedence(copy: EnrolmentRecord) -> tuple[float, ...]:
     """Every change raises this, and learning raises only its end."""
-    return copy.pin_changes, copy.counter, copy.prompts, copy.looks, copy.edition, copy.learned, copy.learned_edition
+    changes = copy.pin_changes, copy.counter, copy.prompts, copy.revision, copy.upgrades, copy.looks, copy.edition
+    return *changes, copy.learned, copy.learned_edition

@@ -255,7 +255,7 @@ def _has_seen(theirs: Record, damaged: Record) -> bool:
         return Versions.of(record.history.get(part), None).seen
 
     parts = damaged.history.keys() - {"origins", "first_origin_known"}
-    ranked = 1 if damaged.kind == PersonRecord.KIND else 6
+    ranked = 1 if damaged.kind == PersonRecord.KIND else 4
     return theirs.rank[:ranked] >= damaged.rank[:ranked] and all(seen(damaged, p) <= seen(theirs, p) for p in parts)
 
 
