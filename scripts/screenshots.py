@@ -1,7 +1,7 @@
 """Take the window's pictures in docs/images by using the real app, on a throwaway station of made-up members.
 
     python scripts/screenshots.py
-    python scripts/screenshots.py --all FOLDER [--size 1920x1080] [--font FAMILY]
+    python scripts/screenshots.py --all FOLDER [--size 1080x1920] [--scale 1.5] [--font FAMILY]
 
 `--all` takes every screen and state in both themes, for review: the whole of an X display, under openbox. Both need the
 models in REGUISE_MODELS, and what `./test` installs. The docs use the font Inter (Debian's fonts-inter).
@@ -11,10 +11,10 @@ import argparse
 import csv
 import os
 import random
-import shutil
 import sys
 import tempfile
 import time
+import traceback
 from contextlib import ExitStack
 from datetime import date, timedelta
 from pathlib import Path
@@ -40,10 +40,12 @@ from support.servers import SILENT, running, sound_server, x_server  # noqa: E40
 from support.stations import FACES, PASSPHRASE, PIN, VOICES  # noqa: E402
 from support.windows import OPERATOR, User, pause, until  # noqa: E402
 
-FOR_DOCS = {"people": "light", "start-purpose": "light", "enrol": "light", "import-preview": "light", "report": "dark"}
+FOR_DOCS = {"people": "light", "checklist": "light", "enrol": "light", "import-preview": "light", "report": "dark"}
 SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 ADA, TOMAS = "Ada Okafor", "Tomás Rivera"
-MEMBERS = ("Bjørn Halvorsen", "Wei Chen", "Wei Chen", TOMAS, "José García", "Mira Haddad", "Priya Nair", "Sam Reid")
+FIRST_NAMES = ("Ada", "Adam", "Bjørn", "Chloé", "José", "Lena", "Mira", "Noor", "Priya", "Sam", "Wei", "Yuki")
+LAST_NAMES = ("Aziz", "Chen", "Dubois", "Fischer", "García", "Haddad", "Halvorsen", "Kowalski", "Nair", "Reid", "Sato")
+MEMBERS, SEARCH = 120, "Search by name or number"
 
 
 class Photographer(User):
@@ -52,7 +54,7 @@ class Photographer(User):
         self._options, self._for_docs = options, for_docs
         self._scheme = "light"
         if options.all:
-            window.showMaximized()
+            window.show_fitted()
         else:
             window.setFixedSize(*map(int, options.size.split("x")))
             window.show()
@@ -108,108 +110,142 @@ def first_start(user: Photographer, patch: pytest.MonkeyPatch, scratch: Path) ->
         user.sees("The camera works")
         user.shoots("start-devices")
         user.clicks("Finish")
-        user.sees("Nobody is enrolled yet")
+        user.sees("What it does")
+        user.shoots("checklist-new")
+        user.goes_to("people")
         user.shoots("people-nobody")
         user.goes_to("doctor")
         user.shoots("doctor")
 
 
-def enrolling(user: Photographer) -> None:
-    screen = user.goes_to("enrol")
-    user.shoots("enrol-consent")
-    user.types("Name", ADA)
-    user.types("Member number", "0100")
-    user.clicks("This person agrees")
-    user.shoots("enrol")
-    user.drops(screen.stage, FACES[0].enrolment)
-    user.sees("is enrolled")
-    user.shoots("enrol-done")
-    user.clicks("Enrol their voice too", "This person agrees", "Protect with a PIN")
-    user.types_twice("PIN", PIN)
-    user.shoots("enrol-pin")
-    user.clicks("More options")
-    user.shoots("enrol-options")
-    user.drops(screen.stage, VOICES[0].enrolment)
-    user.sees("is enrolled")
-    user.clicks("Enrol someone else", "This person agrees")
-    user.types("Name", "A. Okafor")
-    user.drops(screen.stage, FACES[0].probes[:2])
-    user.sees("enrolled already")
-    user.shoots("enrol-duplicate")
-    user.window.context.station.remove("A. Okafor")
+def make_up_a_roster(path: Path) -> None:
+    """As a club's secretary would keep it."""
+    draw = random.Random(1)
+    names = [ADA, TOMAS, *draw.sample([f"{first} {last}" for first in FIRST_NAMES for last in LAST_NAMES], MEMBERS - 2)]
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(("Member No", "First name", "Surname", "Expiry date"))
+        for number, name in enumerate(names):
+            ends = date.today() + timedelta(days=-3 if number % 40 == 9 else draw.randrange(40, 400))
+            rows.writerow((f"{100 + number:04}", *name.split(), ends))
 
 
-def importing(user: Photographer, scratch: Path) -> None:
-    for number, sample in enumerate(FACES[1:4]):
-        shutil.copytree(sample.enrolment[0].parent, scratch / f"photos/{number}")
-    ends = {4: date.today() - timedelta(days=3), 5: date.today() + timedelta(days=5), 7: "03/04/2031"}
-    with (scratch / "members.csv").open("w", encoding="utf-8", newline="") as file:
-        rows = [
-            (name, f"0{101 + n}", ends.get(n, ""), f"photos/{n % 3}" if n < 7 else "") for n, name in enumerate(MEMBERS)
-        ]
-        csv.writer(file).writerows([("name", "number", "until", "face"), *rows, ("Noor Aziz", "0110", "", "noor.jpg")])
-    user.goes_to("people")
-    user.clicks("Import")
+def setting_up_the_kiosk(user: Photographer, scratch: Path) -> None:
+    make_up_a_roster(scratch / "members.csv")
+    user.goes_to("kiosk")
+    user.clicks("Import a roster")
     user.sees("Many people at once")
     user.shoots("import")
     user.clicks("Choose a roster…")
     user.chooses_path(scratch / "members.csv")
     user.types("How they agreed", "Signed the membership form")
     user.shoots("import-preview")
-    user.clicks("Import 7 people")
+    user.clicks(f"Import {MEMBERS} people")
     user.sees("Imported")
     user.shoots("import-done")
+    user.window.context.station.config("kiosk-name", "Riverside Makers")
+    user.goes_to("kiosk")
+    user.sees("still to enrol")
+    user.shoots("checklist")
+    user.clicks("A door")
+    user.sees("Give it a command")
+    user.shoots("checklist-door")
+    user.clicks("A desk", "Invite…")
+    user.reads_paper("Invitations")
+    user.shoots("paper-invitations")
+    user.clicks("Close")
+
+
+def enrolling(user: Photographer) -> None:
+    stage = user.goes_to("enrol").stage
+    user.types("Name", "Ada")
+    user.shoots("enrol")
+    user.types("Name", ADA, enter=True)
+    user.clicks("This person agrees")
+    user.shoots("enrol-consent")
+    user.goes_on()
+    user.shoots("enrol-pin")
+    user.goes_on()
+    user.shoots("enrol-capture")
+    user.drops(stage, FACES[0].enrolment)
+    user.sees("is enrolled")
+    user.shoots("enrol-done")
+    user.clicks("Enrol their voice too")
+    user.agrees()
+    user.drops(user.sets_pin(PIN), VOICES[0].enrolment)
+    user.sees("is enrolled")
+    user.clicks("Enrol someone else")
+    user.drops(user.prepares("A. Okafor"), FACES[0].probes[:2])
+    user.sees("enrolled already")
+    user.shoots("enrol-duplicate")
+    user.window.context.station.remove("A. Okafor")
 
 
 def make_up_a_month(station: Station, patch: pytest.MonkeyPatch) -> None:
     draw, now, lines = random.Random(1), time.time(), []
+    regulars = [station.person(TOMAS), *draw.sample([p for p in station.people() if p.name not in (ADA, TOMAS)], 82)]
+    for person in regulars:
+        station.enroll(person, "face", draw.choice(FACES[1:]).enrolment[:1], pin=PIN if draw.random() < 0.1 else None)
     with station.store.session() as session:
-        members = people.members(session)
-        for hours_ago in sorted((draw.uniform(1, 30 * 24) for _ in range(260)), reverse=True):
+        members = [people.find(session, who) for who in (ADA, ADA, *regulars)]
+        for hours_ago in sorted((draw.uniform(1, 30 * 24) for _ in range(900)), reverse=True):
             member = draw.choice(members)
             with patch.context() as earlier:
                 earlier.setattr(time, "time", lambda then=now - 3600 * hours_ago: then)
-                if draw.random() < (0.45 if member.name == TOMAS else 0.05):
+                if draw.random() < (0.6 if member.name == TOMAS else 0.02):
                     lines.append(activity.event(Action.KIOSK, member, "face", "rejected", policy.NO_MATCH(what="face")))
                 else:
                     lines.append(activity.event(Action.KIOSK, member, "face", "accepted"))
                     lines.append(activity.event(Action.VISIT, member, seconds=draw.uniform(600, 7200)))
         activity.save(session, *lines)
-    station.edit("Priya Nair", suspended=True)
-    station.enroll("Lena Fischer", "pin", pin=PIN, number="0111", consent="In person, at the station")
+    station.edit(regulars[1], suspended=True)
+    station.edit(ADA, staff=True)
     for _ in range(5):
         station.verify(TOMAS, "face", FACES[0].probes[0])
+    kiosk = station.kiosk()
+    for name in (ADA, "Gus Lindqvist", *(person.number for person in regulars[2:7])):
+        kiosk.visit(kiosk.let_in(name, OPERATOR))
 
 
 def managing(user: Photographer) -> None:
     user.goes_to("people")
-    user.sees("9 people")
-    user.types("Search by name or number", "ada ok")
+    user.types(SEARCH, "ada ok")
     user.sees(ADA)
-    user.types("Search by name or number", "")
+    user.types(SEARCH, "")
     user.shoots("people")
     user.clicks("Edit…")
     user.shoots("people-edit")
     user.clicks("Cancel", "Everything held")
-    user.shoots("dossier")
-    user.clicks("Back")
+    user.shoots("paper-held")
+    user.clicks("Close")
+    user.picks_from_menu("More for this person", "Print their consent form…")
+    user.shoots("paper-consent")
+    user.clicks("Close")
     for item, name in (("Change the PIN", "pin-change"), ("Forgotten PIN", "pin-forgotten")):
         user.picks_from_menu("More for the voice", item)
         user.sees("New PIN")
         user.shoots(name)
         user.clicks("Back")
-    user.clicks("Select all")
-    user.shoots("people-several")
+    user.types(SEARCH, TOMAS)
+    user.shoots("people-locked")
+    user.types(SEARCH, "")
+    user.picks("Show", "Still to enrol")
+    user.shoots("people-to-enrol")
+    user.clicks("3 past their last day")
+    user.shoots("people-expired")
     user.clicks("Remove…")
     user.shoots("people-remove")
     user.clicks("Cancel")
-    user.types("Search by name or number", "tomas")
-    user.shoots("people-locked")
-    user.clicks("Review 1 past their last day")
-    user.shoots("people-expired")
-    for route in ("activity", "report"):
+    user.picks_from_menu("More", "Guests")
+    user.finds_rows("Guests", "Gus")
+    user.shoots("guests")
+    for route, button in (("activity", ""), ("here", "Fire roll…"), ("report", "Print…")):
         user.goes_to(route)
         user.shoots(route)
+        if button:
+            user.clicks(button)
+            user.shoots(f"paper-{route}")
+            user.clicks("Close")
 
 
 def verifying(user: Photographer) -> None:
@@ -219,21 +255,27 @@ def verifying(user: Photographer) -> None:
         user.drops(screen.stage, person.probes[:1])
         user.sees(outcome)
         user.shoots(f"verify-{outcome.lower()}")
+    user.clicks("Details")
+    user.shoots("verify-details")
 
 
 def configuring(user: Photographer, station: Station, scratch: Path) -> None:
     station.backup(scratch / "all.backup", OPERATOR)
     user.goes_to("settings")
-    for tab in ("Devices", "Models", "Kiosk", "Station"):
+    for tab in ("Devices", "Models", "Kiosk", "Station", "Backups"):
         user.clicks(tab)
         user.shoots(f"settings-{tab.lower()}")
+    user.clicks("Print…")
+    user.shoots("paper-recovery")
     other = Station.init(scratch / "other", passphrase=PASSPHRASE)
     other.restore(scratch / "all.backup", passphrase=OPERATOR)
-    other.remove("Mira Haddad")
+    other.remove("0105")
     other.edit(TOMAS, until="2031-01-31")
+    station.edit(TOMAS, until="2030-06-30")
     other.enroll("Omar Said", "face", FACES[1].enrolment)
+    other.config("activity-days", 30)
     other.backup(scratch / "other.backup", OPERATOR)
-    user.clicks("Restore…")
+    user.clicks("Close", "Restore…")
     user.chooses_path(scratch / "other.backup")
     user.types("The backup's passphrase", OPERATOR, enter=True)
     user.sees("1 to remove")
@@ -244,10 +286,20 @@ def configuring(user: Photographer, station: Station, scratch: Path) -> None:
     user.shoots("locked")
 
 
+def tour(user: Photographer, patch: pytest.MonkeyPatch, scratch: Path) -> None:
+    first_start(user, patch, scratch)
+    setting_up_the_kiosk(user, scratch)
+    enrolling(user)
+    make_up_a_month(station := user.window.context.station, patch)
+    managing(user)
+    verifying(user)
+    configuring(user, station, scratch)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--all", type=Path, metavar="FOLDER")
-    for name, default in (("--size", "1024x600"), ("--font", "Inter")):
+    for name, default in (("--size", "1024x600"), ("--scale", "1"), ("--font", "Inter")):
         parser.add_argument(name, default=default)
     options = parser.parse_args()
     with ExitStack() as stack:
@@ -258,6 +310,7 @@ def main() -> None:
         os.environ.update(
             room.environment,
             QT_QPA_PLATFORM="offscreen",
+            QT_SCALE_FACTOR=options.scale,
             REGUISE_HOME=str(scratch / "station"),
             REGUISE_CAMERA=str(face_video(scratch / "camera.avi", "s10", range(6))),
             REGUISE_TPM=f"device:{scratch}/no-tpm",
@@ -272,15 +325,15 @@ def main() -> None:
         stack.callback(app.shutdown)
         stack.callback(jobs.stop_all, application.STOP_SECONDS)
         application.prepare()
+        sys.excepthook = sys.__excepthook__  # The window's own would only show a banner.
         user = Photographer(window := Window(), options)
-        first_start(user, patch, scratch)
-        enrolling(user)
-        importing(user, scratch)
-        make_up_a_month(station := window.context.station, patch)
-        managing(user)
-        verifying(user)
-        configuring(user, station, scratch)
-        window.close()
+        try:
+            tour(user, patch, scratch)
+        except Exception:
+            traceback.print_exc()  # Now, since Qt's shutdown can end the process before Python would print it.
+            sys.exit(1)
+        finally:
+            window.close()
 
 
 if __name__ == "__main__":

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from reguise.frontend import Modality
+from reguise.frontend import Modality, Settings
+from reguise_desktop.jobs import Job
 
 if TYPE_CHECKING:
-    from reguise.frontend import Factor, Person, Settings, Station
+    from reguise.frontend import Factor, Person, Station
 
 
 class Purpose(StrEnum):
@@ -49,6 +50,7 @@ class Context(QObject):
     sample_wanted = Signal()
     kiosk_wanted = Signal(object)
     guard_changed = Signal()
+    settings_read = Signal()
 
     def __init__(
         self, station: Station, *, guarded: bool, unlocked: bool = False, sample: bool = False, home: str = "people"
@@ -64,6 +66,20 @@ class Context(QObject):
         self._unlocked = unlocked
         self.request: ScreenRequest | None = None
         """Waits until the screen that it is for has come to the front."""
+        self.settings: Settings | None = None
+        """As `refresh` last read them, which is good enough for choosing what to show."""
+        self._reading = Job(self, self._read, lambda _: self._read(Settings()))
+
+    def refresh(self) -> None:
+        self._reading.start_in_turn(lambda _: self.station.settings())
+
+    def _read(self, settings: Settings) -> None:
+        self.settings = settings
+        self.settings_read.emit()
+
+    @property
+    def teaching(self) -> bool:
+        return self.settings is not None and Purpose.of(self.settings) is Purpose.LAB
 
     @property
     def operator(self) -> bool:

@@ -20,7 +20,7 @@ _WORDS = {Health.OK: "works", Health.MISSING: "is missing", Health.BROKEN: "is b
 
 class DoctorScreen(Screen):
     def __init__(self, context: Context | None) -> None:
-        super().__init__("Doctor", "What works on this machine, and how to mend what does not.")
+        super().__init__("Doctor")
         self._context = context
         self.checks: list[Check] = []
         self._offered: set[Remedy | None] = set()

@@ -1,7 +1,7 @@
 """A new PIN, with the person present: a member changes their own, or the operator helps with a forgotten one."""
 
 from reguise.errors import ReguiseError, Rejected
-from reguise.frontend import PIN_ONLY, Enrolment, Person
+from reguise.frontend import PIN_ONLY, Enrolment, Person, with_number
 from reguise_desktop.capture.form import CaptureScreen
 from reguise_desktop.capture.stage import Chosen
 from reguise_desktop.context import Context, ScreenRequest
@@ -45,10 +45,11 @@ class _PinScreen(CaptureScreen):
 
     def _succeeded(self, enrolment: Enrolment) -> None:
         self._forget_pins()
+        title = f"The new PIN is set for {with_number(enrolment.name, enrolment.number)}"
         if enrolment.warnings:
-            self.stage.tell_warnings("The new PIN is set", *enrolment.warnings)
+            self.stage.tell_warnings(title, *enrolment.warnings)
         else:
-            self.stage.tell("good", Tone.GOOD, "The new PIN is set", "No earlier one works any more.")
+            self.stage.tell("good", Tone.GOOD, title, "The one that it replaces no longer works.")
         self.stage.sources.hide()
         self.stage.offer({"Done": self._back})
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from reguise.errors import Cause
@@ -28,7 +28,7 @@ class Remedy:
 
 _MODELS = Remedy("Get the models", "settings", "Models")
 _DEVICES = Remedy("Choose a device", "settings", "Devices")
-_RESTORE = Remedy("Restore a backup", "settings", "Station")
+_RESTORE = Remedy("Restore a backup", "settings", "Backups")
 _STATION = Remedy("Open Settings", "settings", "Station")
 _PEOPLE = Remedy("Open People", "people")
 _MEND = "Restore a backup, or enrol them again."
@@ -68,13 +68,13 @@ ADVICE = {
 }
 REMEDIES = {
     **dict.fromkeys(("engine-unusable", "models-needed", "models-not-installed"), _MODELS),
-    **dict.fromkeys(("model-damaged", "model-missing", "model-unloadable"), _MODELS),
+    **dict.fromkeys(("model-damaged", "model-missing", "model-unloadable", "models-absent", "models-damaged"), _MODELS),
     **dict.fromkeys(("camera-busy", "camera-silent", "camera-unplugged", "camera-unsupported", "no-camera"), _DEVICES),
     **dict.fromkeys(("microphone-unplugged", "no-microphone", "only-silence"), _DEVICES),
     **dict.fromkeys(("damaged-enrolment", "damaged-person", "damaged-rows", "enrolment-key-missing"), _RESTORE),
     **dict.fromkeys(("damaged-operator", "damaged-settings"), _STATION),
     **dict.fromkeys(("clash", "namesake"), _PEOPLE),
-    "command-not-found": Remedy("Change the command", "settings", "Kiosk"),
+    "command-not-found": Remedy("Change the command", "kiosk"),
     "no-operator-passphrase": Remedy("Set a passphrase", "settings", "Station"),
 }
 
@@ -105,12 +105,6 @@ def factor_text(factor: str) -> str:
 
 def factor_title(factor: str) -> str:
     return "PIN alone" if factor == "pin" else factor.capitalize()
-
-
-def day_text(day: date) -> str:
-    """A moment gives its day in local time."""
-    local = day.astimezone() if isinstance(day, datetime) else day
-    return f"{local.day} {local:%b %Y}"
 
 
 def ago(moment: datetime) -> str:

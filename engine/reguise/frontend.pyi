@@ -51,8 +51,6 @@ from .station.facade import Station as Station
 from .station.history.activity import Action as Action
 from .station.history.activity import Event as Event
 from .station.history.activity import export_events as export_events
-from .station.history.dossier import NOT_HELD as NOT_HELD
-from .station.history.dossier import Dossier as Dossier
 from .station.history.reports import Report as Report
 from .station.history.reports import Use as Use
 from .station.history.reports import report as report
@@ -69,6 +67,11 @@ from .station.inputs import unaccented as unaccented
 from .station.inputs import with_number as with_number
 from .station.kiosk.admission import Kiosk as Kiosk
 from .station.kiosk.admission import KioskPlan as KioskPlan
+from .station.kiosk.invitations import slips as slips
+from .station.kiosk.languages import languages as languages
+from .station.kiosk.presence import Guest as Guest
+from .station.kiosk.presence import Presence as Presence
+from .station.kiosk.presence import fire_roll as fire_roll
 from .station.kiosk.visit import Visit as Visit
 from .station.kiosk.visit import VisitEnd as VisitEnd
 from .station.members.people import Enrolment as Enrolment

@@ -30,7 +30,7 @@ def test_activity_is_paged_and_filtered_and_the_export_holds_every_match(start, 
     table = user.goes_to("activity").table
     until(lambda: len(table.rows) == 20)
     until(lambda: table.scrollToBottom() or len(table.rows) == 46)
-    assert "Keep activity for: 45" in user.reads("Activity")[0]
+    assert "Keep activity for: 45 days" in user.reads("Activity")[0]
     user.types("Search the activity", "zoe")
     user.finds_rows("Activity", "Enrol: voice | Zoë | Done | The voice paper's method")
     user.types("Search the activity", "")
@@ -66,7 +66,12 @@ def test_the_report_counts_charts_and_exports_and_leads_to_who_should_enrol_agai
     user.sees("Exported")
     total = csv_rows(tmp_path / "report.csv")[0]
     assert (total["visits"], total["refusals"]) == ("1", "3")
-    user.clicks("Open Bo (01)")
+    user.clicks("Print…")
+    user.reads_paper("Report of visits", "Should enrol again", "Bo (01)")
+    user.saves(tmp_path / "report.pdf", "Save…")
+    user.sees("Saved")
+    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
+    user.clicks("Close", "Open Bo (01)")
     user.sees("3 failures")
 
 

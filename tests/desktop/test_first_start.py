@@ -40,8 +40,7 @@ def test_a_newcomer_gets_from_the_first_start_to_a_verified_person(start, keyrin
     user.sees("No microphone was found")
     assert not unnamed(user.window)
     user.clicks("Finish", "Enrol someone")
-    user.types("Name", "Ada")
-    user.clicks("This person agrees", "Use the camera")
+    user.drops(user.prepares("Ada"), FACES[0].enrolment)
     user.sees("Ada is enrolled")
     user.clicks("Choose files…")
     user.chooses_path(FACES[0].probes[0])
@@ -74,11 +73,13 @@ def test_skipping_the_models_and_keeping_every_default_still_serves_a_kiosk(star
     best = choices(Modality(modality.lower()))
     user.find(QAbstractButton, "Go on with the built-in engines")
     assert {miss_rate(listing).removeprefix("about ") for listing in best} <= set(user.words().splitlines())
-    user.clicks("Go on with the built-in engines", "Finish", "Enrol someone", modality, "This person agrees")
-    user.types("Name", "Ada")
+    user.clicks("Go on with the built-in engines", "Finish", "Enrol someone")
+    user.names("Ada")
+    user.agrees(modality)
     if user.find(QAbstractButton, "Protect with a PIN").isChecked():
         user.sees("The kiosk will not admit them without one.")
         user.types_twice("PIN", PIN)
+    user.goes_on()
     user.drops(user.window.front.stage, SAMPLES[modality.lower()][0].enrolment)
     user.sees("Now test it.")
     assert obstacle(Station().person("Ada"), Station().settings()) is None
@@ -92,7 +93,7 @@ def test_a_keyring_that_goes_away_before_the_end_leads_back_to_the_keys(start, k
     user.sees("The station could not be set up")
     user.types_twice("Vault passphrase", PASSPHRASE)
     user.clicks("Continue", "Not now", "Go on with the built-in engines", "Finish")
-    user.sees("Nobody is enrolled yet")
+    user.sees("What it does")
     assert Station.keys_in() == "passphrase"
 
 
@@ -101,15 +102,17 @@ def test_a_kiosk_keeps_its_keys_in_the_tpm_and_is_opened_by_the_passphrase_shown
         user.sees("Write down the recovery passphrase")
         QTest.keyClick(user.top, Qt.Key.Key_Escape)
         shown = re.search(r"(\w{5}-){4}\w{5}", user.words())[0]
-        user.clicks("I have written it down", "Continue")
+        user.clicks("Print a recovery sheet…")
+        user.reads_paper("Recovery sheet", shown)
+        user.clicks("Close", "I have written it down", "Continue")
         return shown
 
     user = start()
     user.clicks("Set up this station", "Continue", "Continue", "Not now", "Go on with the built-in engines", "Finish")
     first = writes_it_down()
-    user.sees("Nobody is enrolled yet")
+    user.sees("What it does")
     user.goes_to("settings")
-    user.clicks("Replace…", "Replace")
+    user.clicks("Backups", "Replace…", "Replace")
     second = writes_it_down()
     user.window.close()
     assert Station.keys_in() == "tpm"
@@ -153,7 +156,7 @@ def test_with_no_keyring_the_keys_go_in_a_vault_which_the_next_start_asks_for(st
     assert Station.keys_in() is None
     user.types("Vault passphrase, again", PASSPHRASE, enter=True)
     user.clicks("Not now", "Go on with the built-in engines", "Finish")
-    user.sees("Nobody is enrolled yet")
+    user.sees("What it does")
     user.window.close()
 
     user = start()
@@ -172,7 +175,9 @@ def test_sample_media_needs_no_device_keyring_or_model_and_leaves_nothing(start,
     user.clicks("Try someone else's")
     user.sees("Rejected")
     user.goes_to("enrol")
-    user.clicks("This person agrees", "Use sample media", "Test with sample media")
+    user.goes_on()
+    user.agrees()
+    user.clicks("Continue", "Use sample media", "Test with sample media")
     user.sees("Accepted")
     user.clicks("Leave the sample station")
     user.sees("Welcome to Reguise")
@@ -185,7 +190,7 @@ def test_a_backup_made_in_the_window_sets_up_another_machine(start, station, key
     station.config("kiosk-require-pin", True)
     user = start()
     user.goes_to("settings")
-    user.clicks("Back up…")
+    user.clicks("Backups", "Back up…")
     user.chooses_path(tmp_path / "all.backup")
     user.types_twice("The backup's passphrase", OPERATOR)
     user.clicks("Back up")

@@ -12,10 +12,11 @@ from reguise_desktop import application
 from reguise_desktop.context import ScreenRequest
 from reguise_desktop.jobs import Job
 from reguise_desktop.shell.routes import ROUTES
-from reguise_desktop.shell.window import SMALLEST
+from reguise_desktop.shell.window import SMALLEST, SMALLEST_UPRIGHT
 from reguise_desktop.theme import DARK, LIGHT
 from support.cameras import Webcam, connect
 from support.faces import room, scene
+from support.heads import Visitor
 from support.stations import PIN, damage, enroll, flipped
 from support.windows import OPERATOR, pause, unnamed, until
 
@@ -32,16 +33,30 @@ def test_settings_are_saved_as_they_change_and_a_bad_one_is_refused(start, stati
     days.selectAll()
     QTest.keyClicks(days, "30\r")
     user.picks("This station is for", "Teaching and study")
-    user.clicks("Kiosk", "Require a PIN")
-    user.types("Command to run", "firefox 'half", enter=True)
+    until(lambda: not user.window.sidebar.buttons["kiosk"].isVisible())
+    user.types("Tell another system", "tell 'half", enter=True)
     user.sees("Not saved")
-    user.types("Command to run", "firefox --kiosk 'a b'", enter=True)
-    until(lambda: len(station.log(action="setting")) == 4)
+    user.types("Tell another system", "tell --to 'a b'", enter=True)
+    user.clicks("Learn from each visit", "Kiosk", "Require a PIN")
+    length = user.find(QSpinBox, "Length of a visit")
+    until(lambda: length.text() == "15 minutes")
+    length.selectAll()
+    QTest.keyClicks(length, "45\r")
+    until(lambda: len(station.log(action="setting")) == 6)
     now = station.settings()
-    assert now.purpose == "lab"
-    assert (now.activity_days, now.kiosk_require_pin, now.kiosk_command) == (30, True, ("firefox", "--kiosk", "a b"))
+    assert (now.purpose, now.learn, now.kiosk_session_seconds) == ("lab", False, 2700)
+    assert (now.activity_days, now.kiosk_require_pin, now.on_event) == (30, True, ("tell", "--to", "a b"))
     user.clicks("Station", "Reset…", "Reset")
     assert until(lambda: days.value() == 90)
+
+
+def test_the_lab_is_listed_only_where_it_may_be_wanted(start, station):
+    user = start()
+    lab = user.find(QPushButton, "Lab")
+    user.goes_to("settings")
+    for purpose, listed in (("Checking people here", False), ("Teaching and study", True), ("A kiosk", False)):
+        user.picks("This station is for", purpose)
+        until(lambda: lab.isVisible() == listed)  # noqa: B023
 
 
 def test_a_camera_is_chosen_by_name_and_tried(start, station, monkeypatch):
@@ -67,14 +82,15 @@ def test_the_operator_passphrase_guards_every_screen_that_manages(start, station
     user.clicks("Set…")
     user.types_twice("Operator passphrase", OPERATOR)
     user.clicks("Set passphrase", "Lock")
-    for title in ("People", "Enrol", "Activity", "Report", "Doctor", "Settings"):
+    for title in ("Kiosk", "People", "Enrol", "Who is in", "Activity", "Report", "Doctor", "Settings"):
         user.clicks(title)
         assert user.window.front is user.window.gate
     user.types("Operator passphrase", "a guess", enter=True)
     user.sees("That is not the operator passphrase")
     user.types("Operator passphrase", OPERATOR, enter=True)
-    user.sees("Changes are saved")
-    user.clicks("People", "Remove this person")
+    user.sees("Keep activity for")
+    user.clicks("People")
+    user.picks_from_menu("More for this person", "Remove…")
     user.window.idle.timeout.emit()
     user.sees("For the operator")
     assert station.person("Ada")
@@ -126,7 +142,7 @@ def test_a_restore_names_whom_it_will_add_change_and_remove_before_it_does(
     user.goes_to("settings")
     for answer in ("Cancel", "Restore"):
         assert [person.name for person in station.people()] == ["Ada", "Bo"]
-        user.clicks("Restore…")
+        user.clicks("Backups", "Restore…")
         user.chooses_path(tmp_path / "second.backup")
         user.types("The backup's passphrase", OPERATOR, enter=True)
         user.finds_rows("What the restore would do", "Remove | Ada", "Change | Bo", "Add | Di")
@@ -181,23 +197,26 @@ def tabs_to(user, name):
     pytest.fail(f"Tab never reaches {name}")
 
 
-def test_the_keyboard_alone_enrols_reissues_and_removes(start, station, neural, film):
-    film(scene("s10"))
+def test_the_keyboard_alone_enrols_reissues_and_removes(start, station, neural, monkeypatch):
+    monkeypatch.delenv("REGUISE_CAMERA")
+    Visitor("s10").sit_at_camera(monkeypatch)
     user = start()
     user.sees("Nobody is enrolled yet")
     user.presses(Key.Key_Return)
-    user.sees("Consent comes first")
-    user.presses("Ada", Key.Key_Return, Key.Key_Space)
-    tabs_to(user, "Use the camera")
-    user.presses(Key.Key_Return)
+    user.find(QPushButton, "Continue")
+    user.presses("Ada", Key.Key_Return, Key.Key_Space, Key.Key_Return, Key.Key_Return, Key.Key_Return)
     user.sees("Ada is enrolled")
-    QTest.keyClick(user.window, Key.Key_1, Qt.KeyboardModifier.ControlModifier)
-    user.sees("Key issued")
+    QTest.keyClick(user.window, Key.Key_2, Qt.KeyboardModifier.ControlModifier)
+    user.sees("No attempt yet")
     tabs_to(user, "Revoke & reissue")
     user.presses(Key.Key_Space)
-    user.sees("Reissued under a new key")
-    tabs_to(user, "Remove this person")
+    user.sees("Reissued Ada under a new key")
+    tabs_to(user, "More for this person")
     user.presses(Key.Key_Space)
+    menu = until(QApplication.activePopupWidget)
+    for key in (Key.Key_Up, Key.Key_Return):
+        QTest.keyClick(menu, key)
+    user.sees("Remove Ada?")
     until(user.top.isActiveWindow)
     tabs_to(user, "Remove")
     user.presses(Key.Key_Return)
@@ -205,28 +224,29 @@ def test_the_keyboard_alone_enrols_reissues_and_removes(start, station, neural, 
     assert station.people() == []
 
 
-def test_every_screen_fits_the_smallest_window_names_its_controls_and_shows_no_id(start, station):
+@pytest.mark.parametrize("size", [SMALLEST, SMALLEST_UPRIGHT])
+def test_every_screen_fits_the_smallest_window_names_its_controls_and_shows_no_id(start, station, size):
     enroll(station, "Ada", pin=PIN, until="2001-01-01")
     station.config("kiosk-require-pin", True)
     user = start()
-    user.window.resize(SMALLEST)
+    user.window.resize(size)
 
     def check():
         until(lambda: not any(job.running for job in user.window.findChildren(Job)))
         pause(30)
         assert not unnamed(user.window)
-        assert user.window.minimumSizeHint().expandedTo(SMALLEST) == SMALLEST, user.words()
+        assert user.window.minimumSizeHint().expandedTo(size) == size, user.words()
         assert not re.search("|".join([*ENGINES, *(key for key in SETTINGS if "-" in key), "REGUISE_"]), user.words())
         for area in user.window.findChildren(QScrollArea):
             assert not area.isVisible() or area.widget().width() <= area.viewport().width(), user.words()
 
-    user.sees("Key issued")
+    user.sees("No attempt yet")
     for route in ROUTES.keys() - {"lab"}:
         user.window.context.go(route, ScreenRequest(station.person("Ada"), Modality.VOICE))
         until(lambda: user.window.front.accessibleName() == ROUTES[user.window.route].title)
         check()
     user.goes_to("settings")
-    for tab in ("Devices", "Models", "Kiosk"):
+    for tab in ("Devices", "Models", "Kiosk", "Backups"):
         user.clicks(tab)
         check()
 

@@ -35,10 +35,13 @@ def test_one_click_reissues_and_the_picture_changes(start, station):
     enroll(station, "Ada")
     user = start()
     user.sees("If both leaked together")
+    assert "Key issued" not in user.words()
+    user.picks_from_menu("More for the voice", "Details")
     user.sees("Key issued just now")
+    user.clicks("Close")
     before = pictures(user)
     user.clicks("Revoke & reissue")
-    user.sees("Reissued under a new key")
+    user.sees("Reissued Ada under a new key")
     until(lambda: [old == new for old, new in zip(before, pictures(user), strict=True)] == [True, False, True])
     assert verify(station, "Ada")
 
@@ -62,9 +65,13 @@ def test_revoke_and_remove_ask_first(start, station):
     assert station.person("Ada").voice.active
     user.picks_from_menu("More for the voice", "Revoke…")
     user.clicks("Revoke")
+    user.sees("Revoked the voice of Ada")
     user.sees("Revoked just now")
+    assert "reissue" not in user.words()
     assert not station.person("Ada").voice.active
-    user.clicks("Remove this person", "Cancel", "Remove this person", "Remove")
+    for answer in ("Cancel", "Remove"):
+        user.picks_from_menu("More for this person", "Remove…")
+        user.clicks(answer)
     user.sees("Nobody is enrolled yet")
     assert station.people() == []
 
@@ -108,7 +115,7 @@ def test_a_record_is_edited_and_a_refusal_keeps_what_was_typed(start, station):
 def test_many_are_suspended_resumed_extended_and_exported_at_once(start, station, tmp_path):
     members(station, Ada=None, Bo=None, Cy=None, Di=None)
     user = start()
-    user.sees("Their PIN")
+    user.sees("Their number and a PIN")
     ticks(user, 1, 2, 3, 2)
     user.sees("2 people selected")
     user.clicks("Suspend")
@@ -129,10 +136,11 @@ def test_many_are_suspended_resumed_extended_and_exported_at_once(start, station
 def test_people_past_their_last_day_are_offered_for_removal(start, station):
     members(station, Ada="2001-01-01", Bo="2099-01-01", Cy="2001-01-01")
     user = start()
-    user.clicks("Review 2 past their last day", "Remove…")
+    user.clicks("2 past their last day", "Remove…")
     user.sees("Ada (1), Cy (3).")
     user.clicks("Remove")
-    user.sees("1 person at this station")
+    user.sees("Removed 2 people")
+    user.sees("Ada (1), Cy (3).")
     assert [person.name for person in station.people()] == ["Bo"]
     assert {event.name for event in station.log()} == {"Bo", ""}
 
@@ -151,9 +159,9 @@ def test_everything_held_is_shown_saved_and_printed_but_never_over_the_station(s
     enroll(station, "Zoë <b>", consent="By letter")
     user = start()
     user.clicks("Everything held")
-    user.sees("By letter")
-    user.sees("No picture, recording or PIN is held")
-    user.finds_rows("Their activity", "Enrol: voice")
+    user.reads_paper(
+        "What we hold about Zoë <b>", "By letter", "No picture, recording or PIN is held", "Enrolled (voice)"
+    )
     user.saves(tmp_path / "zoe.txt", "Save…")
     user.sees("zoe.txt")
     assert (tmp_path / "zoe.txt").read_text("utf-8").strip() == station.show("Zoe <b>").text()
@@ -193,9 +201,9 @@ def test_damage_is_named_and_can_be_mended_from_the_page(start, station):
     user.clicks("Voice")
     user.drops(screen.stage, VOICES[0].probes[:1])
     user.sees("The voice enrolment of Ada was altered or damaged.")
-    user.clicks("People", "Enrol: voice", "This person agrees")
-    user.types_twice("PIN", PIN)
-    user.drops(user.window.front.stage, VOICES[0].enrolment)
+    user.clicks("People", "Enrol: voice")
+    user.agrees()
+    user.drops(user.sets_pin(PIN), VOICES[0].enrolment)
     user.sees("Ada is enrolled")
 
 
@@ -217,14 +225,14 @@ def test_a_button_clears_a_lockout(start, station):
 def test_a_better_engine_is_offered_once_its_model_is_installed(start, station, use_models):
     enroll(station, "Ada", engine="voice-builtin", pin=PIN)
     user = start()
-    user.sees("Key issued")
+    user.sees("No attempt yet")
     assert "more accurate" not in user.words()
     use_models(CAMPLUS)
     user.goes_to("people")
     user.window.front.reload()
-    user.clicks("Move to it: voice", "This person agrees")
-    user.types_twice("PIN", PIN)
-    user.drops(user.window.front.stage, VOICES[0].enrolment)
+    user.clicks("Move to it: voice")
+    user.agrees()
+    user.drops(user.sets_pin(PIN), VOICES[0].enrolment)
     user.sees("Ada is enrolled")
     assert station.person("Ada").voice.engine == "voice-neural"
 
@@ -238,7 +246,7 @@ def test_awkward_names_stay_text_and_no_spreadsheet_runs_them(start, station, tm
     for name in names:
         user.types(SEARCH, name)
         user.finds_rows("People", name)
-        user.clicks("Remove this person")
+        user.picks_from_menu("More for this person", "Remove…")
         user.sees(f"Remove {name}?")
         assert {label.textFormat() for label in user.top.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
         user.clicks("Cancel")

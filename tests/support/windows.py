@@ -1,6 +1,7 @@
 """Using a window as a person would: by what its controls are called, and by what it says."""
 
 import csv
+import os
 import time
 
 from PySide6.QtCore import QAbstractTableModel, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
@@ -16,11 +17,14 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QMenu,
+    QTextBrowser,
     QWidget,
 )
 
+from reguise_desktop.shell.routes import ROUTES
+
 OPERATOR = "the operator's words"
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = float(os.environ.get("REGUISE_TEST_PATIENCE", 60))
 
 
 def until(condition, what=lambda: ""):
@@ -48,7 +52,7 @@ class User:
     @property
     def top(self):
         """The open dialog, or else the window."""
-        return next((each for each in self.window.findChildren(QDialog) if each.isVisible()), self.window)
+        return [self.window, *(each for each in self.window.findChildren(QDialog) if each.isVisible())][-1]
 
     def words(self):
         return "\n".join(label.text() for label in self.top.findChildren(QLabel) if label.isVisible())
@@ -56,13 +60,13 @@ class User:
     def sees(self, text):
         return until(lambda: text in self.words(), lambda: f"{text!r} is not in:\n{self.words()}")
 
-    def find(self, kind, name):
+    def find(self, kind, *names):
         def found():
             usable = (each for each in self.top.findChildren(kind) if each.isVisible() and each.isEnabled())
-            named = [each for each in usable if name == (each.accessibleName() or getattr(each, "text", str)())]
+            named = [each for each in usable if (each.accessibleName() or getattr(each, "text", str)()) in names]
             return named and named[-1]
 
-        return until(found, lambda: f"No {name!r} beside:\n{self.words()}")
+        return until(found, lambda: f"No {names} beside:\n{self.words()}")
 
     def clicks(self, *names):
         for name in names:
@@ -90,7 +94,43 @@ class User:
     def goes_to(self, route):
         until(lambda: self.window.sidebar.buttons[route].isVisible())
         self.window.sidebar.buttons[route].click()
-        return until(lambda: self.window.front.accessibleName().lower() == route and self.window.front)
+        return until(lambda: self.window.front.accessibleName() == ROUTES[route].title and self.window.front)
+
+    def goes_on(self):
+        """To the next step of an enrolment."""
+        self.find(QAbstractButton, "Continue", "Add as a new member", "Replace it").click()
+
+    def names(self, name, number=""):
+        """The first step of an enrolment."""
+        self.goes_to("enrol")
+        self.types("Name", name)
+        self.types("Member number", number)
+        self.goes_on()
+
+    def agrees(self, *choices):
+        self.clicks(*choices, "This person agrees")
+        self.goes_on()
+
+    def sets_pin(self, pin):
+        """Or, given None, unticks it. It gives the stage, on which the capture follows."""
+        if self.find(QAbstractButton, "Protect with a PIN").isChecked() != bool(pin):
+            self.clicks("Protect with a PIN")
+        if pin:
+            self.types_twice("PIN", pin)
+        self.goes_on()
+        return self.window.front.stage
+
+    def prepares(self, name, *choices, pin=None, number=""):
+        """Every step of an enrolment before the capture."""
+        self.names(name, number)
+        self.agrees(*choices)
+        return self.sets_pin(pin)
+
+    def reads_paper(self, *texts):
+        """Wait until the document that is shown has these words, and give all of it."""
+        page = self.find(QTextBrowser, "Document")
+        until(lambda: all(text in page.toPlainText() for text in texts), page.toPlainText)
+        return page.toPlainText()
 
     def picks(self, name, text):
         """From a drop-down list."""
@@ -136,11 +176,19 @@ class User:
         files = QMimeData()
         files.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-        how = QPointF(20, 20), Qt.DropAction.CopyAction, files, *keys
-        QApplication.sendEvent(widget, entering := QDragEnterEvent(*how))
+        at, how = QPoint(20, 20), (Qt.DropAction.CopyAction, files, *keys)
+        QApplication.sendEvent(widget, entering := _drag_enter(at, *how))
         if entering.isAccepted():
-            QApplication.sendEvent(widget, QDropEvent(*how))
+            QApplication.sendEvent(widget, QDropEvent(QPointF(at), *how))
         return entering.isAccepted()
+
+
+def _drag_enter(at, *how):
+    """Older PySide6 takes only a QPoint, which newer deprecates."""
+    try:
+        return QDragEnterEvent(QPointF(at), *how)
+    except TypeError:
+        return QDragEnterEvent(at, *how)
 
 
 def csv_rows(path):

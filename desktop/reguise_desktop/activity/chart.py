@@ -9,10 +9,10 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from reguise.frontend import day_text
 from reguise_desktop.theme import colour, font
 from reguise_desktop.widgets.icons import smooth_painter
 from reguise_desktop.widgets.text import tooltip
-from reguise_desktop.wording import day_text
 
 MOST_BARS = 100
 _WIDEST_BAR = 44

@@ -1,10 +1,9 @@
 """Events as the columns of a table, in the window's words."""
 
-from reguise.frontend import ENGINES, PIN_ONLY, Action, Event, with_number
-from reguise_desktop.settings.titles import title_of
+from reguise.frontend import PIN_ONLY, Action, Event, describe_detail, moment_text, with_number
+from reguise_desktop.settings.titles import title_of, value_text
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.table import Column
-from reguise_desktop.wording import day_text
 
 _TITLES: dict[str, str] = {Action.ENROLL: "Enrol", Action.PIN: "PIN"}
 _TONES = {"accepted": Tone.GOOD, "rejected": Tone.BAD, "locked": Tone.BAD, "error": Tone.BAD, "done": Tone.MUTED}
@@ -20,22 +19,14 @@ def _action(event: Event) -> str:
 
 
 def _detail(event: Event) -> str:
-    """The log names engines and settings by their ids, which are for scripts."""
-    if event.action == Action.ENROLL:
-        return ", ".join(ENGINES[part].title if part in ENGINES else part for part in event.detail.split(", "))
+    """The log names settings by their keys, which are for scripts."""
     if event.action == Action.SETTING and " = " in event.detail:
         key, _, value = event.detail.partition(" = ")
-        return f"{title_of(key)}: {value or 'nothing'}"
-    if event.seconds:
-        hours, minutes = divmod(round(event.seconds / 60), 60)
-        lasted = f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else "Under a minute"
-        return f"{lasted}. {event.detail}".strip()
-    return event.detail
+        return f"{title_of(key)}: {value_text(key, value)}"
+    return describe_detail(event)
 
 
-TIME = Column(
-    "Time", lambda e: f"{day_text(e.time)}, {e.time.astimezone():%H:%M}", "00 May 0000, 00:00", lambda _: "muted"
-)
+TIME = Column("Time", lambda e: moment_text(e.time), "00 May 0000, 00:00", lambda _: "muted")
 ACTION = Column("Action", _action, "Reissue: voice")
 NAME = Column("Name", lambda e: with_number(e.name, e.member), "n" * 19)
 OUTCOME = Column(

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QBoxLayout
 
 from reguise.errors import ReguiseError
-from reguise.frontend import Report, Use, counted, day_of, with_number
+from reguise.frontend import Report, Use, counted, day_of
 from reguise_desktop.activity.chart import DayChart, amount
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job, Task
@@ -15,15 +15,28 @@ from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Segments
 from reguise_desktop.widgets.days import LAST_30_DAYS, Period
 from reguise_desktop.widgets.dialogs import choose_export
-from reguise_desktop.widgets.layout import STRETCH, Card, Columns, Screen, add, clear, column, holder, row, scrolling
+from reguise_desktop.widgets.layout import (
+    NARROW,
+    STRETCH,
+    Card,
+    Columns,
+    Screen,
+    add,
+    clear,
+    column,
+    holder,
+    row,
+    scrolling,
+)
 from reguise_desktop.widgets.notices import Banner, Bar, Figure
+from reguise_desktop.widgets.paper import Paper
 from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.widgets.text import Label, NameLabel
 
 _MOST_CAUSES, _MOST_PEOPLE = 6, 6
 _MEASURES = {"visits": "Visits", "hours": "Hours", "refusals": "Refusals"}
 _BY_PERSON = (
-    Column("Name", lambda use: _label(use)),
+    Column("Name", lambda use: use.label),
     Column("Visits", lambda use: f"{use.visits:,}", "00,000", numeric=True),
     Column("Hours", lambda use: f"{use.hours:,.1f}", "0,000.0", numeric=True),
     Column("Refusals", lambda use: f"{use.refusals:,}", "Refusals", numeric=True),
@@ -32,7 +45,7 @@ _BY_PERSON = (
 
 class ReportScreen(Screen):
     def __init__(self, context: Context) -> None:
-        super().__init__("Report", "How much the station was used.")
+        super().__init__("Report")
         self._context = context
         self.report: Report | None = None
         self._days = date.today(), date.today()
@@ -46,8 +59,9 @@ class ReportScreen(Screen):
         self._saving = Job(self, lambda path: self.banner.tell(Tone.GOOD, "Exported", str(path)), self.banner.fail)
         self._finding = Job(self, lambda person: context.go("people", ScreenRequest(person)), self.banner.fail)
         self._export = Button("Export CSV…", self._choose_file, "", "export")
+        self._print = Button("Print…", self._show_paper, "", "print")
         self._page = scrolling(self._cards())
-        add(self.header, self.period, self._export)
+        add(self.header, self.period, self._export, self._print)
         add(self.body, self.period.days, self.banner, (holder(row(self._page)), 1))
         self._page.hide()
         self.period.changed.connect(self.entered)
@@ -61,7 +75,7 @@ class ReportScreen(Screen):
         by_person = Card(Label("By person", "strong"), (self.table, 1), gap=4, margin=14)
         causes = Card(Label("Refusals by cause", "strong"), self._causes, margin=14)
         again = Card(Label("Should enrol again", "strong"), self._again, STRETCH, gap=8, margin=14)
-        lower = Columns((by_person, 5), (column(causes, (again, 1)), 4), least=740)
+        lower = Columns((by_person, 5), (column(causes, (again, 1)), 4), least=NARROW)
         return column(row(*((figure, 1) for figure in self.figures.values()), gap=12), (by_day, 2), (lower, 3))
 
     def entered(self) -> None:
@@ -75,12 +89,13 @@ class ReportScreen(Screen):
 
         self.banner.hide()
         self._export.setEnabled(False)
+        self._print.setEnabled(False)
         self.loading.start_in_turn(work)
 
     def _loaded(self, loaded: tuple[Report, date, date]) -> None:
         report, self._days = loaded[0], loaded[1:]
         self.report = report
-        self.figures["people"].show_value(f"{sum(bool(use.person_id and use.visits) for use in report.people):,}")
+        self.figures["people"].show_value(f"{report.visitors:,}")
         for measure in _MEASURES:
             self.figures[measure].show_value(amount(getattr(report.total, measure)))
         self.table.show_rows(report.people)
@@ -88,6 +103,7 @@ class ReportScreen(Screen):
         self._list_causes(report)
         self._list_refused(report)
         self._export.setEnabled(True)
+        self._print.setEnabled(True)
         self._page.show()
 
     def _failed(self, error: ReguiseError) -> None:
@@ -115,9 +131,9 @@ class ReportScreen(Screen):
         clear(self._again)
         for use in report.enrol_again[:_MOST_PEOPLE]:
             button = Button("Open", functools.partial(self._open, use), "link")
-            button.setAccessibleName(f"Open {_label(use)}")
+            button.setAccessibleName(f"Open {use.label}")
             told = f"No match in {use.misses:,} of {counted(use.misses + use.visits, 'attempt')}"
-            add(self._again, row((column(NameLabel(_label(use)), Label(told, "small"), gap=0), 1), button))
+            add(self._again, row((column(NameLabel(use.label), Label(told, "small"), gap=0), 1), button))
         if (more := len(report.enrol_again) - _MOST_PEOPLE) > 0:
             add(self._again, Label(f"And {more:,} more, who are in the CSV.", "small"))
         if not report.enrol_again:
@@ -127,12 +143,13 @@ class ReportScreen(Screen):
         if use.person_id:
             self._finding.start(lambda _: self._context.station.person(use.person_id))
 
+    def _show_paper(self) -> None:
+        report, station = self.report, self._context.station
+        assert report
+        Paper(self, lambda: report.document(station.settings().kiosk_name)).open()
+
     def _choose_file(self) -> None:
         assert self.report
         first, last = self._days
         name = f"reguise-report-{first}-to-{last}.csv"
         choose_export(self, "Export the report", name, self._saving, self.report.export)
-
-
-def _label(use: Use) -> str:
-    return with_number(use.name, use.number)

@@ -1,22 +1,38 @@
-"""What Enrol, Verify and the PIN screens have in common: who and how on the left, and the stage on the right."""
+"""What Verify and the PIN screens have in common: who and how, beside the stage."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QCompleter
 
 from reguise.errors import UsageError
 from reguise.frontend import LONGEST_NAME, PIN_ONLY, Attempt, Enrolment, Factor, Modality, Person, Station, cleaned
-from reguise_desktop.capture.stage import Chosen, Stage
+from reguise_desktop.capture.stage import Stage
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone, theme
 from reguise_desktop.widgets.controls import Entry, Segments
-from reguise_desktop.widgets.layout import STRETCH, Card, Item, Screen, add, column, field, row, scrolling
+from reguise_desktop.widgets.layout import (
+    NARROW,
+    STRETCH,
+    Card,
+    Columns,
+    Item,
+    Screen,
+    add,
+    column,
+    field,
+    scrolling,
+)
 from reguise_desktop.widgets.secrets import Secret
 from reguise_desktop.wording import factor_title, worded
+
+if TYPE_CHECKING:
+    from reguise.frontend import Sources
 
 FACTORS: tuple[Factor, ...] = (*Modality, PIN_ONLY)
 _MOST_SUGGESTIONS = 8
@@ -24,7 +40,25 @@ _MOST_SUGGESTIONS = 8
 
 class Tested(NamedTuple):
     attempt: Attempt
+    person: Person | None
     enrolment: Enrolment | None
+
+
+def try_out(
+    station: Station, who: Person | str, factor: Factor, sources: Sources, pin: str | None, *, trial: bool = False
+) -> Tested:
+    attempt = station.verify(who, factor, sources, pin=pin, trial=trial)
+    person = station.person(attempt.person_id) if attempt.person_id else None
+    return Tested(attempt, person, person.enrolment(factor) if person else None)
+
+
+class FactorChoice(Segments):
+    def __init__(self) -> None:
+        super().__init__("Modality", {factor: factor_title(factor) for factor in FACTORS}, icons=True)
+
+    @property
+    def factor(self) -> Factor:
+        return FACTORS[FACTORS.index(self.value)]
 
 
 class WhoEntry(Entry):
@@ -84,19 +118,19 @@ class WhoEntry(Entry):
 
 
 class CaptureScreen(Screen):
-    def __init__(self, context: Context, title: str, subtitle: str, name: str = "Name or number") -> None:
+    def __init__(self, context: Context, title: str, subtitle: str = "") -> None:
         super().__init__(title, subtitle)
         self.context, self.stage, self.name = context, Stage(), WhoEntry()
-        self.kind = Segments("Modality", {factor: factor_title(factor) for factor in FACTORS}, icons=True)
-        self._fields = column(self.kind, field(name, self.name), gap=10)
+        self.kind = FactorChoice()
+        self._fields = column(self.kind, field("Name or number", self.name), gap=10)
         self.form = Card(scrolling(column(self._fields, STRETCH, margin=14)), margin=0)
-        self.form.setFixedWidth(max(346, self.fontMetrics().horizontalAdvance("n") * 42))
-        add(self.body, (row(self.form, (self.stage, 1), gap=14), 1))
+        self.form.setMinimumWidth(max(346, self.fontMetrics().horizontalAdvance("n") * 42))
+        add(self.body, (Columns(self.form, (self.stage, 1), least=NARROW, gap=14, stacked=(2, 3)), 1))
         self.stage.job.busy.connect(self.form.setDisabled)
 
     @property
     def factor(self) -> Factor:
-        return FACTORS[FACTORS.index(self.kind.value)]
+        return self.kind.factor
 
     def put(self, *items: Item) -> None:
         add(self._fields, *items)
@@ -124,13 +158,3 @@ class CaptureScreen(Screen):
             pin.setFocus()
             return False
         return True
-
-    def verify(self, files: Chosen, who: Person | str, pin: str | None) -> None:
-        """The stage's job gives a `Tested`."""
-        station, factor = self.context.station, self.factor
-
-        def tested(attempt: Attempt) -> Tested:
-            person = station.person(attempt.person_id) if attempt.person_id else None
-            return Tested(attempt, person.enrolment(factor) if person else None)
-
-        self.stage.run(files, lambda sources, _: tested(station.verify(who, factor, sources, pin=pin)))

@@ -30,7 +30,7 @@ from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.dialogs import choose_files, explain
-from reguise_desktop.widgets.layout import STRETCH, Card, add, clear, column, holder, row
+from reguise_desktop.widgets.layout import STRETCH, Card, add, clear, column, holder, row, scrolling
 from reguise_desktop.widgets.notices import Bar, Placeholder, RemedyButton
 from reguise_desktop.widgets.text import Label, restyle
 from reguise_desktop.wording import ADVICE, wait_for, worded
@@ -58,6 +58,7 @@ class Stage(QStackedWidget):
         self._rate, self._basis = Label(role="small"), ""
         why = Button("Why this threshold?", lambda: explain(self, self._rate.text(), self._basis), "link")
         self._scoring = holder(column(self.gauge, row(STRETCH, self._rate, why, STRETCH, gap=0), 8, gap=4))
+        self._details = Button("Details", self._show_score, "link")
         self._live: dict[Factor, Button] = {
             Modality.FACE: Button("Use the camera", lambda: self.wanted.emit(None), "primary", "camera"),
             Modality.VOICE: Button("Use the microphone", lambda: self.wanted.emit(None), "primary", "voice"),
@@ -68,9 +69,10 @@ class Stage(QStackedWidget):
         self._extras, self._remedy = row(gap=2), RemedyButton()
         self._bar = Bar("Working")
         self.cancel, self._cancel_live = Button("Cancel", self.job.cancel), Button("Cancel", self.job.cancel)
-        below = self._scoring, self._bar, self.sources, row(STRETCH, self.cancel, self._remedy, STRETCH), self._extras
+        others = row(STRETCH, self.cancel, self._remedy, self._details, STRETCH)
+        below = self._scoring, self._bar, self.sources, self._extras, others
         self.notice = Placeholder("face", "", "", *below, widest=460)
-        self._card = Card(self.notice)
+        self._card = Card(scrolling(column(self.notice, margin=10)), margin=2)
         self._filming = holder(column((self.view, 1), row(STRETCH, self._cancel_live, STRETCH), gap=10))
         self.addWidget(self._card)
         self.addWidget(self._filming)
@@ -99,11 +101,12 @@ class Stage(QStackedWidget):
 
     def tell(self, icon: str, tone: Tone, title: str, detail: str = "") -> None:
         self._scoring.hide()
+        self._details.hide()
         self._remedy.offer()
         self.notice.tell(icon, tone, title, detail)
 
-    def tell_outcome(self, attempt: Attempt, enrolment: Enrolment | None) -> None:
-        """The score is shown only with the enrolment that it is of."""
+    def tell_outcome(self, attempt: Attempt, enrolment: Enrolment | None, *, details: bool) -> None:
+        """The score is offered only with the enrolment that it is of. With `details`, it is shown at once."""
         self.tell(*_verdict(attempt))
         self._remedy.offer(attempt.cause)
         if enrolment and enrolment.listing and attempt.score is not None and attempt.threshold is not None:
@@ -111,7 +114,12 @@ class Stage(QStackedWidget):
             self.gauge.show_score(attempt.score, attempt.threshold)
             self._rate.setText(f"Set for 1 false match in {rate}")
             self._basis = Rule.shipped(enrolment.listing).basis
-            self._scoring.show()
+            (self._scoring if details else self._details).show()
+
+    def _show_score(self) -> None:
+        self._scoring.show()
+        self.setFocus()
+        self._details.hide()
 
     def tell_warnings(self, title: str, *causes: Cause) -> None:
         self.tell("warning", Tone.WARNING, title, worded(*causes))

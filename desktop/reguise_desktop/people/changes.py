@@ -10,15 +10,18 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from reguise.errors import ReguiseError
-from reguise.frontend import Factor, Person, Station, cleaned
+from reguise.frontend import REISSUE_LIMITS, Factor, Person, Station, cleaned, consent_form, day_text
 from reguise_desktop.jobs import Job, Task
+from reguise_desktop.people.inviting import invite
+from reguise_desktop.people.standing import Standing
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Entry
 from reguise_desktop.widgets.days import DayEntry
 from reguise_desktop.widgets.dialogs import Form, FormQuestion, choose_new_file, confirm
 from reguise_desktop.widgets.layout import field, row
 from reguise_desktop.widgets.notices import Banner
-from reguise_desktop.wording import day_text, factor_text, listed, people_count
+from reguise_desktop.widgets.paper import Paper
+from reguise_desktop.wording import factor_text, listed, people_count
 
 Told = tuple[Tone, str, str]
 
@@ -29,7 +32,11 @@ class Changes(QObject):
     def __init__(self, screen: QWidget, station: Station, banner: Banner) -> None:
         super().__init__(screen)
         self._screen, self._station, self._banner = screen, station, banner
-        self.people: list[Person] = []
+        self.rows: list[Standing] = []
+
+    @property
+    def people(self) -> list[Person]:
+        return [row.person for row in self.rows]
 
     @property
     def person(self) -> Person:
@@ -65,9 +72,10 @@ class Changes(QObject):
 
         def work(until: str, _: Task) -> Told:
             last = self._station.edit_all(people, until=until)[0].until
-            return _done(
+            title = (
                 f"The last day of {_named(people)} is {day_text(last)}" if last else f"No last day for {_named(people)}"
             )
+            return _done(title, _whom(people))
 
         def read() -> Callable[[Task], Told]:
             return functools.partial(work, cleaned(day.text(), "last day"))
@@ -79,7 +87,16 @@ class Changes(QObject):
         people = self.people
         title = f"{'Suspended' if suspended else 'Resumed'} {_named(people)}"
         detail = "They are refused until you resume them. Their enrolments stay." if suspended else ""
-        self._apply(lambda: self._station.edit_all(people, suspended=suspended), title, detail)
+        self._apply(lambda: self._station.edit_all(people, suspended=suspended), title, _whom(people) + detail)
+
+    def make_staff(self, staff: bool) -> None:
+        person = self.person
+        title = f"{person.label} is {'now' if staff else 'no longer'} staff"
+        detail = "At the kiosk, they can let a guest in, enrol and unlock, with their own face or voice and PIN."
+        self._apply(lambda: self._station.edit(person, staff=staff), title, detail if staff else "")
+
+    def invite(self) -> None:
+        invite(self._screen, self._station, [row for row in self.rows if row.invitable], self.made.emit)
 
     def unlock(self) -> None:
         self._apply(functools.partial(self._station.unlock, self.person), f"Unlocked {self.person.label}")
@@ -92,8 +109,8 @@ class Changes(QObject):
 
         def work() -> Told:
             if problems := self._station.reissue(person).problems:
-                return Tone.WARNING, "Not everything was reissued", " ".join(problems)
-            return _done("Reissued under a new key", "The old template no longer matches. No new capture is needed.")
+                return Tone.WARNING, f"Not everything of {person.label} was reissued", " ".join(problems)
+            return _done(f"Reissued {person.label} under a new key", REISSUE_LIMITS)
 
         self._run(work)
 
@@ -104,19 +121,18 @@ class Changes(QObject):
             f"Revoke the {what} of {person.label}?",
             "The template and its key are deleted. They stay listed, and must enrol again to use it.",
             "Revoke",
-            lambda: self._apply(lambda: self._station.revoke(person, factor), f"The {what} was revoked"),
+            lambda: self._apply(lambda: self._station.revoke(person, factor), f"Revoked the {what} of {person.label}"),
         )
 
     def remove(self) -> None:
         people = self.people
-        names = f"{listed(people, 8)}. " if len(people) > 1 else ""
         confirm(
             self._screen,
             f"Remove {_named(people)}?",
-            f"{names}Their templates and keys are deleted, and their name is taken out of the activity. "
+            f"{_whom(people)}Their templates and keys are deleted, and their name is taken out of the activity. "
             "This cannot be undone.",
             "Remove",
-            lambda: self._apply(lambda: self._station.remove(*people), f"Removed {_named(people)}"),
+            lambda: self._apply(lambda: self._station.remove(*people), f"Removed {_named(people)}", _whom(people)),
         )
 
     def export(self, *, everybody: bool = False) -> None:
@@ -126,6 +142,13 @@ class Changes(QObject):
             self._apply(lambda: self._station.export_people(path, people), "Exported the roster", str(path))
 
         choose_new_file(self._screen, "Export the roster", f"reguise-roster-{date.today()}.csv", export_to)
+
+    def show_held(self) -> None:
+        person = self.person
+        Paper(self._screen, lambda: self._station.show(person).document()).open()
+
+    def consent_form(self, person: Person | None) -> None:
+        Paper(self._screen, lambda: consent_form(self._station.settings(), person)).open()
 
     def _ask(self, title: str, detail: str, form: Form) -> None:
         FormQuestion(self._screen, title, detail, "Save", form, self._tell).open()
@@ -155,7 +178,12 @@ class Changes(QObject):
 
 
 def _done(title: str, detail: str = "") -> Told:
-    return Tone.GOOD, title, detail
+    return Tone.GOOD, title, detail.strip()
+
+
+def _whom(people: list[Person]) -> str:
+    """The names that `_named` only counts, as the start of a sentence's detail."""
+    return f"{listed(people, 8)}. " if len(people) > 1 else ""
 
 
 def _named(people: list[Person]) -> str:

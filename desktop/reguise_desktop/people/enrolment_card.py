@@ -8,6 +8,7 @@ from reguise.frontend import ENGINES, PIN_ONLY, Enrolment, Factor, Modality, Per
 from reguise_desktop.context import Context, EnrolMode, ScreenRequest
 from reguise_desktop.people.picture import TemplatePicture
 from reguise_desktop.widgets.controls import Button, MenuButton, MenuItems
+from reguise_desktop.widgets.dialogs import explain
 from reguise_desktop.widgets.layout import STRETCH, Card, add, column, holder, row
 from reguise_desktop.widgets.text import Label
 from reguise_desktop.wording import ago, factor_text, factor_title
@@ -71,16 +72,23 @@ class EnrolmentCard(Card):
             if self._factor != PIN_ONLY:
                 items.append(("Add another look", self._opens("enrol", EnrolMode.LOOK)))
                 items.append(("Enrol again", self._opens("enrol", EnrolMode.REPLACE)))
+            title = f"The {factor_text(self._factor)} of {enrolment.name}"
+            items.append(("Details", lambda: explain(self, title, _details(enrolment))))
         return [*items, None, ("Revoke…", lambda: self.revoke_wanted.emit(self._factor))]
 
 
 def _described(enrolment: Enrolment) -> str:
-    facts = [enrolment.listing.title if enrolment.listing else "From a newer Reguise"] if enrolment.engine else []
-    facts += ["with a PIN"] if enrolment.pin and enrolment.engine else []
+    facts = [("With a PIN" if enrolment.pin else "No PIN")] if enrolment.engine else []
     facts += [counted(enrolment.looks, "look")] if enrolment.looks > 1 else []
     facts += ["no prompts"] if enrolment.engine and not enrolment.prompts else []
-    lines = " · ".join(facts), f"Key issued {ago(enrolment.key_issued_at)}", _last_attempt(enrolment)
-    return "\n".join(filter(None, lines))
+    return "\n".join(filter(None, (" · ".join(facts), _last_attempt(enrolment))))
+
+
+def _details(enrolment: Enrolment) -> str:
+    engine = enrolment.listing.title if enrolment.listing else "From a newer Reguise"
+    lines = [f"Engine: {engine} ({enrolment.engine}, version {enrolment.version})"] if enrolment.engine else []
+    lines += [f"Enrolled {ago(enrolment.enrolled_at)}", f"Key issued {ago(enrolment.key_issued_at)}"]
+    return "\n".join([*lines, f"Id: {enrolment.person_id}"])
 
 
 def _last_attempt(enrolment: Enrolment) -> str:

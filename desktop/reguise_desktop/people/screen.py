@@ -10,9 +10,9 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from reguise.errors import Cancelled, ReguiseError
-from reguise.frontend import counted
+from reguise.frontend import REISSUE_LIMITS, counted
 from reguise_desktop.context import Context, ScreenRequest
-from reguise_desktop.jobs import Job, in_turns
+from reguise_desktop.jobs import Job
 from reguise_desktop.people.changes import Changes
 from reguise_desktop.people.history import History
 from reguise_desktop.people.page import PersonPage, SeveralPage
@@ -20,19 +20,21 @@ from reguise_desktop.people.people_list import PeopleList
 from reguise_desktop.people.standing import Roster, Standing, read_roster
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Choice, MenuButton, MenuItems, Search
-from reguise_desktop.widgets.layout import STRETCH, Card, LazyStack, Screen, add, column, holder, row
+from reguise_desktop.widgets.layout import NARROW, STRETCH, Card, Columns, LazyStack, Screen, add, column, holder, row
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
 from reguise_desktop.wording import people_count, worded
 
 if TYPE_CHECKING:
     from reguise.frontend import Reissued
 
-_EXPIRED = "Past their last day"
+_TO_ENROL, _EXPIRED = "Still to enrol", "Past their last day"
 _FILTERS: dict[str, Callable[[Standing], object]] = {
     "Everybody": lambda _: True,
+    _TO_ENROL: lambda row: row.to_enrol,
     "Cannot get in": lambda row: row.obstacle or row.locked,
     "Locked out": lambda row: row.locked,
     "Suspended": lambda row: row.person.suspended,
+    "Staff": lambda row: row.person.staff,
     "With a last day": lambda row: row.person.until,
     _EXPIRED: lambda row: row.person.expired,
 }
@@ -52,19 +54,15 @@ class PeopleScreen(Screen):
         self._filtering = Job(self, self._filtered, self.banner.fail)
         self._everybody = Job(self, self._all_reissued, self._all_failed)
         self._expired = Button("", self._review_expired, "link")
+        self._to_enrol = Button("", self._review_to_enrol, "link")
         self._history = History(self._station)
         self._right = LazyStack()
         self._right.addWidget(Card())
         self._pages = LazyStack()
-        enrol = Button("Enrol", self._enrol, "primary", "add-person")
-        add(
-            self.header,
-            self._expired,
-            Button("Import", self._import, icon="roster"),
-            enrol,
-            MenuButton("More", self._menu),
-        )
+        importing = Button("Import", self._import, icon="roster")
+        add(self.header, self._to_enrol, self._expired, importing, MenuButton("More", self._menu))
         self._expired.hide()
+        self._to_enrol.hide()
         self._listing = self._list_and_page()
         self._pages.addWidget(QWidget())
         self._pages.addWidget(self._listing)
@@ -72,7 +70,7 @@ class PeopleScreen(Screen):
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self.people_list.setFocus)
         self.filter.currentIndexChanged.connect(self._filter)
-        self.people_list.chosen.connect(self._show_selection)
+        self.people_list.chosen.connect(self._chosen)
         self.changes.made.connect(self.reload)
         QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
         QShortcut(QKeySequence.StandardKey.Refresh, self, self.reload)
@@ -83,8 +81,7 @@ class PeopleScreen(Screen):
             column(self.search, row((self.filter, 1), everybody), (Card(self.people_list, margin=5), 1), gap=8)
         )
         left.setMinimumWidth(280)
-        left.setMaximumWidth(340)
-        return holder(row((left, 1), (self._right, 2), gap=12))
+        return Columns((left, 1), (self._right, 3), least=NARROW, stacked=(2, 3))
 
     def _nobody_yet(self) -> Card:
         first = Button("Enrol someone", self._enrol, "primary", "add-person")
@@ -102,6 +99,8 @@ class PeopleScreen(Screen):
     def _menu(self) -> MenuItems:
         return [
             ("Export the roster…", lambda: self.changes.export(everybody=True)),
+            ("Guests", lambda: self._context.go("guests")),
+            ("Print a blank consent form…", lambda: self.changes.consent_form(None)),
             ("Unlock walk-up recognition", self.changes.unlock_walk_up),
             ("Reissue everybody", self._start_reissuing),
         ]
@@ -130,10 +129,12 @@ class PeopleScreen(Screen):
 
     def _loaded(self, roster: Roster) -> None:
         self._roster, everyone = roster, roster.everyone
-        self.subtitle.setText(f"{people_count(len(everyone)) if everyone else 'Nobody'} at this station")
+        self.subtitle.say(people_count(len(everyone)) if everyone else "")
+        self._to_enrol.relabel(f"{len(roster.to_enrol):,} still to enrol")
+        self._to_enrol.setVisible(bool(roster.to_enrol))
         if roster.fault:
             self.banner.tell_causes(Tone.BAD, "", roster.fault)
-        self._expired.relabel(f"Review {len(roster.expired):,} past their last day")
+        self._expired.relabel(f"{len(roster.expired):,} past their last day")
         self._expired.setVisible(bool(roster.expired))
         before = self._pages.currentWidget()
         if everyone:
@@ -154,24 +155,34 @@ class PeopleScreen(Screen):
 
     def _filtered(self, found: tuple[list[Standing], list[str]]) -> None:
         self.people_list.show_rows(*found, self._wanted)
-        in_turns(self, self._show_selection)
+        self._wanted = {row.person.id for row in self.people_list.selected} or self._wanted
+        self._show_selection()
+
+    def _review(self, shown: str, selected: set[str]) -> None:
+        self._wanted = selected
+        self.search.clear()
+        self.filter.setCurrentText(shown)
+        self._filter()
+
+    def _review_to_enrol(self) -> None:
+        self._review(_TO_ENROL, {row.person.id for row in self._roster.to_enrol})
 
     def _review_expired(self) -> None:
-        self._wanted = set(self._roster.expired)
-        self.search.clear()
-        self.filter.setCurrentText(_EXPIRED)
-        self._filter()
+        self._review(_EXPIRED, set(self._roster.expired))
         detail = "Their templates are still held. Remove those who will not be back, and extend the others."
         self.banner.tell(Tone.ACCENT, "", detail)
 
+    def _chosen(self) -> None:
+        self._wanted = {row.person.id for row in self.people_list.selected}
+        self._show_selection()
+
     def _show_selection(self) -> None:
         selected = self.people_list.selected
-        self.changes.people = [row.person for row in selected]
-        self._wanted = {person.id for person in self.changes.people} or self._wanted
+        self.changes.rows = selected
         if len(selected) == 1:
             self._right.page(self._person_page).show_standing(selected[0], self._roster.kiosk_rules)
         elif selected:
-            self._right.page(self._several_page).show_people(self.changes.people)
+            self._right.page(self._several_page).show_rows(selected, invites=self._roster.kiosk_rules is not None)
         elif self._roster.everyone:
             self._right.page(_nobody_selected if self.people_list.rows else _nobody_matches)
 
@@ -194,7 +205,9 @@ class PeopleScreen(Screen):
 
     def _all_reissued(self, done: Reissued) -> None:
         title = f"Reissued {counted(len(done.enrolments), 'enrolment')}, and replaced the store's key"
-        self.banner.tell(Tone.WARNING if done.problems else Tone.GOOD, title, " ".join(done.problems[:3]))
+        self.banner.tell(
+            Tone.WARNING if done.problems else Tone.GOOD, title, " ".join([*done.problems[:3], REISSUE_LIMITS])
+        )
         self.reload()
 
     def _all_failed(self, error: ReguiseError) -> None:

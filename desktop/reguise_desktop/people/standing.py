@@ -1,12 +1,13 @@
 """How each person stands today, worked out off the GUI thread."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from reguise.errors import Cause, DamagedRecord
-from reguise.frontend import Person, Settings, Station, obstacle
+from reguise.frontend import Person, Settings, Station, day_text, obstacle
 from reguise_desktop.context import Purpose
 from reguise_desktop.theme import Tone
-from reguise_desktop.wording import MENDED_BY_A_PIN, day_text
+from reguise_desktop.wording import MENDED_BY_A_PIN
 
 _ANYWHERE = {
     "suspended": ("Suspended", Tone.WARNING),
@@ -25,17 +26,26 @@ class Standing:
     person: Person
     obstacle: Cause | None
     locked: bool
+    to_enrol: bool
+    invited_until: date | None
 
     @property
     def status(self) -> tuple[str, Tone]:
         """Nothing, for the many of whom there is nothing to say."""
         if self.locked:
             return "Locked out", Tone.BAD
+        if self.to_enrol and self.invited_until:
+            return f"Invited until {day_text(self.invited_until)}", Tone.ACCENT
         if cause := self.obstacle:
             return _ANYWHERE.get(cause.code) or (_AT_THE_KIOSK.get(cause.code, "Cannot use the kiosk"), Tone.WARNING)
         if self.person.damaged:
             return "Damaged", Tone.BAD
-        return f"Until {day_text(self.person.until)}" if self.person.until else "", Tone.MUTED
+        until = f"Until {day_text(self.person.until)}" if self.person.until else ""
+        return " · ".join(filter(None, ("Staff" if self.person.staff else "", until))), Tone.MUTED
+
+    @property
+    def invitable(self) -> bool:
+        return self.obstacle is not None and self.obstacle.code in ("no-enrolment", "all-revoked")
 
     @property
     def only_at_kiosk(self) -> bool:
@@ -51,6 +61,10 @@ class Roster:
     """None where the station is not for a kiosk, or its settings cannot be read."""
     fault: Cause | None
 
+    @property
+    def to_enrol(self) -> list[Standing]:
+        return [row for row in self.everyone if row.to_enrol]
+
 
 def read_roster(station: Station) -> Roster:
     try:
@@ -62,8 +76,11 @@ def read_roster(station: Station) -> Roster:
     def standing(person: Person) -> Standing:
         cause = obstacle(person, settings)
         locked = any(enrolment.locked and enrolment.active for enrolment in person.enrolments)
-        return Standing(person, cause if cause and (kiosk or cause.code in _ANYWHERE) else None, locked)
+        cause = cause if cause and (kiosk or cause.code in _ANYWHERE) else None
+        return Standing(
+            person, cause, locked, cause is not None and cause.code == "no-enrolment", invited.get(person.id)
+        )
 
-    people = station.people()
+    people, invited = station.people(), station.invited()
     expired = frozenset(person.id for person in people if person.expired)
     return Roster(list(map(standing, people)), expired, settings if kiosk else None, fault)

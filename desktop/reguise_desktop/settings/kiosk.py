@@ -1,11 +1,10 @@
 """The kiosk's settings, beside a preview of its first screen."""
 
 import functools
-from pathlib import Path
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QPaintEvent, QPen, QPixmap, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtGui import QColor, QPaintEvent, QPen, QPixmap, QShowEvent
+from PySide6.QtWidgets import QColorDialog, QWidget
 
 from reguise.frontend import Settings
 from reguise_desktop.context import Context
@@ -17,13 +16,14 @@ from reguise_desktop.theme import Tone, colour, theme
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.dialogs import choose_file
 from reguise_desktop.widgets.icons import smooth_painter
-from reguise_desktop.widgets.layout import STRETCH, Card, Item, column, row
+from reguise_desktop.widgets.layout import STRETCH, Card, column, row
 from reguise_desktop.widgets.text import Label, restyle
 
 _GROUPS = {
-    "How it looks": ("name", "logo", "help", "notice", "tiles", "keyboard"),
+    "How it looks": ("name", "logo", "colour", "welcome", "help", "notice", "language", "sound", "tiles", "keyboard"),
     "Who gets in": ("walk-up", "require-pin", "require-both"),
-    "A visit": ("command", "session-seconds", "extensions"),
+    "At a computer": ("session-seconds", "extensions"),
+    "At a desk": ("stay-hours",),
 }
 _PREVIEW = QSize(512, 300)
 
@@ -85,12 +85,16 @@ class KioskSettings(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._station = context.station
-        self.rows = {key: SettingRow(self._station, f"kiosk-{key}") for keys in _GROUPS.values() for key in keys}
-        self._remarks = {key: Label(role="small", wrap=True) for key in ("logo", "walk-up", "command")}
+        beside = {
+            "logo": [Button("Choose a logo…", self._choose_logo, icon="folder", bare=True)],
+            "colour": [Button("Choose a colour…", self._choose_colour, icon="edit", bare=True)],
+        }
+        keys = [key for group in _GROUPS.values() for key in group]
+        self.rows = {key: SettingRow(self._station, f"kiosk-{key}", *beside.get(key, ())) for key in keys}
+        self._remarks = {key: Label(role="small", wrap=True) for key in ("logo", "walk-up")}
         self.preview, self._reading = KioskPreview(), Job(self, self._show_appearance)
-        choose = Button("Choose a logo…", lambda: choose_file(self, "Choose a logo", self._use_logo), icon="folder")
-        self._below: dict[str, list[Item]] = {key: [remark] for key, remark in self._remarks.items()}
-        self._below["logo"].insert(0, row(STRETCH, choose))
+        for remark in self._remarks.values():
+            restyle(remark, tone=Tone.WARNING)
         looks, *others = (self._card(title, keys) for title, keys in _GROUPS.items())
         looks.body.insertLayout(1, row(STRETCH, self.preview, STRETCH))
         self.setLayout(column(looks, *others))
@@ -104,31 +108,26 @@ class KioskSettings(QWidget):
         self._read()
 
     def _card(self, title: str, keys: tuple[str, ...]) -> Card:
-        rows = (column(self.rows[key], *self._below.get(key, ()), gap=4) for key in keys)
+        remarks = {key: [remark] for key, remark in self._remarks.items()}
+        rows = (column(self.rows[key], *remarks.get(key, ()), gap=4) for key in keys)
         return rows_card(Label(title, "heading"), *rows)
 
     def _read(self) -> None:
         self._reading.start(lambda _: read_appearance(self._station))
 
-    def _use_logo(self, path: Path) -> None:
-        entry = self.rows["logo"].control
-        assert isinstance(entry, QLineEdit)
-        entry.setText(str(path))
-        entry.editingFinished.emit()
+    def _choose_logo(self) -> None:
+        choose_file(self, "Choose a logo", lambda path: self.rows["logo"].enter(str(path)))
+
+    def _choose_colour(self) -> None:
+        dialog = QColorDialog(QColor(self.rows["colour"].stored), self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.colorSelected.connect(lambda chosen: self.rows["colour"].enter(chosen.name()))
+        dialog.open()
 
     def _show_appearance(self, appearance: Appearance) -> None:
         settings = appearance.settings
         self.preview.show_appearance(appearance)
         unreadable = "That file cannot be shown. Use a PNG, a JPEG or an SVG." if appearance.logo.isNull() else ""
-        self._remark("logo", str(settings.logo_obstacle() or unreadable) if settings.kiosk_logo else "")
+        self._remarks["logo"].say(str(settings.logo_obstacle() or unreadable) if settings.kiosk_logo else "")
         idle = settings.kiosk_walk_up and not settings.walks_up
-        self._remark("walk-up", "It is not used while a PIN or a voice is required of everyone." if idle else "")
-        if obstacle := settings.command_obstacle():
-            self._remark("command", f"{obstacle} Nobody can be let in until it is.")
-        else:
-            desk = "With no command, the kiosk is a check-in desk: it logs who came, and stays locked."
-            self._remark("command", "" if settings.kiosk_command else desk, Tone.ACCENT)
-
-    def _remark(self, key: str, text: str, tone: Tone = Tone.WARNING) -> None:
-        self._remarks[key].say(text)
-        restyle(self._remarks[key], tone=tone)
+        self._remarks["walk-up"].say("It is not used while a PIN or a voice is required of everyone." if idle else "")

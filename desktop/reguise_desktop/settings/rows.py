@@ -1,5 +1,6 @@
 """A row for a setting. Each saves as soon as it is changed."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
 from PySide6.QtCore import Qt, Signal
@@ -9,11 +10,13 @@ from PySide6.QtWidgets import QBoxLayout, QSpinBox, QWidget
 from reguise.errors import ReguiseError
 from reguise.frontend import SETTINGS, Settings
 from reguise_desktop.jobs import Job
-from reguise_desktop.settings.titles import CHOICES, MEANINGS, title_of
+from reguise_desktop.settings.titles import CHOICES, words_for
 from reguise_desktop.widgets.controls import Choice, Entry, Switch
 from reguise_desktop.widgets.layout import Card, Item, column, row, rule
 from reguise_desktop.widgets.text import Label, announce, restyle
 from reguise_desktop.wording import worded
+
+_ENTRY_WIDTH = 300
 
 
 class Configurable(Protocol):
@@ -28,9 +31,10 @@ def rows_card(first: Item, *others: Item) -> Card:
     return Card(first, *(part for item in others for part in (rule(), item)), gap=11)
 
 
-def described(title: str, detail: Label, *controls: Item) -> QBoxLayout:
+def described(title: str, note: str | Label, *controls: Item) -> QBoxLayout:
     """Words on the left and controls on the right."""
-    return row((column(Label(title, "strong"), detail, gap=2), 1), 8, *controls)
+    below = [note] if isinstance(note, Label) else [Label(note, "small", wrap=True)] if note else []
+    return row((column(Label(title, "strong"), *below, gap=2), 1), 8, *controls)
 
 
 class _Number(QSpinBox):
@@ -53,17 +57,20 @@ class Saver(Job):
 class SettingRow(QWidget):
     saved = Signal()
 
-    def __init__(self, station: Configurable, key: str) -> None:
+    def __init__(
+        self, station: Configurable, key: str, *beside: Item, choices: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__()
+        self.choices = choices or CHOICES.get(key)
         self._key, self._stored = key, Settings()
         self._saver = Saver(self, station, key)
         self._saver.succeeded.connect(self._succeeded)
         self._saver.failed.connect(self._failed)
         self.note = Label(role="small", wrap=True)
-        title = title_of(key)
-        self.control = self._control(title)
-        meaning = Label(MEANINGS.get(key, SETTINGS[key].metadata["meaning"]), "small", wrap=True)
-        self.setLayout(column(described(title, meaning, self.control), self.note, gap=4))
+        self._beside = beside
+        self._words = words = words_for(key)
+        self.control = self._control(words.title)
+        self.setLayout(column(described(words.title, words.note, self.control, *beside), self.note, gap=4))
         self.note.hide()
 
     def show_value(self, settings: Settings) -> None:
@@ -72,17 +79,27 @@ class SettingRow(QWidget):
         if isinstance(self.control, Switch):
             self.control.setChecked(text == "on")
         elif isinstance(self.control, QSpinBox):
-            self.control.setValue(int(text))
+            self.control.setValue(self._in_units(int(text)))
         elif isinstance(self.control, Choice):
-            self.control.offer(CHOICES[self._key], text)
+            self.control.offer(self.choices or {}, text)
         else:
             self.control.setText(text)
         self.control.blockSignals(False)
 
+    @property
+    def stored(self) -> str:
+        return self._stored.text(self._key)
+
+    def enter(self, text: str) -> None:
+        """As if it had been typed."""
+        assert isinstance(self.control, Entry)
+        self.control.setText(text)
+        self._edited(text)
+
     def _control(self, title: str) -> Switch | QSpinBox | Choice | Entry:
         setting = SETTINGS[self._key]
-        if self._key in CHOICES:
-            choice = Choice(title, CHOICES[self._key])
+        if self.choices:
+            choice = Choice(title, self.choices)
             choice.setMinimumContentsLength(18)
             choice.currentIndexChanged.connect(lambda _: self._saver.save(choice.currentData()))
             return choice
@@ -92,19 +109,28 @@ class SettingRow(QWidget):
             return switch
         if setting.type is int:
             allowed = setting.metadata["allowed"]
-            number = _Number(minimum=allowed[0], maximum=allowed[-1], suffix=f" {self._key.rpartition('-')[2]}")
+            number = _Number(minimum=self._in_units(allowed[0]), maximum=self._in_units(allowed[-1]))
+            number.setSuffix(f" {self._words.unit}s" if self._words.unit else "")
             number.setAccessibleName(title)
             number.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             # Saved only when done: on the way to 90 days, 9 would delete most of the log.
-            number.editingFinished.connect(lambda: self._edited(str(number.value())))
+            number.editingFinished.connect(lambda: self._counted(number.value()))
             return number
-        entry = Entry(title, "Nothing")
-        entry.setFixedWidth(300)
+        entry = Entry(title, self._words.placeholder)
+        entry.setFixedWidth(_ENTRY_WIDTH - 42 * len(self._beside))
         entry.editingFinished.connect(lambda: self._edited(entry.text()))
         return entry
 
+    def _in_units(self, stored: int) -> int:
+        return -(-stored // self._words.per_unit)
+
+    def _counted(self, units: int) -> None:
+        """A stored number that is no whole count of units stays as it is, unless the count was changed."""
+        if units != self._in_units(int(self.stored)):
+            self._saver.save(str(units * self._words.per_unit))
+
     def _edited(self, text: str) -> None:
-        if text != self._stored.text(self._key):
+        if text != self.stored:
             self._saver.save(text)
 
     def _succeeded(self, settings: Settings) -> None:

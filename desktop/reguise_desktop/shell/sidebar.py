@@ -1,16 +1,17 @@
 """The list of screens, the lock, and the way out of the sample station."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from reguise_desktop.context import Context
 from reguise_desktop.shell.routes import ROUTES, START
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.icons import Icon
-from reguise_desktop.widgets.layout import STRETCH, Card, column, row
-from reguise_desktop.widgets.text import Label, tooltip
+from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row
+from reguise_desktop.widgets.text import Label, restyle, tooltip
 
 _LISTED = {name: route for name, route in ROUTES.items() if not route.under}
+_ANY_WIDTH = (1 << 24) - 1
 
 
 class Sidebar(QFrame):
@@ -21,24 +22,46 @@ class Sidebar(QFrame):
         self.setProperty("role", "sidebar")
         self.setAccessibleName("Screens")
         self.buttons = {START: self._button(START, "Start", "play")}
-        for number, (name, route) in enumerate(_LISTED.items(), 1):
-            self.buttons[name] = button = self._button(name, route.title, route.icon)
-            button.setShortcut(f"Ctrl+{number}")
-            button.setToolTip(tooltip(f"Ctrl+{number}"))
+        self.buttons |= {name: self._button(name, route.title, route.icon) for name, route in _LISTED.items()}
         self.lock = Button("Lock", None, "route", "lock")
         self.lock.setShortcut("Ctrl+L")
         self.leave_sample = Button("Leave")
         self.leave_sample.setAccessibleName("Leave the sample station")
-        self._sample = Card(Label("Samples, not kept", "small"), self.leave_sample, gap=4, margin=8)
-        brand = row(8, Icon("reguise", size=30), Label("Reguise", "large"), STRETCH, gap=9)
-        self.setLayout(column(6, brand, 10, *self.buttons.values(), STRETCH, self._sample, self.lock, gap=2, margin=10))
-        self.setFixedWidth(max(184, self.fontMetrics().horizontalAdvance("n") * 23))
+        self._sample_note = Label("Samples, not kept", "small")
+        self._sample = Card(self._sample_note, self.leave_sample, gap=4, margin=6)
+        self._brand = holder(row(8, Icon("reguise", size=30), Label("Reguise", "large"), STRETCH, gap=9))
+        self._brand.setContentsMargins(0, 6, 0, 10)
+        self._box = column(self._brand, *self.buttons.values(), STRETCH, self._sample, self.lock, gap=2, margin=10)
+        self.setLayout(self._box)
+        self.arrange(across=False)
         self.follow(None)
+
+    def arrange(self, *, across: bool) -> None:
+        """Down the side, or across the top of a narrow window, where there is room for the titles alone."""
+        self._box.setDirection(QBoxLayout.Direction.LeftToRight if across else QBoxLayout.Direction.TopToBottom)
+        self._brand.setVisible(not across)
+        self._sample_note.setVisible(not across)
+        self.setFixedWidth(max(184, self.fontMetrics().horizontalAdvance("n") * 23))
+        if across:
+            self.setMinimumWidth(1)
+            self.setMaximumWidth(_ANY_WIDTH)
+        restyle(self, edge="top" if across else "")
+        for button in (*self.buttons.values(), self.lock):
+            button.show_icon(not across)
+            restyle(button, edge="top" if across else "")
 
     def follow(self, context: Context | None) -> None:
         self.buttons[START].setVisible(context is None)
+        number = 0
         for name, route in _LISTED.items():
-            self.buttons[name].setVisible(context is not None or not route.needs_station)
+            listed = not route.needs_station
+            if context:
+                listed = not route.serves or bool(context.settings and route.serves(context.settings))
+            number += listed
+            keys, button = f"Ctrl+{number}" if listed and number < 10 else "", self.buttons[name]
+            button.setVisible(listed)
+            button.setShortcut(keys)
+            button.setToolTip(tooltip(keys))
         self.lock.setVisible(bool(context and context.guarded and context.operator))
         self._sample.setVisible(bool(context and context.sample))
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QDialog, QMenu, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtGui import QCloseEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QBoxLayout, QDialog, QMenu, QScrollArea, QStackedWidget, QWidget
 
 from reguise.errors import ReguiseError
 from reguise.frontend import Settings
@@ -28,9 +28,9 @@ if TYPE_CHECKING:
     from reguise.frontend import Kiosk
     from reguise_desktop.kiosk.window import KioskWindow
 
-IDLE_MINUTES = 10
-SMALLEST = QSize(1000, 520)
-"""What is left of a 1024x600 display by a title bar and a panel."""
+IDLE_MINUTES = BACKUP_CHECK_MINUTES = 10
+SMALLEST, SMALLEST_UPRIGHT = QSize(1000, 520), QSize(700, 900)
+"""What a title bar and a panel leave of a 1024x600 display, and room to spare on 1080x1920 at 150%."""
 _USUAL, _FRAME = QSize(1200, 760), QSize(16, 48)
 _NEVER = 1 << 30
 _INPUT = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel, QEvent.Type.TouchBegin)
@@ -63,11 +63,13 @@ class Window(QWidget):
         self._import = Job(self, self._build, self._cannot_build)
         self._guard_check = Job(self, self._guard_checked, lambda _: self.lock())
         self.idle = QTimer(self, interval=IDLE_MINUTES * 60_000, timerType=Qt.TimerType.VeryCoarseTimer)
+        self._backing_up, self._backup_clock = Job(self), QTimer(self, interval=BACKUP_CHECK_MINUTES * 60_000)
         self._connect()
-        self.setLayout(row(self.sidebar, (column(self._bug, (self._stack, 1), gap=0), 1), gap=0))
+        self._box = row(self.sidebar, (column(self._bug, (self._stack, 1), gap=0), 1), gap=0)
+        self.setLayout(self._box)
         theme().style(self)
         self.setWindowTitle("Reguise")
-        self.setMinimumSize(SMALLEST)
+        self.setMinimumSize(SMALLEST.boundedTo(SMALLEST_UPRIGHT))
         self.sidebar.mark(START)
         # PySide loads many of its types when it first wraps a widget that Qt made, which would stall an open window.
         QScrollArea().viewport()
@@ -85,6 +87,7 @@ class Window(QWidget):
         self.gate.form.job.succeeded.connect(lambda _: self._station_context().guard(unlocked=True))
         self.idle.timeout.connect(self._lock_if_guarded)
         self.idle.timeout.connect(_collect)
+        self._backup_clock.timeout.connect(self._back_up_if_due)
 
     @property
     def front(self) -> QWidget | None:
@@ -95,6 +98,8 @@ class Window(QWidget):
         self.sidebar.mark(name)
         self._import.abandon()
         self.sample.abandon()
+        if self.context:
+            self.context.refresh()
         if name == START:
             self._show(self.entrance)
         elif ROUTES[name].guarded and self.context and not self.context.operator:
@@ -127,8 +132,11 @@ class Window(QWidget):
         self._station_context().guard(unlocked=False)
 
     def show_fitted(self) -> None:
-        self.resize(_USUAL.boundedTo(self.screen().availableSize() - _FRAME))
-        if self.height() < _USUAL.height():  # Only the window manager knows how much its frame takes.
+        room = self.screen().availableSize() - _FRAME
+        upright = room.width() < SMALLEST.width() and room.height() > room.width()
+        self.setMinimumSize(SMALLEST_UPRIGHT.boundedTo(room) if upright else SMALLEST)
+        self.resize(room if upright else _USUAL.boundedTo(room))
+        if upright or self.height() < _USUAL.height():  # Only the window manager knows how much its frame takes.
             self.showMaximized()
         else:
             self.show()
@@ -143,6 +151,13 @@ class Window(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.windowHandle().installEventFilter(self)
         self.idle.start()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        narrow = self.width() < SMALLEST.width()
+        direction = QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight
+        if direction != self._box.direction():
+            self._box.setDirection(direction)
+            self.sidebar.arrange(across=narrow)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in _INPUT:
@@ -198,9 +213,15 @@ class Window(QWidget):
 
     def _opened(self, context: Context) -> None:
         self._own = context
+        self._backup_clock.start()
+        self._back_up_if_due()
         self._wire(context)
         if self.context is None and self.front is not self.sample:
             self._switch(context, stay=self.route != START)
+
+    def _back_up_if_due(self) -> None:
+        if own := self._own:
+            self._backing_up.start_in_turn(lambda _: own.station.back_up_if_due())
 
     def _use(self, sample: Context) -> None:
         self._wire(sample)
@@ -211,6 +232,7 @@ class Window(QWidget):
         context.sample_wanted.connect(self._try_sample)
         context.kiosk_wanted.connect(self._start_kiosk)
         context.guard_changed.connect(self._guard_changed)
+        context.settings_read.connect(self._list_screens)
 
     def _switch(self, context: Context | None, *, stay: bool = False) -> None:
         if not (stay and self.route == "lab"):
@@ -221,8 +243,11 @@ class Window(QWidget):
         self.sidebar.follow(context)
         self.go(self.route if stay else START if context is None else context.home if context.operator else "verify")
 
-    def _guard_changed(self) -> None:
+    def _list_screens(self) -> None:
         self.sidebar.follow(self.context)
+
+    def _guard_changed(self) -> None:
+        self._list_screens()
         self.go(self.route)
 
     def _lock_if_guarded(self) -> None:

@@ -114,7 +114,7 @@ class Entrance(QStackedWidget):
         ).open()
 
     def _start_anew(self) -> None:
-        from reguise_desktop.settings.backups import ask_for_backup
+        from reguise_desktop.settings.restoring import ask_for_backup
 
         ask_for_backup(self, lambda backup: self._first_start.start(lambda _: (_first_start(), backup)))
 

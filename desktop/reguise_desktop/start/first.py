@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from reguise_desktop.jobs import in_turns
-from reguise_desktop.settings.backups import ask_for_backup
+from reguise_desktop.settings.restoring import ask_for_backup
 from reguise_desktop.start.wizards import Restoring, SettingUp, Wizard
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _PROMISES = (
     ("face", "Face or voice", "Enrol someone in seconds, live or from files."),
     ("lock", "Stays on this machine", "No picture or recording is kept, and nothing is sent."),
-    ("reissue", "Revocable", "If a template leaks, one click gives it a new key."),
+    ("reissue", "Revocable", "If a template or its key leaks, one click cancels that copy."),
 )
 
 

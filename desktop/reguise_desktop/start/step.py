@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, Card, Item, add, column, holder, middle, row, scrolling
-from reguise_desktop.widgets.notices import Banner, Bar
+from reguise_desktop.widgets.notices import Banner, Bar, StepMarks
 from reguise_desktop.widgets.text import Label
 
 _INDENT = 29
@@ -22,7 +22,7 @@ class Step(QWidget):
         self.back, self.skip = Button("Back", icon="left"), Button("Not now", None, "quiet")
         self.forward, self.banner, self._bar = Button("Continue", None, "primary"), Banner(), Bar("Working")
         self._body = column(gap=8)
-        marks = row(*((column(*_mark(each, n, current), gap=5), 1) for n, each in enumerate(names, 1)), gap=6)
+        (marks := StepMarks(names)).mark(name)
         words = column(Label(title, "title", wrap=True), Label(detail, "muted", wrap=True), gap=4)
         buttons = row(self.back, STRETCH, self.skip, self.forward)
         body = scrolling(column(self._body, STRETCH))
@@ -47,16 +47,9 @@ class Option(Card):
     def __init__(self, group: QButtonGroup, title: str, about: str, *below: Item) -> None:
         self.button, self.chip, self.about = QRadioButton(title), Label(role="chip"), Label(about, "muted", wrap=True)
         indented = row(_INDENT, column(self.about, *below, gap=8), gap=0)
-        super().__init__(row(self.button, STRETCH, self.chip), indented, gap=3, margin=12)
+        super().__init__(row(self.button, STRETCH, self.chip), indented, STRETCH, gap=3, margin=12)
         self.chip.hide()
         group.addButton(self.button)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.button.click()
-
-
-def _mark(name: str, number: int, current: int) -> tuple[Bar, Label]:
-    bar, label = Bar(f"Step {number}: {name}"), Label(name, "small")
-    bar.advance(number <= current)
-    label.setProperty("tone", "accent" if number == current else "")
-    return bar, label

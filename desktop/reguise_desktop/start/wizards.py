@@ -13,9 +13,9 @@ from reguise.errors import ReguiseError, UsageError
 from reguise.frontend import SHORTEST_PASSPHRASE, Settings, Station, check_passphrase
 from reguise_desktop.context import Context, Purpose
 from reguise_desktop.jobs import Job, in_turns
-from reguise_desktop.settings.backups import RestorePlan
 from reguise_desktop.settings.devices import Devices
 from reguise_desktop.settings.models import Models
+from reguise_desktop.settings.restoring import RestorePlan
 from reguise_desktop.settings.titles import CHOICES
 from reguise_desktop.start.keys import KeysStep
 from reguise_desktop.start.recovery import RecoveryNote
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from reguise.frontend import Backup, Restored
 
 _PURPOSES = {
-    Purpose.KIOSK: "Members let themselves in, with nobody watching. Enrolment asks for all that the kiosk will need.",
+    Purpose.KIOSK: "Members let themselves in, with nobody watching: at a check-in desk, a door or a shared computer.",
     Purpose.VERIFY: "You, or a script, check that someone is who they say they are.",
     Purpose.LAB: "You run the Lab's experiments on cancellable biometrics. Nobody needs to be enrolled.",
 }
@@ -133,7 +133,7 @@ class Wizard(LazyStack):
     def _made(self, station: Station) -> None:
         self._keys.secret.clear()
         if station.recovery_passphrase:
-            note = RecoveryNote(self, station.recovery_passphrase)
+            note = RecoveryNote(self, station, station.recovery_passphrase)
             note.finished.connect(lambda _: self._proceed(station))
             note.open()
         else:
@@ -205,7 +205,7 @@ class SettingUp(Wizard):
             station.config(key, value)
 
     def _proceed(self, station: Station) -> None:
-        home = "lab" if Purpose.of(self._draft.settings()) is Purpose.LAB else "people"
+        home = {Purpose.KIOSK: "kiosk", Purpose.LAB: "lab"}.get(Purpose.of(self._draft.settings()), "people")
         self.finished.emit(Context(station, guarded=self._passphrase is not None, unlocked=True, home=home))
         self.deleteLater()
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtGui import QIcon, QKeyEvent, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QCheckBox,
@@ -40,7 +40,7 @@ class Button(QPushButton):
         bare: bool = False,
     ) -> None:
         super().__init__()
-        self._icon, self._bare = icon, bare
+        self._icon, self._bare, self._icon_shown = icon, bare, True
         self.setProperty("role", role)
         self.setProperty("bare", bare)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -60,6 +60,10 @@ class Button(QPushButton):
         else:
             self.setText(literal(text))
 
+    def show_icon(self, shown: bool) -> None:
+        self._icon_shown = shown
+        self._tint()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.click()
@@ -77,9 +81,8 @@ class Button(QPushButton):
         role = self.property("role")
         gap = 0 if self._bare else 8 if role == "route" else 4
         self.setIconSize(QSize(_ICON_SIZE + gap, _ICON_SIZE))
-        self.setIcon(
-            icon(self._icon, "accent" if self.isChecked() else _ICON_TINTS.get(role, "muted"), _ICON_SIZE, gap)
-        )
+        tint = "accent" if self.isChecked() else _ICON_TINTS.get(role, "muted")
+        self.setIcon(icon(self._icon, tint, _ICON_SIZE, gap) if self._icon_shown else QIcon())
 
 
 MenuItems = Sequence[tuple[str, Callable[[], object]] | None]

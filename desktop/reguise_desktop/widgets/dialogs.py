@@ -20,7 +20,7 @@ _WIDTH = 460
 class Question(QDialog):
     """`go` is the button that agrees. Connect it to `accept`, or to a check that leads there."""
 
-    def __init__(self, parent: QWidget, title: str, detail: str, verb: str, *, role: str) -> None:
+    def __init__(self, parent: QWidget, title: str, detail: str, verb: str, *, role: str, width: int = _WIDTH) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Reguise")
@@ -30,7 +30,7 @@ class Question(QDialog):
         self._body = column(Label(title, "heading", wrap=True), words)
         words.say(detail)
         self.setLayout(column(self._body, STRETCH, row(STRETCH, self.cancel, self.go), gap=18, margin=24))
-        self.setFixedWidth(_WIDTH)
+        self.setFixedWidth(width)
 
     def put(self, *items: Item) -> None:
         """Add something between the words and the buttons."""
@@ -39,7 +39,7 @@ class Question(QDialog):
     def event(self, event: QEvent) -> bool:
         """Qt does not grow a window to fit wrapped text."""
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
-            self.setFixedHeight(self.heightForWidth(_WIDTH))
+            self.setFixedHeight(self.heightForWidth(self.width()))
         return super().event(event)
 
 

@@ -23,6 +23,8 @@ from reguise_desktop.widgets.text import Label
 Item = QWidget | QLayout | int | tuple[QWidget | QLayout, int] | None
 """A number is a gap in pixels, `STRETCH` takes up spare room, and a pair gives something a share of that room."""
 STRETCH = None
+NARROW = 740
+"""The body of a screen is narrower than this only in an upright window."""
 Page = TypeVar("Page", bound=QWidget)
 
 
@@ -155,26 +157,29 @@ class Facts(QWidget):
 
 
 class Columns(QWidget):
-    """Side by side when there are `least` pixels for that, and otherwise one under the other."""
+    """Side by side when there are `least` pixels for that, and otherwise one under the other.
 
-    def __init__(self, *items: Item, least: int, gap: int = 12) -> None:
+    `stacked` gives each part's share of the height, for when they must fill a place that does not scroll.
+    """
+
+    def __init__(self, *items: Item, least: int, gap: int = 12, stacked: Sequence[int] = ()) -> None:
         super().__init__()
-        self._least = least
+        self._least, self._stacked = least, stacked
         self._box = fill(QBoxLayout(QBoxLayout.Direction.TopToBottom, self), *items, gap=gap)
         self._shares = list(map(self._box.stretch, range(self._box.count())))
         self._arrange(beside=False)
 
     def minimumSizeHint(self) -> QSize:
         """Side by side, its parts would keep it from ever becoming narrow enough to stack them."""
-        return QSize(1, super().minimumSizeHint().height())
+        return QSize(1, 1 if self._stacked else super().minimumSizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange(beside=self.width() >= self._least)
 
     def _arrange(self, *, beside: bool) -> None:
         self._box.setDirection(QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.TopToBottom)
-        for number, share in enumerate(self._shares):
-            self._box.setStretch(number, share if beside else 0)
+        for number, share in enumerate(self._shares if beside else self._stacked or [0] * len(self._shares)):
+            self._box.setStretch(number, share)
 
 
 class LazyStack(QStackedWidget):
@@ -214,7 +219,7 @@ def at_most(width: int, layout: QLayout) -> QBoxLayout:
 class Screen(QWidget):
     """One screen of the window. Put controls at the right of the title in `header`, and the rest in `body`.
 
-    In the smallest window, `body` has about 780 by 440 pixels.
+    In the smallest window, `body` has about 780 by 440 pixels, or 650 by 750 on an upright screen.
     """
 
     def __init__(self, title: str, subtitle: str = "") -> None:
@@ -225,6 +230,7 @@ class Screen(QWidget):
         self.ready = False
         """Whether the window has finished building it."""
         self.title, self.subtitle = Label(title, "title"), Label(subtitle, "muted", wrap=True)
+        self.subtitle.say(subtitle)
         self.header = row((column(self.title, self.subtitle, gap=2), 1))
         self.body = column()
         self.setLayout(page := column(self.header, (self.body, 1), gap=12))

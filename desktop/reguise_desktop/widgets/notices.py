@@ -1,5 +1,6 @@
 """Telling how things stand: a banner, the progress of a job, a figure, and a place with nothing in it."""
 
+from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import Qt
@@ -105,6 +106,22 @@ class Bar(QProgressBar):
         """For `Job.busy`."""
         self.advance(None if busy else 0)
         self.setVisible(busy)
+
+
+class StepMarks(QWidget):
+    """The names of some steps, each under a bar that fills when it is reached."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__()
+        self._marks = {name: (Bar(f"Step {n}: {name}"), Label(name, "small")) for n, name in enumerate(names, 1)}
+        self.setLayout(row(*((column(*mark, gap=5), 1) for mark in self._marks.values()), gap=6))
+
+    def mark(self, current: str) -> None:
+        reached = True
+        for name, (bar, label) in self._marks.items():
+            bar.advance(reached)
+            restyle(label, tone=Tone.ACCENT if name == current else "")
+            reached &= name != current
 
 
 class Progress(QWidget):

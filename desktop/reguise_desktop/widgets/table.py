@@ -133,6 +133,11 @@ class Table(QTableView):
             self.rows += rows
             self._model.endInsertRows()
 
+    @property
+    def current(self) -> Any:
+        """The row that is selected, or None."""
+        return self.rows[index.row()] if (index := self.currentIndex()).isValid() else None
+
     def spelt_out(self, row: object) -> str:
         """A row in full, since the table cuts long text short."""
         return "" if row is None else " · ".join(filter(None, (column.text(row) for column in self.columns)))
@@ -144,5 +149,5 @@ class Table(QTableView):
                 painter.setPen(colour("muted"))
                 painter.drawText(self.viewport().rect(), Align.AlignCenter, self.empty)
 
-    def _tell_current(self, index: QModelIndex) -> None:
-        self.chosen.emit(self.rows[index.row()] if index.isValid() else None)
+    def _tell_current(self) -> None:
+        self.chosen.emit(self.current)

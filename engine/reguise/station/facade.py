@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from reguise.station.history.dossier import Dossier
     from reguise.station.history.reports import Report
     from reguise.station.kiosk.admission import Kiosk
+    from reguise.station.kiosk.invitations import Invitation
+    from reguise.station.kiosk.presence import Guest, Presence
     from reguise.station.rosters.importing import Imported
 
 Day = date | str
@@ -334,6 +336,42 @@ class Station:
     def require_operator(self, passphrase: str, purpose: str) -> None:
         """Raise `Rejected` or `Locked` unless this is the operator passphrase. `purpose` goes in the log."""
         operator.require_passphrase(self.store, passphrase, purpose)
+
+    def invite(self, chosen: Who | Iterable[Who]) -> list[Invitation]:
+        """One-time codes, with which members enrol themselves at the kiosk. A new code cancels their last."""
+        from reguise.station.kiosk import invitations
+
+        return invitations.invite(
+            self.store, [chosen] if isinstance(chosen, str | Person) else chosen, lambda made: made
+        )
+
+    def invited(self) -> dict[str, date]:
+        """The last day of each code that is still good, by its person's id."""
+        from reguise.station.kiosk import invitations
+
+        return invitations.invited(self.store)
+
+    def here(self) -> list[Presence]:
+        """Who has come in and not left."""
+        from reguise.station.kiosk import presence
+
+        return presence.here(self.store)
+
+    def check_out(self, who: Who | Presence) -> Presence:
+        from reguise.station.kiosk import presence
+
+        return presence.check_out(self.store, who)
+
+    def guests(self, search: str = "") -> list[Guest]:
+        from reguise.station.kiosk import presence
+
+        return presence.guests(self.store, as_text(search, "search"))
+
+    def forget_guest(self, name: str) -> None:
+        """Take a guest's name out of the log."""
+        from reguise.station.kiosk import presence
+
+        presence.forget_guest(self.store, name)
 
     def kiosk(self) -> Kiosk:
         from reguise.station.kiosk.admission import Kiosk

@@ -118,26 +118,23 @@ def test_every_fault_of_a_device_is_put_in_a_visitors_words():
     assert all(wording.is_device_fault(Attempt("", Outcome.NOT_ACQUIRED, cause=cause.code)) for cause in causes)
 
 
-def test_the_operator_sets_the_look_beside_a_preview_and_is_warned_of_a_missing_command(start, station, logo):
+def test_the_operator_sets_the_look_beside_a_preview(start, station, logo):
     operator = start()
     operator.goes_to("settings")
     operator.clicks("Kiosk")
-    operator.sees("the kiosk is a check-in desk")
-    preview = operator.window.findChild(KioskPreview)
+    preview = until(lambda: operator.window.findChild(KioskPreview))
     until(lambda: not preview.picture.isNull())
     operator.clicks("Choose a logo…")
     operator.chooses_path(logo)
     until(lambda: shows_teal(preview.grab()))
     operator.types("Logo", str(__file__), enter=True)
     operator.sees("That file cannot be shown")
-    operator.types("Command to run", "no-such-program --now", enter=True)
-    operator.sees("'no-such-program' is not found")
 
 
 def test_the_window_starts_the_kiosk_and_leaving_it_asks_for_the_passphrase_once(start, station):
     operator = start()
-    operator.goes_to("settings")
-    operator.clicks("Kiosk", "Start the kiosk")
+    operator.goes_to("kiosk")
+    operator.clicks("Start the kiosk")
     operator.types_twice("Operator passphrase", OPERATOR)
     operator.clicks("Set passphrase")
     user = KioskUser(until(lambda: operator.window.kiosk))

@@ -1,0 +1,87 @@
+"""The operator's side of a kiosk: the checklist, invitations, who is in, guests, staff and daily backups."""
+
+import re
+
+import pytest
+from PySide6.QtWidgets import QWidget
+
+from reguise.station.kiosk.invitations import redeem
+from support.stations import PIN, enroll
+from support.windows import OPERATOR, until
+
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
+CODE = r"\d{4} \d{4} \d{4}"
+
+
+@pytest.fixture
+def roster(station, tmp_path):
+    """Ada is enrolled, and Bo and Cy are not."""
+    (tmp_path / "roster.csv").write_text("name,number\nAda,1\nBo,2\nCy,3\n")
+    station.import_people(tmp_path / "roster.csv", "Signed the form")
+    station.enroll("Ada", "pin", pin=PIN)
+
+
+def test_the_checklist_ticks_what_is_done_and_sets_the_mode(start, station, roster):
+    user = start()
+    user.goes_to("kiosk")
+    for line in ("What it does: done", "Members: done", "Enrolment: to do", "Operator passphrase: to do"):
+        user.find(QWidget, line)
+    user.sees("2 still to enrol")
+    user.clicks("A door")
+    user.sees("Give it a command.")
+    user.types("Command to run", "no-such-relay", enter=True)
+    user.sees("is not found")
+    user.types("Command to run", "true", enter=True)
+    user.find(QWidget, "What it does: done")
+    assert station.settings().mode == "door"
+    until(lambda: not user.window.sidebar.buttons["here"].isVisible())
+    user.clicks("Set…")
+    user.types_twice("Operator passphrase", OPERATOR)
+    user.clicks("Set passphrase")
+    user.find(QWidget, "Operator passphrase: done")
+
+
+def test_inviting_the_rest_does_not_cancel_a_slip_that_was_handed_out(start, station, roster):
+    user = start()
+    user.types("Search by name or number", "Bo")
+    user.sees("Nothing is enrolled yet")
+    user.clicks("Invite…")
+    (first,) = re.findall(CODE, user.reads_paper("Invitations", "Bo (2)"))
+    user.clicks("Close")
+    user.finds_rows("People", "Bo (2). Invited until")
+    user.clicks("2 still to enrol")
+    user.sees("2 people selected")
+    user.clicks("Invite…")
+    user.sees("Invited already: Bo (2).")
+    user.clicks("Invite")
+    assert "Bo" not in user.reads_paper("Cy (3)")
+    assert redeem(station.store, first).name == "Bo"
+
+
+def test_a_member_is_made_staff_and_listed_as_such(start, station):
+    enroll(station, "Ada", pin=PIN)
+    user = start()
+    user.picks_from_menu("More for this person", "Make staff")
+    user.sees("Ada is now staff")
+    user.finds_rows("People", "Ada. Staff")
+    user.picks_from_menu("More for this person", "No longer staff")
+    user.sees("Ada is no longer staff")
+    assert not station.person("Ada").staff
+
+
+def test_daily_backups_begin_when_their_folder_is_chosen(start, station, roster, tmp_path):
+    (folder := tmp_path / "stick").mkdir()
+    user = start()
+    user.goes_to("kiosk")
+    user.clicks("Choose a folder…")
+    user.sees("Daily backups")
+    user.clicks("Choose a folder…")
+    user.chooses_path(folder)
+    user.types_twice("The backup's passphrase", OPERATOR)
+    user.clicks("Back up")
+    user.sees("Backed up 1 enrolment")
+    assert station.read_backup(next(folder.glob("*.backup")), OPERATOR)
+    user.clicks("Turn off")
+    user.sees("Daily backups are off")
+    assert not station.settings().backup_folder
