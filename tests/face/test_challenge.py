@@ -154,7 +154,7 @@ def test_a_head_may_nod_without_first_turning_back():
 def test_a_late_answer_is_no_stumble_but_costs_more_prompts():
     def slow_the_second_time():
         reactions = iter([0.2, 2.5])
-        return following(Neck(reaction=lambda: next(reactions, 0.2)))
+        return following(Neck(reaction=lambda: next(reactions, 0.2), dwell=0.1))
 
     runs = [run for seed in range(12) if (run := play(slow_the_second_time(), seed))[1][1][1]]
     assert {(challenge.answered, len(challenge.stumbles)) for challenge, _ in runs} == {(True, 0)}

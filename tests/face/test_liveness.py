@@ -201,7 +201,8 @@ def test_the_passive_check_refuses_before_any_prompt(builtin, options):
 
 
 def test_the_passive_check_admits_nobody(builtin):
-    assert quick(builtin, lambda *_: in_colour(_view("s10", 0, 0)), antispoof=lambda *_: 99, rate=2).counted
+    result = quick(builtin, lambda *_: in_colour(_view("s10", 0, 0)), antispoof=lambda *_: 99, rate=2)
+    assert (result.outcome, result.samples) == ("no-movement", [])
 
 
 @pytest.mark.parametrize(

@@ -133,6 +133,7 @@ class Challenge:
             self._ask(at)
 
     def _ask(self, at: float) -> None:
+        self._movements.begin()
         self._menu = [move for move in self._moves if move not in self._movements.held]
         if self.warming_up or self.odds >= self._goal:
             wanted = TURNS if self.warming_up or self.answered else NODS
@@ -146,7 +147,6 @@ class Challenge:
         wait = max(MIN_WAIT, self._pace, self._slowest + self._draw.uniform(*WAIT_MARGIN))
         self._wait_seconds = min(MAX_WAIT, wait) if None in self._menu else math.inf
         self._open, self._shown_at, self._readable_at, self._late_at = True, at, at, at + self._wait_seconds
-        self._movements.begin()
 
     def _listen(self, pose: Pose | None, at: float) -> None:
         # Once it is too late it stays so, or a clip could both wait and move.

@@ -39,6 +39,8 @@ TAKEOVER = 1.3
 STAYING, MIN_ADDED = 0.25, 1.5
 """Accept a new move while the previous one is held, if that changes by under `STAYING` a frame and the new one grew by
 `MIN_ADDED`."""
+TURNED_AWAY = 2.0
+"""A head that is this far one way is not asked to go further."""
 STEADY = 0.6
 """A head that sways by less is at rest."""
 
@@ -83,11 +85,12 @@ class Movements:
     def begin(self) -> None:
         """Judge the next movement from where the head is now, if that is further that way than the front."""
         self._starts = {move: max(0.0, size_of(move, self._pose, self._front)) for move in Move}
+        self.held += [move for move, size in self._starts.items() if size >= TURNED_AWAY and move not in self.held]
         self._glimpsed = None, 0.0
 
     def release(self) -> None:
         """The head has had time to finish its last movement."""
-        self.held = [move for move in self.held if size_of(move, self._pose, self._front) >= MAX_REBOUND]
+        self.held = []
         self._peaks = dict.fromkeys(Move, 0.0)
 
     @property
