@@ -80,6 +80,12 @@ class KeyringVault(Vault):
 
             yield get
 
+    def groups(self) -> dict[str, str]:
+        if not self._path.exists():
+            return {}
+        with database.connect(self._path, FORMAT) as db:
+            return dict(db.execute("SELECT name, shelf FROM keys"))
+
     def put(self, keys: dict[str, bytes]) -> None:
         if not self._path.exists():
             database.create(self._path, SCHEMA, FORMAT, {})

@@ -89,6 +89,12 @@ class Session:
         query = "SELECT key_name FROM records WHERE kind=? AND key_name NOT NULL"
         return {name for (name,) in self._db.execute(query, (kind,))}
 
+    def vault_order(self) -> Callable[[str, bytes], str]:
+        """Sort by this, of a kind and a subject, and a batch of changes touches few of the vault's entries."""
+        groups, query = self._vault.groups(), "SELECT kind, id, key_name FROM records WHERE key_name NOT NULL"
+        by_place = {(kind, row_id): groups.get(name, "") for kind, row_id, name in self._db.execute(query)}
+        return lambda kind, subject: by_place.get((kind, self._codec.id_of(subject)), "")
+
     def head_keyed_by(self, key_name: str) -> Record | None:
         return next(map(self._codec.open, self._rows(f"{_HEADS} WHERE key_name=?", key_name)), None)
 

@@ -39,6 +39,10 @@ class Vault(Protocol):
         with self.reader() as get:
             return get(name)
 
+    def groups(self) -> dict[str, str]:
+        """For each key that is kept together with others, the name of its group. A group is rewritten as one."""
+        return {}
+
     def warning(self) -> Cause | None:
         """What the operator should know of how well the keys are kept."""
         return None

@@ -128,6 +128,8 @@ def every_active(
     with store.session() as session:
         known = {record.subject: PersonRecord.of(record) for record in session.outlines(PersonRecord.KIND)}
         places = [(known[r.subject], f) for f in FACTORS for r in session.outlines(f) if r.subject in known]
+        order = session.vault_order()
+        places.sort(key=lambda place: order(place[1], place[0].subject))
 
     def read(session: Session, batch: Sequence[tuple[PersonRecord, Factor]]) -> None:
         whole, failed = _read_whole(session, batch)
