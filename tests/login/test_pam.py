@@ -21,6 +21,7 @@ from reguise.face.live.liveness import PROMPTS, LivenessCollector
 from reguise.frontend import MODELS, Guidance, Live
 from reguise.login import client, service
 from reguise.station.attempts import running
+from reguise.station.attempts.lockout import FREE_UNANSWERED
 from support.heads import Visitor
 from support.pam import ADA, BO, PASSWORD, STRANGER, run_as
 from support.stations import PIN, enroll
@@ -90,9 +91,32 @@ def test_a_live_face_logs_in_and_is_prompted_in_text(caller, operation, machine,
     wait_for(lambda: not machine.camera.on)
 
 
-@pytest.mark.parametrize("visitor", [{"person": "s12"}, {"person": "s10", "obeys": 0}])
-def test_another_face_or_a_still_one_is_counted_and_gets_the_password(visitor, machine, station):
-    machine.sit(Visitor(**visitor))
+def test_gnome_is_sent_only_prompts_and_time_to_show_each(machine, monkeypatch):
+    shown, feed = {}, LivenessCollector.feed
+
+    def timed(collector, frame, at):
+        guidance = feed(collector, frame, at)
+        if guidance.hint and guidance.hint != next(reversed(shown.values()), None):
+            shown[collector._hint_changed_at] = guidance.hint
+        return guidance
+
+    monkeypatch.setattr(LivenessCollector, "feed", timed)
+    done = machine.log_in(ADA, service="gdm-password")
+    assert done.by == "face", done.said
+    assert done.said.splitlines()[0] in PROMPTS.values()
+    assert min(np.diff(list(shown))) >= service.GNOME_MESSAGE_SECONDS - 0.01
+
+
+def test_sitting_still_for_the_password_is_never_a_failure(machine, station):
+    machine.sit(Visitor("s10", obeys=0))
+    for _ in range(FREE_UNANSWERED + 1):
+        done = machine.log_in(ADA, password=PASSWORD)
+        assert (done.by, "not " in done.said) == ("password", False), done.said
+    assert (station.person("Ada").face.failures, machine.camera.opened) == (0, FREE_UNANSWERED)
+
+
+def test_another_face_is_counted_and_gets_the_password(machine, station):
+    machine.sit(Visitor("s12"))
     done = machine.log_in(ADA)
     assert (done.by, "Face not recognised.\n" in done.said, "Password:" in done.said) == (None, True, True)
     assert (logins(station), station.person("Ada").face.failures) == ([("Ada", "rejected")], 1)

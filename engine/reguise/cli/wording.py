@@ -13,6 +13,7 @@ _RECOVER = "Run `reguise recover`."
 _MANY_FILES = "To compare many files, use `reguise lab evaluate`."
 
 ADVICE = {
+    "kiosk-not-installed": "`sudo reguise kiosk install` makes one.",
     "already-enrolled": "Use --replace to start again, or --add for a second look.",
     "ambiguous-name": "`reguise list` shows who is who.",
     "bad-passphrase-file": "REGUISE_PASSPHRASE_FILE names that file.",

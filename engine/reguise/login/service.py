@@ -20,7 +20,9 @@ from reguise.engines.catalogue import default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.engines.live import Live
 from reguise.errors import Cancelled, Cause, DeviceError, NotAcquired, StationError
+from reguise.face.live.challenge import Stumble
 from reguise.face.live.collector import NO_LIGHT
+from reguise.face.live.liveness import STUMBLES
 from reguise.files import writing
 from reguise.login.client import LONGEST_LINE, peer_uid
 from reguise.login.ownership import require_safe
@@ -42,7 +44,7 @@ GNOME_CALLERS, GNOME_MESSAGE_SECONDS = "gdm-", 2.0
 OPENING = "Look at the camera."
 REFUSALS = {Outcome.REJECTED: "Face not recognised.", Outcome.LOCKED: "Face login is locked, after too many failures."}
 NOBODY_THERE = Cause("login-nobody-there", "Nobody was at the camera.")
-NOT_TRYING = (NOBODY_THERE.code, "no-answer")
+NOT_TRYING = (NOBODY_THERE.code, STUMBLES[Stumble.UNANSWERED].code)
 """Someone who is away, or who sits still, wants the password and no explanation."""
 SOCKET_TAKEN = Cause("login-socket-taken", "{path} is in use, perhaps by a login service that is already running.")
 
@@ -79,6 +81,7 @@ class Service:
             with connection, ExitStack() as held:
                 caller = _Caller(connection)
                 caller.send("yes" if self._admits(caller, held) else "no")
+            self._station.back_up_if_due()
         except (Cancelled, OSError):
             _log.info("A login was given up.", exc_info=True)
         except Exception:
@@ -95,7 +98,8 @@ class Service:
         caller.send("")  # Fails for one who gave up while the service was starting, before the camera is turned on.
         camera = self._station.settings().camera
         self._require_safe(camera)
-        live = Live(on_guidance=caller.guide, camera=_WakingCamera(camera, caller, held))
+        waking = _WakingCamera(camera, caller, held)
+        live = Live(on_guidance=caller.guide, camera=waking, hint_seconds=caller.hint_seconds, unasked=True)
         attempt = running.verify(store, person, Modality.FACE, live, None, Action.LOGIN)
         if not attempt:
             caller.say(_refusal(attempt))
@@ -153,7 +157,7 @@ class _Caller:
             self.send("")
 
     def guide(self, guidance: Guidance) -> None:
-        """Signs of life come from the capture itself, so they stop if it hangs."""
+        """Signs of life come from the capture itself, so they stop if it hangs. Advice that would queue is dropped."""
         is_prompt = guidance.turn or guidance.nod or guidance.hold
         self.say(guidance.hint if is_prompt or time.monotonic() - self._said_at >= self.hint_seconds else "")
         self._first_frame_at = self._first_frame_at or time.monotonic()

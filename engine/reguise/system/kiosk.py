@@ -55,7 +55,7 @@ BROWSERS = {
 """In order of preference, with their arguments."""
 
 A_SNAP = Cause("kiosk-snap", "{program} is a snap, and a snap cannot run in a visit. Install it from a .deb.")
-NOT_INSTALLED = Cause("kiosk-not-installed", "This machine has no kiosk. `sudo reguise kiosk install` makes one.")
+NOT_INSTALLED = Cause("kiosk-not-installed", "No kiosk has been installed on this machine.")
 
 
 def plan_to_install(root: Path, mode: str | None, program: Sequence[str]) -> Plan:

@@ -38,7 +38,6 @@ def login(guest: Guest) -> None:
     guest.sh("reguise enroll Ada --face /opt/rig/frames/ada.png")
     assert "account ada" in guest.sh("reguise edit Ada --account ada")
     guest.sh("reguise login enable --yes && reguise login check")
-    assert "No camera" in (said := at_console(guest, SUDO)) or "camera is busy" in said
     guest.sh("systemctl stop reguise-login")
     assert "password for" in at_console(guest, SUDO)
     guest.sh("! systemctl is-active reguise-login && test ! -e /run/reguise-login")
@@ -61,6 +60,9 @@ def sudo_refusals(guest: Guest) -> None:
         guest.sh(f"{undo} ada")
         assert "Look at" not in said
     assert "root" in at_console(guest, f"{TALK} 'Look at=^C' 'password for={PASSWORD}' -- sudo id -un")
+    guest.sh("systemctl stop rig-camera")
+    assert re.search("camera.*password for", said := at_console(guest, SUDO), re.DOTALL)
+    assert "no face" not in said
     sit(guest, still=True)
     said = at_console(guest, SUDO)
     assert ("password for" in said, "not recognised" in said) == (True, False)
@@ -191,12 +193,12 @@ def purge(guest: Guest) -> None:
 
 
 def at_console(guest: Guest, command: str, *, on_screen: bool = True) -> str:
-    """Run a command in a new session of Ada's, on the third console."""
+    """Run a command in a new session of Ada's, on a console that no login program waits at."""
     seat = "org.freedesktop.login1 /org/freedesktop/login1/seat/seat0 org.freedesktop.login1.Seat"
-    session = "-p PAMName=login -p TTYPath=/dev/tty3 -p StandardInput=tty -p StandardOutput=truncate:/run/rig/said"
-    return guest.sh(f"""busctl call {seat} SwitchTo u {3 if on_screen else 4}
+    session = "-p PAMName=login -p TTYPath=/dev/tty9 -p StandardInput=tty -p StandardOutput=truncate:/run/rig/said"
+    return guest.sh(f"""busctl call {seat} SwitchTo u {9 if on_screen else 10}
         systemd-run --quiet --wait --collect --uid ada {session} {shlex.join(["sh", "-c", command])} || true
-        cat /run/rig/said; systemctl stop getty@tty3""")
+        cat /run/rig/said""")
 
 
 def sit(guest: Guest, who: str = "ada", *, still: bool = False) -> None:
@@ -204,10 +206,11 @@ def sit(guest: Guest, who: str = "ada", *, still: bool = False) -> None:
     guest.sh(f"""echo {who} >/run/rig/who; echo {who}/0_0 >/run/rig/frame
         {"touch" if still else "rm -f"} /run/rig/still
         sed -i -E 's/^(SILENT|MOST)_SECONDS = .*/\\1_SECONDS = 900/' /usr/local/libexec/reguise-login
-        mkdir -p /run/systemd/system/reguise-login.service.d
-        printf '%s\\n' [Service] ExecStart= 'ExecStart=/usr/lib/reguise/bin/python3 -I /opt/rig/slow_service.py' \\
-            >/run/systemd/system/reguise-login.service.d/rig.conf
-        systemctl is-active --quiet rig-camera || {{ systemctl daemon-reload; systemctl stop reguise-login; }}
+        if mkdir /run/systemd/system/reguise-login.service.d 2>/dev/null; then
+            printf '%s\\n' [Service] ExecStart= 'ExecStart=/usr/lib/reguise/bin/python3 -I /opt/rig/slow_service.py' \\
+                >/run/systemd/system/reguise-login.service.d/rig.conf
+            systemctl daemon-reload; systemctl stop reguise-login
+        fi
         systemctl start rig-camera reguise-login""")
 
 

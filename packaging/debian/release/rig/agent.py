@@ -15,7 +15,8 @@ while True:
         tag, script = json.loads(line)
         with tempfile.TemporaryFile() as output, tempfile.NamedTemporaryFile("w") as file:
             print(script, file=file, flush=True)
-            code = subprocess.call(["bash", "-e", file.name], stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+            command = ["timeout", "1500", "bash", "-e", file.name]
+            code = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
             output.seek(0)
             reply = json.dumps([tag, code, output.read().decode(errors="replace")]).encode() + b"\n"
         while reply:
