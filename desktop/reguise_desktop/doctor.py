@@ -8,6 +8,7 @@ from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
+from reguise_desktop.widgets.dialogs import confirm
 from reguise_desktop.widgets.icons import Icon
 from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, clear, column, row, rule, scrolling
 from reguise_desktop.widgets.notices import TONE_ICONS, Banner, Progress, RemedyButton
@@ -26,6 +27,7 @@ class DoctorScreen(Screen):
         self._offered: set[Remedy | None] = set()
         self.banner, self._list = Banner(), column(gap=8)
         self.job = Job(self, self._finished, self.banner.fail)
+        self._moving = Job(self, lambda _: self.entered(), self.banner.fail)
         self.job.reported.connect(self._add)
         log = Button("Show the log", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_file())), "quiet")
         add(self.header, log, again := Button("Check again", self.entered, icon="reissue"))
@@ -65,8 +67,21 @@ class DoctorScreen(Screen):
         remedy.offer(*(cause.code for cause in check.causes))
         if remedy.remedy in self._offered:
             remedy.hide()
+        if self._context and any(cause.code == "station-moved" for cause in check.causes):
+            line.addWidget(Button("It was moved…", self._ask_if_moved))
         self._offered.add(remedy.remedy)
         self.checks.append(check)
+
+    def _ask_if_moved(self) -> None:
+        assert self._context
+        station, detail = self._context.station, "If this is a copy, going on can make the original unopenable."
+        confirm(
+            self,
+            "Is this the only copy of the station?",
+            detail,
+            "It is",
+            lambda: self._moving.start(lambda _: station.confirm_move()),
+        )
 
     def _finished(self, _: None) -> None:
         broken, missing = (sum(check.health is h for check in self.checks) for h in (Health.BROKEN, Health.MISSING))

@@ -29,6 +29,7 @@ class Remedy:
 _MODELS = Remedy("Get the models", "settings", "Models")
 _DEVICES = Remedy("Choose a device", "settings", "Devices")
 _RESTORE = Remedy("Restore a backup", "settings", "Backups")
+_BACKUPS = Remedy("Open Backups", "settings", "Backups")
 _STATION = Remedy("Open Settings", "settings", "Station")
 _PEOPLE = Remedy("Open People", "people")
 _MEND = "Restore a backup, or enrol them again."
@@ -74,6 +75,9 @@ REMEDIES = {
     **dict.fromkeys(("damaged-enrolment", "damaged-person", "damaged-rows", "enrolment-key-missing"), _RESTORE),
     **dict.fromkeys(("damaged-operator", "damaged-settings"), _STATION),
     **dict.fromkeys(("clash", "namesake"), _PEOPLE),
+    **dict.fromkeys(("backup-folder-missing", "backup-overdue", "no-backup-folder", "no-backup-yet"), _BACKUPS),
+    **dict.fromkeys(("backups-hold-cancelled", "no-backup-passphrase", "not-backed-up"), _BACKUPS),
+    "station-moved": Remedy("Open Doctor", "doctor"),
     "command-not-found": Remedy("Change the command", "kiosk"),
     "no-operator-passphrase": Remedy("Set a passphrase", "settings", "Station"),
 }

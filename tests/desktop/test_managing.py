@@ -108,6 +108,18 @@ def test_the_doctor_offers_one_button_for_the_missing_models_and_no_command(star
     user.sees("Real attempts turned away")
 
 
+def test_a_station_that_was_moved_changes_no_key_until_the_operator_says_so(start, keyring, tmp_path, monkeypatch):
+    Station.init().enroll("Ada", "pin", pin=PIN, number="1")
+    shutil.copytree(tmp_path / "station", tmp_path / "moved")
+    shutil.rmtree(tmp_path / "station")
+    monkeypatch.setenv("REGUISE_HOME", str(tmp_path / "moved"))
+    user = start()
+    user.clicks("Revoke & reissue", "Open Doctor", "It was moved…", "It is")
+    user.sees(f"In {tmp_path / 'moved'}")
+    user.clicks("People", "Revoke & reissue")
+    user.sees("Reissued Ada")
+
+
 def test_a_damaged_model_is_not_shown_as_installed_and_can_be_got_again(start, station, neural, tmp_path, monkeypatch):
     genuine = YUNET.path
     monkeypatch.setenv("REGUISE_MODELS", str(tmp_path))

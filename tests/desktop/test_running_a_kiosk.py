@@ -82,6 +82,10 @@ def test_daily_backups_begin_when_their_folder_is_chosen(start, station, roster,
     user.clicks("Back up")
     user.sees("Backed up 1 enrolment")
     assert station.read_backup(next(folder.glob("*.backup")), OPERATOR)
+    folder.rename(tmp_path / "unplugged")
+    station.remove("Cy")
+    user.window._backup_clock.timeout.emit()
+    user.sees("Is its disk connected?")
     user.clicks("Turn off")
     user.sees("Daily backups are off")
     assert not station.settings().backup_folder

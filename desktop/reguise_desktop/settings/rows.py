@@ -1,6 +1,5 @@
 """A row for a setting. Each saves as soon as it is changed."""
 
-from collections.abc import Mapping
 from typing import Protocol
 
 from PySide6.QtCore import Qt, Signal
@@ -57,11 +56,9 @@ class Saver(Job):
 class SettingRow(QWidget):
     saved = Signal()
 
-    def __init__(
-        self, station: Configurable, key: str, *beside: Item, choices: Mapping[str, str] | None = None
-    ) -> None:
+    def __init__(self, station: Configurable, key: str, *beside: Item) -> None:
         super().__init__()
-        self.choices = choices or CHOICES.get(key)
+        self.choices = CHOICES.get(key, {})
         self._key, self._stored = key, Settings()
         self._saver = Saver(self, station, key)
         self._saver.succeeded.connect(self._succeeded)
@@ -81,10 +78,15 @@ class SettingRow(QWidget):
         elif isinstance(self.control, QSpinBox):
             self.control.setValue(self._in_units(int(text)))
         elif isinstance(self.control, Choice):
-            self.control.offer(self.choices or {}, text)
+            self.control.offer(self.choices, text)
         else:
             self.control.setText(text)
         self.control.blockSignals(False)
+
+    def offer(self, choices: dict[str, str]) -> None:
+        """For a setting whose choices are known only once they have been read."""
+        self.choices = choices
+        self.show_value(self._stored)
 
     @property
     def stored(self) -> str:

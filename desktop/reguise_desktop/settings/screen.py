@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from reguise.frontend import Settings
+from reguise.frontend import Settings, languages
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, in_turns
 from reguise_desktop.settings.backups import Backups
@@ -93,6 +93,8 @@ class SettingsScreen(Screen):
     def _kiosk(self) -> QWidget:
         (settings := KioskSettings(self._context)).saved.connect(self._show_saved)
         self._value_setters.append(settings.show_values)
+        listing = Job(settings, settings.rows["language"].offer, self.banner.fail)
+        listing.start(lambda _: {code: language.name for code, language in languages(self._station.folder).items()})
         return _tab(settings)
 
     def _loaded(self, loaded: tuple[Settings, bool]) -> None:

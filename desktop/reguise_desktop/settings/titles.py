@@ -23,7 +23,7 @@ _WORDS = {
     "learn": Words("Learn from each visit", "A template then follows a new haircut, or another microphone."),
     "on-event": Words("Tell another system", "A command that is given each admission, refusal and departure."),
     "backup-folder": Words("Backup folder"),
-    "kiosk-mode": Words("What it does"),
+    "kiosk-mode": Words("What the kiosk does"),
     "kiosk-stay-hours": Words("Longest stay", "After this, whoever forgot to check out counts as gone.", unit="hour"),
     "kiosk-language": Words("First language", "Each visitor can choose another."),
     "kiosk-sound": Words("Sound"),
@@ -49,6 +49,7 @@ CHOICES: dict[str, dict[str, str]] = {
         Purpose.LAB: "Teaching and study",
     },
     "kiosk-mode": {"desk": "A desk", "door": "A door", "computer": "A computer"},
+    "kiosk-language": {"en": "English"},
     "kiosk-sound": {"off": "None", "tones": "Tones", "speech": "Tones and speech"},
 }
 

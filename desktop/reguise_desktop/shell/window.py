@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QDialog, QMenu, QScrollArea, QStackedWidget, QWidget
 
-from reguise.errors import ReguiseError
+from reguise.errors import Cause, ReguiseError
 from reguise.frontend import Settings
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job, in_turns
@@ -56,16 +56,19 @@ class Window(QWidget):
             lambda typed, _: self._station_context().station.require_operator(typed, "To manage the station."),
         )
         self._waiting = Placeholder("activity", "")
-        self._bug = Banner(closable=True)
+        self._notice = Banner(closable=True)
         self._stack = QStackedWidget()
         for page in (self.entrance, self.gate, self.sample, self._waiting):
             self._stack.addWidget(page)
         self._import = Job(self, self._build, self._cannot_build)
         self._guard_check = Job(self, self._guard_checked, lambda _: self.lock())
         self.idle = QTimer(self, interval=IDLE_MINUTES * 60_000, timerType=Qt.TimerType.VeryCoarseTimer)
-        self._backing_up, self._backup_clock = Job(self), QTimer(self, interval=BACKUP_CHECK_MINUTES * 60_000)
+        self._backing_up, self._backup_clock = (
+            Job(self, self._backed_up),
+            QTimer(self, interval=BACKUP_CHECK_MINUTES * 60_000),
+        )
         self._connect()
-        self._box = row(self.sidebar, (column(self._bug, (self._stack, 1), gap=0), 1), gap=0)
+        self._box = row(self.sidebar, (column(self._notice, (self._stack, 1), gap=0), 1), gap=0)
         self.setLayout(self._box)
         theme().style(self)
         self.setWindowTitle("Reguise")
@@ -121,7 +124,7 @@ class Window(QWidget):
         self._station_context().go(remedy.route, ScreenRequest(tab=remedy.tab))
 
     def show_bug(self, error: ReguiseError) -> None:
-        self._bug.fail(error)
+        self._notice.fail(error)
 
     def lock(self) -> None:
         """Whatever the operator left open goes too: a question that awaits its answer, a typed PIN, a score."""
@@ -222,6 +225,10 @@ class Window(QWidget):
     def _back_up_if_due(self) -> None:
         if own := self._own:
             self._backing_up.start_in_turn(lambda _: own.station.back_up_if_due())
+
+    def _backed_up(self, problem: Cause | None) -> None:
+        if problem and self._is_operator():
+            self._notice.tell_causes(Tone.WARNING, "", problem)
 
     def _use(self, sample: Context) -> None:
         self._wire(sample)

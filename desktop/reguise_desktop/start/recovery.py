@@ -4,9 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from reguise.frontend import Station, recovery_sheet
+from reguise_desktop.jobs import Job
+from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.dialogs import Question
 from reguise_desktop.widgets.layout import STRETCH, Card, row
+from reguise_desktop.widgets.notices import Banner
 from reguise_desktop.widgets.paper import Paper
 from reguise_desktop.widgets.text import Label
 
@@ -25,6 +28,10 @@ class RecoveryNote(Question):
             "Print a recovery sheet…", lambda: Paper(self, lambda: recovery_sheet(station, passphrase)).open()
         )
         self.put(Card(shown, role="well"), row(self._written, STRETCH, sheet))
+        self.put(warning := Banner())
+        Job(self, lambda cause: cause and warning.tell_causes(Tone.WARNING, "", cause)).start(
+            lambda _: station.store.vault.warning()
+        )
         self.cancel.hide()
         self.go.setEnabled(False)
         self._written.toggled.connect(self.go.setEnabled)

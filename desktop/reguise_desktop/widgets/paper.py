@@ -65,9 +65,14 @@ class Paper(QDialog):
         document, printer = self._document, QPrinter()
         printer.setDocName(document.title)
         printer.setPageMargins(_MARGINS, QPageLayout.Unit.Millimeter)
+
+        def send(agreed: int) -> None:
+            if agreed:
+                self._sending.start(lambda _: _print(document, printer))
+
         dialog = QPrintDialog(printer, self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.finished.connect(lambda agreed: agreed and self._sending.start(lambda _: _print(document, printer)))
+        dialog.finished.connect(send)
         dialog.setModal(True)
         dialog.setVisible(True)
 
