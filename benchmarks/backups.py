@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 
 from common import print_table, scratch_home
+
 from scale import grow
 
 from reguise import Station

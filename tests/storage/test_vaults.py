@@ -11,7 +11,7 @@ from reguise.errors import KeyMissing, KeyringUnavailable, StationError, StoreKe
 from reguise.storage.os_keyring import OsKeyring
 from reguise.storage.vault import VAULTS
 from support import gnome_keyring
-from support.stations import PASSPHRASE, PIN, enroll, folder_bytes, needed_keys, verify
+from support.stations import PASSPHRASE, PIN, enroll, folder_bytes, needed_keys, sql, verify
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
@@ -187,3 +187,12 @@ def test_a_station_from_another_disk_changes_keys_once_it_is_known_to_be_no_copy
     assert verify(Station(), "Ada")
     assert "recover --moved" in cli("revoke", "Ada").err
     assert (cli("recover", "--moved").code, cli("revoke", "Ada").code) == (0, 0)
+
+
+def test_a_copy_from_before_homes_were_noted_yields_to_the_station_in_the_usual_folder(keyring, tmp_path, monkeypatch):
+    usual = Station.init().folder
+    monkeypatch.setattr("reguise.storage.home.default_station_folder", lambda: usual)
+    sql(usual, "UPDATE station SET home=NULL, identity=NULL")
+    with pytest.raises(StationError, match="a copy"):
+        Station(shutil.copytree(usual, tmp_path / "before the upgrade")).reissue_all()
+    assert not Station().reissue_all().problems

@@ -25,7 +25,7 @@ DETAILS = ("name", "number", "until", "suspended", "consent", "account", "staff"
 LOCAL_PREFIX = "local-"
 """Kinds that start so are about this machine alone. Every other kind goes into backups."""
 BACKUP_KEY = f"{LOCAL_PREFIX}backup-key"
-"""The kind whose key is the backup folder's passphrase, stretched."""
+"""The kind whose key is what the backup folder's backups are sealed to."""
 
 DAMAGED_SETTINGS = Cause("damaged-settings", "The settings were altered or damaged.")
 

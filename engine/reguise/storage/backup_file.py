@@ -1,18 +1,27 @@
-"""A backup: records with their keys, and the activity log, in one file under one passphrase."""
+"""A backup: records with their keys, and the activity log, in one file under one passphrase.
+
+The stretched passphrase is an X25519 private key, and each file's key is agreed with it afresh. So a station can write
+backups unattended while keeping nothing that opens the later ones.
+"""
 
 import base64
 import hashlib
 import json
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
 from reguise.errors import Cause, StationError, UnreadableInput, UsageError, WrongPassphrase
 from reguise.files import BACKUP_MAGIC, replacing, require_outside_station, writing
-from reguise.protection.keys import stretch
+from reguise.protection.keys import KEY_BYTES, stretch
 from reguise.storage.records import FORMAT, LogLine, Record
-from reguise.storage.sealing import NONCE_BYTES, SALT_BYTES, Sealer
+from reguise.storage.sealing import SALT_BYTES, Sealer
 
 NOT_REPLACEABLE = Cause("not-a-backup-file", "{path} exists and is not a Reguise backup. Choose another name.")
 NOT_A_BACKUP = Cause("not-a-backup", "{path} is not a Reguise backup.")
@@ -21,7 +30,8 @@ CANNOT_READ_BACKUP = Cause("cannot-read-backup", "Cannot read {path}: {why}.")
 WRONG_PASSPHRASE = Cause("wrong-backup-passphrase", "That is not the backup's passphrase, or the backup is damaged.")
 
 _HEADERS = {BACKUP_MAGIC + b"%d\n" % number: number for number in range(1, FORMAT + 1)}
-_START_BYTES = len(list(_HEADERS)[-1]) + SALT_BYTES + NONCE_BYTES
+_START_BYTES = len(list(_HEADERS)[-1]) + SALT_BYTES + KEY_BYTES
+_AGREED_SINCE_FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -34,14 +44,16 @@ class Backup:
 
 
 @dataclass(frozen=True)
-class BackupKey:
+class Recipient:
+    """What backups are sealed to. Whoever has it can forge one, so it is kept as a secret."""
+
     salt: bytes
-    stretched: bytes = field(repr=False)
+    public: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, passphrase: str, salt: bytes | None = None) -> "BackupKey":
-        salt = salt or secrets.token_bytes(SALT_BYTES)
-        return cls(salt, stretch(passphrase, salt))
+    def of(cls, passphrase: str) -> "Recipient":
+        salt = secrets.token_bytes(SALT_BYTES)
+        return cls(salt, X25519PrivateKey.from_private_bytes(stretch(passphrase, salt)).public_key().public_bytes_raw())
 
 
 def fingerprint_of(path: Path) -> str | None:
@@ -57,20 +69,23 @@ def fingerprint_of(path: Path) -> str | None:
     return hashlib.sha256(start).hexdigest()[:32] if start else None
 
 
-def write_backup(path: Path, backup: Backup, key: BackupKey) -> None:
+def write_backup(path: Path, backup: Backup, recipient: Recipient) -> bytes:
+    """Returns the key of this file alone."""
     records = [
         [r.kind, r.subject.hex(), r.head, _text(r.body), _text(r.key), r.rank, r.labels, r.history]
         for r in backup.records
     ]
     contents = {"records": records, "activity": [line.fields for line in backup.lines], "made_at": backup.made_at}
-    header = list(_HEADERS)[-1]
-    sealed = Sealer(key.stretched).seal(json.dumps(contents).encode(), header.decode())
+    header, ephemeral = list(_HEADERS)[-1], X25519PrivateKey.generate()
+    key = _agreed(ephemeral, recipient.public)
+    sealed = Sealer(key).seal(json.dumps(contents).encode(), header.decode())
     with replacing(path) as draft:
-        draft.write_bytes(header + key.salt + sealed)
+        draft.write_bytes(header + recipient.salt + ephemeral.public_key().public_bytes_raw() + sealed)
+    return key
 
 
-def read_backup(path: Path, secret: str | BackupKey) -> Backup:
-    """In the format in which it was written."""
+def read_backup(path: Path, secret: str | bytes) -> Backup:
+    """In the format in which it was written. `secret` is the passphrase, or the file's own key."""
     try:
         with path.open("rb") as file:
             header, salt = file.readline(32), file.read(SALT_BYTES)
@@ -78,16 +93,29 @@ def read_backup(path: Path, secret: str | BackupKey) -> Backup:
                 raise UnreadableInput(NOT_A_BACKUP(path=path))
             if header not in _HEADERS:
                 raise StationError(NEWER_BACKUP(path=path))
-            key = secret if isinstance(secret, BackupKey) else BackupKey.of(secret, salt)
-            plain = Sealer(key.stretched).open(file.read(), header.decode())
+            ephemeral = file.read(KEY_BYTES) if _HEADERS[header] >= _AGREED_SINCE_FORMAT else None
+            key = secret if isinstance(secret, bytes) else _file_key(stretch(secret, salt), ephemeral)
+            plain = key and Sealer(key).open(file.read(), header.decode())
     except OSError as error:
         raise UnreadableInput(CANNOT_READ_BACKUP(path=path, why=error.strerror)) from error
-    if plain is None:
+    if not plain:
         raise WrongPassphrase(WRONG_PASSPHRASE)
     contents = json.loads(plain)
     lines = [LogLine(fields) for fields in contents["activity"]]
     made_at = contents.get("made_at") or (lines[-1].fields["time"] if lines else 0.0)
     return Backup([_record(*row) for row in contents["records"]], lines, made_at, _HEADERS[header])
+
+
+def _file_key(stretched: bytes, ephemeral: bytes | None) -> bytes | None:
+    with suppress(ValueError):
+        return stretched if ephemeral is None else _agreed(X25519PrivateKey.from_private_bytes(stretched), ephemeral)
+    return None
+
+
+def _agreed(private: X25519PrivateKey, public: bytes) -> bytes:
+    both = b"".join(sorted([private.public_key().public_bytes_raw(), public]))
+    shared = private.exchange(X25519PublicKey.from_public_bytes(public))
+    return HKDF(SHA256(), KEY_BYTES, salt=both, info=b"reguise/backup").derive(shared)
 
 
 def _record(kind: str, subject: str, head: Any, body: str | None, key: str | None, *mark: Any) -> Record:

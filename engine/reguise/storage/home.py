@@ -21,7 +21,7 @@ SINCE_FORMAT = 3
 IS_A_COPY = Cause(
     "station-is-a-copy",
     "This folder is a copy of the station in {home}, and shares its keys, so it may not change them. Use that station, "
-    "or back it up and restore that into a new folder.",
+    "or delete it if it is no longer used. For a second station, restore a backup into a new folder.",
 )
 MAY_BE_A_COPY = Cause(
     "station-moved",

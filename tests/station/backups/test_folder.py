@@ -5,7 +5,10 @@ import shutil
 import pytest
 
 from reguise import Station
-from reguise.errors import PassphraseRequired, UsageError
+from reguise.errors import PassphraseRequired, UsageError, WrongPassphrase
+from reguise.station.backups.writing import read, receipts_in
+from reguise.station.records import BACKUP_KEY
+from reguise.storage.records import STATION
 from support.backups import new_station
 from support.stations import PIN, damage, folder_bytes, sql
 
@@ -38,6 +41,16 @@ def test_the_passphrase_is_asked_for_once_and_is_in_no_file(station, cli, tmp_pa
     assert SECRET.encode() not in b"".join(folder_bytes(station.folder).values())
     with pytest.raises(UsageError, match="own folder"):
         station.config("backup-folder", station.folder / "backups")
+
+
+def test_no_key_that_the_station_has_opens_a_later_backup(station, folder):
+    with station.store.session() as session:
+        stolen = [session.get(BACKUP_KEY, STATION, whole=True).key, bytes.fromhex(receipts_in(session)[-1].file_key)]
+    earlier, later = next(folder.iterdir()), station.back_up_to_folder().path
+    assert read(earlier, stolen[1])
+    for key in stolen:
+        with pytest.raises(WrongPassphrase):
+            read(later, key)
 
 
 def test_a_script_that_gives_no_passphrase_is_given_one(station, cli, tmp_path):

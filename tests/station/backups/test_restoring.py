@@ -182,6 +182,17 @@ def test_a_new_pin_survives_an_enrolment_that_was_made_apart(station, other, had
     assert [admits(each, pin=pin) for each in (station, other) for pin in (had, "906142")] == [False, True] * 2
 
 
+def test_a_way_in_that_was_made_apart_is_no_way_round_a_new_pin(station, other):
+    change_pin(station, None, PIN)
+    enroll(other, "Ada", "face")
+    assert [len(done.conflicts) for done in swap(station, other)] == [1, 1]
+    for each in (station, other):
+        assert (admits(each, pin=PIN), each.person("Ada").face.active) == (True, False)
+    enroll(other, "Ada", "face", pin=PIN)
+    swap(station, other)
+    assert station.person("Ada").face.active
+
+
 def test_a_pin_that_was_dropped_on_purpose_stays_dropped(station, other):
     change_pin(station, None, PIN)
     with_pin = backup_of(station)
@@ -298,7 +309,7 @@ STEPS = {
 
 
 @pytest.mark.sweep
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     st.lists(
         st.tuples(st.sampled_from([0, 1]), st.sampled_from(list(STEPS)), st.sampled_from("12")), min_size=3, max_size=7

@@ -1,7 +1,7 @@
 """The backup folder: a backup each day and after anything is cancelled, with nobody there to type a passphrase.
 
-The vault keeps the passphrase, stretched. Only files that this station wrote here are ever deleted, and only once a
-newer, whole backup has been read back.
+The vault keeps a public key that the passphrase gives. Only files that this station wrote here are ever deleted, and
+only once a newer, whole backup has been read back.
 """
 
 import logging
@@ -29,7 +29,7 @@ from reguise.station.inputs import PathLike, check_passphrase
 from reguise.station.members.traces import RemovalRecord
 from reguise.station.records import BACKUP_KEY, FACTORS, read_settings
 from reguise.station.upkeep.operator import change_setting
-from reguise.storage.backup_file import BackupKey, fingerprint_of
+from reguise.storage.backup_file import Recipient, fingerprint_of
 from reguise.storage.records import PERSON, STATION, Record
 from reguise.storage.session import Session
 from reguise.storage.store import Progress, Store, locked
@@ -60,12 +60,12 @@ def choose(store: Store, chosen: PathLike | None, passphrase: str | None) -> Bac
     if text:
         if Path(text).resolve().is_relative_to(store.folder.resolve()):
             raise UsageError(INSIDE_STATION)
-        key = None if passphrase is None else BackupKey.of(check_passphrase(passphrase))
+        new = None if passphrase is None else Recipient.of(check_passphrase(passphrase))
         with store.session() as session:
-            key = key or _key(session)
+            recipient = new or _recipient(session)
             make_private_folder(Path(text))
-            if passphrase is not None:
-                record = Record(BACKUP_KEY, STATION, {}, key.salt, key.stretched)
+            if new:
+                record = Record(BACKUP_KEY, STATION, {}, recipient.salt, recipient.public)
                 save(session, record, event(Action.SETTING, detail="The backups' passphrase was set."))
     change_setting(store, SETTING, text)
     return back_up_now(store) if text else None
@@ -92,12 +92,12 @@ def back_up_now(store: Store, progress: Progress | None = None) -> BackedUp:
 
 def _back_up(store: Store, progress: Progress | None) -> BackedUp:
     with store.session() as session:
-        folder, key = _folder(session), _key(session)
+        folder, recipient = _folder(session), _recipient(session)
         session.require_original()
     name = f"reguise-{time.strftime('%Y-%m-%d-%H%M%S', time.localtime(time.time()))}-{secrets.token_hex(3)}.backup"
-    done = back_up_under(store, folder / name, key, progress)
+    done = back_up_under(store, folder / name, recipient, progress)
     if not done.problems:
-        _prune(store, done.path, key)
+        _prune(store, done.path)
     return done
 
 
@@ -108,7 +108,7 @@ def health(store: Store) -> str | list[Cause]:
             ages = [_age(time.time() - receipt.made_at) for receipt in receipts_in(session) if receipt.whole]
             return [*(OVERDUE(age=age) for age in ages[-1:]), NO_FOLDER]
         folder, cancellations = _folder(session), session.cancellations()
-        _key(session)
+        _recipient(session)
         present = _present(session, folder)
     whole = [receipt for receipt in present if receipt.whole]
     if not whole:
@@ -135,10 +135,10 @@ def _folder(session: Session) -> Path:
     return folder
 
 
-def _key(session: Session) -> BackupKey:
+def _recipient(session: Session) -> Recipient:
     with suppress(DamagedRecord, KeyMissing):
         if (record := session.get(BACKUP_KEY, STATION, whole=True)) and record.body and record.key:
-            return BackupKey(record.body, record.key)
+            return Recipient(record.body, record.key)
     raise PassphraseRequired(NO_PASSPHRASE)
 
 
@@ -148,7 +148,7 @@ def _present(session: Session, folder: Path) -> list[Receipt]:
     for receipt in receipts_in(session):
         with suppress(ReguiseError):
             path = Path(receipt.path)
-            if receipt.automatic and path.parent == folder and fingerprint_of(path) == receipt.fingerprint:
+            if receipt.file_key and path.parent == folder and fingerprint_of(path) == receipt.fingerprint:
                 found.append(receipt)
     return found
 
@@ -164,19 +164,22 @@ def _is_due(store: Store, even_today: bool) -> bool:
     return time.localtime(last.made_at)[:3] != time.localtime(time.time())[:3]
 
 
-def _prune(store: Store, newest: Path, key: BackupKey) -> None:
+def _prune(store: Store, newest: Path) -> None:
     with store.session() as session:
         present = _present(session, newest.parent)
     if not present or Path(present[-1].path) != newest:  # The station could not note it.
         return
     current = [r for r in present if r.whole and r.cancellations == present[-1].cancellations][-BACKUPS_KEPT:]
-    records = read(newest, key).records
-    places = {(record.kind, record.subject) for record in records}
-    removed = {record.subject for record in records if record.kind == RemovalRecord.KIND}
-    for path in (Path(receipt.path) for receipt in present if receipt not in current):
-        old = []
-        with suppress(WrongPassphrase):  # It is under an earlier passphrase, or damaged.
-            old = [record for record in read(path, key).records if record.kind in (PERSON, *FACTORS)]
-        if all((record.kind, record.subject) in places or record.subject in removed for record in old):
-            with writing(path):
+    held = _places(present[-1])
+    for receipt in (receipt for receipt in present if receipt not in current):
+        lost = set[tuple[str, bytes]]()
+        with suppress(WrongPassphrase):  # It is damaged, and so is a copy of nothing.
+            lost = _places(receipt) - held
+        if all(kind not in (PERSON, *FACTORS) or (RemovalRecord.KIND, subject) in held for kind, subject in lost):
+            with writing(path := Path(receipt.path)):
                 path.unlink(missing_ok=True)
+
+
+def _places(receipt: Receipt) -> set[tuple[str, bytes]]:
+    records = read(Path(receipt.path), bytes.fromhex(receipt.file_key)).records
+    return {(record.kind, record.subject) for record in records}

@@ -3,13 +3,16 @@
 A change that the other copy has seen loses to the later one. Of changes that were made apart, the stricter wins.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import date
 from typing import Any
 
 from reguise.station.records import DETAILS, RESTRICTIONS, EnrolmentRecord, PersonRecord
 from reguise.station.versions import Version, Versions
+
+Enrolments = Mapping[str, EnrolmentRecord]
+"""One person's, by factor."""
 
 _STRICTNESS: dict[str, Callable[[Any], int]] = {
     "name": lambda _: 0,
@@ -101,3 +104,19 @@ def _precedence(copy: EnrolmentRecord) -> tuple[float, ...]:
     """Every change raises this, and learning raises only its end."""
     changes = copy.pin_changes, copy.counter, copy.prompts, copy.revision, copy.upgrades, copy.looks, copy.edition
     return *changes, copy.learned, copy.learned_edition
+
+
+def stand_in(way_in: EnrolmentRecord, beside: Enrolments, other: Enrolments) -> EnrolmentRecord | None:
+    """What the `other` station, which has never had this way in, would say of it.
+
+    A new PIN goes on every way in. So one that was made without a PIN, while the other station added one, must not
+    become a way round it.
+    """
+    for factor, guarded in other.items():
+        known = beside[factor].pin_changes if factor in beside else 0
+        if way_in.active and not way_in.pin and guarded.active and guarded.pin and guarded.pin_changes > known:
+            version = guarded.versions("pin").current[0]
+            history = {"pin": Versions((version,), frozenset({version.stamp})).stored()}
+            emptied = replace(way_in, template=None, key=None, template_digest="")
+            return replace(emptied, revoked_at=way_in.enrolled_at, history=history)
+    return None

@@ -173,8 +173,7 @@ class Plan:
             what, result = _WHAT.get(detail, detail), _worded(person, detail)
             self.done.warnings.append(CONFLICT(name=person.label, what=what, result=result))
         if subject in self._wanted or (not theirs.removed and merging.stands(theirs, "removed", removals)):
-            others = (record for kind, record in held.items() if kind != PersonRecord.KIND)
-            told += [self._merge_record(person, record, ours_stands) for record in others]
+            told += self._merge_records(person, held, ours_stands)
         else:
             self._withhold(theirs)
         if ours is None or ours.removed:
@@ -201,14 +200,25 @@ class Plan:
         if hashes != known or (own_trace and not own_trace.head):
             self.changes.append(RemovalRecord(subject=gone.subject, hashes=sorted(hashes)).record())
 
-    def _merge_record(self, person: PersonRecord, record: Record, here: bool) -> str:
+    def _merge_records(self, person: PersonRecord, held: Held, here: bool) -> list[str]:
         """Says what changes. A record with no rank, such as a count of failures, comes only with its person."""
-        own = self._session.outline(record.kind, record.subject) if here else None
-        if record.kind in FACTORS:
-            return self._merge_enrolment(person, EnrolmentRecord.of(record), own)
-        newer = own is None or own.rank < record.rank or (own.rank == record.rank and not own.head)
-        self.changes += [record] if (newer if record.rank else not here) else []
-        return ""
+        kinds = {*FACTORS, *held} - {PersonRecord.KIND} if here else ()
+        own = {kind: header for kind in kinds if (header := self._session.outline(kind, person.subject))}
+        for kind, record in held.items():
+            if kind not in (PersonRecord.KIND, *FACTORS):
+                header = own.get(kind)
+                newer = header is None or (header.rank, bool(header.head)) < (record.rank, True)
+                self.changes += [record] if (newer if record.rank else not here) else []
+        ours = {str(f): EnrolmentRecord.of(own[f]) for f in FACTORS if f in own and own[f].head}
+        theirs, told = {str(f): EnrolmentRecord.of(held[f]) for f in FACTORS if f in held}, []
+        for factor in FACTORS:
+            header, incoming = own.get(factor), theirs.get(factor)
+            if incoming is None and factor in ours:
+                incoming = merging.stand_in(ours[factor], ours, theirs)
+            elif incoming and header is None and (stand_in := merging.stand_in(incoming, theirs, ours)):
+                header = stand_in.record()
+            told += [self._merge_enrolment(person, incoming, header)] if incoming else []
+        return told
 
     def _merge_enrolment(self, person: PersonRecord, theirs: EnrolmentRecord, header: Record | None) -> str:
         what = "PIN" if theirs.factor == PIN_ONLY else theirs.factor

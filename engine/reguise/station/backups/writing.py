@@ -14,7 +14,7 @@ from reguise.station.history.activity import DAY, MOST_EVENTS, Action, event, sa
 from reguise.station.inputs import check_passphrase
 from reguise.station.migrations import up_to_date
 from reguise.station.records import LOCAL_PREFIX, SettingsRecord, Typed
-from reguise.storage.backup_file import Backup, BackupKey, fingerprint_of, read_backup, write_backup
+from reguise.storage.backup_file import Backup, Recipient, fingerprint_of, read_backup, write_backup
 from reguise.storage.records import Fields, Record
 from reguise.storage.session import Session
 from reguise.storage.store import Progress, Store
@@ -47,8 +47,9 @@ class Receipt:
     made_at: float
     cancellations: int
     """The station's count of them at the time."""
-    automatic: bool
     whole: bool
+    file_key: str = field(repr=False)
+    """Only of an automatic backup, which is read before it is deleted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,11 +69,11 @@ def receipts_in(session: Session) -> list[Receipt]:
 
 
 def back_up(store: Store, path: Path, passphrase: str, progress: Progress) -> BackedUp:
-    return back_up_under(store, path, BackupKey.of(check_passphrase(passphrase)), progress, passphrase=passphrase)
+    return back_up_under(store, path, Recipient.of(check_passphrase(passphrase)), progress, passphrase=passphrase)
 
 
 def back_up_under(
-    store: Store, path: Path, key: BackupKey, progress: Progress | None, *, passphrase: str | None = None
+    store: Store, path: Path, recipient: Recipient, progress: Progress | None, *, passphrase: str | None = None
 ) -> BackedUp:
     """Without the passphrase, it is an automatic backup."""
     replaces = fingerprint_of(path)
@@ -81,15 +82,17 @@ def back_up_under(
     backup, problems = _contents(store, progress)
     if problems and (replaces or not passphrase):
         path = path.with_name(path.name + INCOMPLETE)
-    if fingerprint_of(path) and not _covers(store, path, passphrase or key):
+    if fingerprint_of(path) and not (passphrase and _covers(store, path, passphrase)):
         raise UsageError(WOULD_LOSE(path=path))
-    write_backup(path, backup, key)
+    file_key = write_backup(path, backup, recipient).hex()
     fingerprint = fingerprint_of(path) or ""
     enrolments = sum(record.key is not None for record in backup.records)
-    receipt = Receipt(fingerprint, str(path.absolute()), backup.made_at, cancellations, not passphrase, not problems)
+    receipt = Receipt(
+        fingerprint, str(path.absolute()), backup.made_at, cancellations, not problems, "" if passphrase else file_key
+    )
     with suppress(CannotWrite), store.session() as session:  # A full or read-only station needs its backup most.
         earlier = [r for r in receipts_in(session) if r.path != receipt.path]
-        spare = [r for r in earlier if not (r.automatic and Path(r.path).exists())][:-SPARE_RECEIPTS]
+        spare = [r for r in earlier if not (r.file_key and Path(r.path).exists())][:-SPARE_RECEIPTS]
         kept = _Receipts(
             station=session.station_id(), receipts=[vars(r) for r in (*earlier, receipt) if r not in spare]
         )
@@ -97,16 +100,16 @@ def back_up_under(
     return BackedUp(path, enrolments, problems)
 
 
-def read(path: Path, secret: str | BackupKey) -> Backup:
+def read(path: Path, secret: str | bytes) -> Backup:
     return up_to_date(read_backup(path, secret))
 
 
-def _covers(store: Store, path: Path, secret: str | BackupKey) -> bool:
+def _covers(store: Store, path: Path, passphrase: str) -> bool:
     """Whether the station has everything that a backup has. Of one that does not open: whether the station wrote it."""
     with store.session() as session:
         own = fingerprint_of(path) in {receipt.fingerprint for receipt in receipts_in(session)}
     try:
-        old = read(path, secret)
+        old = read(path, passphrase)
     except WrongPassphrase:
         return own
     with store.session() as session:
