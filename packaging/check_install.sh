@@ -2,7 +2,7 @@
 # Try an installed `reguise` as a new user would: outside the checkout, with an empty home and no keyring.
 #   packaging/check_install.sh PROGRAM [PHOTO...]
 # The photos are of one person, and the last one verifies. By default they are a sample person's.
-# MODELS may name a folder to import models from.
+# MODELS may name a folder to import models from. COMMANDS_ONLY=1 opens no window.
 set -euo pipefail
 program=$(realpath "$1")
 shift
@@ -44,6 +44,7 @@ for release in "$released"/format-*; do
     done
 done
 
+[[ -z ${COMMANDS_ONLY:-} ]] || exit 0
 show() {
     # shellcheck disable=SC2016
     "${as_user[@]}" xvfb-run --auto-servernum bash -ec '

@@ -1,7 +1,8 @@
 # What ./run and ./test share: the Python environment in .venv, and Debian's libraries.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
-python=${PYTHON:-python3}
+# The newest Pythons come last, since some library usually has no wheel for them yet.
+pythons=(python3.13 python3.12 python3.11 python3.14 python3 python)
 
 app_packages=(
     libportaudio2 libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core libxkbcommon-x11-0
@@ -33,17 +34,37 @@ need_environment() {
     local stamp=$venv/installed${1:+-$1} wanted
     wanted="$root $(cksum <"$root/pyproject.toml")"
     [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return 0
-    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-        echo "Reguise needs Python 3.11 or later. Set PYTHON to one." >&2
-        return 1
-    fi
-    "$python" -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
     echo "Setting up $venv. This takes a minute or two, once." >&2
-    [[ -x $venv/bin/pip ]] || "$python" -m venv "$venv"
-    pip_quietly install --editable "$root${1:+[$1]}"
+    if [[ -f $venv/installed ]] && "$venv/bin/python" -c '' 2>/dev/null; then
+        install_project "$@"
+    else
+        make_environment "$@"
+    fi
     # pip compiles only the libraries, and Python may be set never to save what it compiles.
     "$venv/bin/python" -m compileall -q "$root/engine" "$root/desktop" "$root/resources/reguise_resources" >&2
     echo "$wanted" | tee "$venv/installed" >"$stamp"
+}
+
+# Use the Python in $PYTHON, or else the first for which every library has a wheel.
+make_environment() {
+    local python version tried=' '
+    [[ -z ${PYTHON:-} ]] || pythons=("$PYTHON")
+    for python in "${pythons[@]}"; do
+        version=$("$python" -c 'import sys; assert sys.version_info >= (3, 11); print("%d.%d" % sys.version_info[:2])' \
+            2>/dev/null) || continue
+        [[ $tried != *" $version "* ]] || continue
+        tried+="$version "
+        "$python" -c 'import ensurepip' 2>/dev/null || need_packages "python$version-venv" || continue
+        "$python" -m venv --clear "$venv" && install_project "$@" && return 0
+        echo "That did not work with Python $version." >&2
+    done
+    echo "Reguise needs Python 3.11, 3.12 or 3.13, and the network to set itself up. If you have none of those," \
+        "get 3.13 from python.org or your system's packages, or set PYTHON to one." >&2
+    return 1
+}
+
+install_project() {
+    pip_quietly install --only-binary :all: --editable "$root${1:+[$1]}"
 }
 
 pip_quietly() {

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 import shutil
 from dataclasses import Field, dataclass, field, fields, replace
 from enum import EnumType, StrEnum
@@ -195,6 +196,9 @@ def _parse(setting: Field[Any], text: str) -> Any:
         # The kiosk may be started from any folder.
         return os.path.abspath(os.path.expanduser(text)) if text and setting.metadata["file"] else text  # noqa: PTH100, PTH111
     try:
-        return tuple(shlex.split(text))
+        words = shlex.shlex(text, posix=True)
+        words.whitespace_split, words.commenters = True, ""
+        words.escape = "" if sys.platform == "win32" else "\\"  # There, a backslash is part of a path.
+        return tuple(words)
     except ValueError:
         raise refusal("a program and its arguments, with every quote closed") from None
