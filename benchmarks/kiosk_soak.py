@@ -187,7 +187,7 @@ class Day:
     def leaves(self) -> None:
         """Whoever was let in signs out, and anyone else starts again."""
         window = self.user.window
-        until(lambda: window.bar.isVisible() or (window.pages.back.isVisible() and not window.flow.visit))
+        until(lambda: window.bar.isVisible() or (window.pages.corners.back.isVisible() and not window.flow.visit))
         if window.flow.visit:
             self._bar.clicks("Sign out")
         else:

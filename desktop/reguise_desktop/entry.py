@@ -28,6 +28,19 @@ def window() -> None:
     run_window()
 
 
+@reguise.command("visit-bar", hidden=True)
+def visit_bar() -> None:
+    """Show a visit's bar for a kiosk that runs on Wayland."""
+    from reguise_desktop.display import start_qt
+
+    start_qt()
+    from reguise_desktop.application import prepare
+    from reguise_desktop.kiosk.bar_process import run_bar
+
+    prepare()
+    run_bar()
+
+
 class _KioskCommands(click.Group):
     """Those that install the kiosk are imported only when they are wanted."""
 
@@ -51,7 +64,7 @@ def kiosk(once: bool) -> Reply:
 
     use_one_heap()
     station = open_station()
-    admissions = station.kiosk()
+    admissions = station.kiosk(once=once)
     settings = station.settings()
     for warning in filter(None, (None if once else settings.command_obstacle(), settings.logo_obstacle())):
         tell(str(warning))

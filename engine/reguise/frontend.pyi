@@ -29,6 +29,8 @@ from .models.install import download_missing as download_missing
 from .models.install import import_folder as import_folder
 from .plurals import counted as counted
 from .settings import SETTINGS as SETTINGS
+from .settings import KioskMode as KioskMode
+from .settings import KioskSound as KioskSound
 from .settings import Settings as Settings
 from .settings import station_folder as station_folder
 from .spreadsheet import ENCODINGS as ENCODINGS
@@ -51,6 +53,7 @@ from .station.facade import Station as Station
 from .station.history.activity import Action as Action
 from .station.history.activity import Event as Event
 from .station.history.activity import export_events as export_events
+from .station.history.on_event import own_command as own_command
 from .station.history.reports import Report as Report
 from .station.history.reports import Use as Use
 from .station.history.reports import report as report
@@ -65,10 +68,17 @@ from .station.inputs import day_of as day_of
 from .station.inputs import folded as folded
 from .station.inputs import unaccented as unaccented
 from .station.inputs import with_number as with_number
+from .station.kiosk.admission import Desk as Desk
 from .station.kiosk.admission import Kiosk as Kiosk
-from .station.kiosk.admission import KioskPlan as KioskPlan
+from .station.kiosk.attendant import Attendant as Attendant
+from .station.kiosk.first_time import Enrollee as Enrollee
+from .station.kiosk.invitations import Invitation as Invitation
+from .station.kiosk.invitations import export_invitations as export_invitations
 from .station.kiosk.invitations import slips as slips
+from .station.kiosk.invitations import still_to_enrol as still_to_enrol
+from .station.kiosk.languages import Language as Language
 from .station.kiosk.languages import languages as languages
+from .station.kiosk.plans import KioskPlan as KioskPlan
 from .station.kiosk.presence import Guest as Guest
 from .station.kiosk.presence import Presence as Presence
 from .station.kiosk.presence import fire_roll as fire_roll

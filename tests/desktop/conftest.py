@@ -32,6 +32,8 @@ def _no_work_left(_themed):
 @pytest.fixture(autouse=True)
 def _no_devices(_isolated, no_microphone, monkeypatch):
     monkeypatch.setenv("REGUISE_CAMERA", "no camera")
+    for programs in ("PLAYERS", "VOICES"):
+        monkeypatch.setattr(f"reguise_desktop.kiosk.sounds.{programs}", ())
 
 
 @pytest.fixture

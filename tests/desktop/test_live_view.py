@@ -1,6 +1,9 @@
+import itertools
+
 import numpy as np
 import pytest
-from PySide6.QtGui import QColor, QFontMetrics, QImage
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage
 
 from reguise.frontend import Guidance, Modality
 from reguise_desktop.capture.live import LiveView
@@ -31,10 +34,22 @@ def places_of(colour, widget):
 
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("way", [(-1, 0), (1, 0), (0, -1), (0, 1)])
-def test_the_guide_goes_the_way_that_the_reflection_must(qtbot, size, way):
+def test_the_guide_goes_the_way_that_the_reflection_must_even_right_to_left(qtbot, size, way):
     view = started(qtbot, Modality.FACE, size)
+    view.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
     view.guide(Guidance("", 0.0, turn=way[0], nod=way[1]))
-    until(lambda: places_of(DARK.fill, view).mean(axis=0) @ way > 0.1)
+    beside_the_ring = (0, 0.07)
+    assert (places_of(DARK.fill, view).mean(axis=0) - beside_the_ring) @ way > 0.1
+
+
+@pytest.mark.parametrize("size", [*SIZES, (600, 900), (400, 400)])
+def test_no_guide_or_caption_covers_any_of_the_picture(qtbot, size):
+    view = started(qtbot, Modality.FACE, size)
+    whole = len(places_of("#5a5a5a", view))
+    assert whole > min(size) ** 2 / 6
+    for turn, nod in ((-1, 0), (1, 0), (0, -1), (0, 1), (0, 0)):
+        view.guide(Guidance("A long hint, which needs more than one line. " * 3, 0.5, turn=turn, nod=nod, hold=True))
+        assert len(places_of("#5a5a5a", view)) >= whole
 
 
 def test_waiting_has_a_sign_of_its_own_and_progress_fills_the_ring(qtbot):
@@ -54,13 +69,15 @@ def test_the_digits_asked_for_are_shown_once_in_large_type(qtbot, size):
     hint = "Too loud. Say these digits: 4 0 2 9 1 7 3 5"
     view.guide(Guidance(hint, 0.0, digits="40291735", advice="Too loud."))
     digits = view.voice.digits
-    drawn = QFontMetrics(digits.fitted_font()).size(0, digits.text())
+    tiles = digits.tiles()
+    gaps = {round(right.left() - left.right()) for left, right in itertools.pairwise(tiles)}
     assert digits.isVisible()
     assert "".join(digits.text().split()) == "40291735"
-    assert drawn.width() <= digits.width()
-    assert size[1] / 7 < drawn.height() <= digits.height() + 1
+    assert (len(tiles), len(gaps), min(gaps) > 0) == (8, 1, True)
+    assert all(QRectF(digits.rect()).adjusted(-1, -1, 1, 1).contains(tile) for tile in tiles)
+    assert tiles[0].height() > size[1] / 7
     assert view.voice.hint.text() == "Too loud."
-    assert view.voice.accessibleDescription() == hint
+    assert view.voice.accessibleDescription() == "Too loud. Say each digit aloud, one by one. 4 0 2 9 1 7 3 5"
 
 
 def test_without_the_check_any_language_is_invited(qtbot):

@@ -9,7 +9,7 @@ from reguise.errors import DamagedRecord, DeviceError, Locked, Rejected, UsageEr
 from reguise.models.catalogue import MINIFASNET
 from reguise.station.attempts import running
 from reguise.station.attempts.policy import obstacle
-from reguise.station.kiosk import admission as kiosk_module
+from reguise.station.kiosk import plans
 from support.faces import photos
 from support.heads import Visitor, printed
 from support.stations import PIN, damage, enroll, media
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("quick_argon2")
 
 @pytest.fixture
 def kiosk(station, monkeypatch):
-    monkeypatch.setattr(kiosk_module, "REFUSAL_SECONDS", 0)
+    monkeypatch.setattr(plans, "REFUSAL_SECONDS", 0)
     station.set_operator_passphrase(OPERATOR)
     return station.kiosk()
 
@@ -148,8 +148,8 @@ def test_a_broken_device_is_not_a_failure_and_a_damaged_record_admits_nobody(sta
 
 def test_the_operator_lets_someone_in_and_that_is_logged(station, kiosk):
     with pytest.raises(Rejected):
-        kiosk.let_in("Ada", "a guess")
-    assert kiosk.let_in("Ada", OPERATOR)
+        kiosk.operator("a guess", "A test.")
+    assert kiosk.operator(OPERATOR, "A test.").let_in("Ada")
     assert [(event.name, event.detail) for event in station.log(action="kiosk")] == [("Ada", "Let in by the operator.")]
 
 
@@ -166,7 +166,17 @@ def test_walk_up_tells_no_score_and_a_close_second_is_like_a_stranger(neural, st
 def test_another_way_in_that_is_revoked_meanwhile_admits_nobody(station, kiosk):
     enroll(station, "Ada", pin=PIN, number="7")
     station.enroll("Ada", "pin", pin="905172")
-    other = kiosk.plan("7").without("voice")
+    other = kiosk.plan("7").preferring("pin")
     assert kiosk.attempt(other, {"pin": "905172"}, None)
     station.revoke("Ada", "pin")
     assert not kiosk.attempt(other, {"pin": "905172"}, None)
+
+
+def test_a_way_that_is_locked_leaves_the_other_open_for_a_member_and_a_stranger_alike(station, kiosk, visit):
+    enroll(station, "Ada", pin=PIN, number="7")
+    station.enroll("Ada", "pin", pin=PIN)
+    for name in ("7", "Nobody"):
+        assert [other.steps[0].modality for other in kiosk.plan(name).others()] == ["pin"]
+        assert not any(visit(name, voice=1) for _ in range(5))
+        assert [way[0].modality for way in kiosk.plan(name).ways] == ["pin"]
+    assert kiosk.attempt(kiosk.plan("7"), {"pin": PIN}, None)

@@ -119,7 +119,7 @@ def test_a_face_that_is_already_someone_elses_brings_a_warning(station, cli):
 
 def test_show_gives_all_that_is_held_and_removal_takes_it_all_away(station, cli, tmp_path):
     station.set_operator_passphrase("open sesame")
-    station.kiosk().let_in("Zoë Wintersmith", "open sesame")
+    station.kiosk().operator("open sesame", "A test.").let_in("Zoë Wintersmith")
     enroll(station, "Zoë Wintersmith", pin=PIN, number="0042", until="2999-03-31", consent="Signed form 12")
     recording = tmp_path / f"Wintersmith{VOICES[1].probes[0].suffix}"
     recording.write_bytes(VOICES[1].probes[0].read_bytes())

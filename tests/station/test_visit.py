@@ -2,11 +2,14 @@
 
 import fcntl
 import threading
+from datetime import timedelta
 
 import pytest
 
+from reguise.errors import StationError
 from reguise.frontend import VisitEnd
 from reguise.station.kiosk.command import KioskCommand
+from reguise.station.members.people import today
 from support.stations import PIN
 from support.windows import OPERATOR
 
@@ -21,7 +24,7 @@ def wait_for(path):
 def visit_of(station, name, *command):
     station.set_operator_passphrase(OPERATOR)
     station.config("kiosk-command", command)
-    return station.kiosk().visit(station.kiosk().let_in(name, OPERATOR))
+    return station.kiosk().follow(station.kiosk().operator(OPERATOR, "A test.").let_in(name))
 
 
 def test_the_name_is_only_ever_a_variable_and_the_vaults_file_is_not_passed_on(station, tmp_path):
@@ -58,3 +61,41 @@ def test_a_stopped_kiosk_ends_the_visit_and_someone_removed_meanwhile_stays_out_
     visit_of(station, "Kim", "sleep", "1000").run(stop, lambda: station.remove("Kim"), ends.append)
     assert ends == [VisitEnd.KIOSK_STOPPED]
     assert [(e.name, e.person_id, e.cause) for e in station.log(action="visit")] == [("", "", "kiosk-stopped")]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda station, _: station.remove("Kim"),
+        lambda station, _: station.revoke("Kim"),
+        lambda station, _: station.edit("Kim", suspended=True),
+        lambda station, _: station.edit("Kim", until="2020-02-13"),
+        lambda _, clock: clock(2 * 86_400),
+    ],
+)
+def test_a_visit_ends_when_its_member_may_no_longer_come_in(station, clock, monkeypatch, change):
+    monkeypatch.setattr("reguise.station.kiosk.visit.STANDING_SECONDS", 0)
+    station.enroll("Kim", "pin", pin=PIN, number="42", until=today() + timedelta(1))
+    ends = []
+    visit_of(station, "Kim", "sleep", "1000").run(threading.Event(), lambda: change(station, clock), ends.append)
+    assert (ends, station.here()) == ([VisitEnd.WITHDRAWN], [])
+
+
+def test_a_reissue_or_the_suspension_that_the_operator_overruled_ends_no_visit(station, monkeypatch):
+    monkeypatch.setattr("reguise.station.kiosk.visit.STANDING_SECONDS", 0)
+    station.enroll("Kim", "pin", pin=PIN, number="42")
+    station.edit("Kim", suspended=True)
+    seen = []
+    visit = visit_of(station, "Kim", "sleep", "0.5")
+    visit.run(threading.Event(), lambda: station.reissue("Kim"), lambda why: seen.extend([why, *station.here()]))
+    assert (seen[0], seen[1].name, station.here()) == (VisitEnd.PROGRAM_CLOSED, "Kim", [])
+
+
+def test_a_doors_command_may_lock_it_again_in_the_background_and_its_failure_is_logged(station, tmp_path):
+    station.config("kiosk-mode", "door")
+    visit_of(station, "Ada", "sh", "-c", '(sleep 0.3; touch "$0") &', tmp_path / "locked").open_door(threading.Event())
+    wait_for(tmp_path / "locked")
+    with pytest.raises(StationError, match="ended with code 1"):
+        visit_of(station, "Bo", "false").open_door(threading.Event())
+    assert [(e.name, e.outcome) for e in station.log(action="kiosk")] == [("Bo", "error"), ("Ada", "accepted")]
+    assert (station.log(action="visit"), station.here()) == ([], [])

@@ -3,11 +3,12 @@
 import itertools
 import json
 import os
+import re
 import shlex
 import sys
 from unittest.mock import patch
 
-from PySide6.QtWidgets import QAbstractButton
+from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit
 
 from reguise.protection import keys
 from reguise.station.kiosk import visit
@@ -50,6 +51,25 @@ class KioskUser(User):
         """All that can be read or touched, but for the clock."""
         clock = User(self.window.pages.masthead).words()
         return self.words().replace(clock, ""), frozenset(self.buttons())
+
+
+def cut_off(window):
+    """The words and controls in sight that do not fit the window, or the room that they were given."""
+
+    def fits(part):
+        inside = window.rect().contains(part.rect().translated(part.mapTo(window, part.rect().topLeft())))
+        if isinstance(part, QLabel):
+            scrolls = part.property("role") == "reading"
+            longest = max(
+                map(part.fontMetrics().horizontalAdvance, re.findall(r"[^\s\u3000-\uffff]+", part.text())), default=0
+            )
+            unbroken = longest <= part.width() + 1 or not part.wordWrap() or part.property("role") == "tile"
+            return scrolls or (inside and unbroken and part.heightForWidth(part.width()) <= part.height())
+        wide_enough = part.property("role") in ("key", "tile", "tab") or part.width() >= part.minimumSizeHint().width()
+        return inside and wide_enough and part.height() >= 36
+
+    parts = (part for kind in (QLabel, QAbstractButton, QLineEdit) for part in window.findChildren(kind))
+    return [(part.text(), part.geometry()) for part in parts if part.isVisible() and not fits(part)]
 
 
 def skip_visit_time(monkeypatch, seconds):

@@ -1,34 +1,34 @@
-"""From a visitor's first touch to their admission or refusal."""
+"""From a visitor's first touch to their admission or refusal. Staff prove who they are in the same way."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from reguise.cli.common import tell
 from reguise.errors import Locked, ReguiseError, UsageError
-from reguise.frontend import (
-    SHORTEST_PIN,
-    Attempt,
-    Factor,
-    Kiosk,
-    KioskPlan,
-    Modality,
-    Outcome,
-    Person,
-    Visit,
-    check_pin,
-)
+from reguise.frontend import Attempt, Attendant, Factor, Kiosk, KioskPlan, Modality, Outcome, Person, Visit
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.capturing import Capturing
 from reguise_desktop.kiosk.machine import Machine, State
 from reguise_desktop.kiosk.pages import Pages
+from reguise_desktop.kiosk.pins import PinQuestions
 from reguise_desktop.kiosk.prompt import Answer
+from reguise_desktop.language import tr, translated
 
-REFUSAL_SECONDS = 10.0
-OFFER_SECONDS = 10.0
+REFUSAL_SECONDS = 15.0
 
 Pins = Mapping[Factor, str]
+Choices = dict[str, Callable[[], object]]
+
+
+@dataclass(frozen=True)
+class _Errand:
+    """Why someone is proving who they are, if it is not to come in."""
+
+    again: Callable[[], object]
+    as_staff: Callable[[Attendant], object] | None = None
 
 
 class Admission(QObject):
@@ -36,26 +36,30 @@ class Admission(QObject):
     """With the attempt, and anything more to tell them."""
     refused = Signal(object, bool)
     """With the attempt, and whether another way in is on offer."""
+    first_time = Signal()
+    staff_wanted = Signal()
 
-    def __init__(self, machine: Machine, pages: Pages, kiosk: Kiosk, *, once: bool) -> None:
+    def __init__(self, machine: Machine, pages: Pages, capturing: Capturing, kiosk: Kiosk, *, once: bool) -> None:
         super().__init__(machine)
         self.typed = ""
-        """The name that was given, as it can be shown again."""
-        self._machine, self._pages, self._kiosk, self._once = machine, pages, kiosk, once
-        self._capturing = Capturing(machine, pages)
+        """The name that the visitor gave, as it can be shown again."""
+        self._machine, self._pages, self._capturing, self._kiosk, self._once = machine, pages, capturing, kiosk, once
+        self._pins = PinQuestions(machine, pages, State.ASKING_PIN)
         self._picked: Person | None = None
-        self._resumed: Visit | None = None
+        self._errand: _Errand | None = None
+        self._preferred: Factor | None = None
         pages.prompt.typing.connect(self._typing)
         pages.prompt.tiles.picked.connect(self._pick)
 
-    def invite(self) -> None:
+    def wait(self) -> None:
         """Forget the last visitor, and wait for the next."""
-        self.typed, self._picked, self._resumed = "", None, None
+        self.typed, self._picked, self._errand, self._preferred = "", None, None, None
         self._machine.enter(State.WAITING)
-        self.show_invitation()
+        self.greet()
 
-    def show_invitation(self) -> None:
-        self._pages.greet(self.search, self.ask_name, self._named)
+    def greet(self) -> None:
+        by_name = {tr("Use my name or number"): self.ask_name} if self._pages.settings.walks_up else {}
+        self._pages.greet(self.search, self._named, {**by_name, **self._other_starts()})
 
     def key_typed(self, text: str) -> None:
         """For a key that no field took. One key starts the search, and a second shows that it was a badge or a name."""
@@ -77,26 +81,50 @@ class Admission(QObject):
             Modality.FACE,
             lambda live: self._kiosk.walk_up(live(Modality.FACE)),
             self._searched,
-            actions={"Use my name or number": self.ask_name},
+            actions={tr("Use my name or number"): self.ask_name},
         )
 
-    def ask_name(self, title: str = "Who are you?", note: str = wording.GIVE_A_NAME) -> None:
+    def ask_name(self, title: str = "", note: str = "") -> None:
+        self._errand = None
         self._machine.enter(State.NAMING)
-        self._pages.ask_name(title, note, self._named)
+        title, note = title or tr("Who are you?"), note or wording.give_a_name()
+        self._pages.ask(Answer.NAME, tr("Your name or number"), title, note, self._named, self._other_starts())
         self._pages.prompt.entry.setText(self.typed)
         self._machine.await_visitor()
 
+    def sign_in(self, person_id: str) -> None:
+        """For someone who has just enrolled."""
+        self._errand = None
+        self._plan(lambda: self._kiosk.plan(person_id))
+
     def resume(self, visit: Visit) -> None:
-        self._resumed = visit
+        self._errand = _Errand(partial(self.resume, visit))
         self._plan(lambda: self._kiosk.plan_to_resume(visit))
+
+    def check_staff(self, typed: str, then: Callable[[Attendant], object], again: Callable[[], object]) -> None:
+        self._errand, self._preferred = _Errand(again, then), None
+        self._pages.prompt.hold()
+        self._plan(lambda: self._kiosk.plan_for_staff(typed))
+
+    def _other_starts(self) -> Choices:
+        offers_voice = self._pages.appearance.offers_voice and self._preferred is None
+        return {**({wording.way(Modality.VOICE): self._prefer_voice} if offers_voice else {}), **self._first_time()}
+
+    def _first_time(self) -> Choices:
+        """It is offered to everyone alike, so it tells nothing of who is enrolled."""
+        return {} if self._errand else {tr("First time here?"): self.first_time.emit}
+
+    def _prefer_voice(self) -> None:
+        self._preferred, self.typed = Modality.VOICE, self._pages.prompt.entry.text()
+        self.ask_name()
 
     def _typing(self) -> None:
         if self._machine.state is State.WAITING:
             self._machine.enter(State.NAMING)
-        if self._machine.state is State.NAMING:
-            self._capturing.wake_camera()
-        if not self._machine.job.running:
             self._machine.await_visitor()
+        if self._machine.state is State.NAMING and self._preferred is None:
+            self._capturing.wake_camera()
+        self._machine.touched()
 
     def _pick(self, person: Person, shown: str) -> None:
         if self._machine.state in (State.WAITING, State.NAMING):
@@ -111,33 +139,44 @@ class Admission(QObject):
         self._plan(lambda: self._kiosk.plan(who))
 
     def _plan(self, make: Callable[[], KioskPlan]) -> None:
+        def planned(plan: KioskPlan) -> None:
+            self._take(plan.preferring(self._preferred) if self._preferred else plan)
+
         self._machine.enter(State.PLANNING)
-        self._capturing.wake_camera()
-        self._machine.run(lambda _: make(), lambda plan: self._ask_pins(plan, {}, {}), self._not_planned)
+        if self._preferred is None:
+            self._capturing.wake_camera()
+        self._machine.run(lambda _: make(), planned, self._not_planned)
 
     def _not_planned(self, error: ReguiseError) -> None:
         if isinstance(error, Locked):
             self._refuse(Attempt.ending_in(error, self.typed), None)
-        elif isinstance(error, UsageError) and not self._resumed:
+        elif isinstance(error, UsageError) and not self._errand:
             self.typed = ""
             self.ask_name()
         else:
             self._machine.failed.emit(error)
 
     def _searched(self, attempt: Attempt) -> None:
+        self.typed = ""
         if attempt.accepted:
-            self._admit(attempt, [Modality.FACE], {}, "")
+            self.admitted.emit(attempt, "")
         elif attempt.person_id:
             self._refuse(attempt, None)
+        elif wording.is_device_fault(attempt):
+            tell(attempt.reason or "")
+            self.ask_name(tr("The camera is not working"))
+        elif attempt.outcome is Outcome.NOT_ACQUIRED:
+            self.ask_name(note=f"{translated(attempt.reason or '')} {tr('Or give your name or number.')}")
+        elif attempt.outcome is Outcome.LOCKED:
+            self.ask_name(note=wording.walk_up_paused(attempt.retry_after))
         else:
-            self.typed = ""
-            if wording.is_device_fault(attempt):
-                tell(attempt.reason or "")
-                self.ask_name("The camera is not working")
-            elif attempt.outcome is Outcome.NOT_ACQUIRED:
-                self.ask_name(note=f"{attempt.reason} Or give your name or number.")
-            else:
-                self.ask_name(note=f"The camera could not tell. {wording.GIVE_A_NAME}")
+            self.ask_name(note=f"{tr('The camera could not tell.')} {wording.give_a_name()}")
+
+    def _take(self, plan: KioskPlan) -> None:
+        self._ask_pins(plan, {}, {})
+
+    def _other_ways(self, plan: KioskPlan) -> Choices:
+        return {wording.way(other.steps[0].modality): partial(self._take, other) for other in plan.others()}
 
     def _ask_pins(self, plan: KioskPlan, pins: Pins, new_pins: Pins) -> None:
         if plan.steps[0].modality is not Modality.FACE:
@@ -146,98 +185,55 @@ class Admission(QObject):
         if len(pins) == len(wanted):
             self._check(plan, pins, new_pins)
             return
-        factor = wanted[len(pins)]
-        note = f"The one for your {factor}." if len(wanted) > 1 else "Shield it from onlookers."
+        factor, note = wanted[len(pins)], tr("Shield it from onlookers.")
+        if len(wanted) > 1:
+            note = tr("The one for your face.") if factor is Modality.FACE else tr("The one for your voice.")
 
         def go_on(pin: str, changes: Pins) -> None:
             self._ask_pins(plan, {**pins, factor: pin}, {**new_pins, **changes})
 
         def ask_new(pin: str) -> None:
-            self._ask_new_pin(lambda new: go_on(pin, {factor: new}))
+            self._pins.ask_new(lambda new: go_on(pin, {factor: new}))
 
-        change = partial(self._ask_pin, "PIN", "Change your PIN", "First, the one that you have now.", ask_new)
-        self._ask_pin("PIN", "Your PIN", note, lambda pin: go_on(pin, {}), {"Change my PIN": change})
+        def change() -> None:
+            self._pins.ask(tr("PIN"), tr("Change my PIN"), tr("First, the one that you have now."), ask_new)
 
-    def _ask_new_pin(self, then: Callable[[str], None], complaint: str = "") -> None:
-        def chosen(pin: str) -> None:
-            try:
-                check_pin(pin)
-            except UsageError:
-                self._ask_new_pin(then, f"It needs at least {SHORTEST_PIN} digits or letters.")
-            else:
-                self._ask_pin("New PIN, again", "Once more", "Give the new PIN again.", partial(repeated, pin))
-
-        def repeated(pin: str, again: str) -> None:
-            if pin == again:
-                then(pin)
-            else:
-                self._ask_new_pin(then, "The two differed. Choose it again.")
-
-        self._ask_pin("New PIN", "Your new PIN", f"At least {SHORTEST_PIN} digits or letters.", chosen)
-        if complaint:
-            self._pages.prompt.complain(complaint)
-
-    def _ask_pin(
-        self,
-        what: str,
-        title: str,
-        note: str,
-        then: Callable[[str], None],
-        actions: Mapping[str, Callable[[], None]] | None = None,
-    ) -> None:
-        self._machine.enter(State.ASKING_PIN)
-        self._machine.await_visitor()
-        self._pages.ask(Answer.PIN, what, title, note, then, actions)
+        extras = self._other_ways(plan) | ({} if self._errand else {tr("Change my PIN"): change}) | self._first_time()
+        self._pins.ask(tr("PIN"), tr("Your PIN"), note, lambda pin: go_on(pin, {}), extras)
 
     def _check(self, plan: KioskPlan, pins: Pins, new_pins: Pins) -> None:
         def checked(attempt: Attempt) -> None:
-            if attempt.accepted:
-                factors = [step.modality for step in plan.steps]
-                self._admit(attempt, factors, {**pins, **new_pins}, wording.pin_changed(new_pins, plan))
-            else:
+            if not attempt.accepted:
                 self._refuse(attempt, plan)
+            elif self._errand and self._errand.as_staff:
+                self._errand.as_staff(self._kiosk.staff(plan, attempt))
+            else:
+                self.typed = ""
+                self.admitted.emit(attempt, tr("Your PIN is changed.") if new_pins else "")
 
         self._machine.enter(State.CHECKING)
         work = partial(self._kiosk.attempt, plan, pins, new_pins=new_pins)
-        self._capturing.run(plan.steps[0].modality, work, checked)
+        self._capturing.run(plan.steps[0].modality, work, checked, actions=self._other_ways(plan))
 
     def _refuse(self, attempt: Attempt, plan: KioskPlan | None) -> None:
-        modality, actions = self._capturing.modality, dict[str, Callable[[], object]]()
+        """What is on offer depends on the name's ways in, or its stand-in's, and never on how near it came."""
         if wording.is_device_fault(attempt):
             tell(attempt.reason or "")
-        if plan and attempt.outcome is Outcome.NOT_ACQUIRED and (other := plan.without(modality)):
-            actions[wording.other_way(other)] = lambda: self._ask_pins(other, {}, {})
-        has_another_way = bool(actions)
+        actions, unproved = (
+            Choices(),
+            attempt.outcome is not Outcome.REJECTED or attempt.cause == wording.NOT_RECOGNISED,
+        )
         if plan and not self._once and attempt.outcome is Outcome.NOT_ACQUIRED:
-            actions["Try again"] = lambda: self._ask_pins(plan, {}, {})
+            actions[tr("Try again")] = partial(self._take, plan)
         elif plan and not self._once and attempt.cause == wording.NOT_RECOGNISED:
-            actions["Try again"] = partial(self.resume, self._resumed) if self._resumed else self._ask_name_again
+            actions[tr("Try again")] = self._errand.again if self._errand else self._ask_name_again
+        actions |= (others := self._other_ways(plan) if plan and unproved else {})
+        if not self._once and not (self._errand and self._errand.as_staff):
+            actions[tr("Ask staff")] = self.staff_wanted.emit
         self._machine.enter(State.TELLING)
-        self._pages.tell(wording.refusal(attempt, plan, modality, named=not self._resumed), actions)
-        self._machine.after(REFUSAL_SECONDS, self._machine.abandoned.emit)
-        self.refused.emit(attempt, has_another_way)
+        self._pages.tell(wording.refusal(attempt, plan, self._capturing.modality), actions)
+        self._machine.after(self._machine.patience * REFUSAL_SECONDS, self._machine.abandoned.emit)
+        self.refused.emit(attempt, bool(others))
 
     def _ask_name_again(self) -> None:
-        self.ask_name("Try again", "Correct your name or number if it is wrong, and continue.")
-
-    def _admit(self, attempt: Attempt, factors: Sequence[Factor], pins: Pins, news: str) -> None:
-        self.typed = ""
-        if self._once or self._resumed or not attempt.upgradable:
-            self.admitted.emit(attempt, news)
-            return
-
-        def go_on(more: str = "") -> None:
-            self.admitted.emit(attempt, f"{news} {more}".strip())
-
-        def not_upgraded(error: ReguiseError) -> None:
-            tell(str(error))
-            go_on("The update did not work this time. You get in as before.")
-
-        def upgrade() -> None:
-            self._machine.enter(State.UPGRADING)
-            work = partial(self._kiosk.upgrade, attempt, factors, pins)
-            self._capturing.run(factors[0], work, lambda _: go_on("Update done."), not_upgraded, {"Not now": go_on})
-
-        self._machine.enter(State.OFFERING)
-        self._pages.tell(wording.offer(attempt.name), {"Update now": upgrade, "Not now": go_on})
-        self._machine.after(OFFER_SECONDS, go_on)
+        self.ask_name(tr("Try again"), tr("Correct your name or number if it is wrong, and continue."))

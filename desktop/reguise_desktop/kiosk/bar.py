@@ -1,92 +1,106 @@
-"""The small bar that stays over a visitor's program."""
+"""The small bar that stays over a visitor's program. Its buttons never move under a finger."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QMouseEvent, QScreen
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
-from reguise.frontend import Visit, VisitEnd
-from reguise_desktop.kiosk.wording import time_left
-from reguise_desktop.kiosk.zoom import apply_zoom, zoom_for
+from reguise_desktop.kiosk.look import Look
 from reguise_desktop.theme import Tone, theme
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.cover import ON_TOP
-from reguise_desktop.widgets.layout import row
+from reguise_desktop.widgets.layout import column, row
 from reguise_desktop.widgets.text import Label, NameLabel, announce, restyle
 
+EXTEND, LOCK, SIGN_OUT = "extend", "lock", "sign-out"
 _WIDEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class BarState:
+    """All that the bar shows, in the visitor's language."""
+
+    name: str
+    time_left: str
+    warning: str
+    buttons: dict[str, str]
+    """The words on `EXTEND`, `LOCK` and `SIGN_OUT`."""
+    may_extend: bool
+    colour: str
+    large_text: bool
+    right_to_left: bool
+    screen: str
 
 
 class VisitBar(QWidget):
     """It can be dragged off whatever it hides."""
 
-    def __init__(self, owner: QWidget, lock: Callable[[], object]) -> None:
+    pressed = Signal(str)
+
+    def __init__(self) -> None:
         super().__init__(None, ON_TOP | Qt.WindowType.WindowDoesNotAcceptFocus)
-        owner.destroyed.connect(self.deleteLater)
         theme().style(self)
         self.setWindowTitle("Reguise visit")
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
-        self._visit: Visit | None = None
-        self._anchor, self._grip = QPoint(), QPoint()
-        """Where the middle of its top edge is, and where that is from the finger that drags it."""
-        self._name, self._left = NameLabel(role="strong"), Label()
-        self._extend = Button("Extend", self._extend_visit)
-        buttons = self._extend, Button("Lock", lock), Button("Sign out", self._sign_out)
+        self._grip = QPoint()
+        """Where its corner is from the finger that drags it."""
+        self._name, self._left, self._warning = NameLabel(role="strong"), Label(), Label(wrap=True, centred=True)
+        self._left.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._buttons = {key: Button("", partial(self.pressed.emit, key)) for key in (EXTEND, LOCK, SIGN_OUT)}
         self._frame = QFrame()
         self._frame.setObjectName("bar")
-        self._frame.setLayout(row(4, self._name, 4, self._left, 4, *buttons, gap=6, margin=4))
-        self.setLayout(layout := row(self._frame))
-        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        controls = row(8, self._name, self._left, *self._buttons.values(), gap=6)
+        self._frame.setLayout(column(controls, self._warning, gap=4, margin=5))
+        self._dressed = QWidget()
+        self._dressed.setLayout(row(self._frame))
+        self.setLayout(layout := row(self._dressed))
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
 
-    def follow(self, visit: Visit, screen: QScreen) -> None:
-        self._visit, zoom = visit, zoom_for(screen.size()) ** 0.5
-        self._anchor = QPoint(screen.geometry().center().x(), screen.geometry().top())
-        apply_zoom(self._frame, zoom)
-        self.setScreen(screen)
-        self._name.setText(visit.admitted.name)
-        self._name.setMaximumWidth(round(zoom * _WIDEST_NAME))
-        self.tick()
-        self.show()
+    def present(self, state: BarState) -> None:
+        if state.warning and not self._warning.text():
+            announce(self, state.warning)
+        self._left.setText(state.time_left)
+        self._warning.say(state.warning)
+        self._buttons[EXTEND].setEnabled(state.may_extend)
+        if self._frame.property("tone") != (tone := Tone.WARNING if state.warning else ""):
+            restyle(self._frame, tone=tone)
+            self._dressed.setStyleSheet(self._dressed.styleSheet())
+        if self.isHidden():
+            self._open(state)
+        self.resize(self.width(), max(self.heightForWidth(self.width()), self.minimumSizeHint().height()))
+        self.raise_()  # With no window manager, each new window opens on top.
 
     def put_away(self) -> None:
-        self._visit = None
         self._name.clear()
         self.hide()
 
-    def tick(self) -> None:
-        if (visit := self._visit) is None:
-            return
-        left, soon = time_left(visit.seconds_left), visit.ends_soon
-        self._left.setText(f"Ends in {left}. Save your work." if soon else f"{left} left")
-        if soon and self._frame.property("tone") != Tone.WARNING:
-            announce(self, self._left.text())
-            QApplication.beep()
-        for part in (self._frame, self._left):
-            restyle(part, tone=Tone.WARNING if soon else "")
-        restyle(self._extend, role="primary" if soon else "")
-        self._extend.setVisible(visit.extensions_left > 0)
-        self._place()
-        self.raise_()  # With no window manager, each new window opens on top.
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._grip = self._anchor - event.globalPosition().toPoint()
+        self._grip = self.pos() - event.globalPosition().toPoint()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._anchor = event.globalPosition().toPoint() + self._grip
-        self._place()
+        to = event.globalPosition().toPoint() + self._grip
+        room = self.screen().geometry().adjusted(0, 0, 1 - self.width(), 1 - 2 * self._name.height())
+        self.move(max(room.left(), min(to.x(), room.right())), max(room.top(), min(to.y(), room.bottom())))
 
-    def _place(self) -> None:
-        self.adjustSize()
-        room = self.screen().geometry().adjusted(0, 0, 1 - self.width(), 1 - self.height())
-        left = self._anchor.x() - self.width() // 2
-        self.move(max(room.left(), min(left, room.right())), max(room.top(), min(self._anchor.y(), room.bottom())))
-
-    def _extend_visit(self) -> None:
-        if self._visit:
-            self._visit.extend()
-            self.tick()
-
-    def _sign_out(self) -> None:
-        if self._visit:
-            self._visit.end(VisitEnd.SIGNED_OUT)
+    def _open(self, state: BarState) -> None:
+        """Its width is settled here, for the whole visit."""
+        self.setScreen(next((each for each in QApplication.screens() if each.name() == state.screen), self.screen()))
+        room = self.screen().geometry()
+        zoom = Look.on(room.size(), state.colour, large_text=False).zoom ** 0.5
+        (look := Look(state.colour, zoom, large_text=state.large_text)).dress(self._dressed)
+        self.setLayoutDirection(
+            Qt.LayoutDirection.RightToLeft if state.right_to_left else Qt.LayoutDirection.LeftToRight
+        )
+        for key, words in state.buttons.items():
+            self._buttons[key].relabel(words)
+        self._name.setText(state.name)
+        self._name.setMaximumWidth(look.pixels(_WIDEST_NAME))
+        self._left.ensurePolished()
+        self._left.setFixedWidth(self._left.fontMetrics().horizontalAdvance("00:00:00"))
+        for part in self.findChildren(QLayout):
+            part.invalidate()
+        self.resize(min(room.width(), self.sizeHint().width()), self.sizeHint().height())
+        self.move(room.center().x() - self.width() // 2, room.top())
+        self.show()

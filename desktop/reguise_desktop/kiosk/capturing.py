@@ -8,8 +8,11 @@ from reguise.errors import ReguiseError
 from reguise.frontend import Camera, Factor, Guidance, Live, Modality
 from reguise_desktop.jobs import Task
 from reguise_desktop.kiosk.machine import Machine, State
-from reguise_desktop.kiosk.pages import Actions, Pages
-from reguise_desktop.kiosk.wording import CHECKING
+from reguise_desktop.kiosk.notice import Actions
+from reguise_desktop.kiosk.pages import Pages
+from reguise_desktop.kiosk.wording import Message
+from reguise_desktop.language import tr
+from reguise_desktop.theme import Tone
 
 LiveFor = Callable[[Modality], Live]
 _WITH_CAMERA = {State.NAMING, State.PLANNING, State.ASKING_PIN, State.SEARCHING, State.CHECKING}
@@ -50,29 +53,36 @@ class Capturing(QObject):
     ) -> None:
         """Run `work` as the state's job, and show each capture that it starts. A face always comes first."""
         camera, show_frame = self.wake_camera() if first is Modality.FACE else None, self._pages.view.preview.show_frame
+        speaking = self._pages.sounds.is_speaking
 
         def capture(task: Task) -> object:
             def live(modality: Modality) -> Live:
                 task.report(modality)
-                return Live(show_frame, task.report, task.cancel, camera)
+                return Live(
+                    show_frame,
+                    task.report,
+                    task.cancel,
+                    camera,
+                    paused=speaking if modality is Modality.VOICE else None,
+                )
 
             return work(live)
 
         if isinstance(first, Modality):
             self._show(first, actions or {})
         else:
-            self._pages.tell(CHECKING)
+            self._pages.tell(Message("pin", Tone.ACCENT, tr("One moment…")))
         self._machine.run(capture, then, otherwise)
 
     def _show(self, modality: Modality, actions: Actions) -> None:
         self.modality = modality
         if modality is not Modality.FACE:
             self.release_camera()
-        self._pages.show_capture(modality, actions, enrolling=self._machine.state is State.UPGRADING)
+        self._pages.show_capture(modality, actions, enrolling=self._machine.state is State.ENROLLING)
 
     def _heard(self, news: object) -> None:
         if isinstance(news, Guidance):
-            self._pages.view.guide(news)
+            self._pages.guide(news)
         elif isinstance(news, Modality) and news is not self.modality:
             self._show(news, {})
 

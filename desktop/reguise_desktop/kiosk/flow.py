@@ -1,29 +1,34 @@
-"""What surrounds an admission: the visit that follows it, the operator's corner, and the way home after any fault."""
+"""What surrounds an admission: what follows it in each mode, the corners, and the way home after any fault."""
 
-from collections.abc import Callable
+import time
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtGui import QImage
 
 from reguise.cli.common import tell
-from reguise.errors import Locked, ReguiseError, Rejected, UsageError
-from reguise.frontend import Attempt, Kiosk, Station, Visit, VisitEnd
+from reguise.errors import ReguiseError
+from reguise.frontend import Attempt, Desk, Kiosk, Language, Station, Visit, VisitEnd, languages
 from reguise_desktop import memory
 from reguise_desktop.jobs import Job, Task
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.admission import Admission
+from reguise_desktop.kiosk.capturing import Capturing
+from reguise_desktop.kiosk.first_time import FirstTime
 from reguise_desktop.kiosk.machine import INTERRUPTIBLE, Machine, State
 from reguise_desktop.kiosk.pages import Appearance, Pages, read_appearance
-from reguise_desktop.kiosk.prompt import Answer
-from reguise_desktop.wording import wait_for
+from reguise_desktop.kiosk.staff import StaffCorner
+from reguise_desktop.kiosk.wording import Message
+from reguise_desktop.language import tr
+from reguise_desktop.theme import Tone
 
 GLANCE_SECONDS = 0.7
 """How long a welcome shows when a program or a script is waiting."""
 READ_SECONDS = 3.0
 FAULT_SECONDS = 6.0
 NOTICE_SECONDS = 90.0
-REFRESH_SECONDS = 30
+SUITED_SECONDS = 60.0
+"""How long the first screen keeps a language, large text or speech for a visitor who does not go on."""
+REFRESH_SECONDS, BACKUP_SECONDS = 30, 600
 
 
 class Flow(QObject):
@@ -35,45 +40,58 @@ class Flow(QObject):
         self.visit: Visit | None = None
         self.machine = Machine(self)
         self._pages, self._station, self._kiosk, self._once = pages, station, kiosk, once
-        self._admission = Admission(self.machine, pages, kiosk, once=once)
+        capturing = Capturing(self.machine, pages)
+        self._admission = Admission(self.machine, pages, capturing, kiosk, once=once)
+        self._first_time = FirstTime(self.machine, pages, capturing, kiosk)
+        self._staff = StaffCorner(self.machine, pages, self._admission, kiosk)
         self._visiting = Job(self, self._visit_over, self._visit_failed)
         self._refresh, self._warming = Job(self, self._refreshed, _log), Job(self, failed=_log)
-        self._tidying = Job(self)
-        self._farewell: wording.Message | None = None
+        self._tidying, self._backing_up, self._next_backup = Job(self), Job(self, failed=_log), 0.0
+        self._farewell: Message | None = None
         self._connect()
-        pages.show_appearance(Appearance(station.settings(), QImage(), []))  # The first screen depends on them.
+        pages.show_appearance(Appearance(station.settings(), languages=languages(station.folder)))
         self._warming.start(lambda _: kiosk.warm_up())
 
     def _connect(self) -> None:
+        corners = self._pages.corners
         self.machine.changed.connect(self._state_changed)
+        self.machine.idle.connect(self._warn)
         self.machine.abandoned.connect(self.go_home)
         self.machine.failed.connect(self.fail)
         self._admission.admitted.connect(self._welcome)
         self._admission.refused.connect(self._refused)
+        self._admission.first_time.connect(self._first_time.ask_code)
+        self._admission.staff_wanted.connect(
+            lambda: self._staff.open(self.visit) if self.visit else self._staff.let_in()
+        )
+        self._first_time.sign_in.connect(self._admission.sign_in)
+        self._staff.admitted.connect(self._welcome)
+        self._staff.enrolling.connect(self._first_time.begin)
         self._visiting.reported.connect(lambda call: call())
-        self._pages.back.clicked.connect(self.back)
-        self._pages.about.clicked.connect(self._show_notice)
-        self._pages.operator.clicked.connect(self._for_operator)
+        self._pages.touched.connect(self.machine.touched)
+        corners.back.clicked.connect(self.back)
+        corners.about.clicked.connect(self._show_notice)
+        corners.language.clicked.connect(self._show_languages)
+        corners.staff.clicked.connect(lambda: self._staff.open(self.visit))
+        for switch in (corners.large_text, corners.read_aloud):
+            switch.clicked.connect(self._suited)
         refresh = QTimer(self, interval=1000 * REFRESH_SECONDS, timerType=Qt.TimerType.VeryCoarseTimer)
-        refresh.timeout.connect(self._read_appearance)
+        refresh.timeout.connect(self._keep_up)
         refresh.start()
 
     def go_home(self) -> None:
-        if self.attempt is not None:
-            self._leave(0)
-        elif self.visit:
-            self.lock()
-        else:
-            self._admission.invite()
-            self._read_appearance()
-            self._tidying.start_in_turn(lambda _: memory.return_freed())
+        """The visitor has gone, unless their visit is only locked."""
+        if not self.visit and self.attempt is None:
+            self._pages.suit_anybody()
+        self._start_again()
 
     def back(self) -> None:
         if self.machine.state in INTERRUPTIBLE:
-            self.go_home()
+            self._start_again()
 
     def key_typed(self, text: str) -> None:
         """A badge may be read while the last visitor's outcome is still showing."""
+        self.machine.touched()
         if text and self.machine.state is State.TELLING:
             self.go_home()
         self._admission.key_typed(text)
@@ -81,40 +99,83 @@ class Flow(QObject):
     def lock(self) -> None:
         if visit := self.visit:
             self.machine.enter(State.LOCKED)
-            resume = {"Resume": lambda: self._admission.resume(visit)} if visit.admitted.person_id else {}
-            self._pages.tell(wording.locked(visit.seconds_left), resume or {"Call the operator": self._for_operator})
+            resume = {tr("Resume"): partial(self._admission.resume, visit)} if visit.admitted.person_id else {}
+            self._pages.tell(
+                wording.locked(visit.seconds_left), resume or {tr("Ask staff"): partial(self._staff.open, visit)}
+            )
 
-    def fail(self, error: ReguiseError) -> None:
+    def fail(self, error: ReguiseError, *, at_door: bool = False) -> None:
         _log(error)
         if self.machine.state is State.FINISHED:
             return
         self.machine.enter(State.TELLING)
-        self._pages.tell(wording.fault(error))
+        self._pages.tell(wording.fault(error, at_door=at_door))
         if self._once:
             self.error = error
             self._leave(READ_SECONDS)
         else:
             self.machine.after(FAULT_SECONDS, self.go_home)
 
+    def _start_again(self) -> None:
+        if self.attempt is not None:
+            self._leave(0)
+        elif self.visit:
+            self.lock()
+        else:
+            self._admission.wait()
+            self._suited()
+            self._keep_up()
+            self._tidying.start_in_turn(lambda _: memory.return_freed())
+
+    def _suited(self) -> None:
+        """Whoever reads in large text or listens is given twice the time."""
+        self.machine.patience = 2 if self._pages.look.large_text or self._pages.sounds.speech else 1
+        self.machine.touched()
+        if self.machine.state is State.WAITING:
+            self._pages.fit_greeting()
+            if self._pages.is_suited:
+                self.machine.after(SUITED_SECONDS, self.go_home)
+
     def _state_changed(self, state: State) -> None:
         self._pages.show_corners(home=state in (State.WAITING, State.LOCKED), usable=state in INTERRUPTIBLE)
         if state not in (State.NAMING, State.PLANNING, State.ASKING_PIN):
             self._pages.prompt.forget()
 
-    def _read_appearance(self) -> None:
-        if self.machine.state is State.WAITING:
-            self._refresh.start(lambda _: read_appearance(self._station))
+    def _warn(self, idle: bool) -> None:
+        self._pages.warn(tr("Still there? Touch the screen, or it will clear.") if idle else "")
+
+    def _keep_up(self) -> None:
+        if self.machine.state is not State.WAITING:
+            return
+        self._refresh.start(lambda _: read_appearance(self._station))
+        if not self._once and time.monotonic() >= self._next_backup and not self._backing_up.running:
+            self._next_backup = time.monotonic() + BACKUP_SECONDS
+            self._backing_up.start(lambda _: self._station.back_up_if_due())
 
     def _refreshed(self, appearance: Appearance) -> None:
-        changed = appearance.settings != self._pages.settings
+        before, waiting = self._pages.appearance, self.machine.state is State.WAITING
         self._pages.show_appearance(appearance)
-        if changed and self.machine.state is State.WAITING:
-            self._admission.show_invitation()
+        shown = [(each.settings, each.offers_voice, each.languages) for each in (before, appearance)]
+        if waiting and shown[0] != shown[1]:
+            self._admission.greet()
 
     def _show_notice(self) -> None:
         self.machine.enter(State.TELLING)
-        self._pages.tell(wording.privacy(self._pages.settings), {"Close": self.go_home}, long=True)
-        self.machine.after(NOTICE_SECONDS, self.go_home)
+        self._pages.tell(wording.privacy(self._pages.settings), {tr("Close"): self.back})
+        self.machine.await_visitor(NOTICE_SECONDS)
+
+    def _show_languages(self) -> None:
+        def choose(language: Language) -> None:
+            self._pages.speak_in(language)
+            self.back()
+
+        offered = self._pages.appearance.languages
+        current = next((place for place, code in enumerate(offered) if code == self._pages.language.code), None)
+        detail = tr("These are machine translations. Digits are spoken in English.")
+        self.machine.enter(State.TELLING)
+        choices = {language.name: partial(choose, language) for language in offered.values()}
+        self._pages.tell(Message("globe", Tone.ACCENT, tr("Language"), detail), choices, current)
+        self.machine.await_visitor()
 
     def _refused(self, attempt: Attempt, has_another_way: bool) -> None:
         if self._once:
@@ -128,23 +189,57 @@ class Flow(QObject):
 
     def _welcome(self, attempt: Attempt, news: str = "") -> None:
         self.machine.enter(State.WELCOMING)
-        self._pages.tell(wording.welcome(attempt.name, news))
         seconds = READ_SECONDS if news else GLANCE_SECONDS
         if self._once:
             self.attempt = attempt
+            self._pages.tell(wording.welcome(attempt.name, news))
             self._leave(seconds)
         elif self.visit:
             assert attempt.person_id == self.visit.admitted.person_id
+            self._pages.tell(wording.welcome(attempt.name, news))
             self._step_aside(seconds)
         else:
-            self.machine.run(lambda _: self._kiosk.visit(attempt), partial(self._begin, attempt, news, seconds))
+            self.machine.run(lambda _: self._kiosk.follow(attempt), partial(self._follow, attempt, news, seconds))
 
-    def _begin(self, attempt: Attempt, news: str, seconds: float, visit: Visit | None) -> None:
-        if visit is None:
-            self._pages.tell(wording.welcome(attempt.name, f"You are checked in. {news}".strip()))
-            self._linger()
-            return
+    def _follow(self, attempt: Attempt, news: str, seconds: float, sequel: Visit | Desk) -> None:
+        if sequel is Desk.CHECKED_OUT:
+            self._pages.tell(
+                wording.checked_out(attempt.name, news), {tr("No, I am arriving"): partial(self._arrive, attempt)}, None
+            )
+            self._linger(2 * READ_SECONDS)
+        elif isinstance(sequel, Desk):
+            self._checked_in(attempt, news)
+        elif sequel.at_door:
+            self._pages.tell(wording.welcome(attempt.name, tr("Please come in."), news))
+            self._open_door(sequel)
+        else:
+            self._pages.tell(wording.welcome(attempt.name, news))
+            self._begin(sequel, seconds)
 
+    def _checked_in(self, attempt: Attempt, news: str = "") -> None:
+        self._pages.tell(wording.welcome(attempt.name, tr("You are checked in."), news))
+        self._linger(READ_SECONDS)
+
+    def _arrive(self, attempt: Attempt) -> None:
+        if not self.machine.job.running:
+            self.machine.run(lambda _: self._kiosk.check_in_after_all(attempt), lambda _: self._checked_in(attempt))
+
+    def _open_door(self, visit: Visit) -> None:
+        """The next visitor does not wait for the command, and does not cut it short."""
+
+        def failed(error: ReguiseError) -> None:
+            if self.machine.state in (State.TELLING, State.WAITING):
+                self.fail(error, at_door=True)
+            else:
+                _log(error)
+
+        job = Job(self, failed=failed)
+        for ended in (job.succeeded, job.failed):
+            ended.connect(job.deleteLater)
+        job.start(lambda task: visit.open_door(task.cancel))
+        self._linger(READ_SECONDS)
+
+    def _begin(self, visit: Visit, seconds: float) -> None:
         def run(task: Task) -> None:
             visit.run(
                 task.cancel,
@@ -161,72 +256,28 @@ class Flow(QObject):
     def _close(self, why: VisitEnd) -> None:
         """The screen is covered first, so that nobody takes over a program that is slow to close.
 
-        A command that ends at once, such as one that opens a door, leaves the welcome up.
+        A command that ends at once leaves the welcome up.
         """
         keep_welcome = self.machine.state is State.WELCOMING and why is VisitEnd.PROGRAM_CLOSED
-        self._farewell = None if keep_welcome else wording.farewell(why, "Goodbye.")
+        last_words = tr("Please ask for help.") if why is VisitEnd.WITHDRAWN else tr("Goodbye.")
+        self._farewell = None if keep_welcome else wording.farewell(why, last_words)
         self.machine.enter(State.CLOSING)
         if not keep_welcome:
-            self._pages.tell(wording.farewell(why, "Closing the program…"))
+            self._pages.tell(wording.farewell(why, tr("Closing the program…")))
 
     def _visit_over(self, _: None) -> None:
         self.visit = None
         if self._farewell:
             self._pages.tell(self._farewell)
-        self._linger()
+        self._linger(READ_SECONDS)
 
     def _visit_failed(self, error: ReguiseError) -> None:
         self.visit = None
         self.fail(error)
 
-    def _linger(self) -> None:
+    def _linger(self, seconds: float) -> None:
         self.machine.enter(State.TELLING)
-        self.machine.after(READ_SECONDS, self.go_home)
-
-    def _for_operator(self) -> None:
-        if visit := self.visit:
-            actions = {"Resume the visit": lambda: self._let_back(visit), "End the visit": lambda: self._end(visit)}
-        else:
-            actions = {"Let someone in": self._ask_whom, "Leave the kiosk": self._ask_to_leave}
-        self.machine.enter(State.OPERATOR)
-        self._pages.tell(wording.OPERATOR, actions)
-        self.machine.await_visitor()
-
-    def _ask_whom(self) -> None:
-        def let_in(whom: str) -> None:
-            self._ask_passphrase(f"To let in {whom}.", lambda typed: self._kiosk.let_in(whom, typed), self._welcome)
-
-        self._pages.ask(Answer.TEXT, "Their name or number", "Let someone in", "The name goes in the log.", let_in)
-        self._pages.prompt.entry.setText(self._admission.typed)
-        self.machine.await_visitor()
-
-    def _let_back(self, visit: Visit) -> None:
-        let_back = partial(self._kiosk.let_back, visit)
-        self._ask_passphrase("To resume the visit.", let_back, lambda _: self._welcome(visit.admitted))
-
-    def _end(self, visit: Visit) -> None:
-        self._confirm("To end a visit.", lambda: visit.end(VisitEnd.OPERATOR))
-
-    def _ask_to_leave(self) -> None:
-        self._confirm("To leave the kiosk.", lambda: self.machine.enter(State.FINISHED))
-
-    def _confirm(self, why: str, then: Callable[[], None]) -> None:
-        self._ask_passphrase(why, lambda typed: self._station.require_operator(typed, why), lambda _: then())
-
-    def _ask_passphrase(self, why: str, work: Callable[[str], object], then: Callable[..., None]) -> None:
-        def refused(error: ReguiseError) -> None:
-            if isinstance(error, Locked | Rejected | UsageError):
-                self._pages.prompt.complain(wait_for(error.retry_after) if isinstance(error, Locked) else str(error))
-                self.machine.await_visitor()
-            else:
-                self.fail(error)
-
-        def given(typed: str) -> None:
-            if not self.machine.job.running:
-                self.machine.run(lambda _: work(typed), then, refused)
-
-        self._pages.ask(Answer.PASSPHRASE, "Operator passphrase", "Operator", why, given)
-        self.machine.await_visitor()
+        self.machine.after(self.machine.patience * seconds, self.go_home)
 
 
 def _log(error: ReguiseError) -> None:

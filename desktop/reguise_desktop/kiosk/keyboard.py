@@ -3,8 +3,9 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
+from reguise_desktop.language import tr
 from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.layout import column, holder, middle, row
+from reguise_desktop.widgets.layout import column, holder, row
 
 _LAYERS = {
     "abc": ("1234567890", "qwertyuiop", "asdfghjkl'", "zxcvbnm-"),
@@ -24,9 +25,10 @@ class Keyboard(QStackedWidget):
         super().__init__()
         self.setObjectName("keyboard")
         self.setAccessibleName("Touch keyboard")
-        self._layer = 0
+        self.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
+        self._layer, self._erasers, self._space = 0, list[Button](), self._key("")
         self._letters = [[self._letter() for _ in line] for line in _LAYERS["abc"]]
-        self._shift, self._next_layer = self._key("Shift", "⇧"), self._key("")
+        self._shift, self._next_layer = self._key("⇧"), self._key("")
         self._shift.setCheckable(True)
         self._shift.toggled.connect(self._relabel)
         self._next_layer.clicked.connect(self._turn_layer)
@@ -37,6 +39,10 @@ class Keyboard(QStackedWidget):
 
     def reset(self, *, numbers: bool) -> None:
         """The last visitor's layer could tell something of their PIN."""
+        self._space.relabel(tr("Space"))
+        self._shift.setAccessibleName(tr("Shift"))
+        for eraser in self._erasers:
+            eraser.setAccessibleName(tr("Erase"))
         self.setCurrentWidget(self._pad if numbers else self._typewriter)
         if self._layer or self._shift.isChecked():
             self._layer = 0
@@ -44,7 +50,7 @@ class Keyboard(QStackedWidget):
             self._relabel()
 
     def _lay_out_letters(self) -> QWidget:
-        space, to_pad = self._key("Space"), self._key("123")
+        space, to_pad = self._space, self._key("123")
         space.clicked.connect(lambda: self.typed.emit(" "))
         to_pad.clicked.connect(lambda: self.reset(numbers=True))
         lines = [[(key, 1) for key in line] for line in self._letters]
@@ -59,17 +65,16 @@ class Keyboard(QStackedWidget):
         lines.append([to_letters, self._letter("0"), self._eraser()])
         keys = holder(column(*(row(*line, gap=_GAP) for line in lines), gap=_GAP))
         keys.setObjectName("pad")
-        return holder(middle(keys))
+        return keys
 
-    def _key(self, text: str, symbol: str = "") -> Button:
-        key = Button(symbol or text, self.touched.emit, "key")
-        key.setAccessibleName(text)
+    def _key(self, text: str) -> Button:
+        key = Button(text, self.touched.emit, "key")
         key.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         key.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         return key
 
     def _eraser(self) -> Button:
-        key = self._key("Erase", "⌫")
+        self._erasers.append(key := self._key("⌫"))
         key.setAutoRepeat(True)
         key.clicked.connect(self.erased)
         return key

@@ -1,14 +1,16 @@
 """The top of the kiosk: the owner's logo and name, and a clock."""
 
 import functools
+import re
 from pathlib import Path
 
 from PySide6.QtCore import QDateTime, QLocale, QRectF, QSize, QSizeF, Qt, QTimer
 from PySide6.QtGui import QImage, QImageReader, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from reguise_desktop.language import language_code
 from reguise_desktop.widgets.icons import smooth_painter
-from reguise_desktop.widgets.layout import row
+from reguise_desktop.widgets.layout import STRETCH, column, holder, row
 from reguise_desktop.widgets.text import Label, NameLabel
 
 _LARGEST_LOGO = QSize(1200, 240)
@@ -56,23 +58,39 @@ class Logo(QWidget):
 class Masthead(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setObjectName("masthead")
         self._logo, self.name = Logo(), NameLabel(role="owner")
         self._day, self._time = Label(role="day"), Label(role="clock")
-        self.setLayout(row(self._logo, (self.name, 1), self._day, self._time, gap=14))
+        self._hour, self._whole_day = Label(role="hour", centred=True), Label(role="detail", centred=True)
+        self._line = holder(row(self._logo, self.name, STRETCH, self._day, self._time, gap=14))
+        self._line.setObjectName("masthead")
+        self._large = holder(column(self._hour, self._whole_day, gap=0))
+        self._large.hide()
+        self.setLayout(column(self._line, self._large, gap=24))
         clock = QTimer(self, interval=1000, timerType=Qt.TimerType.VeryCoarseTimer)
-        clock.timeout.connect(self._tick)
+        clock.timeout.connect(self.tick)
         clock.start()
-        self._tick()
+        self.tick()
 
     def show_logo(self, image: QImage) -> None:
         self._logo.image = image
-        self._logo.fit(self.height())
+        self._logo.fit(self._line.minimumHeight())
+
+    def show_hour(self, large: bool) -> None:
+        """A tall screen has room for a large clock while it waits."""
+        self._large.setVisible(large)
+        self._day.setVisible(not large and self.window().width() > self.window().height())
+        self._time.setVisible(not large)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._logo.fit(self.height())
+        self._logo.fit(self._line.minimumHeight())
 
-    def _tick(self) -> None:
-        locale, now = QLocale.system(), QDateTime.currentDateTime()
-        self._day.setText(locale.toString(now, "dddd d MMMM"))
-        self._time.setText(locale.toString(now, locale.timeFormat(QLocale.FormatType.ShortFormat).replace(":ss", "")))
+    def tick(self) -> None:
+        """The day is in the visitor's language, and the time as this place writes it."""
+        here, now, code = QLocale.system(), QDateTime.currentDateTime(), language_code()
+        locale = here if here.name().startswith(code) else QLocale(code)
+        without_year = re.sub("[ ,\u060c]*('de' )?yyyy\u5e74?", "", locale.dateFormat(QLocale.FormatType.LongFormat))
+        time = here.toString(now, here.timeFormat(QLocale.FormatType.ShortFormat).replace(":ss", ""))
+        for label in (self._day, self._whole_day):
+            label.setText(locale.toString(now, without_year))
+        for label in (self._time, self._hour):
+            label.setText(time)

@@ -1,28 +1,31 @@
-"""What the kiosk shows. It decides nothing."""
+"""What the kiosk shows, sounds and says. It decides nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from PySide6.QtGui import QImage, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from reguise.frontend import Modality, Person, Settings, Station, obstacle
+from reguise.frontend import Guidance, KioskSound, Language, Modality, Person, Settings, Station, languages, obstacle
 from reguise_desktop.capture.live import LiveView
 from reguise_desktop.kiosk import wording
+from reguise_desktop.kiosk.corners import Corners
+from reguise_desktop.kiosk.look import Look
 from reguise_desktop.kiosk.masthead import Masthead, read_logo
+from reguise_desktop.kiosk.notice import Actions, Choices, Notice
 from reguise_desktop.kiosk.prompt import Answer, Prompt
+from reguise_desktop.kiosk.sounds import Cue, Sounds
 from reguise_desktop.kiosk.wording import Message
-from reguise_desktop.kiosk.zoom import apply_zoom, zoom_for
-from reguise_desktop.theme import Tone
-from reguise_desktop.widgets.controls import Button
-from reguise_desktop.widgets.icons import Icon
-from reguise_desktop.widgets.layout import STRETCH, add, clear, column, holder, middle, row
-from reguise_desktop.widgets.text import Label, NameLabel, announce, restyle
+from reguise_desktop.language import direction, tr, use_language
+from reguise_desktop.theme import Tone, theme
+from reguise_desktop.widgets.layout import STRETCH, column, holder, middle
+from reguise_desktop.widgets.text import Label, announce
 
-Actions = Mapping[str, Callable[[], object]]
-_TITLE_LETTERS = 70
 _FOOTNOTE_LETTERS = 240
 """Two lines. The whole of a longer notice is behind the Privacy button."""
+_OUTCOME_CUES = {Tone.GOOD: Cue.GOOD, Tone.WARNING: Cue.WARNING, Tone.BAD: Cue.BAD}
+_PROMPT_CUES = {(-1, 0): Cue.LEFT, (1, 0): Cue.RIGHT, (0, -1): Cue.UP, (0, 1): Cue.DOWN}
 
 
 @dataclass(frozen=True)
@@ -30,139 +33,223 @@ class Appearance:
     """What the pages show of a station."""
 
     settings: Settings
-    logo: QImage
-    tiles: Sequence[Person]
+    logo: QImage = field(default_factory=QImage)
+    tiles: Sequence[Person] = ()
+    languages: Mapping[str, Language] = field(default_factory=dict)
+    offers_voice: bool = False
+    """Whether anybody has the choice of a face or a voice."""
+    has_staff: bool = False
+
+    @property
+    def language(self) -> Language:
+        return self.languages.get(self.settings.kiosk_language) or Language()
 
 
 def read_appearance(station: Station) -> Appearance:
     """Slow, and so for a job."""
-    settings = station.settings()
-    people = [person for person in station.people() if not obstacle(person, settings)] if settings.kiosk_tiles else []
-    return Appearance(settings, read_logo(settings.kiosk_logo), people)
-
-
-class Notice(QWidget):
-    """A message, and what can be done about it."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.on_touch: Callable[[], object] | None = None
-        self._icon, self._buttons = Icon("lock", Tone.ACCENT, disc=True), row(gap=14)
-        self._icon.setObjectName("emblem")
-        self.title = Label(role="headline", wrap=True, centred=True)
-        self.detail = Label(role="detail", wrap=True, centred=True)
-        emblem = row(STRETCH, self._icon, STRETCH)
-        self.setLayout(column(STRETCH, emblem, self.title, self.detail, 10, self._buttons, STRETCH, gap=14))
-
-    def tell(self, message: Message, actions: Actions, *, long: bool = False) -> None:
-        self.on_touch = None
-        self._icon.change(message.icon, message.tone)
-        self._icon.setVisible(not long)
-        self.title.setText(wording.cut(message.title, _TITLE_LETTERS))
-        self.detail.setText(message.detail)
-        restyle(self.detail, role="reading" if long else "detail")
-        buttons = _offer(self._buttons, actions, "primary")
-        self.setFocusProxy(buttons[0] if buttons else self.title)
-        announce(self, f"{message.title}. {message.detail}")
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        """Taking the press is what brings the release here."""
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self.on_touch:
-            self.on_touch()
+    settings, everyone = station.settings(), station.people()
+    tiles = [person for person in everyone if not obstacle(person, settings)] if settings.kiosk_tiles else []
+    both = not settings.kiosk_require_both and any(all(map(person.enrolment, Modality)) for person in everyone)
+    has_staff = any(person.staff for person in everyone)
+    return Appearance(settings, read_logo(settings.kiosk_logo), tiles, languages(station.folder), both, has_staff)
 
 
 class Pages(QWidget):
+    touched = Signal()
+    """Anywhere that no control took."""
+
     def __init__(self, *, once: bool = False) -> None:
         super().__init__()
         self.setObjectName("kiosk")
-        self.settings = Settings()
-        self._once, self._zoom = once, 0.0
-        self.masthead, self.prompt, self.notice, self.view = Masthead(), Prompt(), Notice(), LiveView()
+        self.appearance, self.look, self.language = Appearance(Settings()), Look(zoom=0), Language()
+        self.sounds, self._once, self._backdrop, self._asked = Sounds(self), once, QPixmap(), ""
+        self.masthead, self.prompt, self.notice, self.corners = Masthead(), Prompt(), Notice(), Corners()
+        self.view, self._beside_capture = LiveView(), Choices("extras")
         self.view.setObjectName("view")
-        self._capture = holder(column(STRETCH, (middle(self.view), 1000), STRETCH, gap=0))
+        self._capture = holder(column(STRETCH, (middle(self.view), 1000), self._beside_capture, STRETCH, gap=8))
         self._stack = QStackedWidget()
         for page in (self.prompt, self._capture, self.notice):
             self._stack.addWidget(page)
-        self._footnote, self._help = Label(role="footnote", wrap=True, centred=True), NameLabel(role="help")
-        self.back, self._extras = Button("Start again", None, "corner"), row()
-        self.about, self.operator = Button("Privacy", None, "corner"), Button("Operator", None, "corner")
-        corners = row(self.back, (self._help, 1), self._extras, self.about, self.operator, gap=10)
-        self._corners = holder(corners)
-        self._corners.setObjectName("corners")
-        self.setLayout(column(self.masthead, (self._stack, 1), self._footnote, self._corners, gap=6))
+        self._footnote = Label(role="footnote", wrap=True, centred=True)
+        self._warning = Label(role="alert", wrap=True, centred=True)
+        self._warning.setProperty("tone", "warning")
+        self.setLayout(column(self.masthead, (self._stack, 1), self._footnote, self.corners, gap=10))
+        self._warning.setParent(self)
+        self._warning.hide()
+        self.corners.read_aloud.setVisible(self.sounds.has_voice)
+        self.corners.large_text.toggled.connect(self.zoom_to_fit)
+        self.corners.read_aloud.toggled.connect(self._read_aloud)
+        self.prompt.complained.connect(lambda text: self._sound(Cue.WARNING, text))
+        theme().changed.connect(self._dress)
+
+    @property
+    def settings(self) -> Settings:
+        return self.appearance.settings
 
     @property
     def front(self) -> QWidget | None:
         return self._stack.currentWidget()
 
     @property
-    def greeting(self) -> str:
-        return "Welcome" if self.settings.kiosk_command or self._once else "Check in here"
+    def is_suited(self) -> bool:
+        """Whether a visitor has chosen a language, large text or speech for themselves."""
+        speech = self.corners.read_aloud.isChecked() != (self.settings.kiosk_sound == KioskSound.SPEECH)
+        return speech or self.corners.large_text.isChecked() or self.language.code != self.appearance.language.code
 
     def show_appearance(self, appearance: Appearance) -> None:
-        self.settings = settings = appearance.settings
-        self.masthead.name.setText(wording.owner_name(settings))
+        """A visitor's own choices stay."""
+        suited, self.appearance, settings = self.is_suited, appearance, appearance.settings
+        self.sounds.tones = settings.kiosk_sound != KioskSound.OFF
+        self.masthead.name.setText(wording.one_line(settings.kiosk_name))
         self.masthead.show_logo(appearance.logo)
-        self._help.setText(wording.help_line(settings))
-        self._footnote.setText(wording.cut(wording.privacy_notice(settings), _FOOTNOTE_LETTERS))
         self.prompt.offer(appearance.tiles, keyboard=settings.kiosk_keyboard)
+        if not suited:
+            self.suit_anybody()
+        self.zoom_to_fit()
+
+    def show_preview(self, appearance: Appearance) -> None:
+        """The first screen, with buttons that do nothing. The operator's window stays in English."""
+        self.show_appearance(appearance)
+        self.show_corners(home=True, usable=True)
+        by_name = [tr("Use my name or number")] if self.settings.walks_up else []
+        self.greet(self.update, lambda _: None, dict.fromkeys([*by_name, tr("First time here?")], self.update))
+        use_language(None)
+
+    def suit_anybody(self) -> None:
+        self.corners.large_text.setChecked(False)
+        self.corners.read_aloud.setChecked(self.settings.kiosk_sound == KioskSound.SPEECH)
+        self.speak_in(self.appearance.language)
+
+    def speak_in(self, language: Language) -> None:
+        """For the pages that are shown from now on."""
+        self.language = language
+        use_language(language)
+        self.setLayoutDirection(direction())
+        self.corners.relabel(language.name, wording.help_line(self.settings))
+        self._footnote.setText(wording.cut(wording.privacy_notice(self.settings), _FOOTNOTE_LETTERS))
+        self.masthead.tick()
 
     def show_corners(self, *, home: bool, usable: bool) -> None:
-        self.back.setVisible(usable and not home)
-        self.about.setVisible(usable and home)
-        self.operator.setVisible(usable)
+        self.corners.back.setVisible(usable and not home)
+        self.corners.about.setVisible(usable and home)
+        self.corners.language.setVisible(usable and home)
+        self.corners.staff.setVisible(usable)
 
-    def greet(self, search: Callable[[], object], ask_name: Callable[[], object], named: Callable[[str], None]) -> None:
+    def greet(self, search: Callable[[], object], named: Callable[[str], None], others: Actions) -> None:
         """The first screen. With walk-up, a touch anywhere on it calls `search`."""
+        speech, self.sounds.speech = self.sounds.speech, self.sounds.speech and self.is_suited  # Not to an empty room.
+        greeting = wording.greeting(self.settings, once=self._once)
         if self.settings.walks_up:
-            detail = "Touch the screen or press a key, and look at the camera."
-            actions = {"Start": search, "Use my name or number": ask_name}
-            self.tell(Message("face", Tone.ACCENT, self.greeting, detail), actions)
+            detail = tr("Touch the screen or press a key, and look at the camera.")
+            self.tell(Message("face", Tone.ACCENT, greeting, detail), {tr("Start"): search, **others})
             self.notice.on_touch = search
         else:
-            self.ask_name(self.greeting, wording.GIVE_A_NAME, named)
-        self._footnote.show()
+            self._show(self.prompt)
+            self.prompt.ask(Answer.NAME, tr("Your name or number"), greeting, wording.give_a_name(), named, others)
+            self.sounds.say(self.prompt.accessibleDescription())
+        self.sounds.speech = speech
+        self.fit_greeting()
 
-    def ask_name(self, title: str, note: str, then: Callable[[str], None]) -> None:
-        self.ask(Answer.NAME, "Your name or number", title, note, then)
+    def fit_greeting(self) -> None:
+        """Large text needs the room of the first screen's footnote and clock."""
+        self._footnote.setVisible(not self.look.large_text)
+        self.masthead.show_hour(self.look.tall and not self.look.large_text)
 
     def ask(
         self, kind: Answer, what: str, title: str, note: str, then: Callable[[str], None], extras: Actions | None = None
     ) -> None:
-        self._show(self.prompt, extras or {})
-        self.prompt.ask(kind, what, title, note, then)
+        self._show(self.prompt)
+        self._sound(Cue.ASK, f"{title}. {note}")
+        self.prompt.ask(kind, what, title, note, then, extras or {})
 
-    def tell(self, message: Message, actions: Actions | None = None, *, long: bool = False) -> None:
-        self.notice.tell(message, actions or {}, long=long)
-        self._show(self.notice, {})
+    def tell(self, message: Message, actions: Actions | None = None, main: int | None = 0) -> None:
+        self.notice.tell(message, actions or {}, main)
+        self._show(self.notice)
+        self._sound(_OUTCOME_CUES.get(message.tone), message.spoken)
 
     def show_capture(self, modality: Modality, extras: Actions, *, enrolling: bool) -> None:
+        self._asked = ""
+        self.sounds.hush()
+        self.sounds.play(Cue.ASK)
         self.view.start(modality, enrolling=enrolling)
-        self._show(self._capture, extras)
+        self.view.setMaximumHeight(self.look.pixels(480 if modality is Modality.VOICE else 4000))
+        self._beside_capture.offer(extras)
+        self._show(self._capture)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.zoom_to_fit()
+    def guide(self, guidance: Guidance) -> None:
+        """A prompt is said at once, and advice only when nothing else is. No tone plays while the microphone listens."""
+        self.view.guide(guidance)
+        page = self.view.currentWidget()
+        cue = _PROMPT_CUES.get((guidance.turn, guidance.nod))
+        asked = guidance.digits or guidance.hint
+        if (
+            asked != self._asked
+            and (cue or guidance.digits or not self.sounds.is_speaking())
+            and page
+            and guidance.progress < 1
+        ):
+            self._asked = asked
+            self._sound(cue, page.accessibleDescription())
+
+    def warn(self, text: str) -> None:
+        """Over the masthead, so that no key moves under a finger. No text takes the warning away."""
+        self._warning.setText(text)
+        self._warning.setVisible(bool(text))
+        if text:
+            place = self.masthead.geometry()
+            self._warning.setGeometry(place.x(), place.y(), place.width(), self._warning.heightForWidth(place.width()))
+            self._warning.raise_()
+            announce(self, text)
+            self._sound(Cue.WARNING, text)
 
     def zoom_to_fit(self) -> None:
-        if (zoom := zoom_for(self.size())) != self._zoom:
-            self._zoom = zoom
-            apply_zoom(self, zoom)
-            self.setContentsMargins(*(round(zoom * pixels) for pixels in (18, 10, 18, 8)))
+        look = Look.on(self.size(), self.settings.kiosk_colour, large_text=self.corners.large_text.isChecked())
+        if look != self.look:
+            self.look = look
+            self._dress()
 
-    def _show(self, page: QWidget, extras: Actions) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._backdrop = QPixmap()
+        self.zoom_to_fit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._backdrop.isNull():
+            self._backdrop = self.look.backdrop(self.size(), self.devicePixelRatioF())
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._backdrop)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.touched.emit()
+
+    def _dress(self) -> None:
+        look, self._backdrop = self.look, QPixmap()
+        look.dress(self)
+        self.setContentsMargins(*map(look.pixels, (24, 24, 24, 24) if look.tall else (24, 12, 24, 14)))
+        self.notice.emblem.look = look
+        self.view.preview.ground = QColor(10, 11, 16, 215 if look.is_pale else 90)
+        self.view.preview.caption_scale = 1.3 if look.large_text else 1.0
+        self.view.voice.icon.hide()
+        self.view.voice.meter.tint = "accent" if look.is_pale else look.colour
+        self.view.voice.body.setContentsMargins(*[look.pixels(20)] * 4)
+        self.prompt.wear(look)
+        self.corners.wear(look)
+        for choices in self.findChildren(Choices):
+            choices.rearrange()
+        self.update()
+
+    def _show(self, page: QWidget) -> None:
         self._footnote.hide()
-        _offer(self._extras, extras, "")
+        self.masthead.show_hour(False)
         self._stack.setCurrentWidget(page)
         page.setFocus()
 
+    def _sound(self, cue: Cue | None, words: str) -> None:
+        if cue:
+            self.sounds.play(cue)
+        self.sounds.say(words)
 
-def _offer(place: QBoxLayout, actions: Actions, first_role: str) -> list[Button]:
-    clear(place)
-    buttons = [Button(text, act, "" if n else first_role) for n, (text, act) in enumerate(actions.items())]
-    if buttons:
-        add(place, STRETCH, *buttons, STRETCH)
-    for button in buttons:
-        button.show()
-    return buttons
+    def _read_aloud(self, on: bool) -> None:
+        self.sounds.speech = on
+        self.sounds.hush()
+        if self.is_suited and self.front:
+            self.sounds.say(self.front.accessibleDescription())

@@ -1,17 +1,20 @@
-"""The one page on which a visitor types: a name, a PIN, or the operator passphrase."""
+"""The one page on which a visitor types: a name, a PIN, a code or the operator passphrase."""
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 
 from reguise.frontend import LONGEST_NAME, Person
 from reguise_desktop.kiosk.keyboard import Keyboard
+from reguise_desktop.kiosk.look import Look
+from reguise_desktop.kiosk.notice import Actions, Choice, Choices
 from reguise_desktop.kiosk.tiles import Tiles
-from reguise_desktop.widgets.controls import Button, Entry
-from reguise_desktop.widgets.layout import STRETCH, column, holder, middle, row
-from reguise_desktop.widgets.text import Label, announce, restyle
+from reguise_desktop.language import tr
+from reguise_desktop.widgets.controls import Entry
+from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row
+from reguise_desktop.widgets.text import Label, announce
 
 _LONGEST_SECRET = 4000
 
@@ -20,19 +23,22 @@ class Answer(Enum):
     NAME = auto()
     """The visitor's own, which may be picked from the tiles."""
     TEXT = auto()
+    CODE = auto()
     PIN = auto()
     PASSPHRASE = auto()
 
 
 class Prompt(QWidget):
     typing = Signal()
+    complained = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
-        self.title, self.note = Label(role="question"), Label(role="lead", wrap=True)
+        self.title, self.note = Label(role="question", wrap=True), Label(role="lead", wrap=True)
+        self._complaint, self._extras = Label(role="alert", wrap=True), Choices("extras")
         self.entry, self.keyboard, self.tiles = Entry(""), Keyboard(), Tiles()
         self.entry.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self._swap = Button("Keyboard", self._swap_keyboard)
+        self._swap, self._go = Choice("", self._swap_keyboard), Choice("", self._answer, "primary")
         self._kind, self._has_keyboard, self._keyboard_wanted = Answer.TEXT, False, False
         self._then: Callable[[str], None] | None = None
         self._early: str | None = None
@@ -46,35 +52,53 @@ class Prompt(QWidget):
         self.tiles.touched.connect(self.typing)
 
     def _lay_out(self) -> None:
-        for label in (self.title, self.note):
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._line = holder(row((self.entry, 1), self._swap, Button("Continue", self._answer, "primary")))
-        self._line.setObjectName("line")
-        self._names, self._keys = holder(middle(self.tiles)), holder(middle(self.keyboard))
+        """The question is beside the card that answers it, or above it on a tall screen."""
+        self._keys = holder(column(self.keyboard))
         self._keys.setObjectName("keys")
-        parts = (self.title, self.note, 2, middle(self._line), (self._names, 100), (self._keys, 400))
-        self.setLayout(column(STRETCH, *parts, STRETCH, gap=6))
+        line = row((self.entry, 1), self._swap, self._go)
+        card = Card(line, (self.tiles, 100), (self._keys, 400), gap=10, margin=0, role="")
+        card.setObjectName("card")
+        question = column(STRETCH, self.title, self.note, self._complaint, 12, self._extras, STRETCH, gap=10)
+        self._answering = column(STRETCH, (card, 1), STRETCH, gap=0)
+        self._halves = row(holder(question), holder(self._answering), gap=24)
+        self.setLayout(self._halves)
         self.setFocusProxy(self.entry)
+
+    def wear(self, look: Look) -> None:
+        self._halves.setDirection(QBoxLayout.Direction.TopToBottom if look.tall else QBoxLayout.Direction.LeftToRight)
+        for place, share in enumerate((30, 70) if look.tall else (38, 62)):
+            self._halves.setStretch(place, share)
+        self._extras.centred = look.tall
+        self._align()
+
+    def _align(self) -> None:
+        """By the page's direction, and not by that of each label's first word."""
+        side = Qt.AlignmentFlag.AlignRight if self.isRightToLeft() else Qt.AlignmentFlag.AlignLeft
+        across = Qt.AlignmentFlag.AlignHCenter if self._extras.centred else side | Qt.AlignmentFlag.AlignAbsolute
+        for label in (self.title, self.note, self._complaint):
+            label.setAlignment(across | Qt.AlignmentFlag.AlignVCenter)
 
     def offer(self, people: Sequence[Person], *, keyboard: bool) -> None:
         self._has_keyboard = keyboard
         self.tiles.offer(people)
         self._arrange()
 
-    def ask(self, kind: Answer, what: str, title: str, note: str, then: Callable[[str], None]) -> None:
+    def ask(self, kind: Answer, what: str, title: str, note: str, then: Callable[[str], None], extras: Actions) -> None:
         begun, early, held = self.entry.take(), self._early, self._early is not None and kind is Answer.PIN
         secret = kind in (Answer.PIN, Answer.PASSPHRASE)
         self._kind, self._then, self._early, self._keyboard_wanted = kind, then, None, False
         self.title.setText(title)
         self.note.setText(note)
-        restyle(self.note, tone="")
+        self._complaint.say("")
+        self._extras.offer(extras)
+        self._go.relabel(tr("Continue"))
+        self._align()
         self.entry.setAccessibleName(what)
         self.entry.setPlaceholderText(what)
         self.entry.setEchoMode(QLineEdit.EchoMode.Password if secret else QLineEdit.EchoMode.Normal)
         self.entry.setMaxLength(_LONGEST_SECRET if secret else LONGEST_NAME)
         self.entry.setText(begun if held else "")
-        restyle(self._line, role="short" if kind is Answer.PIN else "")
-        self.keyboard.reset(numbers=kind is Answer.PIN)
+        self.keyboard.reset(numbers=kind in (Answer.PIN, Answer.CODE))
         self._arrange()
         announce(self, f"{title}. {note}")
         if held and early:
@@ -91,20 +115,19 @@ class Prompt(QWidget):
         self.entry.take()
 
     def complain(self, text: str) -> None:
-        self.note.setText(text)
-        restyle(self.note, tone="bad")
+        self._complaint.say(text)
+        self.complained.emit(text)
         announce(self, text)
 
     def _arrange(self) -> None:
         """The tiles and the keyboard do not both fit, so the keyboard leaves one row of tiles."""
         with_tiles = self._kind is Answer.NAME and bool(self.tiles.people)
         with_keyboard = self._has_keyboard and (self._keyboard_wanted or not with_tiles)
-        self._names.setVisible(with_tiles)
+        self.tiles.setVisible(with_tiles)
         self._keys.setVisible(with_keyboard)
-        restyle(self.tiles, role="row" if with_keyboard else "")
-        self.title.setVisible(not (with_tiles and with_keyboard))
+        self._answering.setStretch(1, 1000 if with_tiles or with_keyboard else 0)
         self._swap.setVisible(with_tiles and self._has_keyboard)
-        self._swap.relabel("All names" if with_keyboard else "Keyboard")
+        self._swap.relabel(tr("All names") if with_keyboard else tr("Keyboard"))
         if with_tiles:
             self.tiles.narrow(self.entry.text() if self._early is None else "", one_row=with_keyboard)
 

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from reguise.frontend import Person, unaccented
 from reguise_desktop.kiosk.wording import cut
+from reguise_desktop.language import tr
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import column, holder, row
 from reguise_desktop.widgets.text import Label
 
-COLUMNS, ROWS = 5, 4
+COLUMNS, ROWS = 4, 5
 MOST_TABS = 10
 """With more pages than this, a tab leads to several, and the arrows go through them."""
 _LONGEST_SHOWN = 34
@@ -46,15 +47,14 @@ class Tiles(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("tiles")
-        self.setProperty("role", "")
         self.setAccessibleName("Names")
         self.people: Sequence[Person] = ()
         self._pages: list[Sequence[Person]] = [()]
         self._namesakes: set[str] = set()
         self._page, self._search, self._one_row = 0, "", False
         self._tiles = [Tile() for _ in range(COLUMNS * ROWS)]
-        self._tabs = [self._turner("", "") for _ in range(MOST_TABS)]
-        self._earlier, self._later = self._turner("Earlier names", "←"), self._turner("Later names", "→")
+        self._tabs = [self._turner() for _ in range(MOST_TABS)]
+        self._earlier, self._later = self._turner(), self._turner()
         self._earlier.clicked.connect(lambda: self._turn(self._page - 1))
         self._later.clicked.connect(lambda: self._turn(self._page + 1))
         for number, tab in enumerate(self._tabs):
@@ -62,7 +62,7 @@ class Tiles(QWidget):
             tab.clicked.connect(partial(self._open_tab, number))
         for place, tile in enumerate(self._tiles):
             tile.clicked.connect(partial(self._pick, place))
-        self._index = holder(row(self._earlier, *((tab, 1) for tab in self._tabs), self._later, gap=5))
+        self._index = holder(row((self._earlier, 3), *((tab, 4) for tab in self._tabs), (self._later, 3), gap=2))
         self._rows = [holder(row(*self._tiles[n * COLUMNS :][:COLUMNS], gap=6)) for n in range(ROWS)]
         self.setLayout(column(self._index, *((line, 1) for line in self._rows), gap=6))
 
@@ -80,9 +80,9 @@ class Tiles(QWidget):
         self._pages = list(_paged(found)) or [()]
         self._turn(0)
 
-    def _turner(self, text: str, symbol: str) -> Button:
-        button = Button(symbol, self.touched.emit, "tab")
-        button.setAccessibleName(text)
+    def _turner(self) -> Button:
+        button = Button("", self.touched.emit, "tab")
+        button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         return button
 
@@ -102,6 +102,12 @@ class Tiles(QWidget):
         for line in self._rows[1:]:
             line.setVisible(not self._one_row)
         self._index.setVisible(len(self._pages) > 1 and not self._one_row)
+        arrows = "→←" if self.isRightToLeft() else "←→"
+        for turner, arrow, name in zip(
+            (self._earlier, self._later), arrows, (tr("Earlier names"), tr("Later names")), strict=True
+        ):
+            turner.setText(arrow)
+            turner.setAccessibleName(name)
         self._earlier.setEnabled(page > 0)
         self._later.setEnabled(page + 1 < len(self._pages))
         for number, tab in enumerate(self._tabs):

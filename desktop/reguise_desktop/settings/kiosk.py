@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QColorDialog, QWidget
 from reguise.frontend import Settings
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job, in_turns
+from reguise_desktop.kiosk.look import SMALLEST_SCREEN
 from reguise_desktop.kiosk.pages import Appearance, Pages, read_appearance
-from reguise_desktop.kiosk.zoom import SMALLEST_SCREEN
 from reguise_desktop.settings.rows import SettingRow, rows_card
 from reguise_desktop.theme import Tone, colour, theme
 from reguise_desktop.widgets.controls import Button
@@ -68,9 +68,7 @@ class KioskPreview(QWidget):
 
     def _fill(self) -> None:
         assert self._appearance
-        self._pages.show_appearance(self._appearance)
-        self._pages.show_corners(home=True, usable=True)
-        self._pages.greet(self.update, self.update, lambda _: None)
+        self._pages.show_preview(self._appearance)
         self._pages.ensurePolished()
 
     def _draw(self) -> None:

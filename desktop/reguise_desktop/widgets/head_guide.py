@@ -2,25 +2,27 @@
 
 import math
 
-from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt
+from PySide6.QtCore import QEasingCurve, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from reguise_desktop.theme import DARK
 
-_SLIDE_SECONDS, _LOOP_SECONDS = 0.2, 1.1
-_TURN, _NOD = math.radians(42), math.radians(30)
+REACH = 2.0
+_LOOP_SECONDS = 1.1
+_TURN, _NOD = math.radians(30), math.radians(22)
+"""It moves little, since a small movement is enough."""
 _EASING = QEasingCurve(QEasingCurve.Type.OutCubic)
 _WIDTH, _HEIGHT = 0.56, 0.7
 """Half of the head's, where the disc that it is on has a radius of 1."""
 
 
-def draw_prompt(painter: QPainter, oval: QRectF, way: QPointF, seconds: float) -> None:
-    """`way` is one step across or down the screen, or none for holding still. It was asked for `seconds` ago."""
-    radius = oval.height() * 0.155
-    slide = _EASING.valueForProgress(seconds / _SLIDE_SECONDS)
-    reach = QPointF(way.x() * oval.width() / 2, way.y() * (oval.height() / 2 - 1.9 * radius))
+def draw_prompt(painter: QPainter, centre: QPointF, radius: float, way: QPointF, seconds: float) -> None:
+    """`way` is one step across or down the screen, or none for holding still. It was asked for `seconds` ago.
+
+    The head is on a disc of `radius`, and its arrows reach to `REACH` times that.
+    """
     painter.save()
-    painter.translate(oval.center() + reach * slide)
+    painter.translate(centre)
     painter.scale(radius, radius)
     painter.setPen(_pen(QColor("white"), 0.05))
     painter.setBrush(QColor(10, 11, 16, 215) if way.isNull() else QColor(DARK.fill))

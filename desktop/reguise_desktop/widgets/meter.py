@@ -21,6 +21,7 @@ class LevelMeter(QWidget):
         self.setAccessibleName("Microphone level")
         self.setMinimumSize(120, 56)
         self.setMaximumHeight(88)
+        self.tint = "accent"
         self.levels: deque[tuple[float, bool]] = deque(maxlen=_MOST_BARS)
 
     def add(self, level: float, *, warn: bool = False) -> None:
@@ -38,6 +39,6 @@ class LevelMeter(QWidget):
                 heard = age < len(self.levels)
                 level, warn = self.levels[age] if heard else (0, False)
                 height = _BAR + (self.height() - _BAR) * level**2
-                painter.setBrush(colour("warning" if warn else "accent" if heard else "edge"))
+                painter.setBrush(colour("warning" if warn else self.tint if heard else "edge"))
                 bar = QRectF(self.width() - (age + 1) * _PITCH, (self.height() - height) / 2, _BAR, height)
                 painter.drawRoundedRect(bar, _BAR / 2, _BAR / 2)

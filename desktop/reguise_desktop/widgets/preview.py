@@ -1,17 +1,19 @@
-"""The camera's picture, mirrored, with a guide for the face and what to do now."""
+"""The camera's picture, mirrored, in a ring that shows progress. Nothing is ever drawn over the picture."""
 
 from __future__ import annotations
 
 import time
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QPaintEvent, QPen, QTransform
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from reguise_desktop.jobs import poster
+from reguise_desktop.language import tr, translated
 from reguise_desktop.theme import DARK, font
-from reguise_desktop.widgets.head_guide import draw_prompt
+from reguise_desktop.widgets.head_guide import REACH, draw_prompt
 from reguise_desktop.widgets.icons import draw_icon, smooth_painter
 from reguise_desktop.widgets.text import announce
 
@@ -19,8 +21,9 @@ if TYPE_CHECKING:
     from reguise.frontend import Frame, Guidance
 
 _CORNER = 12
-_LINES_HIGH = 18
-"""The hint's type grows with the picture, so that about this many lines would fill it."""
+_TICKS = 72
+_PICTURE_SHARE = 0.86
+"""Of the ring's diameter."""
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
 
@@ -49,6 +52,8 @@ class Preview(QWidget):
         self._image: QImage | None = None
         self._live, self._hint = False, ""
         self._asked_at = 0.0
+        self.ground = QColor(DARK.muted_wash)
+        self.caption_scale = 1.0
 
     @property
     def showing(self) -> bool:
@@ -68,12 +73,12 @@ class Preview(QWidget):
             self._post(self._take_newest)
 
     def guide(self, guidance: Guidance) -> None:
-        if guidance.hint != self._hint:
-            announce(self, guidance.hint)
+        if (hint := translated(guidance.hint)) != self._hint:
+            announce(self, hint)
         if _way(guidance) != _way(self.guidance):
             self._asked_at = time.monotonic()
             self.update()  # The time to answer is running, so a prompt does not wait for the next frame.
-        self.guidance, self._hint = guidance, guidance.hint
+        self.guidance, self._hint = guidance, hint
 
     def _reset(self, live: bool, hint: str) -> None:
         self._live, self._hint = live, hint
@@ -90,17 +95,70 @@ class Preview(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         stage = QRectF(self.rect())
         with smooth_painter(self) as painter:
-            painter.setBrush(_covering(self._image, stage) if self._image else QColor(DARK.muted_wash))
-            painter.drawRoundedRect(stage, _CORNER, _CORNER)
-            if self._image is None:
-                _draw_idle(painter, stage, "Starting the camera…" if self._live else self._hint)
-                return
-            if self._with_guide:
-                _draw_guide(painter, stage, self.guidance)
-            if (way := _way(self.guidance)) is not None:
-                draw_prompt(painter, _oval(stage), QPointF(*way), time.monotonic() - self._asked_at)
-            if self._hint:
-                _draw_hint(painter, stage, self._hint)
+            painter.setBrush(_covering(self._image, stage) if self._image and not self._with_guide else self.ground)
+            painter.drawRoundedRect(stage, _CORNER * self._growth, _CORNER * self._growth)
+            if self._live and self._with_guide:
+                self._draw_guided(painter, Places.within(stage, self.caption_scale))
+            elif self._image is None:
+                _draw_idle(painter, stage, tr("Starting the camera…") if self._live else self._hint)
+
+    @property
+    def _growth(self) -> float:
+        return max(1.0, min(self.width(), self.height()) / 240) if self._with_guide else 1.0
+
+    def _draw_guided(self, painter: QPainter, places: Places) -> None:
+        picture = places.picture
+        painter.setBrush(_covering(self._image, picture) if self._image else QColor(255, 255, 255, 20))
+        painter.drawEllipse(picture)
+        if self._image is None:
+            draw_icon(painter, "camera", "white", _around(picture.center(), picture.width() / 5, picture.width() / 5))
+        _draw_ring(painter, places.ring, self.guidance)
+        if (way := _way(self.guidance)) is not None:
+            for centre in places.guides(*way):
+                draw_prompt(painter, centre, places.guide_radius, QPointF(*way), time.monotonic() - self._asked_at)
+        _draw_caption(painter, places.caption, self._hint if self._image else tr("Starting the camera…"))
+
+
+@dataclass(frozen=True)
+class Places:
+    """The caption is at the top, near the camera. The guide is beside the ring, or under it on a tall screen."""
+
+    caption: QRectF
+    ring: QRectF
+    room: QRectF
+    """All that is under the caption."""
+    tall: bool
+
+    @classmethod
+    def within(cls, stage: QRectF, caption_scale: float = 1.0) -> Places:
+        margin = 0.03 * min(stage.width(), stage.height())
+        inner = stage.adjusted(margin, margin, -margin, -margin)
+        band = caption_scale * min(0.15 * inner.height(), 0.18 * inner.width())
+        caption, room = QRectF(inner.topLeft(), QSizeF(inner.width(), band)), inner.adjusted(0, band, 0, 0)
+        beside, under = min(room.height(), 0.56 * room.width()), min(room.width(), 0.74 * room.height())
+        tall, size = under > beside, max(under, beside)
+        centre = QPointF(room.center().x(), room.top() + size / 2) if tall else room.center()
+        return cls(caption, _around(centre, size, size), room, tall)
+
+    @property
+    def picture(self) -> QRectF:
+        size = _PICTURE_SHARE * self.ring.width()
+        return _around(self.ring.center(), size, size)
+
+    @property
+    def guide_radius(self) -> float:
+        spare = self.room.bottom() - self.ring.bottom() if self.tall else self.ring.left() - self.room.left()
+        return min(spare / (REACH + 1.4), 0.19 * self.ring.width())
+
+    def guides(self, across: int, down: int) -> list[QPointF]:
+        """Their centres. Beside the ring, a prompt that is not for one side shows on both, so as to suggest neither."""
+        radius, ring = self.guide_radius, self.ring
+        if self.tall:
+            middle = (ring.bottom() + self.room.bottom()) / 2
+            return [QPointF(ring.center().x() + across * ring.width() / 4, middle - down * radius / 2)]
+        aside = ring.width() / 2 + (1.3 if across else 1.7) * radius
+        sides = [across] if across else [-1, 1]
+        return [ring.center() + QPointF(side * aside, down * 0.14 * ring.height()) for side in sides]
 
 
 def _way(guidance: Guidance | None) -> tuple[int, int] | None:
@@ -127,35 +185,27 @@ def _draw_idle(painter: QPainter, stage: QRectF, message: str) -> None:
     painter.drawText(_around(stage.center() + QPointF(0, 32), stage.width() - 48, 56), _CENTRED, message)
 
 
-def _oval(stage: QRectF) -> QRectF:
-    """It leaves room at its sides for a prompt."""
-    height = min(stage.height() * 0.78, stage.width() * 0.72)
-    return _around(stage.center() - QPointF(0, stage.height() * 0.05), height * 0.76, height)
+def _draw_ring(painter: QPainter, ring: QRectF, guidance: Guidance | None) -> None:
+    radius, done = ring.width() / 2, round(_TICKS * guidance.progress) if guidance else 0
+    waiting = QColor(255, 255, 255, 190 if guidance and guidance.box else 90)
+    painter.save()
+    painter.translate(ring.center())
+    for tick in range(_TICKS):
+        shade, length = (QColor(DARK.good), 0.985) if tick < done else (waiting, 0.955)
+        painter.setPen(QPen(shade, radius / 42, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+        painter.drawLine(QPointF(0, -0.905 * radius), QPointF(0, -length * radius))
+        painter.rotate(360 / _TICKS)
+    painter.restore()
 
 
-def _draw_guide(painter: QPainter, stage: QRectF, guidance: Guidance | None) -> None:
-    oval, outside = _oval(stage), QPainterPath()
-    outside.addRoundedRect(stage, _CORNER, _CORNER)
-    outside.addEllipse(oval)
-    painter.fillPath(outside, QColor(10, 11, 16, 120))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(QPen(QColor(255, 255, 255, 230 if guidance and guidance.box else 120), 2))
-    painter.drawEllipse(oval)
-    if guidance and guidance.progress > 0:
-        width = max(6.0, oval.height() / 45)
-        painter.setPen(QPen(QColor(DARK.good), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
-        painter.drawArc(oval, 90 * 16, round(-360 * 16 * min(guidance.progress, 1)))
-
-
-def _draw_hint(painter: QPainter, stage: QRectF, hint: str) -> None:
-    type_ = font("heading", strong=True)
-    growth = min(stage.height(), stage.width()) / _LINES_HIGH / QFontMetricsF(type_).height()
-    type_.setPointSizeF(type_.pointSizeF() * max(1.0, growth))
+def _draw_caption(painter: QPainter, band: QRectF, words: str) -> None:
+    """In the largest type that fits."""
+    type_, pixels = font(strong=True), 0.45 * band.height()
+    while True:
+        type_.setPixelSize(max(1, round(pixels)))
+        if pixels < 9 or QFontMetricsF(type_).boundingRect(band, _CENTRED, words).height() <= band.height():
+            break
+        pixels *= 0.92
     painter.setFont(type_)
-    words = QFontMetricsF(painter.font()).boundingRect(stage.adjusted(36, 0, -36, 0), _CENTRED, hint)
-    words.moveBottom(stage.bottom() - 22)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(10, 11, 16, 215))
-    painter.drawRoundedRect(words.adjusted(-16, -8, 16, 8), 16, 16)
     painter.setPen(QColor("white"))
-    painter.drawText(words.adjusted(-1, 0, 1, 0), _CENTRED, hint)
+    painter.drawText(band, _CENTRED, words)

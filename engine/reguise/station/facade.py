@@ -373,12 +373,12 @@ class Station:
 
         presence.forget_guest(self.store, name)
 
-    def kiosk(self) -> Kiosk:
+    def kiosk(self, *, once: bool = False) -> Kiosk:
         from reguise.station.kiosk.admission import Kiosk
 
         if not self.has_operator_passphrase():
             raise UsageError(operator.NO_OPERATOR)
-        return Kiosk(self.store)
+        return Kiosk(self.store, once=once)
 
     def backup(self, path: PathLike, passphrase: str, progress: Progress = _quietly) -> BackedUp:
         """Write everything, keys included, to one file under a passphrase of its own."""

@@ -1,7 +1,7 @@
 import pytest
 import shiboken6
 
-from reguise_desktop.kiosk import admission, flow, machine
+from reguise_desktop.kiosk import admission, first_time, flow, machine, staff
 from reguise_desktop.kiosk.window import KioskWindow
 from support.cameras import Webcam, connect
 from support.faces import photos, scene
@@ -15,15 +15,16 @@ def start_kiosk(qapp, station, monkeypatch):
     """Call to start the kiosk. It gives a visitor, who is never too slow for it and does not wait long."""
     windows = []
     station.set_operator_passphrase(OPERATOR)
-    monkeypatch.setattr("reguise.station.kiosk.admission.REFUSAL_SECONDS", 0)
-    monkeypatch.setattr(machine, "ABANDONED_SECONDS", 600)
+    monkeypatch.setattr("reguise.station.kiosk.plans.REFUSAL_SECONDS", 0)
+    monkeypatch.setattr(machine, "IDLE_SECONDS", 600)
     monkeypatch.setattr(admission, "REFUSAL_SECONDS", 600)
-    monkeypatch.setattr(admission, "OFFER_SECONDS", 600)
+    monkeypatch.setattr(staff, "DONE_SECONDS", 0.4)
+    monkeypatch.setattr(first_time, "DONE_SECONDS", 600)
     monkeypatch.setattr(flow, "READ_SECONDS", 0.4)
     monkeypatch.setattr(flow, "GLANCE_SECONDS", 0.2)
 
     def started(**options):
-        windows.append(window := KioskWindow(station, station.kiosk(), **options))
+        windows.append(window := KioskWindow(station, station.kiosk(**options), **options))
         window.cover_screen()
         return KioskUser(window)
 

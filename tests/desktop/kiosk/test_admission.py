@@ -1,15 +1,12 @@
 """Getting in at the kiosk, and being turned away."""
 
-from dataclasses import asdict
-
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from reguise.engines import catalogue
-from reguise.frontend import Kiosk, Listing, Station
-from reguise.station.members import people
+from reguise.frontend import Kiosk, Station
+from reguise.station.attempts.lockout import IDENTIFY_LOCKOUT
 from reguise_desktop.kiosk import machine
 from support.faces import scene
 from support.heads import Visitor
@@ -50,6 +47,7 @@ def test_with_walk_up_a_touch_starts_the_camera_and_she_gives_no_name(start_kios
     QTest.mouseClick(user.window.pages.notice, Qt.MouseButton.LeftButton)
     user.sees("Welcome, Ada")
     user.sees("Touch the screen")
+    station.check_out("Ada")
     Station().edit("Ada", suspended=True)
     user.clicks("Start")
     user.sees("This membership is suspended")
@@ -128,7 +126,7 @@ def test_an_unknown_name_a_wrong_pin_a_wrong_face_and_a_suspension_look_the_same
         user.find(QLineEdit, "PIN")
         asked = user.screen()
         user.types("PIN", "000000" if name == "Ada" else PIN, enter=True)
-        user.sees("Not recognised\nThe name, PIN or face did not match.")
+        user.sees("Not recognised\nThe name, the PIN, or the face or voice did not match.")
         seen.add((asked, user.screen()))
         user.clicks("Start again")
     assert len(seen) == 1
@@ -173,7 +171,7 @@ def test_the_operator_may_require_both_face_and_voice(start_kiosk, station, webc
     station.config("kiosk-require-both", "on")
     with answering("cori"):
         (user := start_kiosk()).tries("Ada")
-        user.sees("Read these aloud")
+        user.sees("Say each digit aloud")
         user.sees("Welcome, Ada")
     assert [(event.modality, event.outcome) for event in station.log(action="kiosk")] == [
         ("face and voice", "accepted")
@@ -193,8 +191,8 @@ def test_when_the_camera_fails_the_voice_is_offered_to_any_name_alike(start_kios
 
 
 def test_when_the_microphone_fails_a_pin_of_their_own_is_offered(start_kiosk, station, kim):
-    enroll(station, "Kim", pin="111111")
-    (user := start_kiosk()).tries("Kim", "111111")
+    enroll(station, "Kim", pin="730519")
+    (user := start_kiosk()).tries("Kim", "730519")
     user.sees("The microphone is not working\nPlease ask for help.")
     user.clicks("Use my PIN")
     user.types("PIN", PIN, enter=True)
@@ -206,7 +204,7 @@ def test_a_way_that_the_rules_do_not_admit_is_not_offered_and_the_camera_may_com
     webcam.plugged_in = False
     (user := start_kiosk()).tries("Ada")
     user.sees("The camera is not working")
-    assert user.buttons() == {"Try again", "Start again", "Operator"}
+    assert user.buttons() == {"Try again", "Ask staff", "Start again", "Staff", "Large text"}
     assert station.person("Ada").face.failures == 0
     webcam.plugged_in = True
     user.clicks("Try again")
@@ -214,53 +212,19 @@ def test_a_way_that_the_rules_do_not_admit_is_not_offered_and_the_camera_may_com
     user.sees("Welcome, Ada")
 
 
-@pytest.mark.parametrize(("old", "ending", "works"), [(PIN, "PIN is changed", "246810"), ("000000", "Not recog", PIN)])
+@pytest.mark.parametrize(("old", "ending", "works"), [(PIN, "PIN is changed", "258147"), ("000000", "Not recog", PIN)])
 def test_a_member_changes_their_own_pin_on_the_way_in(start_kiosk, station, webcam, old, ending, works):
     user = start_kiosk()
     user.types(NAME, "Ada", enter=True)
     user.clicks("Change my PIN")
     user.types("PIN", old, enter=True)
     user.types("New PIN", "123", enter=True)
-    user.sees("It needs at least 6")
-    for again in ("246811", "246810"):
-        user.types("New PIN", "246810", enter=True)
+    user.sees("That is too short")
+    for again in ("258148", "258147"):
+        user.types("New PIN", "258147", enter=True)
         user.types("New PIN, again", again, enter=True)
     user.sees(ending)
-    assert [pin for pin in (PIN, "246810") if station.verify("Ada", "face", scene("s10"), pin=pin)] == [works]
-
-
-@pytest.fixture
-def newer_engine(webcam, monkeypatch):
-    """A version 2 of the engine that Ada is enrolled on, which shares the first one's files."""
-
-    class Newer(Listing):
-        stem = "face-pixels-1"
-
-    newer = Newer(**asdict(catalogue.ENGINES["face-pixels"]) | {"version": 2})
-    monkeypatch.setattr(catalogue, "LISTINGS", (*catalogue.LISTINGS, newer))
-    monkeypatch.setitem(catalogue.ENGINES, newer.name, newer)
-    monkeypatch.setitem(people._LISTINGS, (newer.name, 2), newer)
-
-
-def test_an_older_enrolment_is_offered_an_update_until_it_is_taken(start_kiosk, station, newer_engine):
-    user = start_kiosk()
-    for choice, version in (("Not now", 1), ("Update now", 2), (None, 2)):
-        user.tries("Ada")
-        if choice:
-            user.clicks(choice)
-        user.sees("You are checked in")
-        assert (station.person("Ada").face.version, station.person("Ada").face.pin) == (version, True)
-    assert outcomes(station) == ["accepted"] * 3
-
-
-def test_an_update_takes_nobody_elses_face(start_kiosk, station, webcam, newer_engine):
-    (user := start_kiosk()).tries("Ada")
-    user.sees("The update takes")
-    frame = scene("s22")
-    webcam.picture = lambda: frame
-    user.clicks("Update now")
-    user.sees("The update did not work")
-    assert station.person("Ada").face.version == 1
+    assert [pin for pin in (PIN, "258147") if station.verify("Ada", "face", scene("s10"), pin=pin)] == [works]
 
 
 def test_an_unexpected_error_admits_nobody(start_kiosk, webcam, monkeypatch):
@@ -280,14 +244,19 @@ def test_a_revoke_holds_even_between_the_name_and_the_pin(start_kiosk, webcam, c
     user.sees("Not recognised")
 
 
-def test_an_abandoned_attempt_is_cleared_and_the_camera_released(start_kiosk, webcam, monkeypatch):
+def test_a_half_typed_pin_is_cleared_after_a_warning_and_the_camera_released(start_kiosk, webcam, monkeypatch):
     user = start_kiosk()
     assert not webcam.held
     user.types(NAME, "Ada", enter=True)
     until(lambda: webcam.held)
     pin = user.find(QLineEdit, "PIN")
-    monkeypatch.setattr(machine, "ABANDONED_SECONDS", 0.1)
-    user.types("PIN", PIN[:4])
+    monkeypatch.setattr(machine, "WARNED_SECONDS", 600)
+    user.window.flow.machine.await_visitor(0.3)
+    user.types("PIN", PIN[:3])
+    user.sees("Still there?")
+    monkeypatch.setattr(machine, "WARNED_SECONDS", 0.1)
+    user.presses(PIN[3])
+    assert ("Still there?" in user.words(), pin.text()) == (False, PIN[:4])
     user.sees("Give your name")
     pin.undo()
     assert pin.text() == ""
@@ -317,20 +286,20 @@ def test_once_ends_with_the_code_for_no_camera_or_for_a_lockout(start_kiosk, sta
 
 @pytest.mark.parametrize("takes_it", [True, False])
 def test_once_waits_for_another_way_in_to_be_taken_or_left(start_kiosk, station, webcam, takes_it):
-    station.enroll("Ada", "pin", pin="111111")
+    station.enroll("Ada", "pin", pin="730519")
     webcam.plugged_in = False
     (user := start_kiosk(once=True)).tries("Ada")
     user.sees("The camera is not working")
     user.clicks("Use my PIN" if takes_it else "Start again")
     if takes_it:
-        user.types("PIN", "111111", enter=True)
+        user.types("PIN", "730519", enter=True)
     until(user.window.isHidden)
     assert user.window.flow.attempt.outcome.exit_code == (0 if takes_it else 3)
 
 
 def test_the_operator_lets_someone_in_and_that_is_logged(start_kiosk, station):
     user = start_kiosk()
-    user.clicks("Operator", "Let someone in")
+    user.clicks("Staff", "Let someone in")
     user.types("Their name or number", "A guest", enter=True)
     user.types("Operator passphrase", "a guess", enter=True)
     user.sees("That is not the operator passphrase")
@@ -342,7 +311,7 @@ def test_the_operator_lets_someone_in_and_that_is_logged(start_kiosk, station):
 def test_leaving_needs_the_operator_passphrase_and_guessing_it_brings_a_wait(start_kiosk, clock):
     user = start_kiosk()
     assert not user.window.close()
-    user.clicks("Operator", "Leave the kiosk")
+    user.clicks("Staff", "Leave the kiosk")
     for _ in range(5):
         user.types("Operator passphrase", "a guess", enter=True)
         until(lambda: not user.window.flow.machine.job.running)
@@ -352,3 +321,41 @@ def test_leaving_needs_the_operator_passphrase_and_guessing_it_brings_a_wait(sta
     clock(31)
     user.types("Operator passphrase", OPERATOR, enter=True)
     until(user.window.isHidden)
+
+
+@pytest.mark.parametrize(("name", "ending"), [("Ada", "Welcome, Ada"), ("Nobody", "Not recognised")])
+def test_any_refusal_offers_the_same_other_ways_to_a_member_and_a_stranger(start_kiosk, station, webcam, name, ending):
+    station.enroll("Ada", "pin", pin=PIN)
+    frame = scene("s22")
+    webcam.picture = lambda: frame
+    (user := start_kiosk()).tries(name)
+    user.sees("Not recognised")
+    assert user.buttons() == {"Try again", "Use my PIN", "Ask staff", "Start again", "Staff", "Large text"}
+    user.clicks("Use my PIN")
+    user.types("PIN", PIN, enter=True)
+    user.sees(ending)
+
+
+def test_someone_with_both_chooses_their_voice_and_the_camera_stays_off(start_kiosk, station, webcam):
+    read_digits(station, "Ada", "cori", pin=PIN)
+    user = start_kiosk()
+    user.clicks("Use my voice")
+    user.types(NAME, "Ada", enter=True)
+    user.find(QLineEdit, "PIN")
+    assert ("Use my face" in user.buttons(), webcam.held) == (True, False)
+    with answering("cori"):
+        user.types("PIN", PIN, enter=True)
+        user.sees("Welcome, Ada")
+    assert station.log(action="kiosk")[0].modality == "voice"
+
+
+def test_the_next_regular_is_told_why_passers_by_have_paused_walk_up(start_kiosk, station, kim):
+    station.config("kiosk-walk-up", "on")
+    with station.store.session() as session:
+        for _ in range(5):
+            IDENTIFY_LOCKOUT.count_failure(session)
+    user = start_kiosk()
+    user.clicks("Start")
+    user.sees("did not know the last few faces, so it asks for names for")
+    user.tries("42")
+    user.sees("Welcome, Kim")

@@ -4,14 +4,14 @@ import re
 
 import pytest
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit
+from PySide6.QtWidgets import QAbstractButton
 
 from reguise import Attempt, Outcome
 from reguise.capture import camera, microphone
 from reguise.errors import Cause
 from reguise_desktop.kiosk import wording
 from reguise_desktop.settings.kiosk import KioskPreview
-from support.kiosks import LOGO, NAME, KioskUser, add_members
+from support.kiosks import LOGO, NAME, KioskUser, add_members, cut_off
 from support.stations import PIN, enroll
 from support.windows import OPERATOR, pause, until
 
@@ -28,19 +28,6 @@ def logo(tmp_path):
 def shows_teal(pixmap):
     image = pixmap.toImage()
     return any(image.pixelColor(x, y) == TEAL for x in range(80) for y in range(min(70, image.height())))
-
-
-def cut_off(window):
-    """The words and controls in sight that do not fit the window, or the room that they were given."""
-
-    def fits(part):
-        inside = window.rect().contains(part.rect().translated(part.mapTo(window, part.rect().topLeft())))
-        if isinstance(part, QLabel):
-            return inside and part.heightForWidth(part.width()) <= part.height()
-        return inside and part.height() >= 36
-
-    parts = (part for kind in (QLabel, QAbstractButton, QLineEdit) for part in window.findChildren(kind))
-    return [(part.text(), part.geometry()) for part in parts if part.isVisible() and not fits(part)]
 
 
 def test_the_kiosk_shows_its_owners_name_logo_clock_help_and_notice(start_kiosk, station, logo, monkeypatch):
@@ -69,7 +56,7 @@ def test_the_longest_words_fit_every_page(start_kiosk, station, size):
     user = start_kiosk()
     user.window.pages.setFixedSize(*size)
     user.find(QAbstractButton, "Later names")
-    for touches in ((), ("Keyboard",), ("Start again", "Privacy"), ("Close", "Operator"), ("Leave the kiosk",)):
+    for touches in ((), ("Keyboard",), ("Start again", "Privacy"), ("Close", "Staff"), ("Leave the kiosk",)):
         user.clicks(*touches)
         pause(30)
         assert cut_off(user.window.pages) == []
@@ -86,7 +73,7 @@ def test_each_of_120_people_is_two_touches_away_and_namesakes_are_told_apart(sta
     user = start_kiosk()
     assert "Amara Rivera" not in user.buttons()
     station.config("kiosk-tiles", "on")
-    user.clicks("Operator", "Start again")
+    user.clicks("Staff", "Start again")
     user.find(QAbstractButton, "Later names")
     tab_of = {}
     for tab in [name for name in user.buttons() if "\N{EN DASH}" in name]:
@@ -140,6 +127,26 @@ def test_the_window_starts_the_kiosk_and_leaving_it_asks_for_the_passphrase_once
     user = KioskUser(until(lambda: operator.window.kiosk))
     assert operator.window.isHidden()
     assert not operator.window.context.operator
-    user.clicks("Operator", "Leave the kiosk")
+    user.clicks("Staff", "Leave the kiosk")
     user.types("Operator passphrase", OPERATOR, enter=True)
     operator.find(QAbstractButton, "Start the kiosk")
+
+
+@pytest.mark.parametrize(("colour", "ink"), [("#0f766e", "white"), ("#ffd400", "#14161c"), ("#22a6f2", "white")])
+def test_the_operators_colour_and_welcome_are_used_with_words_that_can_be_read_on_it(start_kiosk, station, colour, ink):
+    station.config("kiosk-colour", colour)
+    station.config("kiosk-welcome", "Hello, <b>climbers</b>")
+    user = start_kiosk()
+    user.sees("Hello, <b>climbers</b>")
+    ground = user.window.grab().toImage().pixelColor(2, 2)
+    assert ground.hue() == pytest.approx(QColor(colour).hue(), abs=8)
+    assert user.window.pages.prompt.title.palette().windowText().color() == QColor(ink)
+
+
+def test_a_portrait_screen_is_filled(start_kiosk):
+    pages = start_kiosk().window.pages
+    pages.setFixedSize(1080, 1920)
+    pages.fit_greeting()
+    pause(30)
+    keys = pages.prompt.keyboard
+    assert (keys.width() > 0.8 * 1080, keys.height() > 0.3 * 1920) == (True, True)

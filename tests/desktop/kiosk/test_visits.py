@@ -1,14 +1,15 @@
 """A visit: the program, its bar, the lock, and each way that it ends."""
 
 import pytest
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QAbstractButton, QLineEdit
 
 from reguise.station.kiosk import command
 from reguise_desktop.kiosk.machine import Machine, State
 from support.faces import scene
 from support.kiosks import NAME, KioskUser, Program, skip_visit_time
 from support.stations import PIN
-from support.windows import OPERATOR, until
+from support.windows import OPERATOR, pause, until
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
@@ -30,13 +31,44 @@ def endings(station):
     return [(event.name, event.cause) for event in station.log(action="visit")]
 
 
-def test_with_no_command_the_kiosk_is_a_check_in_desk_and_says_so(start_kiosk, station, kim):
+def test_with_no_command_the_kiosk_is_a_desk_that_checks_people_in_and_out(start_kiosk, station, kim, monkeypatch):
     user = start_kiosk()
-    user.sees("Check in here")
+    user.sees("Check in or out")
     user.tries("42")
     user.sees("Welcome, Kim\nYou are checked in.")
-    user.sees("Check in here")
-    assert (station.report().total.visits, endings(station)) == (1, [])
+    user.sees("Check in or out")
+    monkeypatch.setattr("reguise_desktop.kiosk.flow.READ_SECONDS", 600)
+    user.tries("42")
+    user.sees("Goodbye, Kim\nYou are checked out.")
+    assert (station.report().total.visits, endings(station), station.here()) == (1, [("Kim", "checked-out")], [])
+    user.clicks("No, I am arriving")
+    user.sees("You are checked in.")
+    assert (station.report().total.visits, len(station.here())) == (2, 1)
+
+
+def test_a_door_stays_covered_and_serves_the_next_visitor_while_its_command_runs(start_kiosk, station, kim, program):
+    station.config("kiosk-mode", "door")
+    states, user = [], start_kiosk()
+    user.window.flow.machine.changed.connect(states.append)
+    user.tries("42")
+    user.sees("Welcome, Kim\nPlease come in.")
+    user.tries("42", "000000")
+    user.sees("Not recognised")
+    assert (program.running, State.VISITING in states, user.window.isVisible()) == (True, False, True)
+
+
+def test_a_door_that_does_not_open_says_so(start_kiosk, station, kim):
+    station.config("kiosk-mode", "door")
+    station.config("kiosk-command", "false")
+    (user := start_kiosk()).tries("42")
+    user.sees("The door could not be opened")
+
+
+def test_a_suspension_covers_the_screen_and_closes_the_program(station, visiting, program):
+    user, _ = visiting
+    station.edit("Kim", suspended=True)
+    user.sees("The visit has ended\nPlease ask for help.")
+    assert (program.running, endings(station)) == (False, [("Kim", "access-withdrawn")])
 
 
 def test_the_command_gets_the_name_as_text_and_the_kiosk_steps_aside_until_it_ends(
@@ -58,12 +90,17 @@ def test_she_is_warned_and_extends_until_the_time_is_up(station, monkeypatch, re
     station.config("kiosk-extensions", 1)
     (user, bar), program = request.getfixturevalue("visiting"), request.getfixturevalue("program")
     bar.sees("Kim\n1")
-    assert bar.buttons() == {"Extend", "Lock", "Sign out"}
+    pause(50)
+    buttons = [bar.find(QAbstractButton, name) for name in ("Extend", "Lock", "Sign out")]
+    places = [button.mapToGlobal(QPoint()) for button in buttons]
     skip_visit_time(monkeypatch, 800)
     bar.sees("Save your work")
+    pause(50)
+    assert [button.mapToGlobal(QPoint()) for button in buttons] == places
     bar.clicks("Extend")
     assert "Save your work" not in bar.words()
-    assert bar.buttons() == {"Lock", "Sign out"}
+    pause(50)
+    assert ([button.mapToGlobal(QPoint()) for button in buttons], buttons[0].isEnabled()) == (places, False)
     skip_visit_time(monkeypatch, 1000)
     user.sees("The time is up\nGoodbye")
     assert (program.asked_to_close, program.running) == (True, False)
@@ -87,14 +124,14 @@ def test_signing_out_covers_the_screen_at_once_and_a_stubborn_program_is_killed(
 
 def test_a_lock_keeps_the_program_and_only_she_resumes_it(station, visiting, program):
     user, bar = visiting
-    station.enroll("Bo", "pin", pin="999999", number="43")
+    station.enroll("Bo", "pin", pin="730519", number="43")
     bar.clicks("Lock")
     user.sees("In use, and locked")
     assert "Kim" not in user.words()
     user.presses(*"43")
     user.clicks("Resume")
-    user.types("PIN", "999999", enter=True)
-    user.sees("The PIN did not match")
+    user.types("PIN", "730519", enter=True)
+    user.sees("the PIN did not match")
     user.presses(*"43")
     user.clicks("Resume")
     user.types("PIN", PIN, enter=True)
@@ -120,7 +157,7 @@ def test_the_operator_resumes_a_locked_visit_or_ends_it(station, visiting, progr
     user, bar = visiting
     for choice in ("Resume the visit", "End the visit"):
         bar.clicks("Lock")
-        user.clicks("Operator", choice)
+        user.clicks("Staff", choice)
         user.types("Operator passphrase", OPERATOR, enter=True)
     user.find(QLineEdit, NAME)
     assert not program.running

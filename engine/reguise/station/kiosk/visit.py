@@ -4,23 +4,29 @@ import os
 import shlex
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
 from time import monotonic
 
-from reguise.errors import Cause, StationError
-from reguise.settings import Settings
+from reguise.errors import Cause, DamagedRecord, StationError
+from reguise.settings import KioskMode, Settings
 from reguise.station.attempts.policy import Attempt, Outcome
 from reguise.station.history.activity import Action, Selection, event, events, save
 from reguise.station.kiosk.command import CANNOT_START, POLL_SECONDS, KioskCommand
+from reguise.station.kiosk.presence import Stay
+from reguise.station.members import people
+from reguise.station.members.people import Person
 from reguise.station.records import PersonRecord
-from reguise.storage.records import LogLine
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
 START_SECONDS = 3.0
 """A command that ends in an error this soon is taken not to have started."""
 WARNING_SECONDS = 120.0
+_RECENT = 20
+STANDING_SECONDS = 1.0
+"""How often a visit checks that its member may still be here."""
 WRAPPER = "REGUISE_VISIT_WRAPPER"
 """The locked-down kiosk names a program here that confines the visitors' program, whichever the operator chooses."""
 
@@ -30,14 +36,18 @@ class VisitEnd(Enum):
     SIGNED_OUT = Cause("signed-out", "Signed out.")
     TIME_UP = Cause("time-up", "The time was up.")
     OPERATOR = Cause("ended-by-operator", "Ended by the operator.")
+    STAFF = Cause("ended-by-staff", "Ended.")
+    WITHDRAWN = Cause("access-withdrawn", "The member was removed, suspended or revoked, or their last day passed.")
     KIOSK_STOPPED = Cause("kiosk-stopped", "The kiosk was stopped.")
 
 
 class Visit:
     """One thread calls `run`. Any other may read the time, extend it or end it. Its time runs on while it is locked."""
 
-    def __init__(self, store: Store, admitted: Attempt, settings: Settings) -> None:
-        self.admitted = admitted
+    def __init__(self, store: Store, admitted: Attempt, settings: Settings, member: Person | None) -> None:
+        """`member` is as they were when admitted, and None for a guest."""
+        self.admitted, self.at_door, self._member = admitted, settings.mode is KioskMode.DOOR, member
+        self._began_expired, self._ended_by = bool(member and member.expired), ""
         self.extensions_left = settings.kiosk_extensions
         self._store, self._command, self._seconds = store, settings.kiosk_command, settings.kiosk_session_seconds
         self._began = monotonic()
@@ -57,37 +67,65 @@ class Visit:
             self.extensions_left -= 1
             self._deadline += self._seconds
 
-    def end(self, why: VisitEnd) -> None:
+    def end(self, why: VisitEnd, staff_id: str = "") -> None:
         """Have `run` close the program."""
-        self._end = self._end or why
+        if self._end is None:
+            self._ended_by, self._end = staff_id, why
 
     def run(self, stop: threading.Event, on_start: Callable[[], None], on_end: Callable[[VisitEnd], None]) -> None:
         """Run the command until the visit ends, and log that. `on_end` is called before the program is closed.
 
         If the command fails to start, the admission is logged as an error instead, and `StationError` is raised.
         """
-        variables = {"REGUISE_NAME": self.admitted.name, "REGUISE_NUMBER": self.admitted.number or ""}
-        try:
-            command = KioskCommand([*shlex.split(os.environ.get(WRAPPER, "")), *self._command], variables)
-        except StationError as error:
-            raise self._not_started(error) from error
+        command, stay = self._start(), None
         try:
             on_start()
-            why, seconds = self._wait(command, stop), monotonic() - self._began
-            if why is VisitEnd.PROGRAM_CLOSED and command.exit_code and seconds < START_SECONDS:
-                cause = CANNOT_START(program=self._command[0], why=f"it ended with code {command.exit_code}")
-                raise self._not_started(StationError(cause))
-            on_end(why)
             with self._store.session() as session:
-                save(session, self._event(session, Action.VISIT, "", "done", why.value, seconds))
+                if not self._withdrawn(session):
+                    stay = Stay.beginning(self._person(session), self.admitted.name, at_computer=True)
+                    session.commit(stay.record())
+            why, seconds = self._wait(command, stop), monotonic() - self._began
+            if why is VisitEnd.PROGRAM_CLOSED and seconds < START_SECONDS:
+                self._require_success(command)
+            on_end(why)
+            self._log(Action.VISIT, "done", why.value, self._ended_by, seconds)
         finally:
             command.close()
+            if stay:
+                with self._store.session() as session:
+                    session.commit(stay.ended())
 
-    def log_resume(self, told: str) -> None:
-        with self._store.session() as session:
-            save(session, self._event(session, Action.RESUME, "", Outcome.ACCEPTED, told))
+    def open_door(self, stop: threading.Event) -> None:
+        """Run a door's command to its end. Raises as `run` does, whenever it fails.
+
+        What it leaves running is left alone, since that may be what locks the door again.
+        """
+        if self._command:
+            command = self._start()
+            if self._wait(command, stop) is VisitEnd.PROGRAM_CLOSED:
+                self._require_success(command)
+            else:
+                command.close()
+
+    def log_resume(self, told: str, staff_id: str) -> None:
+        self._log(Action.RESUME, Outcome.ACCEPTED, told, staff_id)
+
+    def _start(self) -> KioskCommand:
+        variables = {"REGUISE_NAME": self.admitted.name, "REGUISE_NUMBER": self.admitted.number or ""}
+        wrapper = [] if self.at_door else shlex.split(os.environ.get(WRAPPER, ""))
+        try:
+            return KioskCommand([*wrapper, *self._command], variables)
+        except StationError as error:
+            raise self._not_started(error) from error
+
+    def _require_success(self, command: KioskCommand) -> None:
+        if code := command.exit_code:
+            raise self._not_started(
+                StationError(CANNOT_START(program=self._command[0], why=f"it ended with code {code}"))
+            )
 
     def _wait(self, command: KioskCommand, stop: threading.Event) -> VisitEnd:
+        checked = monotonic()
         while self._end is None:
             if command.exit_code is not None:
                 self.end(VisitEnd.PROGRAM_CLOSED)
@@ -95,22 +133,48 @@ class Visit:
                 self.end(VisitEnd.TIME_UP)
             elif stop.wait(POLL_SECONDS):
                 self.end(VisitEnd.KIOSK_STOPPED)
+            elif not self.at_door and monotonic() - checked >= STANDING_SECONDS:
+                checked = monotonic()
+                # A store that is busy, as with a long import, is asked again. It is no reason to lose someone's work.
+                with suppress(StationError), self._store.session() as session:
+                    if self._withdrawn(session):
+                        self.end(VisitEnd.WITHDRAWN)
         return self._end
+
+    def _withdrawn(self, session: Session) -> bool:
+        """Whether they have lost anything since their admission. The operator may let in someone who is barred."""
+        if (before := self._member) is None:
+            return False
+        if (record := self._person(session)) is None:
+            return True
+        now = people.view(session, record)
+        revoked = any(each.active and not now.enrolment(each.modality) for each in before.enrolments)
+        return revoked or (now.suspended and not before.suspended) or (now.expired and not self._began_expired)
+
+    def _person(self, session: Session) -> PersonRecord | None:
+        """None for a guest, and for someone who was removed or whose record is damaged."""
+        with suppress(DamagedRecord):
+            if self._member and (person := PersonRecord.read(session, bytes.fromhex(self._member.id))):
+                return None if person.removed else person
+        return None
+
+    def _log(self, action: Action, outcome: str, detail: Cause | str, staff_id: str, seconds: float = 0) -> None:
+        """A guest is logged by name, and someone who was removed meanwhile as nobody."""
+        with self._store.session() as session:
+            person, guest = self._person(session), "" if self._member else self.admitted.name
+            save(session, event(action, person, "", outcome, detail, name=guest, seconds=seconds, by=staff_id))
 
     def _not_started(self, error: StationError) -> StationError:
         """An attempt is one event, so the one that admitted them takes the overall outcome."""
         with self._store.session() as session:
             theirs = Selection(action=Action.KIOSK, person_id=self.admitted.person_id or "")
-            for admission in events(session, theirs, limit=1):
-                failed = self._event(session, Action.KIOSK, admission.modality, "error", error.cause)
+            for admission in [
+                e
+                for e in events(session, theirs, limit=_RECENT)
+                if e.name == self.admitted.name and e.outcome == Outcome.ACCEPTED
+            ][:1]:
+                person = self._person(session)
+                name = "" if person else admission.name
+                failed = event(Action.KIOSK, person, admission.modality, "error", error.cause, name=name)
                 save(session, replace(failed, number=admission.number))
         return error
-
-    def _event(
-        self, session: Session, action: Action, modality: str, outcome: str, detail: Cause | str, seconds: float = 0
-    ) -> LogLine:
-        """A guest is logged by name, and someone who was removed meanwhile as nobody."""
-        person_id = self.admitted.person_id
-        person = PersonRecord.read(session, bytes.fromhex(person_id)) if person_id else None
-        member, guest = person if person and not person.removed else None, "" if person_id else self.admitted.name
-        return event(action, member, modality, outcome, detail, name=guest, seconds=seconds)
