@@ -144,7 +144,7 @@ def check_in_desk(user: Passer, station: Station, patch: pytest.MonkeyPatch) -> 
 
 
 def first_timer(user: Passer, station: Station, patch: pytest.MonkeyPatch) -> None:
-    Visitor("s22").sit_at_camera(patch)
+    Visitor("s24").sit_at_camera(patch)
     user.clicks("First time here?")
     user.shoots("code", "Type the code")
     user.enters(station.invite(NEWCOMER)[0].code, "Type the code")
@@ -195,7 +195,6 @@ def visits(user: Passer, bar: Passer, station: Station, patch: pytest.MonkeyPatc
     station.config("kiosk-walk-up", "on")
     station.config("kiosk-command", shlex.join([sys.executable, "-c", CATALOGUE]))
     user.shoots("walk-up", "Touch the screen")
-    station.remove(NEWCOMER)
     Visitor("s22").sit_at_camera(patch)
     user.clicks("Start")
     until(lambda: user.window.pages.view.preview.showing)

@@ -41,4 +41,4 @@ def translated(text: str) -> str:
     """For words that are not the window's own: an engine's hint or reason, or the operator's welcome."""
     if _chosen is None:
         return text
-    return whole if (whole := _chosen.text(text)) != text and text else _chosen.sentences(text)
+    return whole if (whole := _chosen.text(text)) != text else _chosen.sentences(text)

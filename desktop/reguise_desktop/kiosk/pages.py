@@ -177,7 +177,7 @@ class Pages(QWidget):
         self._show(self._capture)
 
     def guide(self, guidance: Guidance) -> None:
-        """A prompt is said at once, and advice only when nothing else is. No tone plays while the microphone listens."""
+        """A prompt is said at once, and advice when nothing else is. No tone plays while the microphone listens."""
         self.view.guide(guidance)
         page = self.view.currentWidget()
         cue = _PROMPT_CUES.get((guidance.turn, guidance.nod))

@@ -167,7 +167,7 @@ def test_five_failures_bring_a_wait_that_outlasts_a_restart_and_a_clock_set_back
 
 
 def test_the_operator_may_require_both_face_and_voice(start_kiosk, station, webcam):
-    read_digits(station, "Ada", "cori")
+    read_digits(station, "Ada", "cori", drop_pin=True)
     station.config("kiosk-require-both", "on")
     with answering("cori"):
         (user := start_kiosk()).tries("Ada")
@@ -200,7 +200,7 @@ def test_when_the_microphone_fails_a_pin_of_their_own_is_offered(start_kiosk, st
 
 
 def test_a_way_that_the_rules_do_not_admit_is_not_offered_and_the_camera_may_come_back(start_kiosk, station, webcam):
-    enroll(station, "Ada")
+    enroll(station, "Ada", drop_pin=True)
     webcam.plugged_in = False
     (user := start_kiosk()).tries("Ada")
     user.sees("The camera is not working")

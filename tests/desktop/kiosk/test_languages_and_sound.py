@@ -39,7 +39,7 @@ def test_every_word_that_a_visitor_sees_is_in_every_language_with_its_fields():
 def test_an_engines_words_are_translated_sentence_by_sentence_and_plurals_follow_the_language(station):
     offered = languages(station.folder)
     english = "This membership ended on 2027-01-31. Hold still. A sentence of a later release."
-    assert offered["es"].sentences(english) == "Esta membresía terminó el 2027-01-31. No se mueva. " + english[48:]
+    assert offered["es"].sentences(english) == "Esta membresía terminó el 2027-01-31. No se mueva. " + english[49:]
     assert (
         len({offered["ar"].counted("{count} day", "{count} days", n).strip("0123456789") for n in (1, 2, 5, 90)}) == 4
     )

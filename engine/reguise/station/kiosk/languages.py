@@ -45,7 +45,8 @@ class Language:
         return self.code if name == OWN_NAME and self.code != ENGLISH else name
 
     def text(self, english: str, /, **fields: object) -> str:
-        return _filled(self._messages.gettext(english), fields)
+        """The empty message is gettext's name for a file's header."""
+        return english and _filled(self._messages.gettext(english), fields)
 
     def counted(self, one: str, many: str, count: int) -> str:
         return _filled(self._messages.ngettext(one, many, count), {"count": count})
