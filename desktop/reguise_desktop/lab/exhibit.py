@@ -17,7 +17,7 @@ from reguise_desktop.lab.scene import Stage, Strip
 from reguise_desktop.widgets.controls import Button, Entry
 from reguise_desktop.widgets.cover import Cover
 from reguise_desktop.widgets.dialogs import FormQuestion
-from reguise_desktop.widgets.layout import STRETCH, column, row
+from reguise_desktop.widgets.layout import STRETCH, column, holder, row
 from reguise_desktop.widgets.preview import Preview
 from reguise_desktop.widgets.secrets import Secret, SecretForm
 from reguise_desktop.widgets.text import Label, announce
@@ -63,7 +63,7 @@ class Exhibit(Cover):
         self.title, self.story = Label(role="display", centred=True), Label(centred=True, wrap=True)
         self.note = Label(role="muted", centred=True, wrap=True)
         self.strip, self.preview, self._pages = Strip("This step"), Preview(), QStackedWidget()
-        for page in (self.strip, self.preview):
+        for page in (self.strip, holder(row(STRETCH, (self.preview, 2), STRETCH))):
             self._pages.addWidget(page)
         self._go, self._wipe = Button("", self._proceed, "primary"), Button("Wipe me now", self._end_visit)
         for button in (self._go, self._wipe):
@@ -98,17 +98,17 @@ class Exhibit(Cover):
         self.samples.abandon()
         self.clock.stop()
         self.strip.present()
-        self._pages.setCurrentWidget(self.preview if state is State.FILMING else self.strip)
+        self._pages.setCurrentIndex(int(state is State.FILMING))
         self._go.relabel("Try it with my face" if state is State.INVITING else "Next")
         self._go.setVisible(state is not State.FILMING)
         self._wipe.setVisible(state is not State.INVITING)
         for label, text in ((self.title, title), (self.story, story), (self.note, note)):
             label.setText(text)
 
-    def _invite(self, story: str = "") -> None:
-        """A `story` stays for a step, before the samples go on."""
-        self._enter(State.INVITING, _INVITATION, story, _PROMISE)
-        announce(self, story or _INVITATION)
+    def _invite(self, title: str = _INVITATION, story: str = "") -> None:
+        """A `story` stays a while, before the samples go on."""
+        self._enter(State.INVITING, title, story, _PROMISE)
+        announce(self, f"{title} {story}")
         self.clock.start(STEP_MILLISECONDS // 2 if story else 0)
 
     def _proceed(self) -> None:
@@ -152,19 +152,20 @@ class Exhibit(Cover):
             self.clock.start(STEP_MILLISECONDS)
         elif self.state is State.INVITING:
             person, self._sample = self._sample, self._sample + 1
+            self.title.setText(_INVITATION)
             self.samples.start(lambda _: sample_story(person))
         else:
-            self._end_visit("That took too long. Try again. " if self.state is State.FILMING else "")
+            self._end_visit("That took too long. Try again." if self.state is State.FILMING else "")
 
     def _visit_failed(self, error: ReguiseError) -> None:
-        self._end_visit(f"{error} ")
+        self._end_visit(str(error))
 
     def _end_visit(self, why: str = "") -> None:
         if self.state is not State.INVITING:
             self.visit.abandon()
             self.preview.stop()
             self._steps.clear()
-            self._invite(f"{why}Your face is wiped. Thank you.")
+            self._invite("Your face is wiped.", why or "Thank you. Nothing was saved.")
             gc.collect()  # The main window puts off full collections.
 
     def _ask_word(self, ask: bool) -> None:

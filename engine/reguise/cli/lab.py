@@ -302,7 +302,7 @@ def _command(experiment: Experiment) -> click.Command:
             "\n\nGive DATA, --engine, --scheme and --m as often as you like: there is a curve for each combination."
         )
     params += [_number_option(number, multiple=several and number.name == "m") for number in experiment.numbers]
-    summary = f"{experiment.group}: {experiment.title}."
+    summary = f"{experiment.group}: {experiment.question}"
     return click.command(experiment.name, params=params, help=words, short_help=summary)(run)
 
 

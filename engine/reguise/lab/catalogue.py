@@ -219,7 +219,7 @@ EXPERIMENTS = {
             "scores",
             _RESEARCH,
             "Scores",
-            "How well are people told apart, with and without protection?",
+            "How well are people told apart, with and without protection? (figure 1 of the voice paper, under MRP)",
             "experiments.scores:scores",
             (USUAL_M, FMR, _people(300), _ENROLL, *_repeats(3)),
             _FACE_FIRST,

@@ -21,7 +21,7 @@ SHOWN, TRIED = 2, 20
 
 def preprocessing(setup: Setup, progress: Progress) -> Result:
     folder = setup.data
-    if is_vectors(folder) or not isinstance(folder, Path | None):
+    if not isinstance(folder, Path | None) or is_vectors(folder):
         raise UsageError(NEEDS_PICTURES)
     engine = pictures.pixels_engine()
     people = people_in(folder, engine.modality)

@@ -26,6 +26,12 @@ def picture_of(values: Array) -> Frame:
     return np.dstack([pixels.to_picture(values)] * 3) if values.size == pixels.LENGTH else tiles(values)
 
 
+def mirrored(vectors: Array) -> Array:
+    """The paper's pixels, flipped from left to right."""
+    places = np.cumsum(pixels.MASK).reshape(pixels.MASK.shape) - 1
+    return vectors[..., places[:, ::-1][pixels.MASK]]
+
+
 def tiles(values: Array) -> Frame:
     """A tile for each of the first values, scaled to their spread, in a picture the shape of a face's."""
     count = min(values.size, MOST_TILES)

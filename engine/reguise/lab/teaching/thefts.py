@@ -9,11 +9,12 @@ import numpy as np
 from reguise.arrays import Array
 from reguise.engines.base import Engine
 from reguise.engines.catalogue import Modality
+from reguise.face import pixels
 from reguise.lab.attacks.inversion import Inverter, Leak, likeness
 from reguise.lab.catalogue import papers_engine
 from reguise.lab.data.extraction import extract
 from reguise.lab.folders import PersonFolder, list_people, people_in
-from reguise.lab.output.pictures import picture_of
+from reguise.lab.output.pictures import mirrored, picture_of
 from reguise.lab.output.results import Picture
 from reguise.lab.schemes.training import Eigenfaces
 from reguise.lab.schemes.variants import scheme_of, width_of
@@ -21,8 +22,8 @@ from reguise.lab.teaching.demonstration import Demonstration, Scene
 from reguise.lab.teaching.takes import DEMO_FOLDERS, Role
 from reguise.protection.keys import Key
 
-EXAMPLE_FILES = {Modality.FACE: 6, Modality.VOICE: 1}
-"""Of each of the lab's sample people."""
+EVERY_NTH_FILE = {Modality.FACE: 2, Modality.VOICE: 10}
+"""Of each of the lab's sample people, who have ten."""
 
 
 @functools.cache
@@ -30,10 +31,9 @@ def examples_for(engine: Engine[Any]) -> Array:
     """The thief's own collection: the sample people who never play a role."""
     actors, inverter = {each.name for each in list_people(DEMO_FOLDERS[engine.modality])}, Inverter(scheme_of(engine))
     others = (each for each in people_in(None, engine.modality) if each.name not in actors)
-    subjects = extract(
-        engine, [PersonFolder(each.name, each.files[: EXAMPLE_FILES[engine.modality]]) for each in others], 0
-    )
-    return np.array([inverter.target(features) for subject in subjects for features in subject.usable])
+    people = [PersonFolder(each.name, each.files[:: EVERY_NTH_FILE[engine.modality]]) for each in others]
+    examples = np.array([inverter.target(each) for subject in extract(engine, people, 0) for each in subject.usable])
+    return np.concatenate([examples, mirrored(examples)]) if examples.shape[-1] == pixels.LENGTH else examples
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Thief:
 def theft(shown: Demonstration) -> Scene:
     """It is slower than the demonstration's own scene, and no turn changes it."""
     thief = Thief(shown)
-    rebuilt = {"Template alone": thief.without_key(), "With its key": thief.with_key()}
+    rebuilt = {"Template alone": thief.without_key(), "Key, as in the paper": thief.with_key()}
     rebuilt["Key and examples"] = thief.with_examples()
     story = "A template alone is noise. With its key, and examples of other people, one leak gives most of it back."
     if shown.m < shown.usual_m:
@@ -89,8 +89,8 @@ def theft(shown: Demonstration) -> Scene:
 
 def two_routes(shown: Demonstration) -> Scene:
     """The face paper's choice between PCARP and RP, which is about pixels whatever the engine on show."""
-    pixels = papers_engine(Modality.FACE)
-    thief = Thief(shown if shown.engine.name == pixels else Demonstration.staged(pixels))
+    name = papers_engine(Modality.FACE)
+    thief = Thief(shown if shown.engine.name == name else Demonstration.staged(name))
     examples = examples_for(thief.shown.engine)[:, 0]
     pca = Eigenfaces.of(examples, 200)
     rebuilt = {
