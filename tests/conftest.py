@@ -30,7 +30,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-LINUX_ONLY = re.compile(r"^(import|from) (fcntl|pexpect|pwd|resource|support\.(pam|gnome_keyring))\b", re.MULTILINE)
+LINUX_ONLY = re.compile(r"^(import|from) .*\b(fcntl|gnome_keyring|pam|pexpect|pwd|resource)\b|os\.getuid", re.MULTILINE)
 
 
 def pytest_ignore_collect(collection_path):

@@ -3,8 +3,8 @@
 import os
 import re
 import shlex
-import sys
 import shutil
+import sys
 from dataclasses import Field, dataclass, field, fields, replace
 from enum import EnumType, StrEnum
 from pathlib import Path
