@@ -98,17 +98,16 @@ class Guest:
 
     def sh(self, script: str, *, may_fail: bool = False) -> str:
         """Run a script as root in the guest, and return what it printed."""
-        with self._connected("agent") as line:
-            print(json.dumps([tag := time.time(), script]), file=line, flush=True)
-            while (reply := json.loads(line.readline()))[0] != tag:
-                pass
-        _, code, output = reply
+        code, output = self._ask_agent(script)
         print(f"$ {script.strip()[:300]}\n{output}", end="", file=sys.stderr, flush=True)
         assert may_fail or not code, f"It ended with {code}."
-        return str(output)
+        return output
 
     def wait_until(self, condition: str) -> None:
-        self.sh(f"timeout {PATIENCE_SECONDS // 3} bash -c {shlex.quote(f'until {condition}; do sleep 3; done')}")
+        deadline = time.monotonic() + PATIENCE_SECONDS / 2
+        while self._ask_agent(condition)[0]:
+            assert time.monotonic() < deadline, f"Never true: {condition}"
+            time.sleep(8)
 
     def press(self, *keys: str) -> None:
         """Each is one key or a chord, such as `ctrl-alt-f2`."""
@@ -129,6 +128,13 @@ class Guest:
 
     def photograph(self, name: str) -> None:
         self._qmp("screendump", {"filename": str(self.folder / f"{name}.png"), "format": "png"})
+
+    def _ask_agent(self, script: str) -> tuple[int, str]:
+        with self._connected("agent") as line:
+            print(json.dumps([tag := time.time(), script]), file=line, flush=True)
+            while (reply := json.loads(line.readline()))[0] != tag:
+                pass
+        return reply[1], reply[2]
 
     def _qmp(self, command: str, arguments: dict[str, Any]) -> None:
         with self._connected("qmp") as line:
