@@ -1,7 +1,6 @@
 import csv
 import shutil
 
-import numpy as np
 import pytest
 
 from reguise.engines.acquire import NOTHING_GIVEN
@@ -69,21 +68,18 @@ def test_scores_and_decisions_are_those_of_a_station(evaluate, cli, station, mon
     assert trial["accepted"] == str(int(attempt["score"] >= attempt["threshold"]))
 
 
-def test_each_attempt_is_decided_by_the_engine_with_the_other_people_as_its_cohort(evaluate, tmp_path, monkeypatch):
-    engine, cohorts = load_engine("face-builtin"), []
+def test_each_attempt_is_decided_by_the_engines_own_evidence(evaluate, tmp_path, monkeypatch):
+    engine = load_engine("face-builtin")
 
     def measure(samples, claimed):
-        cohorts.append([np.array_equal(each.template, claimed.template) for each in claimed.cohort])
         source = samples[0].source
         return Evidence(1, {"doubt": source == "04.png"}, NOTHING_GIVEN if source == "05.png" else None)
 
     monkeypatch.setattr(engine, "measure", measure)
     monkeypatch.setattr(engine, "rule", Rule(0, 1, weights={"doubt": 2}, usual={"doubt": 0}))
-    monkeypatch.setattr(engine, "cohort_size", 2)
     summary, rows = evaluate(folder_of(tmp_path / "people", "abcd", files=6))
     assert {row["probe"] for row in rows if row["accepted"] == "1"} == {"06.png"}
     assert summary["scenarios"]["stolen-key"]["false_non_match"]["errors"] == 8
-    assert cohorts == [[False, False]] * 12
 
 
 def test_a_pin_lowers_the_threshold(evaluate, tmp_path):

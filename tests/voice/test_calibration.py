@@ -1,25 +1,31 @@
 import numpy as np
+import pytest
 
-from recipes.voice.calibration import CLEAN, calibrate
-from recipes.voice.trials import ROUNDS, Trials
-from reguise.arrays import unit
-from reguise.voice.engines.threshold import COHORT_SIZE
+from recipes.voice.calibration import CLEAN, fitted, levelled
+from recipes.voice.trials import Trials
+from reguise.engines.rule import Evidence, Rule
 
-
-def crowd(seed, shared, people=60, probes=6):
-    """Voiceprints with this share in common. Each round of an attempt adds one more look at the same voice."""
-    random, speakers = np.random.default_rng(seed), np.arange(people).repeat(probes)
-    voices = np.sqrt(1 - shared) * unit(random.normal(size=(people, 64))) + np.sqrt(shared) * np.eye(64)[0]
-    looks = voices[speakers] + 0.5 * unit(random.normal(size=(ROUNDS, len(speakers), 64)))
-    scores = unit(voices) @ unit(looks.cumsum(axis=0)).mT
-    seconds = 3.0 * np.arange(1, ROUNDS + 1).reshape(-1, 1, 1)
-    return Trials(scores, np.zeros_like(scores), seconds, scores, speakers, refused=0)
+PLAIN = Rule(0, 0, near_share=0.65)
 
 
-def test_a_calibrated_rule_holds_for_other_people_who_share_more_than_any_that_it_saw():
-    found = calibrate({("plain", CLEAN): crowd(0, 0.0), ("alike", CLEAN): crowd(1, 0.2)}, noisy_seconds=0.3)
-    for shared, others in ((0.25, 0), (0.5, COHORT_SIZE)):
-        unseen = crowd(2, shared)
-        assert found.false_matches(unseen, others) <= 1e-3 * unseen.strangers
-        assert found.misses(unseen, others)[1] < 0.05
-    assert found.false_matches(unseen, others=0) > 1e-3 * unseen.strangers, "only the cohort shows so large a share"
+def crowd(seed, echo=0.0, shared=0.0, count=20_000):
+    """One trial in twenty is an owner's. An echo adds half of itself to every score, and `shared` to a stranger's."""
+    random, genuine = np.random.default_rng(seed), np.arange(count) % 20 == 0
+    scores = np.where(genuine, 0.75, 0.1 + shared) + echo / 2 + random.normal(0, 0.1, count)
+    rounds = scores + random.normal(0, 0.03, (3, count))
+    measures = {"echo": np.full_like(rounds, echo), "noise": random.random(rounds.shape)}
+    return Trials(Evidence(rounds, measures), genuine)
+
+
+def test_a_measure_is_weighed_by_what_it_adds_to_the_scores():
+    rule = fitted(PLAIN, {("set", CLEAN): crowd(0), ("set", "echo"): crowd(1, echo=0.3)}, ["echo", "noise"])
+    assert rule.weights == pytest.approx({"echo": 0.5, "noise": 0}, abs=0.06)
+
+
+def test_the_hardest_set_fixes_the_levels_over_whole_attempts():
+    hard = crowd(1, shared=0.15)
+    rule = levelled(PLAIN, {("easy", CLEAN): crowd(0), ("hard", CLEAN): hard})
+    assert 0 < hard.false_matches(rule) <= 1e-4 * 2 * hard.strangers
+    assert 0.009 < hard.false_matches(rule, with_pin=True) / hard.strangers <= 0.01
+    file, live = hard.accepted(rule, with_pin=True)[:, ~hard.genuine].sum(axis=1)
+    assert file < live

@@ -1,10 +1,13 @@
+import hashlib
+
 import kaldi_native_fbank as kaldi
 import numpy as np
 import pytest
 from scipy import linalg, signal
 
 from reguise.capture.recordings import Recording, read_recording
-from reguise.voice import lpcc, spectrum
+from reguise.models import parameters
+from reguise.voice import lpcc, spectrum, talkers
 from reguise.voice.speech import find_speech
 from support.voices import RATE, joined, not_speech, said
 
@@ -35,6 +38,12 @@ def test_pieces_hold_all_the_speech_once():
     speech = find_speech(joined(*(said("cori", number) for number in range(1, 6))))
     assert all(3 <= piece.seconds <= 5 for piece in speech.pieces())
     np.testing.assert_array_equal(np.concatenate([piece.spoken for piece in speech.pieces()]), speech.spoken)
+
+
+def test_the_network_that_chooses_the_near_talker_is_the_released_one():
+    """Every released engine's scores depend on it."""
+    digest = hashlib.sha256(parameters.read(talkers.NETWORK.file)).hexdigest()
+    assert (digest, talkers.NETWORK.floor) == ("dfac2c159443d630de38ad7da68d347ebce64810a7d930405d2664a5fa809ac4", 1e-4)
 
 
 def test_the_filter_bank_is_kaldis():

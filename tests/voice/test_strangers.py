@@ -14,14 +14,12 @@ from reguise.engines.base import Purpose, Reference
 from reguise.engines.catalogue import LISTINGS, load_engine
 from reguise.errors import NotAcquired
 from reguise.protection.keys import PresentedKey
-from reguise.voice.engines.threshold import ThresholdRule
 from reguise.voice.speech import find_speech
 from reguise.voice.talkers import near_talker
 from support.judging import judged
 from support.voices import RATE, SPEAKERS, joined, said
 
 GUARDS = [each for each in LISTINGS if each.modality == "voice" and not each.teaching]
-RULE = ThresholdRule(cautious=0.7, station=0.5, floor=0.55, lenient=0.5, noisy_seconds=0.6)
 
 
 @pytest.fixture(params=GUARDS, ids=lambda listing: listing.stem)
@@ -55,10 +53,8 @@ def reference(engine, recordings, seed=0):
     return Reference(matcher, matcher.protect(engine.features(samples, Purpose.ENROLL)))
 
 
-def compared(engine, recordings, claimed, cohort=(), with_pin=False):
-    return judged(
-        engine, acquire(engine, recordings, Purpose.VERIFY), dataclasses.replace(claimed, cohort=cohort), with_pin
-    )
+def compared(engine, recordings, claimed, with_pin=False):
+    return judged(engine, acquire(engine, recordings, Purpose.VERIFY), claimed, with_pin)
 
 
 @pytest.mark.parametrize(
@@ -145,33 +141,36 @@ def test_only_a_near_miss_is_unsure(guard, monkeypatch):
     assert (near.matches, near.near_miss) == (False, True)
 
 
-def test_other_people_move_the_threshold_and_never_the_score(guard):
-    claimed, probe = reference(guard, changed("cori", range(1, 6))), changed("cori", [6])
-    others = [reference(guard, changed(who, range(1, 4)), seed) for seed in range(1, 5) for who in ("john", "linda")]
-    alone, among = compared(guard, probe, claimed), compared(guard, probe, claimed, others)
-    assert among.score == alone.score
-    assert guard.lowest_threshold(with_pin=False) <= among.threshold != alone.threshold
+def test_a_shared_echo_raises_the_threshold_of_an_engine_that_hears_the_room(engine_named):
+    time = np.arange(RATE // 2) / RATE
+    tail = np.random.default_rng(0).normal(size=len(time)) * 1e-3 ** (time / 0.5)
+    room, engine = np.append(1, tail / np.linalg.norm(tail)), engine_named("voice-builtin")
+    plain, echoing = (
+        compared(engine, changed("linda", [6], change), reference(engine, changed("cori", range(1, 6), change)))
+        for change in (lambda sound: sound, lambda sound: signal.oaconvolve(sound, room))
+    )
+    assert echoing.threshold > plain.threshold + 0.02
 
 
-def test_copies_and_damaged_templates_are_no_cohort(guard):
-    recordings, probe = changed("cori", range(1, 6)), changed("cori", [6])
-    claimed, *copies = (reference(guard, recordings, seed) for seed in range(6))
-    damaged = [Reference(copy.matcher, claimed.template) for copy in copies]
-    assert compared(guard, probe, claimed, copies + damaged) == compared(guard, probe, claimed)
+def test_more_speech_than_five_seconds_does_not_raise_the_threshold(guard):
+    claimed = reference(guard, changed("cori", range(1, 6)))
+    six, fifteen = (compared(guard, [joined(*changed("cori", numbers))], claimed) for numbers in ([6, 7], [5, 6, 7, 8]))
+    assert six.matches
+    assert fifteen.matches
+    assert fifteen.threshold == pytest.approx(six.threshold, abs=0.01)
 
 
-def test_the_threshold_follows_how_alike_the_station_is():
-    def threshold(others, seconds=3, degradation=0, with_pin=False):
-        return float(RULE.threshold(seconds, degradation, np.array(others, float), with_pin))
+def test_an_attempt_in_one_voice_is_described_once(engine_named, monkeypatch):
+    engine, described = engine_named("voice-builtin"), []
+    describe = engine.describe
+    monkeypatch.setattr(engine, "describe", lambda speech: described.append(speech.seconds) or describe(speech))
+    sample = engine.sample(joined(*changed("john", [6, 7])), Purpose.VERIFY)
+    assert sum(described) == pytest.approx(sample.weight)
 
-    assert threshold([]) == threshold([0] * 3) == RULE.cautious
-    assert RULE.cautious > threshold([0] * 5) > threshold([0] * 16) == RULE.floor
-    assert threshold([0.6] * 8) == pytest.approx(0.8)
-    assert threshold([], degradation=0.5) == pytest.approx(0.85)
-    assert threshold([], seconds=9) > threshold([]) == threshold([], seconds=1)
-    assert threshold([0.9, *[0] * 16]) == pytest.approx(0.8), "a probe that is plainly another member's"
-    assert threshold([0.6] * 8, with_pin=True) == RULE.lenient
-    assert threshold([-0.9] * 24, seconds=0.8) == RULE.lowest(with_pin=False)
+
+def test_a_short_recording_that_is_half_a_strangers_is_refused(guard):
+    halves = [Recording(said(speaker, 6).samples[: int(2.8 * RATE)], RATE) for speaker in ("cori", "john")]
+    assert not compared(guard, [joined(*halves)], reference(guard, changed("cori", range(1, 6))), with_pin=True).matches
 
 
 def test_long_recordings_leave_little_in_memory_and_too_many_are_refused(engine_named):

@@ -104,8 +104,6 @@ class Reference:
     matcher: Matcher
     template: Array
     facts: Facts = field(default_factory=dict)
-    cohort: Sequence["Reference"] = ()
-    """Other people's enrolments on this engine, up to its `cohort_size`. Those with a PIN cannot be in it."""
 
     def scores(self, probes: Sequence[Array]) -> Array:
         scores: Array = self.matcher.scores([self.template], probes)[0]
@@ -113,9 +111,6 @@ class Reference:
 
 
 class Engine(ABC, Generic[Media]):
-    cohort_size = 0
-    """How many of the station's other people `measure` can use. Each costs a read of the keyring."""
-
     def __init__(self, listing: Listing, scheme: Scheme) -> None:
         self.listing = listing
         self.name = listing.name

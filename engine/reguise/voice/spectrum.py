@@ -16,6 +16,9 @@ BANDS = 80
 NARROW_BANDS = 58
 """The bands under 3.7 kHz, which sound sampled at 8 kHz still has."""
 
+BAND_HERTZ = 700 * np.expm1(np.linspace(np.log1p(20 / 700), np.log1p(RATE / 2 / 700), BANDS + 2)[1:-1])
+"""The middle of each band."""
+
 Bands = NDArray[np.float32]
 """A row for each frame and a column for each band."""
 

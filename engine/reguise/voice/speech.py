@@ -1,17 +1,18 @@
 """Finds the speech in a recording, with a small network of our own that ignores noise, tones and buzzes."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reguise.arrays import Sound
+from reguise.arrays import Array, Sound
 from reguise.capture.recordings import Recording
 from reguise.errors import Cause
 from reguise.models import parameters
 from reguise.models.runtime import Network
 from reguise.voice import spectrum
+from reguise.voice.embedding import SpeakerNetwork
 from reguise.voice.spectrum import Bands
 
 NO_SIGNAL = Cause(
@@ -40,10 +41,19 @@ class Speech:
     powers: Bands
     spoken: NDArray[np.intp]
     """The rows of `powers` that hold speech."""
+    far: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    """The rows that were left out as another talker's."""
+    _embeddings: dict[SpeakerNetwork, Array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def seconds(self) -> float:
         return len(self.spoken) / spectrum.FRAMES_PER_SECOND
+
+    def embeddings(self, network: SpeakerNetwork) -> Array:
+        """They are kept, so that one pass serves an engine and the search for a second talker."""
+        if network not in self._embeddings:
+            self._embeddings[network] = network.embeddings(self.powers[self.spoken])
+        return self._embeddings[network]
 
     def pieces(self) -> list["Speech"]:
         """Equal parts of a few seconds, each of which an engine describes by itself."""

@@ -4,16 +4,17 @@ People who share that background would otherwise share a voice. One person's lev
 left out only if it also sounds like somebody else. The longer and quieter it is, the less unlike it has to sound.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from reguise.arrays import Array
+from reguise.arrays import Array, unit
 from reguise.errors import Cause
 from reguise.voice import spectrum
 from reguise.voice.embedding import SpeakerNetwork
-from reguise.voice.spectrum import FRAMES_PER_SECOND, Bands
+from reguise.voice.spectrum import FRAMES_PER_SECOND
 from reguise.voice.speech import Speech
 
 RIVAL_TALKER = Cause("rival-talker", "Someone else can be heard, or a television. Try again where it is quiet.")
@@ -32,7 +33,8 @@ _FAR_DECIBELS = 12
 """Speech that is quieter still is no more likely to be another talker's."""
 _SYLLABLE_FRAMES = 10
 _PHRASE_FRAMES = 61
-_MIN_RIVAL_SECONDS, _RIVAL_DECIBELS, _RIVAL_COSINE = 0.4, 7, 0.6
+_MIN_RIVAL_SECONDS = 0.4
+_RIVAL_COSINE = 0.6
 
 
 def near_talker(speech: Speech) -> Speech:
@@ -48,18 +50,25 @@ def near_talker(speech: Speech) -> Speech:
         return speech
     far_voice, near_voice = (NETWORK.embeddings(speech.powers[frames]).mean(axis=0) for frames in (far, near))
     same = far_voice @ near_voice >= np.interp(evidence, (MIN_EVIDENCE, FULL_EVIDENCE), SAME_TALKER)
-    return speech if same else replace(speech, spoken=near)
+    return speech if same else replace(speech, spoken=near, far=far)
 
 
-def is_rival(other: Bands, speaker: Bands) -> bool:
-    """Whether `other` is a second person's speech, and loud enough to become part of the speaker's voice."""
-    if min(len(other), len(speaker)) < _MIN_RIVAL_SECONDS * FRAMES_PER_SECOND:
+def least_likeness(pieces: Sequence[Speech], parts: int) -> float:
+    """The lowest cosine between one of so many equal parts of the speech and the rest of it."""
+    rows = np.concatenate([piece.embeddings(NETWORK) for piece in pieces])
+    sums = np.array([part.sum(axis=0) for part in np.array_split(rows, parts)])
+    return float(np.min(np.sum(unit(sums) * unit(sums.sum(axis=0) - sums), axis=1)))
+
+
+def has_rival(speech: Speech, decibels: float) -> bool:
+    """Whether what was left out is a second person's speech, within so many decibels of the speaker's."""
+    if min(len(speech.far), len(speech.spoken)) < _MIN_RIVAL_SECONDS * FRAMES_PER_SECOND:
         return False
-    other_power, speaker_power = (powers.mean(axis=0) @ spectrum.deemphasis() for powers in (other, speaker))
-    if other_power < speaker_power * 10 ** (-_RIVAL_DECIBELS / 10):
+    far, near = speech.powers[speech.far], speech.powers[speech.spoken]
+    far_power, near_power = (powers.mean(axis=0) @ spectrum.deemphasis() for powers in (far, near))
+    if far_power < near_power * 10 ** (-decibels / 10):
         return False
-    other_voice, own_voice = (NETWORK.embeddings(powers).mean(axis=0) for powers in (other, speaker))
-    return bool(other_voice @ own_voice < _RIVAL_COSINE)
+    return bool(NETWORK.embeddings(far).mean(axis=0) @ speech.embeddings(NETWORK).mean(axis=0) < _RIVAL_COSINE)
 
 
 def _phrase_levels(speech: Speech) -> Array:

@@ -1,6 +1,6 @@
 """Conditions that speakers may share: those that the engines are told of, and others on which they are measured.
 
-The two lists have no noise, room or filter in common, and some kinds that are measured are not known at all.
+The two lists have no noise or room in common, and some kinds that are measured are not known at all.
 """
 
 import io
@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 import av
 import numpy as np
@@ -20,7 +19,6 @@ from reguise.arrays import Sound
 from reguise.capture.recordings import Recording
 from reguise.voice.lpcc import predictors
 from reguise.voice.spectrum import RATE, windows
-from reguise.voice.speech import find_speech
 
 Change = Callable[[Sound], Sound]
 TIME = np.arange(20 * RATE) / RATE
@@ -51,6 +49,9 @@ def known(data: Path) -> list[tuple[str, Change]]:
         ("natural", _filter(4, 250, "high")),
         ("natural", lambda sound: _coded(sound, "mp3", "mp3", 16_000)),
         *(("natural", partial(rooms.at_speed, speed=speed)) for speed in (0.68, 0.8, 1.25, 1.5)),
+        ("natural", lambda sound: _coded(sound, "mp3", "mp3", 32_000)),
+        ("natural", _opus(7_000)),
+        ("distorted", partial(_robotic, hop=100)),
     ]
 
 
@@ -62,26 +63,35 @@ def measured(data: Path) -> dict[str, Change]:
         "clean": lambda sound: sound,
         "television 10 dB down": _with(programme, 10, pause=2),
         "television 5 dB down": _with(programme, 5, pause=2),
+        "television as loud": _with(programme, 0, pause=2),
+        "television 7 dB down, briefly alone": _with(programme, 7, pause=1),
+        "television 5 dB down, never alone": _with(programme, 5),
         "announcement first": lambda sound: np.append(_levelled(programme[RATE : 5 * RATE // 2], sound), sound),
         "cafe 5 dB down": _with(cafe, 5),
         "music 8 dB down": _with(_music(random), 8, pause=1),
         "hum 8 dB down": _with(_hum(100), 8),
         "echoing room": lambda sound: rooms.filtered(sound, room),
         "telephone": lambda sound: _filter(6, (300, 3400), "band")(rooms.through_rate(sound, 8_000)),
+        "headset": _headset,
+        "8 kHz": partial(rooms.through_rate, rate=8_000),
+        "MP3 at 32 kbit/s": lambda sound: _coded(sound, "mp3", "mp3", 32_000),
         "tinny": _filter(4, 600, "high"),
         "muffled": _filter(4, 1500, "low"),
         "clipped": _clipped(0.08),
         "whispered": _whispered,
-        "Opus at 6 kbit/s": lambda sound: Recording(_coded(sound, "ogg", "libopus", 6_000), 48_000).at(RATE),
+        "Opus at 6 kbit/s": _opus(6_000),
         "robot": _robotic,
         "sped up": lambda sound: rooms.at_speed(sound, 1.35),
         "dropouts": lambda sound: sound * (_random(sound).random(len(sound)) > 0.25)[np.arange(len(sound)) // 320],
     }
 
 
-def shortest(sound: Sound) -> Sound:
-    """One second of speech, which is about the least that an attempt takes."""
-    return sound[: max(find_speech(Recording(sound, RATE)).spoken[:100], default=0) * RATE // 100]
+def _headset(sound: Sound) -> Sound:
+    """A Bluetooth link's 200 to 3,400 Hz, with one packet in fifty lost."""
+    sections = signal.butter(4, (200, 3400), "band", fs=8_000, output="sos")
+    narrow = signal.sosfilt(sections, Recording(sound, RATE).at(8_000))
+    kept = (_random(sound).random(len(narrow) // 30 + 1) > 0.02).repeat(30)[: len(narrow)]
+    return Recording(narrow * kept, 8_000).at(RATE)
 
 
 def _random(sound: Sound) -> Generator:
@@ -149,17 +159,22 @@ def _whispered(sound: Sound, order: int = 18) -> Sound:
     return rooms.as_sound(np.bincount(places.ravel(), hiss.ravel(), len(sound)))
 
 
-def _robotic(sound: Sound) -> Sound:
+def _robotic(sound: Sound, hop: int = 128) -> Sound:
     """Without its phases, every frame starts a pulse, so that everyone speaks on one note."""
-    spectra = signal.stft(sound, nperseg=512, noverlap=384)[2]
-    return rooms.as_sound(signal.istft(np.abs(spectra) * (-1) ** np.arange(257)[:, None], noverlap=384)[1])
+    spectra = signal.stft(sound, nperseg=512, noverlap=512 - hop)[2]
+    return rooms.as_sound(signal.istft(np.abs(spectra) * (-1) ** np.arange(257)[:, None], noverlap=512 - hop)[1])
+
+
+def _opus(bit_rate: int) -> Change:
+    return lambda sound: Recording(_coded(sound, "ogg", "libopus", bit_rate), 48_000).at(RATE)
 
 
 def _coded(sound: Sound, container: str, codec: str, bit_rate: int) -> Sound:
     frame = av.AudioFrame.from_ndarray(sound[None], format="fltp", layout="mono")
     frame.sample_rate = RATE
     with av.open(encoded := io.BytesIO(), "w", format=container) as file:
-        track = cast(av.AudioStream, file.add_stream(codec, rate=RATE, layout="mono", bit_rate=bit_rate))
+        track = file.add_stream(codec, rate=RATE, layout="mono", bit_rate=bit_rate)
+        assert isinstance(track, av.AudioStream)
         file.mux(track.encode(frame) + track.encode(None))
     with av.open(io.BytesIO(encoded.getvalue()), "r") as file:
         return np.concatenate([block.to_ndarray()[0] for block in file.decode(audio=0)])

@@ -1,4 +1,4 @@
-"""Find the direction in which each known degradation moves an engine's voiceprints. From `resources`:
+"""Find the direction in which each known degradation, and a child's voice, moves a voiceprint. From `resources`:
 
 python -m recipes.voice.degradations --data DIR --engine ENGINE [--version N]
 """
@@ -17,7 +17,7 @@ from reguise.arrays import Array, Sound, unit
 from reguise.capture.recordings import Recording
 from reguise.models import parameters
 from reguise.voice.engines.base import VoiceEngine
-from reguise.voice.engines.degradations import file_of
+from reguise.voice.engines.degradations import CHILD, file_of
 from reguise.voice.spectrum import RATE
 from reguise.voice.speech import find_speech
 from reguise_resources import PARAMETERS
@@ -42,7 +42,15 @@ def directions(engine: VoiceEngine, data: Path) -> dict[str, Array]:
         ]
         if len(moves) >= READERS_EACH / 3:
             found[code].append(unit(np.mean(moves, axis=0)))
-    return {code: np.array(rows, np.float16) for code, rows in found.items()}
+
+    def mean_of(set_name: str, files_each: int) -> Array:
+        files = (file for person in people(data, set_name, Part.CALIBRATE) for file in person.files[:files_each])
+        return unit(np.mean([each for file in files if (each := voiceprint(rooms.read_sound(file))) is not None], 0))
+
+    # These adults share the children's accent and telephones, which thus cancel out.
+    children, adults = mean_of("voice/accented-digits", 3), mean_of("voice/phrases", 2)
+    child = unit(children - (children @ adults) * adults)
+    return {code: np.array(rows, np.float16) for code, rows in found.items()} | {CHILD: child.astype(np.float16)}
 
 
 def write(engine: VoiceEngine, data: Path) -> None:

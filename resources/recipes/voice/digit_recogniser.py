@@ -23,10 +23,9 @@ from recipes.people import data_option
 from recipes.training import Run, channels_last, train
 from recipes.voice.digit_data import Source, gather
 from reguise.models import parameters
-from reguise.voice import spectrum
 from reguise.voice.live import digits
 from reguise.voice.live.digits import OTHER_WORD, PLACES
-from reguise.voice.spectrum import BANDS, Bands
+from reguise.voice.spectrum import BAND_HERTZ, BANDS, Bands
 from reguise_resources import PARAMETERS
 
 FRAMES = 192
@@ -35,8 +34,6 @@ BATCH = 24
 SHARES = {"voice/an4": 0.33, "voice/accented-digits": 0.27, "single words": 0.3, "synthesised": 0.1}
 UNLABELLED = -100
 
-_MELS = np.linspace(np.log1p(20 / 700), np.log1p(spectrum.RATE / 2 / 700), BANDS + 2)[1:-1]
-_HERTZ = 700 * np.expm1(_MELS)
 _CURVES = np.cos(np.pi / BANDS * np.outer(np.arange(BANDS), np.arange(1, 9))) / np.arange(1, 9)
 
 
@@ -55,7 +52,7 @@ def phrase(source: Source, random: Generator) -> tuple[Bands, NDArray[np.int64]]
     ends = np.cumsum(paces * random.uniform(0.8, 1.2))
     frames = np.searchsorted(ends, np.arange(int(ends[-1])))
     scale = np.exp(random.normal(0.02, 0.09) + _CURVES[:, :3] @ random.normal(0, 0.025, 3))
-    places = np.interp(_HERTZ / scale, _HERTZ, np.arange(BANDS) * (1 - 1e-6))
+    places = np.interp(BAND_HERTZ / scale, BAND_HERTZ, np.arange(BANDS) * (1 - 1e-6))
     lower, share = places.astype(int), (places % 1).astype(np.float32)
     powers = recording[first + frames]
     powers = (powers[:, lower] * (1 - share) + powers[:, lower + 1] * share) * colour(random, 0.7)

@@ -25,7 +25,6 @@ HABITS = {
     "pairs": ("pair",) * 4,
 }
 """The kinds of take that each habit puts in a reading. Single digits fill the rest."""
-HISS = 3e-4
 
 _LEVEL = 0.04
 _RUN_SECONDS_A_DIGIT = 0.55

@@ -1,18 +1,18 @@
-"""Every attempt of a set against every enrolment, decided as a station decides them.
+"""Every attempt of a set against every enrolment, measured and judged by the code that a station uses.
 
-Every impostor holds the victim's key, and is not enrolled. A live attempt is imitated by up to three of a person's
-files, of which the next is added for as long as the engine is unsure.
+Every impostor holds the victim's key. A live attempt is imitated by up to three of a person's files, of which the next
+is added for as long as the attempt is a near miss.
 """
 
+import csv
+import itertools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 import click
 import numpy as np
-from numpy.typing import NDArray
 
 from recipes.voice import rooms
 from recipes.voice.conditions import Change
@@ -20,16 +20,14 @@ from reguise.arrays import Array
 from reguise.capture.recordings import Recording
 from reguise.engines.base import Purpose, Reference, Sample
 from reguise.engines.catalogue import ENGINES, Modality, load_engine
+from reguise.engines.rule import Evidence, Flags, Rule, judge
 from reguise.errors import NotAcquired
 from reguise.protection.keys import PresentedKey
-from reguise.voice.engines.agreement import total_seconds
-from reguise.voice.engines.base import UNSURE_SHARE, VoiceEngine, parts_of
-from reguise.voice.engines.threshold import ThresholdRule
+from reguise.voice.engines.base import VoiceEngine, parts_of, shortness
+from reguise.voice.live.collector import MOST_ROUNDS
 from reguise.voice.spectrum import RATE
 
-ROUNDS = 3
 KEY = PresentedKey(bytes(32), bytes(32))
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -42,48 +40,29 @@ class Speaker:
 
 @dataclass(frozen=True)
 class Trials:
-    """The arrays' axes are the round, the person claimed and the attempt. One that does not matter has length 1."""
-
-    scores: Array
-    degradation: Array
-    seconds: Array
-    weakest_part: Array
-    """The lowest score of a part, after `VoiceEngine.part_gains`."""
-    speakers: NDArray[np.intp]
-    """Who made each attempt."""
-    refused: float
+    evidence: Evidence
+    """Its arrays have a row for each round of an attempt, and a column for each attempt at a claim."""
+    genuine: Flags
+    refused: float = 0.0
     """The share of probe files that were not acquired, or whose speaker could not enrol."""
-    _cohorts: dict[int, Array] = field(default_factory=dict)
-
-    @property
-    def genuine(self) -> Flags:
-        flags: Flags = np.arange(self.scores.shape[1])[:, None] == self.speakers
-        return flags
 
     @property
     def strangers(self) -> int:
         return int((~self.genuine).sum())
 
-    def cohort_scores(self, size: int) -> Array:
-        """A first axis for people drawn at random from those who are neither claimed nor speaking."""
-        if size not in self._cohorts:
-            count, random = self.scores.shape[1], np.random.default_rng(size)
-            attempts, drawn = np.arange(len(self.speakers)), []
-            for claimed in range(count):
-                others = random.permutation(np.delete(np.arange(count), claimed))
-                order = np.argsort(others[:, None] == self.speakers, axis=0, kind="stable")
-                drawn.append(self.scores[:, others[order[: min(size, count - 2)]], attempts])
-            # The rule reads no more than their order, and sorts faster what is in order already.
-            self._cohorts[size] = np.sort(np.transpose(drawn, (2, 1, 0, 3)), axis=0)
-        return self._cohorts[size]
+    def accepted(self, rule: Rule, with_pin: bool = False) -> Flags:
+        """Two rows: from one file, and in a whole live attempt."""
+        verdict = judge(rule, self.evidence, with_pin=with_pin)
+        reached = np.logical_and.accumulate(verdict.accepted | verdict.near_miss)
+        return np.array([verdict.accepted[0], (verdict.accepted & reached).any(axis=0)])
 
-    def accepted(self, rule: ThresholdRule, part_share: float, others: int, with_pin: bool = False) -> Flags:
-        """The first axis has two places: from one file, and in a whole live attempt."""
-        thresholds = rule.threshold(self.seconds, self.degradation, self.cohort_scores(others), with_pin)
-        one_voice = self.weakest_part >= part_share * self.scores
-        matches = one_voice & (self.scores >= thresholds)
-        goes_on = np.logical_and.accumulate(one_voice & (self.scores >= UNSURE_SHARE * thresholds))
-        return np.array([matches[0], (matches & goes_on).any(axis=0)])
+    def false_matches(self, rule: Rule, with_pin: bool = False) -> int:
+        return int(self.accepted(rule, with_pin)[1, ~self.genuine].sum())
+
+    def misses(self, rule: Rule, with_pin: bool = False) -> tuple[float, float]:
+        """The share of owners turned away, from one file and live."""
+        file, live = 1 - self.accepted(rule, with_pin)[:, self.genuine].mean(axis=1)
+        return float(file), float(live)
 
 
 def listen(engine: VoiceEngine, people: Sequence[Sequence[Path]], enroll: int, change: Change) -> list[Speaker]:
@@ -104,38 +83,48 @@ def listen(engine: VoiceEngine, people: Sequence[Sequence[Path]], enroll: int, c
     return speakers
 
 
-def run(engine: VoiceEngine, offered: Sequence[Speaker], min_agreement: float) -> Trials | None:
-    """None if fewer than two people can enrol and make an attempt."""
-    speakers = [s for s in offered if s.probes and total_seconds(s.enrolment) >= engine.to_enroll.least]
-    speakers = [s for s in speakers if engine.worst_split(s.enrolment).agreement >= min_agreement]
+def run(
+    engine: VoiceEngine, offered: Sequence[Speaker], learned: Callable[[Speaker], Reference] | None = None
+) -> Trials | None:
+    """None if fewer than two people can enrol and make an attempt. `learned` replaces each one's first template."""
+    matcher, speakers, templates = engine.scheme.under(KEY), [], []
+    for speaker in (speaker for speaker in offered if speaker.probes):
+        with suppress(NotAcquired):
+            templates.append(matcher.protect(engine.features(speaker.enrolment, Purpose.ENROLL)))
+            speakers.append(speaker)
     if len(speakers) < 2:
         return None
-    matcher = engine.scheme.under(KEY)
-    templates = [matcher.protect(engine.combine(s.enrolment)) for s in speakers]
-    voiceprints = [engine.enrolled_voiceprint(Reference(matcher, template)) for template in templates]
-    enrolled = engine.degradations.closeness(np.array(voiceprints))
+    if learned:
+        templates = [learned(speaker).template for speaker in speakers]
+    enrolled = np.array([engine.enrolled_voiceprint(Reference(matcher, template)) for template in templates])
+    rounds: list[list[Evidence]] = [[] for _ in range(MOST_ROUNDS)]
+    for speaker in speakers:
+        apart = [matcher.scores(templates, [engine.combine([p]) for p in parts_of([each])]) for each in speaker.probes]
+        for first, (count, found) in itertools.product(range(len(apart)), enumerate(rounds, 1)):
+            chosen = np.roll(range(len(apart)), -first)[:count]
+            samples = [speaker.probes[place] for place in chosen]
+            score = matcher.scores(templates, [engine.combine(samples)])[:, 0]
+            odd = engine.odd_parts(parts_of(samples), np.hstack([apart[place] for place in chosen]), score)
+            found.append(Evidence(score, engine.measures(samples, enrolled), odd.any(axis=1) & (odd.shape[1] > 1)))
 
-    starts = [(who, start) for who, speaker in enumerate(speakers) for start in range(len(speaker.probes))]
-    parts = {(who, probe): parts_of([speakers[who].probes[probe]]) for who, probe in starts}
-    columns = matcher.scores(templates, [engine.combine([part]) for each in parts.values() for part in each])
-    part_scores = dict(zip(parts, np.hsplit(columns, np.cumsum([len(each) for each in parts.values()])), strict=False))
+    def table(value_of: Callable[[Evidence], object]) -> Array:
+        return np.array([np.hstack([np.broadcast_to(value_of(e), len(speakers)) for e in found]) for found in rounds])
 
-    def weakest_part(who: int, probes: Sequence[int]) -> Array:
-        gains = engine.part_gains([part.weight for probe in probes for part in parts[who, probe]])
-        weakest: Array = (np.hstack([part_scores[who, probe] for probe in probes]) * gains).min(axis=1)
-        return weakest
+    measures = {name: table(lambda each, name=name: each.measures[name]) for name in rounds[0][0].measures}
+    evidence = Evidence(table(lambda each: each.score), measures, table(lambda each: each.objection))
+    who = np.repeat(range(len(speakers)), [len(speaker.probes) for speaker in speakers])
+    refused = 1 - len(who) / sum(speaker.files for speaker in offered)
+    return Trials(evidence, (who[:, None] == np.arange(len(speakers))).ravel(), refused)
 
-    scores, degradation, seconds, weakest = [], [], [], []
-    for count in range(1, ROUNDS + 1):
-        chosen = [(who, np.roll(range(len(speakers[who].probes)), -start)[:count].tolist()) for who, start in starts]
-        attempts = [[speakers[who].probes[probe] for probe in probes] for who, probes in chosen]
-        scores.append(matcher.scores(templates, [engine.combine(attempt) for attempt in attempts]))
-        degradation.append(np.transpose([engine.degradation(enrolled, attempt) for attempt in attempts]))
-        seconds.append([[total_seconds(attempt) for attempt in attempts]])
-        weakest.append(np.transpose([weakest_part(who, probes) for who, probes in chosen]))
-    refused = 1 - len(starts) / sum(speaker.files for speaker in offered)
-    who = np.array(starts)[:, 0]
-    return Trials(np.array(scores), np.array(degradation), np.array(seconds), np.array(weakest), who, refused)
+
+def from_scores(file: Path, engine: VoiceEngine, measures: Sequence[str]) -> Trials:
+    """Trials that come with no sound. Each measure that they lack counts as 0, which gives the lowest threshold."""
+    with file.open(encoding="utf-8", newline="") as lines:
+        rows = [row for row in csv.DictReader(lines) if row.pop("engine") == engine.name]
+    given = {name: np.array([[float(row[name]) for row in rows]]) for name in rows[0]}
+    known = {"shortness": shortness(given["probe_seconds"]), "degradation": given["degradation"]}
+    lacking = dict.fromkeys(measures, np.zeros_like(given["score"]))
+    return Trials(Evidence(given["score"], lacking | known), given["same_person"][0] == 1)
 
 
 def engine_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -145,4 +134,6 @@ def engine_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def voice_engine(name: str, version: int | None) -> VoiceEngine:
-    return cast(VoiceEngine, load_engine(name, version))
+    engine = load_engine(name, version)
+    assert isinstance(engine, VoiceEngine)
+    return engine

@@ -28,7 +28,7 @@ def at_thresholds(trials: Trials, thresholds: Mapping[Scenario, float]) -> Decis
 
 
 def as_at_a_station(engine: Engine[Any], trials: Trials, with_pin: bool, progress: Progress) -> Decisions:
-    """As if all these people were enrolled at one station, where each attempt has a threshold of its own.
+    """As at a station, where each attempt has a threshold of its own.
 
     An attempt keeps its other evidence in every scenario, so that they differ only in their scores.
     """
@@ -50,16 +50,11 @@ def as_at_a_station(engine: Engine[Any], trials: Trials, with_pin: bool, progres
             for person in people
         }
 
-    # A station cannot read an enrolment that has a PIN. One spare stands in for whoever is claimed.
-    drawn = sorted(enrolled, key=lambda person: trials.keys[person].secret)[: engine.cohort_size + 1]
-    cohort = {at: references(trials.keys[at], {at})[at] for at in drawn if engine.cohort_size and not with_pin}
-
     def decide(places: list[tuple[int, int]]) -> None:
         claims = [int(trials.claimed[place]) for place in places]
         claimed = references(trials.keys[claims[0]], set(claims))
         for place, person in zip(places, claims, strict=True):
-            others = [each for other, each in cohort.items() if other != person][: engine.cohort_size]
-            evidence = engine.measure(probes[place[0]].samples, replace(claimed[person], cohort=others))
+            evidence = engine.measure(probes[place[0]].samples, claimed[person])
             accepted[place] = judge(engine.rule, replace(evidence, score=scores[place]), with_pin=with_pin).accepted
 
     in_parallel(decide, by_key.values(), progress)

@@ -17,7 +17,6 @@ from reguise.errors import Cause, PinRequired, StationError, UsageError
 from reguise.protection.keys import Key, PresentedKey
 from reguise.protection.scheme import Scheme
 from reguise.protection.translated_rp import TranslatedRP
-from reguise.station.attempts.gallery import gallery_of
 from reguise.station.attempts.lockout import Lockout, lockout_of
 from reguise.station.attempts.policy import NO_MATCH, must_answer_prompts
 from reguise.station.attempts.sources import Given
@@ -82,15 +81,10 @@ class OpenEnrolment:
 
     record: EnrolmentRecord
     pin: str | None = field(default=None, repr=False)
-    cohort: Sequence[Reference] = ()
 
     @classmethod
-    def read(
-        cls, store: Store, session: Session, person: PersonRecord, factor: Factor, pin: str | None
-    ) -> "OpenEnrolment":
-        record = people.active_record(session, person, factor, whole=True)
-        engine = engine_of(record)
-        return cls(record, pin, gallery_of(store).cohort(session, engine, person.subject) if engine else ())
+    def read(cls, session: Session, person: PersonRecord, factor: Factor, pin: str | None) -> "OpenEnrolment":
+        return cls(people.active_record(session, person, factor, whole=True), pin)
 
     def again(self, session: Session, person: PersonRecord) -> "OpenEnrolment":
         """As it is now, so that a revoke holds at once. The key is read again only if the template has changed."""
@@ -115,7 +109,7 @@ class OpenEnrolment:
     def first(self) -> Reference:
         """As it was enrolled."""
         matcher = scheme_of(self.engine).under(self.key)
-        return Reference(matcher, template_of(self.record)[0], self.record.facts, self.cohort)
+        return Reference(matcher, template_of(self.record)[0], self.record.facts)
 
     @cached_property
     def reference(self) -> Reference:
@@ -225,7 +219,7 @@ class Member(Claim):
         self.head, self._pin = claimed(session, person, factor, pin), pin
 
     def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:
-        self._enrolment = OpenEnrolment.read(store, session, self.person, self.head.factor, self._pin)
+        self._enrolment = OpenEnrolment.read(session, self.person, self.head.factor, self._pin)
         prompts = live and must_answer_prompts(self.head.pin, self.head.prompts, read_settings(session))
         return [Step(self._enrolment.engine, prompts, self._enrolment, facts=self.head.facts)]
 

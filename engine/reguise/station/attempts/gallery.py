@@ -1,4 +1,4 @@
-"""Other people's enrolments, held in memory: the cohort for an attempt, and a search among the faces.
+"""The enrolled faces, held in memory so that they can be searched.
 
 Only enrolments without a PIN can be here, since a PIN is part of the key. All is remembered by the name of an
 enrolment's key, which any process changes when it revokes, replaces or reissues the enrolment.
@@ -11,12 +11,11 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.engines.base import Engine, Reference
+from reguise.engines.base import Reference
 from reguise.engines.catalogue import LISTINGS, listing_of, load_engine
 from reguise.engines.learning import Learner
 from reguise.engines.listing import Listing, Modality
@@ -81,26 +80,11 @@ class Gallery:
     """One for each open store: see `gallery_of`."""
 
     def __init__(self) -> None:
-        self._cohorts: dict[Listing, dict[str, tuple[bytes, Reference] | None]] = {}
         self._faces: dict[str, _Face | None] = {}
         self._searchable: list[Faces] = []
         self._listings: list[Listing] = []
         self._keys_version: bytes | None = None
         self._lock = threading.Lock()
-
-    def cohort(self, session: Session, engine: Engine[Any], claimed: bytes) -> list[Reference]:
-        """As many others as the engine can use. Key names are random, so the first ones are a fair draw."""
-        if not engine.cohort_size:
-            return []
-        before, known, cohort = self._cohorts.get(engine.listing, {}), {}, list[Reference]()
-        for name in sorted(session.keyed(engine.modality)):
-            known[name] = before[name] if name in before else _reference(session, name, engine)
-            if (member := known[name]) and member[0] != claimed:
-                cohort.append(member[1])
-            if len(cohort) == engine.cohort_size:
-                break
-        self._cohorts[engine.listing] = known
-        return cohort
 
     def faces(self, store: Store) -> list[Faces]:
         """As they are now, the engine with the most people first. Only what has changed is read."""
@@ -155,13 +139,6 @@ def _catch_up(session: Session, face: _Face) -> None:
         now = head and EnrolmentRecord.of(head)
         if now and now.template_digest == old.template_digest and now.learned_nonce != old.learned_nonce:
             face.record = EnrolmentRecord.of(session.get(old.factor, old.subject, whole=True) or old.record())
-
-
-def _reference(session: Session, key_name: str, engine: Engine[Any]) -> tuple[bytes, Reference] | None:
-    if record := _without_pin(session, key_name, [engine.listing]):
-        template, key = template_of(record)
-        return record.subject, Reference(engine.scheme.under(key.present()), template)
-    return None
 
 
 def _face(record: EnrolmentRecord | None) -> _Face | None:

@@ -72,7 +72,7 @@ class _Anyone(Claim):
         for each in found:
             with suppress(NotEnrolled):  # It was revoked since the search.
                 if (person := PersonRecord.read(session, each.subject)) and self._may_be_named(session, person):
-                    enrolment = OpenEnrolment.read(store, session, person, Modality.FACE, None)
+                    enrolment = OpenEnrolment.read(session, person, Modality.FACE, None)
                     if not enrolment.record.pin and enrolment.engine is each.engine:
                         return Candidate(person, [(enrolment, each.probe)], self._among)
         return probes[0].spoof or NOT_IDENTIFIED

@@ -56,8 +56,6 @@ class Kiosk:
         for listing in filter(None, listings):
             engine = load_engine(listing.name, listing.version)
             engine.collector(CaptureOptions(Purpose.VERIFY))
-            with self._store.session() as session:
-                gallery_of(self._store).cohort(session, engine, b"")
         if settings.walks_up:
             gallery_of(self._store).faces(self._store)
 

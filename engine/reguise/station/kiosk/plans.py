@@ -91,7 +91,7 @@ class NamedClaim(Claim):
         self._captured_at = -REFUSAL_SECONDS
 
     def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:
-        self._steps = [self._step(store, session, step) for step in self._plan.steps]
+        self._steps = [self._step(session, step) for step in self._plan.steps]
         return self._steps
 
     def search(self, store: Store, probes: Sequence[Probe]) -> Sequence[Probe]:
@@ -114,13 +114,13 @@ class NamedClaim(Claim):
     def hide_timing(self) -> None:
         time.sleep(max(0.0, self._captured_at + REFUSAL_SECONDS - time.monotonic()))
 
-    def _step(self, store: Store, session: Session, step: KioskStep) -> Step:
+    def _step(self, session: Session, step: KioskStep) -> Step:
         plan, enrolment = self._plan, None
         pin = self._pins.get(step.modality, "") if step.needs_pin else None
         with suppress(UsageError):
             if plan.person and plan.real:
                 claimed(session, plan.person, step.modality, pin)
-                enrolment = OpenEnrolment.read(store, session, plan.person, step.modality, pin)
+                enrolment = OpenEnrolment.read(session, plan.person, step.modality, pin)
         engine = None if step.modality == PIN_ONLY else load_engine(step.engine, step.version)
         return Step(enrolment.engine if enrolment else engine, step.prompts, enrolment, pin, step.facts)
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reguise.arrays import Array
 from reguise.engines.base import Sample
 from reguise.protection.scheme import Matcher
-from reguise.voice.engines.threshold import reliability
 
 MIN_GROUP_SECONDS = 1.0
 """Less speech than this says too little to be called another person's."""
@@ -50,6 +50,11 @@ def worst_split(
     cuts = [(ranks < cut).astype(np.float64) for cut in range(1, len(parts))]
     splits = [split(group) for group in weakest(cuts) + weakest(list(np.eye(len(parts))))]
     return min(splits, key=lambda each: each.agreement, default=Split(np.inf))
+
+
+def reliability(seconds: ArrayLike, noisy_seconds: float) -> Array:
+    """The factor by which a cosine shrinks when one side has this little speech. At `noisy_seconds`, half is chance."""
+    return np.asarray(1 / np.sqrt(1 + np.divide(noisy_seconds, seconds)), np.float64)
 
 
 def total_seconds(samples: Sequence[Sample]) -> float:

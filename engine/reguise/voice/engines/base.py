@@ -1,28 +1,27 @@
 """What the voice engines share: speech that is fit to compare, one speaker only, and what is measured of an attempt."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from reguise.arrays import Array
 from reguise.capture.recordings import Recording, read_recording
-from reguise.engines.base import CaptureOptions, Collector, Engine, Purpose, Reference, Sample
-from reguise.engines.listing import Listing
-from reguise.engines.rule import Evidence
+from reguise.engines.base import CaptureOptions, Collector, Engine, Facts, Purpose, Reference, Sample
+from reguise.engines.rule import Evidence, Flags, Values
 from reguise.errors import Cause, NotAcquired
-from reguise.protection.scheme import Scheme
-from reguise.voice.engines.agreement import Split, total_seconds, worst_split
+from reguise.voice.engines.agreement import Split, reliability, total_seconds, worst_split
 from reguise.voice.engines.degradations import Degradations
-from reguise.voice.engines.threshold import COHORT_SIZE, VoiceRule, cohort_measures, reliability
+from reguise.voice.passband import OTHER_MICROPHONE, Passband
 from reguise.voice.quality import Quality, quality_of
+from reguise.voice.spectrum import Bands
 from reguise.voice.speech import NO_SIGNAL, NO_SPEECH, Speech, find_speech
-from reguise.voice.talkers import near_talker
+from reguise.voice.talkers import RIVAL_TALKER, has_rival, least_likeness, near_talker
 
 TOO_LITTLE_SPEECH = Cause(
     "too-little-speech", "There is too little speech: {heard} of the {needed:g} seconds needed. Speak for longer."
@@ -37,14 +36,24 @@ MIN_SAMPLE_SECONDS = 0.5
 MAX_SAMPLE_SECONDS = 60.0
 """Of one recording's speech. More adds nothing but time and memory, and is left out."""
 MAX_TOTAL_SECONDS = 900.0
+RIVAL_DECIBELS = 9
+"""A far talker who is nearer than this to the speaker's level is also heard under their words."""
+MAX_RIVAL_SHARE = 0.4
+"""Of an enrolment's speech. Soft words are now and then taken for another talker's, but a television stays on."""
 PART_SECONDS = 2.0
 """A second speaker is looked for in parts of at least this length."""
 LONG_SECONDS = 20.0
 """More speech than this is not described a second time: the pieces that give its features serve as its parts."""
+ONE_TALKER = 0.3
+"""An attempt whose parts are this alike to the talkers' network is not described a second time either."""
+SHORT_SECONDS = (1.3, 5.0)
+"""Between these, less speech lowers everyone's score. Below the first, chance adds as much to a stranger's again."""
 STEADY_NOISE_DECIBELS = (-27.0, -12.0)
 """Between these, steady noise goes from nothing to an engine's `noise_share`. Most quiet rooms have under the first."""
-SAME_RECORDINGS = 0.82
-"""Two templates whose voiceprints are this alike, each under its own projection, hold the same recordings."""
+DRY_DECAY_DECIBELS = 12.0
+"""Speech that dies away more slowly than this has an echo. See `Quality.decay`."""
+ADULT_COSINE = 0.15
+"""Few adults' voiceprints are nearer than this to the children's direction."""
 _THREADS = 2
 """Pieces that are described at once. Each holds a network's working memory."""
 
@@ -63,25 +72,22 @@ class Needs:
 class VoiceSample(Sample):
     """Its weight is its seconds of speech."""
 
-    closeness: Array = field(repr=False)
-    """To each known degradation."""
-    steady_noise: float
+    voiceprint: Array = field(repr=False)
+    quality: Quality
+    mean_powers: Bands = field(repr=False)
+    rival: bool = False
+    """Whether another talker was nearly as loud. It is looked for only in an enrolment."""
     parts: Sequence[Sample] = field(repr=False)
-    """Stretches of a long sample, each of which must be of the same speaker. A short one has none."""
+    """Stretches that must each be of the same speaker. A short sample is one stretch."""
 
 
 class VoiceEngine(Engine[Recording]):
-    cohort_size = COHORT_SIZE
     to_enroll = Needs(least=5.0, live=10.0)
     to_verify = Needs(least=0.8, live=3.5)
     noisy_seconds = 0.0
     """The speech at which half of a description is chance, for an engine whose scores do not allow for that."""
     noise_share = 0.0
     """The share of a score that a loud hum can give, for an engine that hears the room as well as the voice."""
-
-    def __init__(self, listing: Listing, scheme: Scheme) -> None:
-        super().__init__(listing, scheme)
-        self.rule = VoiceRule.shipped(listing)
 
     def needs(self, purpose: Purpose) -> Needs:
         return self.to_enroll if purpose is Purpose.ENROLL else self.to_verify
@@ -120,24 +126,33 @@ class VoiceEngine(Engine[Recording]):
         return voice_collector(self, options)
 
     def sample(self, media: Recording, purpose: Purpose) -> Sample:
-        speech, quality = _usable_speech(media)
-        describe = self.describe_to_enroll if purpose is Purpose.ENROLL else self.describe
-        pieces, count = speech.pieces(), int(speech.seconds / PART_SECONDS)
-        stretches = speech.split(count) if count > 1 and speech.seconds <= LONG_SECONDS else []
-        with ThreadPoolExecutor(_THREADS) as pool:
-            whole, apart = pool.map(describe, pieces), pool.map(self.describe, stretches)
-            described, parts_described = list(whole), list(apart)
+        return self.sample_of(*usable_speech(media), purpose)
+
+    def sample_of(self, speech: Speech, quality: Quality, purpose: Purpose) -> VoiceSample:
+        pieces = speech.pieces()
+        described = _each(self.describe_to_enroll if purpose is Purpose.ENROLL else self.describe, pieces)
         features = np.concatenate(described)
         self.check(features)
-        closeness = self.degradations.closeness(self.voiceprint(features))
-        if fault := self.degradations.fault(closeness):
+        voiceprint = self.voiceprint(features)
+        if fault := self.degradations.fault(self.degradations.closeness(voiceprint)):
             raise NotAcquired(fault)
-        if speech.seconds > LONG_SECONDS:
-            # As views of the whole, they take no more memory.
-            stretches, parts_described = pieces, np.split(features, np.cumsum([len(rows) for rows in described[:-1]]))
-        parts = [Sample(rows, stretch.seconds) for rows, stretch in zip(parts_described, stretches, strict=True)]
+        count = int(speech.seconds / PART_SECONDS) if speech.seconds <= LONG_SECONDS else 1
+        if count > 1 and (purpose is Purpose.ENROLL or least_likeness(pieces, count) < ONE_TALKER):
+            pieces = speech.split(count)
+            described = _each(self.describe, pieces)
+        else:  # As views of the whole, the parts take no more memory.
+            described = np.split(features, np.cumsum([len(rows) for rows in described[:-1]], dtype=int))
+        parts = [Sample(rows, piece.seconds) for rows, piece in zip(described, pieces, strict=True)]
+        powers = speech.powers[speech.spoken].mean(axis=0)
+        rival = purpose is Purpose.ENROLL and has_rival(speech, RIVAL_DECIBELS)
         return VoiceSample(
-            features, speech.seconds, closeness=closeness, steady_noise=quality.steady_noise, parts=parts
+            features,
+            speech.seconds,
+            voiceprint=voiceprint,
+            quality=quality,
+            mean_powers=powers,
+            rival=rival,
+            parts=parts,
         )
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
@@ -148,6 +163,8 @@ class VoiceEngine(Engine[Recording]):
         if seconds > MAX_TOTAL_SECONDS:
             raise NotAcquired(TOO_MUCH_SPEECH(minutes=MAX_TOTAL_SECONDS / 60))
         if purpose is Purpose.ENROLL:
+            if total_seconds([sample for sample in _heard(samples) if sample.rival]) > seconds * MAX_RIVAL_SHARE:
+                raise NotAcquired(RIVAL_TALKER)
             split = self.worst_split(samples)
             if not split.agreement >= self.rule.calibration["min_agreement"]:
                 raise NotAcquired(_second_voice(split.minority, split.majority))
@@ -156,57 +173,73 @@ class VoiceEngine(Engine[Recording]):
     def worst_split(self, samples: Sequence[Sample]) -> Split:
         return worst_split(parts_of(samples), self.scheme.unprotected(), self.combine, self.noisy_seconds)
 
+    def facts_of(self, samples: Sequence[Sample]) -> Facts:
+        return asdict(_passband(samples))
+
+    def hindrance(self, samples: Sequence[Sample], facts: Facts) -> Cause | None:
+        return OTHER_MICROPHONE if _passband(samples).differs_from(Passband.in_facts(facts)) else None
+
     def measure(self, samples: Sequence[Sample], claimed: Reference) -> Evidence:
-        features, enrolled = self.features(samples, Purpose.VERIFY), self.enrolled_voiceprint(claimed)
-        score = float(claimed.scores([features])[0])
-        distinct = [other for other in claimed.cohort if self.enrolled_voiceprint(other) @ enrolled < SAME_RECORDINGS]
-        others = np.array([other.scores([features])[0] for other in distinct])
-        degradation = self.degradation(self.degradations.closeness(enrolled), samples)
-        # A score below -1 is of a template that is damaged or has another key.
-        measures = cohort_measures(others[others >= -1])
-        measures |= {"seconds": total_seconds(samples), "degradation": degradation}
-        return Evidence(score, measures, self._objection(samples, claimed, score))
+        parts, whole = parts_of(samples), self.features(samples, Purpose.VERIFY)
+        scores = claimed.scores([whole, *(self.combine([part]) for part in parts)] if len(parts) > 1 else [whole])
+        objection = None
+        if len(parts) > 1 and (odd := self.odd_parts(parts, scores[1:], scores[0])).any():
+            objection = _second_voice(list(compress(parts, odd)), list(compress(parts, ~odd)))
+        return Evidence(float(scores[0]), self.measures(samples, self.enrolled_voiceprint(claimed)), objection)
 
-    def degradation(self, enrolled: Array, samples: Sequence[Sample]) -> Array:
-        """The share of a score that poor sound may give. `enrolled` is the closeness of a template, or of several."""
-        heard = [sample for sample in samples if isinstance(sample, VoiceSample)]
-        if len(samples) == len(heard) == 1:
-            presented = heard[0].closeness
-        else:
-            presented = self.degradations.closeness(self.voiceprint(self.combine(samples)))
-        noise = max((sample.steady_noise for sample in heard), default=-np.inf)
-        from_noise = np.interp(noise, STEADY_NOISE_DECIBELS, (0, self.noise_share))
-        return np.asarray(np.maximum(np.max(enrolled * presented, axis=-1), from_noise))
+    def measures(self, samples: Sequence[Sample], enrolled: Array) -> dict[str, Values]:
+        """What a rule may weigh. `enrolled` is a template's voiceprint, or has a row for each of several.
 
-    def part_gains(self, seconds: ArrayLike) -> Array:
-        """What scales each part's score up to what the speech of them all would give."""
-        return reliability(np.sum(seconds), self.noisy_seconds) / reliability(seconds, self.noisy_seconds)
+        All but the first measure something that strangers can share, which brings their scores closer.
+        """
+        heard, known = _heard(samples), self.degradations
+        presented = heard[0].voiceprint if len(heard) == 1 else self.voiceprint(self.combine(heard))
+        shared = np.max(known.closeness(enrolled) * known.closeness(presented), axis=-1)
+        noise = max(sample.quality.steady_noise for sample in heard)
+        decay = np.average([sample.quality.decay for sample in heard], weights=[sample.weight for sample in heard])
+        return {
+            "shortness": shortness(total_seconds(heard)),
+            "degradation": np.maximum(shared, np.interp(noise, STEADY_NOISE_DECIBELS, (0, self.noise_share))),
+            "echo": max(DRY_DECAY_DECIBELS - float(decay), 0),
+            "narrow_band": _passband(heard).narrowness,
+            "childlike": np.maximum((enrolled + presented) @ known.child / 2 - ADULT_COSINE, 0),
+        }
 
-    def _objection(self, samples: Sequence[Sample], claimed: Reference, score: float) -> Cause | None:
-        """Every part must be near the template by itself, or a recording of the owner could carry a stranger in."""
-        parts = parts_of(samples)
-        if len(parts) < 2:
-            return None
-        scores = claimed.scores([self.combine([part]) for part in parts])
-        near = (
-            scores * self.part_gains([part.weight for part in parts]) >= self.rule.calibration["min_part_share"] * score
-        )
-        if near.all():
-            return None
-        odd, rest = ([part for part, each in zip(parts, near, strict=True) if each == side] for side in (False, True))
-        return _second_voice(odd, rest)
+    def odd_parts(self, parts: Sequence[Sample], part_scores: Array, score: Values) -> Flags:
+        """Every part must be near the template by itself, or a recording of the owner could carry a stranger in.
+
+        `part_scores` has a column for each part. Each is first scaled up to what all the speech would give.
+        """
+        seconds = [part.weight for part in parts]
+        gains = reliability(sum(seconds), self.noisy_seconds) / reliability(seconds, self.noisy_seconds)
+        return ~(part_scores * gains >= self.rule.calibration["min_part_share"] * np.asarray(score)[..., None])
+
+
+def shortness(seconds: Values) -> Values:
+    return 1 / np.clip(seconds, *SHORT_SECONDS) - 1 / SHORT_SECONDS[1]
 
 
 def parts_of(samples: Sequence[Sample]) -> list[Sample]:
-    """A short sample whole, and a long one in parts that each bear its source."""
-    parts: list[Sample] = []
-    for sample in samples:
-        own = sample.parts if isinstance(sample, VoiceSample) else ()
-        parts += [replace(part, source=sample.source) for part in own] or [sample]
-    return parts
+    """Each bears the source of its sample."""
+    return [replace(part, source=sample.source) for sample in _heard(samples) for part in sample.parts]
 
 
-def _usable_speech(recording: Recording) -> tuple[Speech, Quality]:
+def _heard(samples: Sequence[Sample]) -> list[VoiceSample]:
+    return [sample for sample in samples if isinstance(sample, VoiceSample)]
+
+
+def _passband(samples: Sequence[Sample]) -> Passband:
+    return Passband.of(np.sum([sample.weight * sample.mean_powers for sample in _heard(samples)], axis=0))
+
+
+def _each(describe: Callable[[Speech], Array], pieces: Sequence[Speech]) -> list[Array]:
+    if len(pieces) == 1:
+        return [describe(pieces[0])]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(describe, pieces))
+
+
+def usable_speech(recording: Recording) -> tuple[Speech, Quality]:
     speech = find_speech(recording)
     if speech.seconds >= MIN_SAMPLE_SECONDS:
         speech = near_talker(speech.first(MAX_SAMPLE_SECONDS))

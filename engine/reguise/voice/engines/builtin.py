@@ -61,7 +61,7 @@ class BuiltinEngine(MixtureEngine):
     def describe(self, speech: Speech) -> Array:
         powers, design, trained = speech.powers[speech.spoken], self._design, self._trained
         cepstra = mel_cepstra(powers[:: design.frames_per_cepstrum]) - trained["cepstral_centre"]
-        embedded = (design.network.embeddings(powers) - trained["timbre_centre"]) @ trained["timbre_axes"]
+        embedded = (speech.embeddings(design.network) - trained["timbre_centre"]) @ trained["timbre_axes"]
         return np.concatenate([cepstra @ trained["cepstral_axes"], embedded + trained["means"][-1]])
 
 

@@ -11,6 +11,7 @@ from reguise.models import parameters
 from reguise.voice.quality import CLIPPED, DISTORTED, ECHOING, MUFFLED, NOISY, WHISPERED
 
 CAUSES = {cause.code: cause for cause in (CLIPPED, DISTORTED, ECHOING, MUFFLED, NOISY, WHISPERED)}
+CHILD = "child"
 MAX_CLOSENESS = 0.65
 """A voiceprint that is closer to one direction says more of the degradation than of the speaker."""
 
@@ -21,13 +22,16 @@ class Degradations:
     """A row of length 1 for each."""
     causes: tuple[Cause | None, ...]
     """None where real people may sound like that, as with a very high voice. Those only raise the threshold."""
+    child: Array
+    """The direction in which children's voices lie from adults'."""
 
     @classmethod
     def shipped(cls, listing: Listing) -> "Degradations":
-        """The file holds an array of directions for each cause's code."""
+        """The file holds an array of directions for each cause's code, and the children's direction."""
         kinds = parameters.arrays(file_of(listing))
+        child = kinds.pop(CHILD)
         causes = tuple(CAUSES.get(code) for code, rows in kinds.items() for _ in rows)
-        return cls(unit(np.concatenate(list(kinds.values()))), causes)
+        return cls(unit(np.concatenate(list(kinds.values()))), causes, unit(child))
 
     def closeness(self, voiceprint: Array) -> Array:
         """The cosine to each direction, or 0. It also takes a row for each of several voiceprints."""

@@ -12,7 +12,6 @@ from reguise.voice.speech import Speech
 
 
 class LpccEngine(MixtureEngine):
-    cohort_size = 0
     min_variety = 4.5
     min_likelihood = 0.0
 

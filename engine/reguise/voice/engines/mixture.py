@@ -1,7 +1,5 @@
 """What the PRP engines share: their background model must know the sound as speech."""
 
-from typing import cast
-
 import numpy as np
 
 from reguise.arrays import Array, unit
@@ -40,5 +38,6 @@ class MixtureEngine(VoiceEngine):
         return unit(self._unprotected.displacement(self._unprotected.adapt(features)).ravel())
 
     def enrolled_voiceprint(self, reference: Reference) -> Array:
-        matcher = cast(MixtureMatcher, reference.matcher)
+        matcher = reference.matcher
+        assert isinstance(matcher, MixtureMatcher)
         return unit((matcher.displacement(matcher.layers.reveal(reference.template)) @ matcher.projection.T).ravel())

@@ -1,7 +1,6 @@
 """`voice-neural`: CAM++ under translated random projection."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 import numpy as np
 
@@ -57,9 +56,8 @@ class NeuralEngine(VoiceEngine):
         return unit(features.mean(axis=0))
 
     def enrolled_voiceprint(self, reference: Reference) -> Array:
-        matcher = cast(ProjectionMatcher, reference.matcher)
-        projected = matcher.layers.reveal(reference.template)[0]
-        return unit(projected if matcher.projection is None else matcher.projection @ projected)
+        assert isinstance(reference.matcher, ProjectionMatcher)
+        return unit(reference.matcher.direction(reference.template)[0])
 
 
 def build(listing: Listing) -> VoiceEngine:

@@ -1,6 +1,7 @@
 """Follows a live microphone: its level, what is wrong with it, and how much speech it has given."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from reguise.errors import Cause
 from reguise.voice.live.digits import Word
 from reguise.voice.spectrum import FRAMES_PER_SECOND
 from reguise.voice.speech import NO_SIGNAL, NO_SPEECH, find_speech
-from reguise.voice.talkers import is_rival
+from reguise.voice.talkers import has_rival
 
 TOO_LOUD = "Too loud. Move back from the microphone."
 
@@ -21,6 +22,7 @@ _CLIPPING_HINT_SECONDS = 1.0
 _ANALYSIS_SECONDS = 0.3
 _WORD_MARGINS = (0.04, 0.06)
 _ECHO_MARGINS = (0.1, 0.15)
+_RIVAL_DECIBELS = 7
 
 
 class Listener:
@@ -86,7 +88,7 @@ class Listener:
         speech = find_speech(self.recording())
         times = speech.spoken / FRAMES_PER_SECOND
         own, rest = _within(words, times, _WORD_MARGINS), ~_within(words, times, _ECHO_MARGINS)
-        return is_rival(speech.powers[speech.spoken[rest]], speech.powers[speech.spoken[own]])
+        return has_rival(replace(speech, spoken=speech.spoken[own], far=speech.spoken[rest]), _RIVAL_DECIBELS)
 
 
 def _within(words: Sequence[Word], times: Array, margins: tuple[float, float]) -> NDArray[np.bool_]:
