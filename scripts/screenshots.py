@@ -202,9 +202,9 @@ def make_up_a_month(station: Station, patch: pytest.MonkeyPatch) -> None:
     station.edit(ADA, staff=True)
     for _ in range(5):
         station.verify(TOMAS, "face", FACES[0].probes[0])
-    kiosk = station.kiosk()
-    for name in (ADA, "Gus Lindqvist", *(person.number for person in regulars[2:7])):
-        kiosk.visit(kiosk.let_in(name, OPERATOR))
+    operator = station.kiosk().operator(OPERATOR, "To let someone in.")
+    for name in (ADA, "Gus Lindqvist", *(person.number for person in regulars[2:9] if not person.expired)):
+        operator.let_in(name)
 
 
 def managing(user: Photographer) -> None:
@@ -215,7 +215,8 @@ def managing(user: Photographer) -> None:
     user.shoots("people")
     user.clicks("Edit…")
     user.shoots("people-edit")
-    user.clicks("Cancel", "Everything held")
+    user.clicks("Cancel")
+    user.picks_from_menu("More for this person", "Everything held on them…")
     user.shoots("paper-held")
     user.clicks("Close")
     user.picks_from_menu("More for this person", "Print their consent form…")

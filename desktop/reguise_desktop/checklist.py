@@ -9,6 +9,7 @@ from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.jobs import Job
 from reguise_desktop.people.inviting import invite
 from reguise_desktop.people.standing import Standing, read_roster
+from reguise_desktop.settings.backups import choose_backup_folder
 from reguise_desktop.settings.passphrase import ask_for_operator_passphrase
 from reguise_desktop.settings.rows import Saver, SettingRow, described, rows_card
 from reguise_desktop.settings.titles import CHOICES
@@ -67,11 +68,15 @@ class KioskChecklist(Screen):
         self._command = SettingRow(self._station, "kiosk-command")
         self._command.saved.connect(self.entered)
         self._invite, self._passphrase = Button("Invite…", self._invite_all), Button("Set…", self._ask_passphrase)
+        backing_up = Job(self, lambda _: self.entered(), self.banner.fail)
+        folder = Button("Choose a folder…", lambda: choose_backup_folder(self, self._station, backing_up))
         self._job = _Item("What it does")
         self._members = _Item("Members", Button("Import a roster", lambda: context.go("import")))
         self._enrolled = _Item("Enrolment", self._invite, Button("Enrol someone", lambda: context.go("enrol")))
-        self._looks = _Item("Its name and looks", Button("Change…", lambda: self._open_settings("Kiosk")))
-        self._backups = _Item("Backups", Button("Choose a folder…", lambda: self._open_settings("Backups")))
+        self._looks = _Item(
+            "Its name and looks", Button("Change…", lambda: context.go("settings", ScreenRequest(tab="Kiosk")))
+        )
+        self._backups = _Item("Backups", folder)
         self._guard = _Item("Operator passphrase", self._passphrase)
         modes = row(*((option, 1) for option in self._modes.values()))
         job = column(self._job, row(34, column(modes, self._command), gap=0), gap=8)
@@ -101,14 +106,14 @@ class KioskChecklist(Screen):
         self._invite.setVisible(bool(self._to_enrol))
         self._looks.tell(settings.kiosk_name, settings.kiosk_name or "Your name, logo, colour and welcome.")
         folder = settings.backup_folder
-        self._backups.tell(folder, f"Daily, in {folder}" if folder else "Made daily, once they have a folder.")
+        self._backups.tell(
+            folder,
+            f"Daily, in {folder}" if folder else "Made daily, once they have a folder. Choose one on another disk.",
+        )
         self._guard.tell(progress.guarded, "It is the way out of the kiosk.")
         self._passphrase.setVisible(not progress.guarded)
         if progress.guarded and not self._context.guarded:
             self._context.guard(unlocked=True)
-
-    def _open_settings(self, tab: str) -> None:
-        self._context.go("settings", ScreenRequest(tab=tab))
 
     def _invite_all(self) -> None:
         invite(self, self._station, self._to_enrol, self.entered)

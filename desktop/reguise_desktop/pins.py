@@ -70,7 +70,7 @@ class ChangePinScreen(_PinScreen):
     """Open to anyone, who must be there in person and know the PIN. Only the operator can add a first one."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, "Change a PIN", "One accepted attempt changes it. The enrolment stays as it is.")
+        super().__init__(context, "Change a PIN", "It changes for each of their ways in that had the old one.")
         self.name.textEdited.connect(self._invite)
         context.guard_changed.connect(self._follow_guard)
 

@@ -212,6 +212,7 @@ def test_two_people_of_one_name_are_told_apart_by_number(start, station):
     until(user.window.isActiveWindow)
     user.types("Name or number", "wei 007")
     suggestions = until(QApplication.activePopupWidget)
+    until(lambda: suggestions.model().rowCount() == 1)
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
         QTest.keyClick(suggestions, key)
     user.types("PIN", PIN)

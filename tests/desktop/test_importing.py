@@ -50,7 +50,7 @@ def test_a_cancelled_import_keeps_whom_it_saved_and_finishes_without_duplicates(
     go_on.set()
     user.sees("The import was cancelled.")
     user.finds_rows(IMPORTED, "Already here", "To add", "To add")
-    user.clicks("Import 2 people", "Back to People")
+    user.clicks("Import 2 people", "Back")
     until(lambda: len(station.people()) == 3)
 
 

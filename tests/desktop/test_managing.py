@@ -145,6 +145,7 @@ def test_a_restore_names_whom_it_will_add_change_and_remove_before_it_does(
     other = Station.init(tmp_path / "other", passphrase=OPERATOR)
     other.restore(tmp_path / "first.backup", passphrase=OPERATOR)
     other.remove("Ada")
+    other.config("activity-days", 7)
     other.edit("Bo", suspended=True)
     other.enroll("Di", "face", scene("s10"))
     other.backup(tmp_path / "second.backup", OPERATOR)
@@ -157,8 +158,10 @@ def test_a_restore_names_whom_it_will_add_change_and_remove_before_it_does(
         user.clicks("Backups", "Restore…")
         user.chooses_path(tmp_path / "second.backup")
         user.types("The backup's passphrase", OPERATOR, enter=True)
-        user.finds_rows("What the restore would do", "Remove | Ada", "Change | Bo", "Add | Di")
+        user.finds_rows("What the restore would do", "Remove | Ada", "Change | Bo (1): Suspended", "Add | Di")
         user.sees("need models that are not installed")
+        user.sees("These differ: Keep activity for.")
+        assert "activity-days" not in user.words()
         user.clicks(answer)
     user.finds_rows("People who were withheld", "Cy (2)")
     user.find(QListWidget, "People who were withheld").item(0).setCheckState(Qt.CheckState.Checked)
@@ -166,6 +169,25 @@ def test_a_restore_names_whom_it_will_add_change_and_remove_before_it_does(
     user.sees("Restored: 1 added, 0 changed, 0 removed")
     user.goes_to("people")
     user.finds_rows("People", "Bo (1). Suspended", "Cy", "Di. Needs the models")
+    assert station.settings().activity_days == 90
+
+
+def test_a_restore_shows_clashes_first_and_takes_settings_only_when_asked(start, station, tmp_path):
+    other = Station.init(tmp_path / "other", passphrase=OPERATOR)
+    for each, name in ((station, "Ada"), (other, "Bo")):
+        each.enroll(name, "pin", pin=PIN, number="1")
+    other.config("activity-days", 7)
+    other.backup(tmp_path / "other.backup", OPERATOR)
+    user = start()
+    user.goes_to("settings")
+    user.clicks("Backups", "Restore…")
+    user.chooses_path(tmp_path / "other.backup")
+    user.types("The backup's passphrase", OPERATOR, enter=True)
+    user.sees("1 clash")
+    assert user.reads("What the restore would do")[0].startswith("Clash | ")
+    user.clicks("Take the backup's settings too", "Restore")
+    user.sees("Restored:")
+    assert (station.settings().activity_days, station.person("1").name) == (7, "Ada")
 
 
 def test_damaged_settings_leave_people_listed_and_are_reset_only_on_request(start, station):

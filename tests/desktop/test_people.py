@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLabel, QListView
+from PySide6.QtWidgets import QDialog, QLabel, QListView, QPushButton
 
 from reguise.models.catalogue import CAMPLUS
 from reguise_desktop.people.picture import TemplatePicture
@@ -34,7 +34,7 @@ def members(station, **last_days):
 def test_one_click_reissues_and_the_picture_changes(start, station):
     enroll(station, "Ada")
     user = start()
-    user.sees("If both leaked together")
+    user.sees("No attempt yet")
     assert "Key issued" not in user.words()
     user.picks_from_menu("More for the voice", "Details")
     user.sees("Key issued just now")
@@ -42,6 +42,7 @@ def test_one_click_reissues_and_the_picture_changes(start, station):
     before = pictures(user)
     user.clicks("Revoke & reissue")
     user.sees("Reissued Ada under a new key")
+    user.sees("If both leaked together")
     until(lambda: [old == new for old, new in zip(before, pictures(user), strict=True)] == [True, False, True])
     assert verify(station, "Ada")
 
@@ -67,7 +68,9 @@ def test_revoke_and_remove_ask_first(start, station):
     user.clicks("Revoke")
     user.sees("Revoked the voice of Ada")
     user.sees("Revoked just now")
-    assert "reissue" not in user.words()
+    assert not any(
+        button.isVisible() and "reissue" in button.text() for button in user.window.findChildren(QPushButton)
+    )
     assert not station.person("Ada").voice.active
     for answer in ("Cancel", "Remove"):
         user.picks_from_menu("More for this person", "Remove…")
@@ -158,7 +161,7 @@ def test_a_persons_page_has_their_history_and_nobody_elses(start, station):
 def test_everything_held_is_shown_saved_and_printed_but_never_over_the_station(start, station, tmp_path):
     enroll(station, "Zoë <b>", consent="By letter")
     user = start()
-    user.clicks("Everything held")
+    user.picks_from_menu("More for this person", "Everything held on them…")
     user.reads_paper(
         "What we hold about Zoë <b>", "By letter", "No picture, recording or PIN is held", "Enrolled (voice)"
     )

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from reguise.station.kiosk.invitations import redeem
 from support.stations import PIN, enroll
@@ -59,6 +59,32 @@ def test_inviting_the_rest_does_not_cancel_a_slip_that_was_handed_out(start, sta
     assert redeem(station.store, first).name == "Bo"
 
 
+def test_a_guest_is_on_the_fire_roll_is_checked_out_and_has_their_name_removed(start, station):
+    user = start()
+    user.sees("Nobody is enrolled yet")
+    station.set_operator_passphrase(OPERATOR)
+    operator = station.kiosk().operator(OPERATOR, "To let someone in.")
+    for name in ("Gus <b>", "Hal"):
+        operator.let_in(name)
+    user.goes_to("here")
+    user.finds_rows("Who is in", "Gus <b> | Guest", "Hal | Guest")
+    user.clicks("Fire roll…")
+    user.reads_paper("Gus <b>", "Hal")
+    user.clicks("Close")
+    user.find(QAbstractItemView, "Who is in").selectRow(1)
+    user.clicks("Check out")
+    user.sees("Checked out Hal")
+    user.finds_rows("Who is in", "Gus")
+    user.goes_to("people")
+    user.picks_from_menu("More", "Guests")
+    user.types("Search the guests", "gus")
+    user.finds_rows("Guests", "Gus <b> | 1")
+    user.find(QAbstractItemView, "Guests").selectRow(0)
+    user.clicks("Remove…", "Remove")
+    user.sees("Removed the guest Gus <b>")
+    assert station.log("Gus") == []
+
+
 def test_a_member_is_made_staff_and_listed_as_such(start, station):
     enroll(station, "Ada", pin=PIN)
     user = start()
@@ -75,11 +101,12 @@ def test_daily_backups_begin_when_their_folder_is_chosen(start, station, roster,
     user = start()
     user.goes_to("kiosk")
     user.clicks("Choose a folder…")
-    user.sees("Daily backups")
-    user.clicks("Choose a folder…")
     user.chooses_path(folder)
     user.types_twice("The backup's passphrase", OPERATOR)
     user.clicks("Back up")
+    user.find(QWidget, "Backups: done")
+    user.goes_to("settings")
+    user.clicks("Backups", "Back up now")
     user.sees("Backed up 1 enrolment")
     assert station.read_backup(next(folder.glob("*.backup")), OPERATOR)
     folder.rename(tmp_path / "unplugged")

@@ -18,7 +18,7 @@ from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, Card, Screen, add, column, row, scrolling
 from reguise_desktop.widgets.notices import Banner, StepMarks
-from reguise_desktop.widgets.text import NameLabel
+from reguise_desktop.widgets.text import NameLabel, restyle
 from reguise_desktop.wording import factor_text
 
 WHO, CONSENT, PIN, CAPTURE = STEPS = ("Who", "Consent", "PIN", "Capture")
@@ -131,6 +131,8 @@ class EnrolScreen(Screen):
             allowed &= self.consent.agrees.isChecked()
             verb = "Replace it" if self._mode is EnrolMode.REPLACE else verb
         self._forward.relabel(verb)
+        # While names on the roster fit, picking one is the likelier wish.
+        restyle(self._forward, role="" if step == WHO and self.who.table.rows and not self.who.member else "primary")
         self._forward.setEnabled(allowed)
         self._forward.setVisible(step != CAPTURE)
         self._back.setVisible(not made and step != WHO)

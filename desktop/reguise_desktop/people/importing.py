@@ -84,7 +84,7 @@ class ImportScreen(Screen):
         again = Button("Read again", lambda: self._read(self._hints), "quiet")
         other = Button("Choose another", self._start_over, "quiet")
         self._file_tools = holder(row(again, other, Button("Save table…", self._choose_file, "quiet")))
-        add(self.header, self._file_tools, Button("Back to People", lambda: context.go("people"), icon="left"))
+        add(self.header, self._file_tools, Button("Back", lambda: context.go("people"), icon="left"))
         add(self.body, Progress(self._preview, "Reading the list…"), Progress(self.job, "Importing…"), self.banner)
         add(self.body, (self._choosing, 1), (self._plan, 1))
         self.shown.changed.connect(self._show_rows)

@@ -8,9 +8,9 @@ from reguise_desktop.people.history import History
 from reguise_desktop.people.standing import Standing
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, MenuButton, MenuItems
-from reguise_desktop.widgets.layout import STRETCH, Card, Columns, Facts, add, column, holder, row, scrolling
+from reguise_desktop.widgets.layout import STRETCH, Card, Columns, Facts, add, column, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Placeholder
-from reguise_desktop.widgets.text import Label, NameLabel, tooltip
+from reguise_desktop.widgets.text import NameLabel, tooltip
 from reguise_desktop.wording import MENDED_BY_A_PIN, listed, people_count
 
 _SIDE_BY_SIDE = 1000
@@ -33,10 +33,9 @@ class PersonPage(Card):
         for card in self.cards:
             card.revoke_wanted.connect(changes.revoke)
         more = MenuButton("More for this person", lambda: _menu(changes))
-        held = Button("Everything held", changes.show_held, icon="print")
-        actions = row(Button("Edit…", changes.edit, icon="edit"), self._suspend, held, STRETCH, more)
-        self._reissuing = holder(row(self._reissue, (Label(REISSUE_LIMITS, "small", wrap=True), 1), gap=12))
-        record = column(self.facts, 4, *self.cards, 2, self._reissuing, STRETCH, gap=8)
+        actions = row(Button("Edit…", changes.edit, icon="edit"), self._suspend, self._reissue, STRETCH, more)
+        self._reissue.setToolTip(tooltip(REISSUE_LIMITS))
+        record = column(self.facts, 4, *self.cards, STRETCH, gap=8)
         both = Columns((record, 4), (self.history, 5), least=_SIDE_BY_SIDE, gap=22)
         add(self.body, self.name, actions, (scrolling(column(self.lockout, self.obstacle, (both, 1), gap=8)), 1))
 
@@ -45,7 +44,7 @@ class PersonPage(Card):
         self.name.setText(person.name)
         self.name.setToolTip(tooltip(person.name))
         self._suspend.relabel("Resume" if person.suspended else "Suspend")
-        self._reissuing.setVisible(any(enrolment.active for enrolment in person.enrolments))
+        self._reissue.setVisible(any(enrolment.active for enrolment in person.enrolments))
         if standing.locked:
             self.lockout.tell(Tone.BAD, "Locked out", "Too many failed attempts.", "lock")
         if cause:
@@ -70,6 +69,7 @@ def _menu(changes: Changes) -> MenuItems:
     staff = changes.person.staff
     return [
         ("No longer staff" if staff else "Make staff", lambda: changes.make_staff(not staff)),
+        ("Everything held on them…", changes.show_held),
         ("Print their consent form…", lambda: changes.consent_form(changes.person)),
         None,
         ("Remove…", changes.remove),

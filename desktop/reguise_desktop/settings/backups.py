@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,9 +26,28 @@ from reguise_desktop.widgets.secrets import Secret, SecretForm, Work
 from reguise_desktop.widgets.text import Label
 
 if TYPE_CHECKING:
-    from reguise.frontend import BackedUp
+    from reguise.frontend import BackedUp, Station
 
 _DAILY = "Each day, and after a removal or a reissue. Choose a folder on another disk."
+
+
+def choose_backup_folder(parent: QWidget, station: Station, writing: Job) -> None:
+    """`writing` tells how the first backup went. A passphrase is asked for only if the station has none for them."""
+
+    def use(folder: Path, has_passphrase: bool) -> None:
+        if has_passphrase:
+            writing.start(lambda _: station.set_backup_folder(folder))
+        elif parent.isVisible():  # Not if the window was locked meanwhile.
+            _ask_passphrase(parent, lambda typed, _: station.set_backup_folder(folder, typed), writing.succeeded.emit)
+
+    asking = Job(parent, lambda asked: use(*asked), writing.failed.emit)
+    choose_folder(parent, "Daily backups", lambda path: asking.start(lambda _: (path, station.has_backup_passphrase())))
+
+
+def _ask_passphrase(parent: QWidget, work: Work, then: Callable[[BackedUp], object]) -> None:
+    detail = "A backup holds the templates and their keys. Nothing opens it without this, so write it down."
+    form = SecretForm(Secret("The backup's passphrase", check_passphrase), work)
+    FormQuestion(parent, "Choose a passphrase for the backup", detail, "Back up", form, then).open()
 
 
 class Backups(QWidget):
@@ -38,11 +58,10 @@ class Backups(QWidget):
         self._context, self._station, self.banner, bar = context, context.station, Banner(), Bar("Working")
         self._where, restorer = Label(role="small", wrap=True), Restorer(self, self._station, self.banner)
         self._writing = Job(self, self._tell, self.banner.fail)
-        self._asking = Job(self, lambda asked: self._use_folder(*asked), self.banner.fail)
         self._replacing = Job(self, self._show_recovery, self.banner.fail)
         self._now = Button("Back up now", lambda: self._writing.start(lambda _: self._station.back_up_to_folder()))
         self._stop = Button("Turn off", lambda: self._writing.start(lambda _: self._turn_off()), "quiet")
-        folder = Button("Choose a folder…", lambda: choose_folder(self, "Daily backups", self._folder_chosen))
+        folder = Button("Choose a folder…", lambda: choose_backup_folder(self, self._station, self._writing))
         name = f"reguise-{date.today()}.backup"
         one = Button("Back up…", lambda: choose_new_file(self, "Back up", name, self._back_up))
         sheet = Button("Print…", lambda: Paper(self, lambda: recovery_sheet(self._station)).open(), icon="print")
@@ -67,25 +86,11 @@ class Backups(QWidget):
         for button in (self._now, self._stop):
             button.setVisible(bool(settings.backup_folder))
 
-    def _folder_chosen(self, folder: Path) -> None:
-        self._asking.start(lambda _: (folder, self._station.has_backup_passphrase()))
-
-    def _use_folder(self, folder: Path, has_passphrase: bool) -> None:
-        if has_passphrase:
-            self._writing.start(lambda _: self._station.set_backup_folder(folder))
-        elif self.isVisible():  # Not if the window was locked meanwhile.
-            self._ask_passphrase(lambda typed, _: self._station.set_backup_folder(folder, typed))
-
     def _turn_off(self) -> None:
         self._station.set_backup_folder(None)
 
     def _back_up(self, path: Path) -> None:
-        self._ask_passphrase(lambda typed, task: self._station.backup(path, typed, task.progress))
-
-    def _ask_passphrase(self, work: Work) -> None:
-        detail = "A backup holds the templates and their keys. Nothing opens it without this passphrase."
-        form = SecretForm(Secret("The backup's passphrase", check_passphrase), work)
-        FormQuestion(self, "Choose a passphrase for the backup", detail, "Back up", form, self._tell).open()
+        _ask_passphrase(self, lambda typed, task: self._station.backup(path, typed, task.progress), self._tell)
 
     def _tell(self, done: BackedUp | None) -> None:
         if done is None:

@@ -23,11 +23,11 @@ from reguise_desktop.widgets.text import Label
 from reguise_desktop.wording import worded
 
 if TYPE_CHECKING:
-    from reguise.frontend import Backup, Restored
+    from reguise.frontend import Backup, Cause, Restored
 
 _TONES = {"Clash": Tone.WARNING, "Conflict": Tone.WARNING, "Remove": Tone.BAD, "Change": Tone.ACCENT, "Add": Tone.GOOD}
 _PLAN = (
-    Column("What", lambda each: each[0], "Conflict", lambda each: _TONES[each[0]]),
+    Column("What", lambda each: each[0], "Removed", lambda each: _TONES[each[0]]),
     Column("Who", lambda each: each[1]),
 )
 
@@ -67,8 +67,13 @@ class RestorePlan(QWidget):
         in_full.hide()
         if plan.clashes or plan.conflicts:
             self.table.selectRow(0)
-        if plan.notes:
-            notes.tell(Tone.WARNING, "", worded(*plan.notes))
+        if _notes(plan):
+            notes.tell(Tone.WARNING, "", worded(*_notes(plan)))
+
+
+def _notes(done: Restored) -> list[Cause]:
+    """The window has a check box for the settings that differ."""
+    return [note for note in done.notes if note.code != "settings-kept"]
 
 
 def _counts(done: Restored, *verbs: str) -> str:
@@ -102,7 +107,7 @@ class Restorer(QObject):
         if not self._owner.isVisible():  # The window was locked meanwhile.
             return
         detail, role = (
-            "Nothing that was suspended, revoked or removed here is undone.",
+            "Where both stations have changed someone, the stricter change stands.",
             "danger" if plan.removed else "primary",
         )
         question = Question(self._owner, "Restore into this station?", detail, "Restore", role=role, width=660)
@@ -125,8 +130,9 @@ class Restorer(QObject):
         self.job.start(work)
 
     def _restored(self, done: Restored, contents: Backup | None) -> None:
+        doubts = _notes(done) or done.clashes or done.conflicts
         title = f"Restored: {_counts(done, 'added', 'changed', 'removed')}"
-        self._banner.tell_causes(Tone.WARNING if done.warnings else Tone.GOOD, title, *done.notes)
+        self._banner.tell_causes(Tone.WARNING if doubts else Tone.GOOD, title, *_notes(done))
         self.restored.emit()
         if done.withheld and contents and self._owner.isVisible():
             self._offer_withheld(contents, {e.person_id: with_number(e.name, e.number) for e in done.withheld})

@@ -77,7 +77,7 @@ class SettingsScreen(Screen):
         if not self._context.sample:
             sample = Button("Try with sample media", self._context.sample_wanted.emit)
             rows.append(described("Sample people", "A throwaway station that needs no devices.", sample))
-        return _tab(rows_card(*rows, described("Every setting", "", Button("Reset…", self._ask_reset))))
+        return _tab(rows_card(*rows, described("Back to the defaults", "", Button("Reset…", self._ask_reset))))
 
     def _backups(self) -> QWidget:
         (backups := Backups(self._context)).changed.connect(self._reload)

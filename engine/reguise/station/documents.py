@@ -17,7 +17,8 @@ from reguise.errors import Cause, UsageError
 from reguise.files import exporting
 
 LINE_LETTERS = 100
-SLIPS_ACROSS, SLIPS_DOWN = 2, 3
+SLIPS_ACROSS, SLIPS_DOWN = 2, 4
+_COUNT, _SHORT = re.compile(r"0|[1-9][\d,.]*|0\.\d+"), 20
 
 UNKNOWN_FORMAT = Cause("unknown-document-format", "Give {path} the ending .html, for a page to print, or .txt.")
 
@@ -27,8 +28,9 @@ p { margin-top: 0; margin-bottom: 8px; }
 p.title { font-size: 20pt; font-weight: 600; margin-bottom: 2px; }
 p.heading { font-size: 12pt; font-weight: 600; margin-top: 16px; margin-bottom: 6px; page-break-after: avoid; }
 p.code { font-family: 'DejaVu Sans Mono', Consolas, Menlo, monospace; font-size: 16pt; font-weight: 600; }
+p.subtitle { color: #596172; margin-bottom: 14px; }
 .muted, th { color: #596172; }
-table { border-collapse: collapse; margin-bottom: 8px; }
+table { margin-top: 6px; margin-bottom: 8px; }
 tr { page-break-inside: avoid; }
 td, th { padding: 4px 12px 4px 0; vertical-align: top; }
 th { font-weight: 600; border-bottom: 1px solid #596172; }
@@ -145,7 +147,7 @@ def _as_text(block: Block) -> str:
 
 
 def _body(document: Document, title_style: str, most_rows: int | None = None) -> str:
-    head = [_paragraph(document.title, title_style), _paragraph(document.subtitle, "muted")]
+    head = [_paragraph(document.title, title_style), _paragraph(document.subtitle, "subtitle")]
     return "\n".join([*head, *(_as_html(block, most_rows) for block in document.blocks)])
 
 
@@ -178,14 +180,13 @@ def _table(rows: Sequence[str], attributes: str = "", head: str = "") -> str:
 
 def _ruled(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Counts are set to the right, and a column of short cells is kept from wrapping."""
-    looks = [
-        ('align="right"' if all(re.fullmatch(r"0|[1-9][\d,.]*|0\.\d+", cell) for cell in column) else 'align="left"')
-        + (' style="white-space: nowrap"' if max(map(len, column)) <= 20 else "")
-        for column in zip(*rows, strict=True)
-    ]
+    columns = list(zip(*rows, strict=True))
+    sides = ["right" if all(map(_COUNT.fullmatch, column)) else "left" for column in columns]
+    forms = ["<nobr>{}</nobr>" if max(map(len, column)) <= _SHORT else "{}" for column in columns]
 
     def cells(tag: str, row: Sequence[str]) -> str:
-        return "".join(f'<{tag} class="ruled" {look}>{escape(c)}</{tag}>' for look, c in zip(looks, row, strict=True))
+        parts = zip(sides, forms, map(escape, row), strict=True)
+        return "".join(f'<{tag} class="ruled" align="{side}">{form.format(cell)}</{tag}>' for side, form, cell in parts)
 
     return _table([cells("td", row) for row in rows], 'width="100%"', f"<thead><tr>{cells('th', header)}</tr></thead>")
 

@@ -9,7 +9,7 @@ from reguise.settings import Settings
 from reguise.station.documents import Document, Facts, Heading, Table, byline, day_text, moment_text
 from reguise.station.history.activity import Event, Selection, events
 from reguise.station.history.wording import describe_detail, describe_event
-from reguise.station.members.people import Enrolment, Person, view
+from reguise.station.members.people import SHORT_ID, Enrolment, Person, view
 from reguise.station.records import PersonRecord, read_settings
 from reguise.storage.session import Session
 
@@ -62,7 +62,7 @@ class Dossier:
             *([("Staff", "Yes")] if person.staff else []),
             ("How you agreed", f"{consent.how}, on {day_text(consent.at)}" if consent else "Not recorded"),
             *([("Login account", person.account)] if person.account else []),
-            ("Our reference", person.id),
+            ("Our reference", person.id[:SHORT_ID]),
         ]
 
     def text(self) -> str:
@@ -85,9 +85,8 @@ def _described(enrolment: Enrolment) -> Iterator[str]:
     if enrolment.revoked_at:
         yield f"Revoked on {day_text(enrolment.revoked_at)}, when its template and key were deleted."
         return
-    if enrolment.engine:
-        method = enrolment.listing.title if enrolment.listing else enrolment.engine
-        yield f"Made from {counted(enrolment.looks, 'sitting')}, by the method “{method}”."
+    if enrolment.looks > 1:
+        yield f"Made from {enrolment.looks} sittings."
     if enrolment.learned:
         yield f"Updated at {counted(enrolment.learned, 'later visit')}."
     yield f"Its key dates from {day_text(enrolment.key_issued_at)}."

@@ -56,9 +56,11 @@ def recovery_sheet(station: Station, recovery_passphrase: str | None = None) -> 
         ]
     elif station.vault is PASSPHRASE_VAULT:
         opening = ["Type the vault's passphrase. Nobody can reset it.", Blanks(["Vault passphrase"])]
+    settings = station.settings()
+    where: list[Block] = [Facts([("Backups are in", settings.backup_folder)]), Blanks(["Their passphrase"])]
     return Document(
         "Recovery sheet",
-        byline(station.settings().kiosk_name),
+        byline(settings.kiosk_name),
         [
             "Whoever has this sheet can open the station or its backups. Lock it up, away from the machine.",
             Facts([("The station is in", str(station.folder)), ("Its keys are in", station.vault.place)]),
@@ -66,7 +68,7 @@ def recovery_sheet(station: Station, recovery_passphrase: str | None = None) -> 
             *opening,
             Heading("If the machine is lost or broken"),
             "Install Reguise on another machine, choose “Restore a backup”, and pick the newest backup.",
-            Blanks(["Backups are kept in", "Their passphrase"]),
+            *(where if settings.backup_folder else [Blanks(["Backups are in", "Their passphrase"])]),
             Heading("If the operator passphrase is forgotten"),
             "Open a terminal in the account that runs the station, and choose a new one with:",
             Code("reguise passphrase"),
