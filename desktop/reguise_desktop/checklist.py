@@ -56,6 +56,8 @@ class KioskChecklist(Screen):
         super().__init__("Kiosk")
         self._context, self._station, self.banner = context, context.station, Banner()
         self._to_enrol: list[Standing] = []
+        self._lacking = ""
+        """What is wrong with the command, if the mode runs one."""
         self._loading = Job(self, self._show, self.banner.fail)
         self._starting = Job(self, context.kiosk_wanted.emit, self.banner.fail)
         self._mode = Saver(self, self._station, "kiosk-mode")
@@ -97,7 +99,8 @@ class KioskChecklist(Screen):
         self._command.show_value(settings)
         self._command.setVisible(runs := mode != "desk")
         lacking = (settings.command_obstacle() if settings.kiosk_command else "Give it a command.") if runs else ""
-        self._job.tell(not lacking, str(lacking or "You can change this at any time."))
+        self._lacking = str(lacking or "")
+        self._job.tell(not lacking, self._lacking or "You can change this at any time.")
         none = "Import your own spreadsheet, or enrol people one by one."
         self._members.tell(progress.members, f"{people_count(progress.members)}." if progress.members else none)
         waiting = f"{len(self._to_enrol):,} still to enrol. With a printed invitation, they enrol themselves."
@@ -122,7 +125,9 @@ class KioskChecklist(Screen):
         ask_for_operator_passphrase(self, self._context, self.entered)
 
     def _start(self) -> None:
-        if self._context.guarded:
+        if self._lacking:
+            self.banner.tell(Tone.WARNING, "The kiosk could let nobody in", self._lacking)
+        elif self._context.guarded:
             self._starting.start(lambda _: self._station.kiosk())
         else:
             ask_for_operator_passphrase(self, self._context, self._start)

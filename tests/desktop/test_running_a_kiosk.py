@@ -32,6 +32,8 @@ def test_the_checklist_ticks_what_is_done_and_sets_the_mode(start, station, rost
     user.sees("Give it a command.")
     user.types("Command to run", "no-such-relay", enter=True)
     user.sees("is not found")
+    user.clicks("Start the kiosk")
+    user.sees("The kiosk could let nobody in")
     user.types("Command to run", "true", enter=True)
     user.find(QWidget, "What it does: done")
     assert station.settings().mode == "door"
