@@ -64,14 +64,16 @@ def screens(window: Window) -> None:
     step("People: clear the search", people.search.clear)
     step("People: edit", click(window, "Edit…"))
     click(window, "Cancel")()
+    step("People: everything held", people.changes.show_held)
+    click(window, "Close")()
     step("People: select all", people.people_list.selectAll)
     step("People: reload", people.reload)
     for name, route in ROUTES.items():
         if name != "people":
             step(route.title, lambda name=name: context.go(name, ScreenRequest(person)))
     window.go("settings")
-    for tab in ("Devices", "Models", "Kiosk"):
-        step(f"Settings: {tab.lower()}", click(window, tab))
+    for tab in ("Devices", "Models", "Backups", "Kiosk"):
+        step(f"Settings: {tab.lower()}", window.front.tabs.buttons[tab].click)
     context.go("verify", ScreenRequest(person))
     step("Verify: 5 s of a live attempt", click(window, "Use the camera"), 5)
 

@@ -103,6 +103,7 @@ def test_once_never_exits_with_0_when_it_is_stopped(display, ada):
         assert (json.loads(kiosk.communicate(timeout=60)[0])["error"], kiosk.returncode) == ("cancelled", 3)
 
 
+@pytest.mark.sweep
 def test_a_running_kiosk_takes_the_keyboard_back_after_a_visit_and_heeds_a_revoke(display, ada, station):
     station.config("kiosk-command", "sleep 2")
     with running(REGUISE, "kiosk", env=display.environment, **PIPES):
@@ -118,6 +119,7 @@ def test_a_running_kiosk_takes_the_keyboard_back_after_a_visit_and_heeds_a_revok
                 station.enroll("A stand-in", "pin", pin=PIN, number="1")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
 def test_stopping_the_kiosk_closes_the_visitors_program_and_logs_the_end(display, ada, station, tmp_path, stop):
     program = Program(station, tmp_path)
@@ -131,6 +133,7 @@ def test_stopping_the_kiosk_closes_the_visitors_program_and_logs_the_end(display
     assert (program.asked_to_close, program.running, station.log()[0].cause) == (True, False, "kiosk-stopped")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("manager", ["openbox", "true"])
 def test_a_locked_program_gets_no_keys_and_cannot_stay_over_the_lock(display, ada, station, tmp_path, manager):
     """`true` stands for no window manager, as on a locked-down kiosk."""

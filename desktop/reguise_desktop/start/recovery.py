@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from reguise.frontend import Station, recovery_sheet
+from reguise.frontend import Cause, Station, recovery_sheet
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
@@ -28,14 +28,17 @@ class RecoveryNote(Question):
             "Print a recovery sheet…", lambda: Paper(self, lambda: recovery_sheet(station, passphrase)).open()
         )
         self.put(Card(shown, role="well"), row(self._written, STRETCH, sheet))
-        self.put(warning := Banner())
-        Job(self, lambda cause: cause and warning.tell_causes(Tone.WARNING, "", cause)).start(
-            lambda _: station.store.vault.warning()
-        )
+        self._warning = Banner()
+        self.put(self._warning)
+        Job(self, self._warn).start(lambda _: station.store.vault.warning())
         self.cancel.hide()
         self.go.setEnabled(False)
         self._written.toggled.connect(self.go.setEnabled)
         self.go.clicked.connect(self.accept)
+
+    def _warn(self, cause: Cause | None) -> None:
+        if cause:
+            self._warning.tell_causes(Tone.WARNING, "", cause)
 
     def reject(self) -> None:
         """A slip onto Escape must not lose it."""
