@@ -127,9 +127,10 @@ def visit(guest: Guest) -> None:
         visitor() { nsenter -t $pid -m setpriv --reuid $(stat -c %u /proc/$pid) --regid 65534 --clear-groups "$@"; }
         export DISPLAY=:51 XAUTHORITY=/run/reguise-visit/own\n"""
     guest.sh(f"{as_visitor} visitor setxkbmap fr; visitor touch /tmp/trace /dev/shm/trace /run/reguise-visitor/trace")
-    for forbidden in ("xset -display :50 q", "ls /var/lib/reguise", "ls /run/reguise", "ls /dev/video0 /dev/tpmrm0"):
-        guest.sh(f"{as_visitor} ! visitor {forbidden}")
+    forbidden = "xset -display :50 q || ls /var/lib/reguise || ls /run/reguise || ls /dev/video0 || ls /dev/tpmrm0"
+    guest.sh(f"{as_visitor} ! visitor sh -c '{forbidden}'")
     guest.press("caps_lock")
+    guest.wait_until(f"{ON_VISIT} xset q | grep -q 'Caps Lock: *on'")
     bar = guest.sh(f"{ON_KIOSK} xwininfo -root -tree | grep 'Reguise visit'")
     width, height, left, top = map(int, re.findall(r"(\d+)x(\d+)\+(\d+)\+(\d+)", bar)[0])
     guest.click(left + width - 40, top + height // 2)  # Sign out.
