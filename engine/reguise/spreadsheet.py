@@ -31,6 +31,8 @@ ENCODINGS = {
     "cp949": "Korean",
 }
 """What spreadsheets save CSV in, besides UTF-16."""
+_GUESSED = sorted({*ENCODINGS, "ascii", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"} - {"big5hkscs"})
+"""A Western name with one accent often passes for Big5, so that must be asked for."""
 SEPARATORS = ",;\t|"
 EXACT_BELOW = 1e15
 """A spreadsheet keeps 15 digits of a number."""
@@ -55,8 +57,8 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """A file's text, and its encoding. Unless that is given or is Unicode, it is a guess."""
     import chardet
 
-    data, likely = path.read_bytes(), [*ENCODINGS, "ascii", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-    name = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=likely)["encoding"]
+    data = path.read_bytes()
+    name = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_GUESSED)["encoding"]
     if name is None:
         raise UnreadableInput(UNKNOWN_ENCODING(path=path))
     try:

@@ -124,6 +124,12 @@ def test_a_code_page_is_guessed_aloud_or_can_be_given(read, encoding, names):
     assert ([(row.name, row.warnings) for row in rows], layout.notes) == ([(name, ()) for name in names], [])
 
 
+@pytest.mark.parametrize("name", ["Søren Dahl", "Renée Smith", "Björn Berg", "Iñaki Muñoz", "Hélène Roy"])
+def test_one_accent_among_plain_names_is_read_as_western(read, name):
+    rows, _ = read("\r\n".join(["Name,Number", f"{name},1", *(f"Ann Lee,{n}" for n in range(2, 30))]), "cp1252")
+    assert rows[0].name == name
+
+
 def test_a_macs_csv_is_read(read):
     rows, _ = read(ROSTER.replace("\n", "\r"), "mac-roman")
     assert people_in(rows) == [("García, José", "007", "2027-03-31"), ("Wei Chen", "7", "")]

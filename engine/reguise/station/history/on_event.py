@@ -16,9 +16,8 @@ _log = logging.getLogger(__name__)
 
 
 def own_command(module: str, *arguments: str) -> list[str]:
-    """The words that run a command of this program. A bundle's executable takes the place of Python and the module."""
-    python = [] if getattr(sys, "frozen", False) else ["-P", "-m", module]
-    return [sys.executable, *python, *arguments]
+    """The words that run a command of this program."""
+    return [sys.executable, "-P", "-m", module, *arguments]
 
 
 def pass_on(words: Sequence[str], json_line: str) -> None:

@@ -124,7 +124,8 @@ def _read_sheet(path: Path, hints: RosterHints) -> tuple[Sheet, Layout]:
     sheet = max((split_csv(text, mark) for mark in SEPARATORS), key=lambda sheet: _heading_row(sheet, hints))
     if hints.encoding or text.isascii() or encoding.startswith("utf"):
         return sheet, Layout(encoding=hints.encoding and encoding)
-    return sheet, Layout(encoding=encoding, notes=[GUESSED_ENCODING(encoding=f"{ENCODINGS[encoding]} ({encoding})")])
+    guess = f"{ENCODINGS[encoding]} ({encoding})" if encoding in ENCODINGS else encoding
+    return sheet, Layout(encoding=encoding, notes=[GUESSED_ENCODING(encoding=guess)])
 
 
 @dataclass(frozen=True, order=True)
