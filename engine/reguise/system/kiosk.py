@@ -66,14 +66,12 @@ def plan_to_install(root: Path, mode: str | None, program: Sequence[str]) -> Pla
     if program and _is_snap(program[0]):
         raise UsageError(A_SNAP(program=program[0]))
     preparation = _preparation(mode, program) if root == REAL_ROOT else []
-    return Plan(root, [*preparation, *plan_after_upgrade(root).steps, *systemctl(root, "enable", SERVICE.name)])
+    return Plan(root, [*preparation, *_files(root), *systemctl(root, "enable", SERVICE.name)])
 
 
 def plan_after_upgrade(root: Path) -> Plan:
-    """A running kiosk is not restarted, since someone may be in the middle of a visit."""
-    values = {"reguise": shlex.join(own_command("reguise_desktop")), "passphrase_file": PASSPHRASE_FILE}
-    files = [Write(root / path, template(name, **values), mode) for path, (name, mode) in FILES.items()]
-    return Plan(root, [*files, *systemctl(root, "daemon-reload")])
+    """A running kiosk is restarted, or it would go on to load the new version's modules beside the old one's."""
+    return Plan(root, [*_files(root), *systemctl(root, "try-restart", SERVICE.name)])
 
 
 def plan_to_uninstall(root: Path) -> Plan:
@@ -122,6 +120,12 @@ def make_passphrase_file() -> None:
 def installed_browser() -> list[str]:
     found = (name for name in BROWSERS if shutil.which(name) and not _is_snap(name))
     return next(([name, *BROWSERS[name]] for name in found), [])
+
+
+def _files(root: Path) -> list[Step]:
+    values = {"reguise": shlex.join(own_command("reguise_desktop")), "passphrase_file": PASSPHRASE_FILE}
+    files = [Write(root / path, template(name, **values), mode) for path, (name, mode) in FILES.items()]
+    return [*files, *systemctl(root, "daemon-reload")]
 
 
 def _preparation(mode: str | None, program: Sequence[str]) -> list[Step]:

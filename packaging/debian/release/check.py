@@ -23,6 +23,7 @@ TALK = "python3 /opt/rig/talk.py"
 SUDO = f"{TALK} 'password for={PASSWORD}' -- sudo id -un"
 PROMPT = re.compile("(Turn|Tilt) your head")
 ON_KIOSK = "DISPLAY=:50 XAUTHORITY=/var/lib/reguise/.Xauthority"
+ON_GREETER = "DISPLAY=:0 XAUTHORITY=/run/lightdm/root/:0"
 ON_VISIT = "DISPLAY=:51 XAUTHORITY=/run/reguise/visit/own"
 CHECKS: dict[str, Callable[[Guest], None]] = {}
 
@@ -84,7 +85,7 @@ def lightdm_and_lock_screen(guest: Guest) -> None:
     sit(guest)
     session = "touch ~/in; until [ -e ~/lock ]; do sleep 1; done; xsecurelock -- touch ~/locked; touch ~/out; sleep 1d"
     guest.sh(f"cd ~ada; rm -f in lock locked out; echo '{session}' >.xsession; systemctl restart lightdm")
-    guest.wait_until("DISPLAY=:0 XAUTHORITY=/run/lightdm/root/:0 xwininfo -root -tree | grep -q 'greeter.*1280x800'")
+    guest.wait_until(f"{ON_GREETER} xwininfo -root -tree | grep -q 'greeter.*1280x800'")
     time.sleep(20)
     for name, start, done in (("lightdm", "ada\n", "in"), ("lock-screen", " ", "out")):
         if name == "lock-screen":
@@ -138,7 +139,7 @@ def visit(guest: Guest) -> None:
     time.sleep(10)
     assert "fr" not in guest.sh(f"{ON_KIOSK} setxkbmap -query | grep layout")
     assert re.search(r"Caps Lock:\s+off", guest.sh(f"{ON_KIOSK} xset q"))
-    assert not guest.sh("find /tmp /dev/shm /run -name trace; pgrep -l 'firefox|Xephyr|matchbox' || true")
+    assert not guest.sh("find /tmp /dev/shm /run -name trace; ps -eo comm | grep -E 'firefox|Xephyr|matchbox' || true")
     assert "reguise" not in guest.sh("systemctl --failed")
 
 
@@ -155,6 +156,17 @@ def power_cut(guest: Guest) -> None:
 
 
 @check
+def upgrade(guest: Guest) -> None:
+    """`Guest.build` unpacks the package over itself. This is what then happens on a running system."""
+    kiosk = "systemctl show -p MainPID reguise-kiosk"
+    before = guest.sh(f"echo '# old' >>/usr/local/libexec/reguise-kiosk; {kiosk}")
+    assert not guest.sh("/usr/lib/reguise/bin/python3 -I -m reguise.system upgraded")
+    guest.sh("! grep '# old' /usr/local/libexec/reguise-kiosk")
+    await_kiosk(guest)
+    assert guest.sh(kiosk) != before
+
+
+@check
 def kiosk_exit(guest: Guest) -> None:
     """SIGTERM ends the kiosk as the operator's passphrase does."""
     guest.sh("kill -KILL $(pgrep -u reguise -f 'reguise_desktop kiosk$')")
@@ -163,6 +175,15 @@ def kiosk_exit(guest: Guest) -> None:
     guest.sh("kill $(pgrep -u reguise -f 'reguise_desktop kiosk$')")
     guest.wait_until("systemctl is-active --quiet lightdm")
     assert "reguise" not in guest.sh("systemctl --failed")
+
+
+@check
+def kiosk_window(guest: Guest) -> None:
+    guest.wait_until(f"{ON_GREETER} xset q")
+    guest.sh(f"systemd-run --collect --unit rig-window env {ON_GREETER} reguise kiosk manage")
+    guest.wait_until(f"{ON_GREETER} xwininfo -name Reguise | grep -q IsViewable")
+    guest.photograph("window")
+    guest.sh("systemctl stop rig-window")
 
 
 @check
@@ -182,8 +203,6 @@ def boot_state(guest: Guest) -> None:
 @check
 def purge(guest: Guest) -> None:
     stations = "find /root/.local/share/reguise/station /var/lib/reguise/.local/share/reguise/station -name '*.db'"
-    guest.sh("echo >>/usr/local/libexec/reguise-kiosk '# old'; /var/lib/dpkg/info/reguise.postinst configure")
-    guest.sh("! grep '# old' /usr/local/libexec/reguise-kiosk")
     guest.sh("systemctl stop reguise-login; rm -rf /run/systemd/system/reguise-login.service.d")
     before = guest.sh(f"{stations} -exec sha256sum {{}} +")
     guest.sh("dpkg --purge reguise")
