@@ -7,7 +7,7 @@ import socket
 import sys
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from PySide6.QtCore import QSocketNotifier
+from PySide6.QtCore import QLoggingCategory, QSocketNotifier
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -33,6 +33,7 @@ class ShowsBugs(Protocol):
 def prepare() -> None:
     sys.excepthook = _report_bug
     sys.setswitchinterval(SWITCH_SECONDS)
+    QLoggingCategory.setFilterRules("qt.text.font.db=false")  # It names each font that is passed over for a script.
     QApplication.setApplicationName("Reguise")
     QApplication.setDesktopFileName("reguise")  # Wayland takes the id of the app from it.
     QApplication.setWindowIcon(QIcon(str(ICONS / "reguise.svg")))

@@ -79,6 +79,7 @@ from .station.kiosk.invitations import still_to_enrol as still_to_enrol
 from .station.kiosk.languages import Language as Language
 from .station.kiosk.languages import languages as languages
 from .station.kiosk.plans import KioskPlan as KioskPlan
+from .station.kiosk.plans import offers_choice as offers_choice
 from .station.kiosk.presence import Guest as Guest
 from .station.kiosk.presence import Presence as Presence
 from .station.kiosk.presence import fire_roll as fire_roll

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from reguise.errors import StationError
+from reguise.errors import Rejected, StationError
 from reguise.frontend import VisitEnd
 from reguise.station.kiosk.command import KioskCommand
 from reguise.station.members.people import today
@@ -74,7 +74,7 @@ def test_a_stopped_kiosk_ends_the_visit_and_someone_removed_meanwhile_stays_out_
     ],
 )
 def test_a_visit_ends_when_its_member_may_no_longer_come_in(station, clock, monkeypatch, change):
-    monkeypatch.setattr("reguise.station.kiosk.visit.STANDING_SECONDS", 0)
+    monkeypatch.setattr("reguise.station.kiosk.visit.STANDING_SECONDS", 0.01)
     station.enroll("Kim", "pin", pin=PIN, number="42", until=today() + timedelta(1))
     ends = []
     visit_of(station, "Kim", "sleep", "1000").run(threading.Event(), lambda: change(station, clock), ends.append)
@@ -82,7 +82,7 @@ def test_a_visit_ends_when_its_member_may_no_longer_come_in(station, clock, monk
 
 
 def test_a_reissue_or_the_suspension_that_the_operator_overruled_ends_no_visit(station, monkeypatch):
-    monkeypatch.setattr("reguise.station.kiosk.visit.STANDING_SECONDS", 0)
+    monkeypatch.setattr("reguise.station.kiosk.visit.STANDING_SECONDS", 0.01)
     station.enroll("Kim", "pin", pin=PIN, number="42")
     station.edit("Kim", suspended=True)
     seen = []
@@ -99,3 +99,13 @@ def test_a_doors_command_may_lock_it_again_in_the_background_and_its_failure_is_
         visit_of(station, "Bo", "false").open_door(threading.Event())
     assert [(e.name, e.outcome) for e in station.log(action="kiosk")] == [("Bo", "error"), ("Ada", "accepted")]
     assert (station.log(action="visit"), station.here()) == ([], [])
+
+
+def test_no_visit_begins_for_someone_suspended_just_after_they_were_accepted(station):
+    station.enroll("Kim", "pin", pin=PIN, number="42")
+    station.set_operator_passphrase(OPERATOR)
+    station.config("kiosk-command", "true")
+    accepted = (kiosk := station.kiosk()).attempt(kiosk.plan("42"), {"pin": PIN}, None)
+    station.edit("Kim", suspended=True)
+    with pytest.raises(Rejected, match="suspended"):
+        kiosk.follow(accepted)

@@ -1,6 +1,6 @@
 """The foot of the kiosk: the way back, whom to ask, and the buttons that suit it to each visitor."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from reguise_desktop.kiosk.look import Look
@@ -8,7 +8,7 @@ from reguise_desktop.kiosk.notice import Choice
 from reguise_desktop.language import tr
 from reguise_desktop.widgets.icons import icon
 from reguise_desktop.widgets.layout import STRETCH, column, row
-from reguise_desktop.widgets.text import Label, NameLabel
+from reguise_desktop.widgets.text import Label
 
 
 class Corners(QWidget):
@@ -21,8 +21,7 @@ class Corners(QWidget):
         for switch in (self.large_text, self.read_aloud):
             switch.setCheckable(True)
             switch.toggled.connect(self._tint)
-        self._help_beside, self._help_above = NameLabel(role="help"), Label(role="help", wrap=True, centred=True)
-        self._help_beside.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._help_beside, self._help_above = (Label(role="help", wrap=True, centred=True) for _ in range(2))
         comforts = self.language, self.large_text, self.read_aloud
         buttons = row(*comforts, (self._help_beside, 100), STRETCH, self.back, self.about, self.staff)
         self.setLayout(column(self._help_above, buttons, gap=10))
@@ -33,7 +32,7 @@ class Corners(QWidget):
         self.staff.relabel(tr("Staff"))
         self.large_text.relabel(tr("Large text"))
         self.read_aloud.relabel(tr("Read aloud"))
-        self.language.relabel(f" {language}")
+        self.language.relabel(f" {language} ")
         self.language.setAccessibleName(tr("Language"))
         for label in (self._help_beside, self._help_above):
             label.setText(help_line)

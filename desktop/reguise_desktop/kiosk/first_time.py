@@ -49,7 +49,7 @@ class FirstTime(QObject):
         actions = {tr("I agree"): partial(self._choose, enrollee, biometric)}
         if (PIN_ONLY,) in enrollee.ways:
             actions[tr("A PIN instead")] = partial(self._ask_pin, enrollee, (PIN_ONLY,))
-        self._ask(wording.privacy(self._pages.settings, tr("Hello, {name}", name=enrollee.name)), actions)
+        self._ask(wording.consent(self._pages.settings, enrollee.name), actions)
         self._machine.await_visitor(READING_SECONDS)
 
     def _not_invited(self, error: ReguiseError) -> None:

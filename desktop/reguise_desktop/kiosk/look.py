@@ -53,7 +53,7 @@ QPushButton[role="primary"], QPushButton[role="primary"]:hover, #corners QPushBu
 #card { padding: 14px; }
 #card QLabel, #view QLabel { color: $text; }
 #card QLabel[role="reading"] { font-size: 19px; padding: 4px 12px; }
-#card QLabel[role="tile"] { font-size: 16px; }
+#card QLabel[role="tile"] { font-size: 15px; padding: 0 3px; }
 #view QLabel[role="large"] { font-size: 26px; }
 #view QProgressBar::chunk { background: $brand; }
 #view QLabel[tone="warning"] { font-size: 21px; color: $warning; }
@@ -82,11 +82,11 @@ QPushButton[role="primary"], QPushButton[role="primary"]:hover, #corners QPushBu
 #bar[tone="warning"] QPushButton:disabled { color: $faint; background: transparent; }
 """
 _WIDE = """
-#emblem { min-width: 156px; max-width: 156px; min-height: 96px; max-height: 156px; }
+#emblem { min-height: 80px; max-height: 170px; }
 #card[role="reading"] { max-height: 300px; margin: 0 40px; }
 """
 _TALL = """
-#emblem { min-width: 290px; max-width: 290px; min-height: 150px; max-height: 290px; }
+#emblem { min-height: 120px; max-height: 290px; }
 #keys { max-height: 470px; }
 #card[role="reading"] { max-height: 440px; }
 #choices QPushButton { font-size: 24px; min-height: 56px; min-width: 400px; border-radius: 34px; }

@@ -11,7 +11,7 @@ from reguise_desktop.kiosk.wording import Message, cut
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.icons import draw_icon, smooth_painter
-from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row, scrolling
+from reguise_desktop.widgets.layout import STRETCH, Card, column, scrolling
 from reguise_desktop.widgets.text import Label, announce, restyle
 
 Actions = Mapping[str, Callable[[], object]]
@@ -66,17 +66,25 @@ class Choices(QWidget):
 
     def _places(self, width: int) -> Iterator[tuple[Button, QRect]]:
         height = max((button.sizeHint().height() for button in self.buttons), default=0)
-        gap, rows = height // 5, [list[tuple[Button, int]]()]
-        for button in self.buttons:
-            wanted = min(width, button.sizeHint().width())
-            if rows[-1] and sum(each + gap for _, each in rows[-1]) + wanted > width:
-                rows.append([])
-            rows[-1].append((button, wanted))
+        gap, sized = height // 5, [(button, min(width, button.sizeHint().width())) for button in self.buttons]
+        rows = _rows(sized, width, gap)
+        if self.centred and len(rows) > 1:  # The narrowest that needs no more rows, so that none is left nearly empty.
+            narrower = (_rows(sized, width * tenths // 10, gap) for tenths in range(4, 11))
+            rows = next(each for each in narrower if len(each) == len(rows))
         for number, line in enumerate(rows):
             left = (width - sum(each + gap for _, each in line) + gap) // 2 if self.centred else 0
             for button, wanted in line:
                 yield button, QRect(left, number * (height + gap), wanted, height)
                 left += wanted + gap
+
+
+def _rows(sized: list[tuple[Button, int]], width: int, gap: int) -> list[list[tuple[Button, int]]]:
+    rows: list[list[tuple[Button, int]]] = [[]]
+    for button, wanted in sized:
+        if rows[-1] and sum(each + gap for _, each in rows[-1]) + wanted > width:
+            rows.append([])
+        rows[-1].append((button, wanted))
+    return rows
 
 
 class Emblem(QWidget):
@@ -118,13 +126,12 @@ class Notice(QWidget):
         QScroller.grabGesture(self._scroller.viewport(), QScroller.ScrollerGestureType.LeftMouseButtonGesture)
         self._card = Card(self._scroller, margin=0, role="reading")
         self._card.setObjectName("card")
-        self._crown = holder(row(STRETCH, self.emblem, STRETCH))
-        parts = (self._crown, 30), self.title, self.detail, (self._card, 30), 14, self.choices
+        parts = (self.emblem, 30), self.title, self.detail, (self._card, 30), 14, self.choices
         self.setLayout(column(STRETCH, *parts, STRETCH, gap=10))
 
     def tell(self, message: Message, actions: Actions, main: int | None = 0) -> None:
         self.on_touch, self.emblem.message = None, message
-        self._crown.setVisible(not message.long)
+        self.emblem.setVisible(not message.long)
         self.emblem.update()
         self._card.setVisible(message.long)
         self.title.setText(cut(message.title, _TITLE_LETTERS))

@@ -7,7 +7,18 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from reguise.frontend import Guidance, KioskSound, Language, Modality, Person, Settings, Station, languages, obstacle
+from reguise.frontend import (
+    Guidance,
+    KioskSound,
+    Language,
+    Modality,
+    Person,
+    Settings,
+    Station,
+    languages,
+    obstacle,
+    offers_choice,
+)
 from reguise_desktop.capture.live import LiveView
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.corners import Corners
@@ -37,8 +48,7 @@ class Appearance:
     tiles: Sequence[Person] = ()
     languages: Mapping[str, Language] = field(default_factory=dict)
     offers_voice: bool = False
-    """Whether anybody has the choice of a face or a voice."""
-    has_staff: bool = False
+    """Whether both faces and voices are enrolled, and either will do."""
 
     @property
     def language(self) -> Language:
@@ -47,11 +57,10 @@ class Appearance:
 
 def read_appearance(station: Station) -> Appearance:
     """Slow, and so for a job."""
-    settings, everyone = station.settings(), station.people()
-    tiles = [person for person in everyone if not obstacle(person, settings)] if settings.kiosk_tiles else []
-    both = not settings.kiosk_require_both and any(all(map(person.enrolment, Modality)) for person in everyone)
-    has_staff = any(person.staff for person in everyone)
-    return Appearance(settings, read_logo(settings.kiosk_logo), tiles, languages(station.folder), both, has_staff)
+    settings = station.settings()
+    tiles = [person for person in station.people() if not obstacle(person, settings)] if settings.kiosk_tiles else []
+    logo = read_logo(settings.kiosk_logo)
+    return Appearance(settings, logo, tiles, languages(station.folder), offers_choice(station.store))
 
 
 class Pages(QWidget):

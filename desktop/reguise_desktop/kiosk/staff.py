@@ -33,6 +33,7 @@ class StaffCorner(QObject):
 
     def open(self, visit: Visit | None) -> None:
         """`visit` is one that is locked."""
+        actions: Actions
         if visit:
             actions = {
                 tr("Resume the visit"): partial(self._resume, visit),
@@ -91,32 +92,26 @@ class StaffCorner(QObject):
     def _for_someone(
         self, title: str, purpose: str, work: Callable[[Attendant, str], Any], then: Callable[..., object]
     ) -> None:
-        """Whether the name is a member's is told only after the proof. A name that does not do can then be mended."""
+        """Whether the name is a member's is told only after the proof."""
 
-        def ask(answered: Callable[[str], None], typed: str) -> None:
+        def ask(typed: str) -> None:
             self._machine.enter(State.STAFF)
-            self._pages.ask(Answer.TEXT, tr("Their name or number"), title, tr("Who is it for?"), answered)
+            self._pages.ask(Answer.TEXT, tr("Their name or number"), title, tr("Who is it for?"), named)
             self._pages.prompt.entry.setText(typed)
             self._machine.await_visitor()
 
-        def act(attendant: Attendant, whom: str) -> None:
-            def refused(error: ReguiseError) -> None:
-                self._complain(error, lambda: ask(partial(act, attendant), whom))
-
-            self._work(lambda: work(attendant, whom), then, refused)
-
         def named(whom: str) -> None:
-            self._prove(title, purpose, lambda attendant: act(attendant, whom), whom)
+            refused = partial(self._complain, again=partial(ask, whom))
+            self._prove(
+                title, purpose, lambda attendant: self._work(partial(work, attendant, whom), then, refused), whom
+            )
 
-        ask(named, self._admission.typed)
+        ask(self._admission.typed)
 
     def _prove(self, title: str, purpose: str, then: Then, whom: str = "") -> None:
         """`whom` stays in sight, so that staff see what they are agreeing to."""
         title = f"{title}: {wording.cut(whom, 24)}" if whom else title
         by_passphrase = partial(self._ask_passphrase, title, purpose, then)
-        if not self._pages.appearance.has_staff:
-            by_passphrase()
-            return
 
         def ask() -> None:
             self._machine.enter(State.STAFF)
@@ -127,7 +122,7 @@ class StaffCorner(QObject):
         def check(typed: str) -> None:
             self._admission.check_staff(typed, then, ask)
 
-        ask()
+        self._work(self._kiosk.has_staff, lambda any_: ask() if any_ else by_passphrase(), self._machine.failed.emit)
 
     def _ask_passphrase(self, title: str, purpose: str, then: Then) -> None:
         def given(typed: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from reguise.errors import Locked, ReguiseError
@@ -15,7 +15,9 @@ from reguise_desktop.theme import Tone
 if TYPE_CHECKING:
     from reguise.frontend import KioskPlan
 
-_DEVICE_FAULT = re.compile("camera|microphone|not-a-video|portaudio|sound-system|only-silence")
+_DEVICE_FAULT = re.compile(
+    "^(camera|microphone)-|^no-(camera|microphone)|virtual|not-a-video|portaudio|sound-system|only-silence"
+)
 NOT_RECOGNISED = "not-recognised"
 
 
@@ -42,7 +44,7 @@ def give_a_name() -> str:
 
 
 def help_line(settings: Settings) -> str:
-    return f"{tr('Need help?')} {translated(one_line(settings.kiosk_help)) or tr('Ask a member of staff.')}"
+    return tr("Need help? {whom}", whom=translated(one_line(settings.kiosk_help)) or tr("Ask a member of staff."))
 
 
 def privacy_notice(settings: Settings) -> str:
@@ -54,7 +56,7 @@ def privacy_notice(settings: Settings) -> str:
     return translated(one_line(settings.kiosk_notice)) or usual
 
 
-def privacy(settings: Settings, title: str = "") -> Message:
+def privacy(settings: Settings) -> Message:
     """That templates learn is said even under the operator's own notice."""
     learns = tr("Your template learns from the visits on which you prove who you are, to keep up as you change.")
     declining = tr(
@@ -62,7 +64,13 @@ def privacy(settings: Settings, title: str = "") -> Message:
         "you can have a PIN instead."
     )
     paragraphs = privacy_notice(settings), learns if settings.learn else "", declining
-    return Message("info", Tone.ACCENT, title or tr("Your privacy"), "\n\n".join(filter(None, paragraphs)), long=True)
+    return Message("info", Tone.ACCENT, tr("Your privacy"), "\n\n".join(filter(None, paragraphs)), long=True)
+
+
+def consent(settings: Settings, name: str) -> Message:
+    asked = tr("If you agree, your face or voice will be used to let you in. You can have it deleted at any time.")
+    notice = privacy(settings)
+    return replace(notice, title=tr("Hello, {name}", name=name), detail=f"{asked}\n\n{notice.detail}")
 
 
 def is_device_fault(attempt: Attempt) -> bool:

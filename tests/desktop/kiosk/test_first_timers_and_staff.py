@@ -65,9 +65,7 @@ def test_someone_asked_for_a_pin_that_they_never_had_finds_the_way_and_can_do_wi
 def staffed(start_kiosk, station, webcam):
     """A visitor, at a kiosk that knows Ada as staff."""
     station.edit("Ada", staff=True)
-    user = start_kiosk()
-    until(lambda: user.window.pages.appearance.has_staff)
-    return user
+    return start_kiosk()
 
 
 def helps(user, deed, whom, staff="Ada"):
@@ -83,7 +81,7 @@ def test_staff_admit_a_guest_check_them_out_and_unlock_with_their_own_face_and_p
     staffed.sees("Welcome, A guest")
     helps(staffed, ["Staff", "Check someone out"], "A gest")
     staffed.sees("Nobody of that name is checked in")
-    staffed.types("Their name or number", "A guest", enter=True)
+    helps(staffed, [], "A guest")
     staffed.sees("Checked out")
     for _ in range(5):
         station.verify("Kim", "pin", pin="000000")

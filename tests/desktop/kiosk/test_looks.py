@@ -103,6 +103,7 @@ def test_every_fault_of_a_device_is_put_in_a_visitors_words():
     causes = [cause for module in (camera, microphone) for cause in vars(module).values() if isinstance(cause, Cause)]
     assert len(causes) > 10
     assert all(wording.is_device_fault(Attempt("", Outcome.NOT_ACQUIRED, cause=cause.code)) for cause in causes)
+    assert not wording.is_device_fault(Attempt("", Outcome.NOT_ACQUIRED, cause="other-microphone"))
 
 
 def test_the_operator_sets_the_look_beside_a_preview(start, station, logo):

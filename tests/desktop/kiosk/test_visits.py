@@ -116,7 +116,7 @@ def test_signing_out_covers_the_screen_at_once_and_a_stubborn_program_is_killed(
     program.ignore_requests()
     bar.clicks("Sign out")
     user.sees("Signed out\nClosing the program")
-    assert not user.buttons()
+    assert user.buttons() == {"Large text"}
     user.find(QLineEdit, NAME)
     until(lambda: not program.running)
     assert endings(station) == [("Kim", "signed-out")]

@@ -7,18 +7,18 @@ from functools import partial
 from reguise.engines.base import CaptureOptions, Purpose
 from reguise.engines.catalogue import load_engine
 from reguise.engines.live import Live
-from reguise.errors import Cancelled, Cause, Locked, NotAcquired, ReguiseError
+from reguise.errors import Cancelled, Cause, Locked, NotAcquired, ReguiseError, Rejected
 from reguise.settings import KioskMode
 from reguise.station.attempts import identifying, learning
 from reguise.station.attempts.claims import Conclude, Conclusion
 from reguise.station.attempts.gallery import gallery_of
-from reguise.station.attempts.policy import Attempt, Outcome, ways_in
+from reguise.station.attempts.policy import Attempt, Outcome, obstacle, ways_in
 from reguise.station.attempts.running import Decision, LiveFor, run
 from reguise.station.enrolments import changing
 from reguise.station.history.activity import Action, event, save
 from reguise.station.inputs import check_pin, cleaned
 from reguise.station.kiosk import invitations, presence
-from reguise.station.kiosk.attendant import Attendant
+from reguise.station.kiosk.attendant import Attendant, LetIn
 from reguise.station.kiosk.first_time import Enrollee
 from reguise.station.kiosk.plans import KioskPlan, NamedClaim, Pins, has_two_factors, log_refusal, open_plan
 from reguise.station.kiosk.presence import Stay
@@ -116,9 +116,12 @@ class Kiosk:
         assert admitted.accepted
         with self._store.session() as session:
             settings, person = read_settings(session), self._member(session, admitted)
-            if settings.mode is not KioskMode.DESK:
-                return Visit(self._store, admitted, settings, people.view(session, person) if person else None)
-            return Desk.CHECKED_IN if presence.stay_of(session, person, admitted.name) else Desk.CHECKED_OUT
+            if settings.mode is KioskMode.DESK:
+                return Desk.CHECKED_IN if presence.stay_of(session, person, admitted.name) else Desk.CHECKED_OUT
+            member = people.view(session, person) if person else None
+        if member and not isinstance(admitted, LetIn) and (why := obstacle(member, settings)):
+            raise Rejected(why)  # They were suspended or revoked in the moment since.
+        return Visit(self._store, admitted, settings, member)
 
     def check_in_after_all(self, checked_out: Attempt) -> None:
         """For someone who was taken to be leaving, because they had not checked out after their last visit."""
@@ -132,6 +135,10 @@ class Kiosk:
         """Raises `Rejected` or `Locked` for a wrong passphrase. `purpose` goes in the log."""
         operator.require_passphrase(self._store, passphrase, purpose)
         return Attendant(self._store, None, self._once)
+
+    def has_staff(self) -> bool:
+        with self._store.session() as session:
+            return any(person.staff for person in people.members(session))
 
     def staff(self, plan: KioskPlan, accepted: Attempt) -> Attendant:
         """Whoever has just passed `plan_for_staff`."""
@@ -149,7 +156,9 @@ class Kiosk:
             return open_plan(session, typed, action)
 
     def _conclusion_of(self, plan: KioskPlan) -> Conclude | None:
-        return {Action.KIOSK: self._keep_roll, Action.STAFF: partial(_require_staff, plan)}.get(plan.action)
+        if plan.action is Action.STAFF:
+            return partial(_require_staff, plan)
+        return self._keep_roll if plan.action is Action.KIOSK else None
 
     def _keep_roll(self, session: Session, found: Conclusion) -> Conclusion:
         """Someone who was suspended while they were in is refused, but is no longer on the roll."""

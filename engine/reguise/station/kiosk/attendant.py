@@ -22,6 +22,10 @@ OPERATOR_NEEDED = Cause("operator-needed", "Only the operator can do that for th
 ENROLLED_ALREADY = Cause("enrolled-already", "This person is enrolled already.")
 
 
+class LetIn(Attempt):
+    """An admission on an attendant's word, which may be of someone who could not come in by themselves."""
+
+
 class Attendant:
     """Someone who has just shown their right to help. Each method raises `UsageError` or `Rejected` if it cannot."""
 
@@ -43,7 +47,7 @@ class Attendant:
             save(session, *changes)
         if person:
             learning.vouch(self._store, person.subject)
-        return Attempt(name, Outcome.ACCEPTED).about(person)
+        return LetIn(name, Outcome.ACCEPTED).about(person)
 
     def check_out(self, typed: str) -> str:
         """Returns their name."""

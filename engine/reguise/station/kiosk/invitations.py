@@ -24,7 +24,7 @@ from reguise.station.inputs import with_number
 from reguise.station.members import people
 from reguise.station.members.people import Person, Who, today
 from reguise.station.records import LOCAL_PREFIX, PersonRecord, Typed, read_settings
-from reguise.storage.records import STATION
+from reguise.storage.records import STATION, Change
 from reguise.storage.session import Session
 from reguise.storage.store import Store
 
@@ -65,7 +65,7 @@ def invite(store: Store, whos: Iterable[Who], hand_over: Callable[[list[Invitati
     """Invite all the people or none. If `hand_over` cannot write the new codes, their earlier ones still work."""
     first, last = today(), today() + timedelta(DAYS_GOOD)
     with store.session() as session:
-        settings, made, changes = read_settings(session), [], []
+        settings, made, changes = read_settings(session), list[Invitation](), list[Change]()
         for record in {p.subject: p for p in (people.find(session, who) for who in whos)}.values():
             person = people.view(session, record)
             if why := barred(person.suspended, person.until):

@@ -142,6 +142,12 @@ def open_plan(session: Session, typed: str, action: Action) -> KioskPlan:
     return replace(plan, ways=tuple(ways))
 
 
+def offers_choice(store: Store) -> bool:
+    """Whether anybody may have both a face and a voice to choose from. It decrypts no member's record."""
+    with store.session() as session:
+        return not read_settings(session).kiosk_require_both and all(map(session.keyed, Modality))
+
+
 def has_two_factors(way: Steps) -> bool:
     return any(step.needs_pin for step in way) and any(step.modality != PIN_ONLY for step in way)
 

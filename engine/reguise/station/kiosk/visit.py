@@ -19,12 +19,13 @@ from reguise.station.members import people
 from reguise.station.members.people import Person
 from reguise.station.records import PersonRecord
 from reguise.storage.session import Session
-from reguise.storage.store import Store
+from reguise.storage.store import STATION_BUSY, Store
 
 START_SECONDS = 3.0
 """A command that ends in an error this soon is taken not to have started."""
 WARNING_SECONDS = 120.0
 _RECENT = 20
+"""A door's command may fail after other guests or strangers have tried."""
 STANDING_SECONDS = 1.0
 """How often a visit checks that its member may still be here."""
 WRAPPER = "REGUISE_VISIT_WRAPPER"
@@ -38,6 +39,7 @@ class VisitEnd(Enum):
     OPERATOR = Cause("ended-by-operator", "Ended by the operator.")
     STAFF = Cause("ended-by-staff", "Ended.")
     WITHDRAWN = Cause("access-withdrawn", "The member was removed, suspended or revoked, or their last day passed.")
+    STATION_FAILED = Cause("visit-not-checked", "The station could no longer be read.")
     KIOSK_STOPPED = Cause("kiosk-stopped", "The kiosk was stopped.")
 
 
@@ -77,23 +79,20 @@ class Visit:
 
         If the command fails to start, the admission is logged as an error instead, and `StationError` is raised.
         """
-        command, stay = self._start(), None
+        command, over = self._start(), threading.Event()
+        # On a thread of its own, since the store may be busy for a while, and signing out must not wait for it.
+        (watch := threading.Thread(target=self._watch, args=[over], name="visit", daemon=True)).start()
         try:
             on_start()
-            with self._store.session() as session:
-                if not self._withdrawn(session):
-                    stay = Stay.beginning(self._person(session), self.admitted.name, at_computer=True)
-                    session.commit(stay.record())
             why, seconds = self._wait(command, stop), monotonic() - self._began
             if why is VisitEnd.PROGRAM_CLOSED and seconds < START_SECONDS:
                 self._require_success(command)
             on_end(why)
             self._log(Action.VISIT, "done", why.value, self._ended_by, seconds)
         finally:
+            over.set()
             command.close()
-            if stay:
-                with self._store.session() as session:
-                    session.commit(stay.ended())
+            watch.join()
 
     def open_door(self, stop: threading.Event) -> None:
         """Run a door's command to its end. Raises as `run` does, whenever it fails.
@@ -125,7 +124,6 @@ class Visit:
             )
 
     def _wait(self, command: KioskCommand, stop: threading.Event) -> VisitEnd:
-        checked = monotonic()
         while self._end is None:
             if command.exit_code is not None:
                 self.end(VisitEnd.PROGRAM_CLOSED)
@@ -133,13 +131,26 @@ class Visit:
                 self.end(VisitEnd.TIME_UP)
             elif stop.wait(POLL_SECONDS):
                 self.end(VisitEnd.KIOSK_STOPPED)
-            elif not self.at_door and monotonic() - checked >= STANDING_SECONDS:
-                checked = monotonic()
-                # A store that is busy, as with a long import, is asked again. It is no reason to lose someone's work.
-                with suppress(StationError), self._store.session() as session:
+        return self._end
+
+    def _watch(self, over: threading.Event) -> None:
+        """Keep them on the roll until the visit is over, and end it if they may no longer be here."""
+        stay = None
+        while not over.is_set():
+            try:
+                with self._store.session() as session:
                     if self._withdrawn(session):
                         self.end(VisitEnd.WITHDRAWN)
-        return self._end
+                    elif stay is None:
+                        stay = Stay.beginning(self._person(session), self.admitted.name, at_computer=True)
+                        session.commit(stay.record())
+            except StationError as error:
+                if error.cause != STATION_BUSY:  # A long import is no reason for someone to lose their work.
+                    self.end(VisitEnd.STATION_FAILED)
+            over.wait(STANDING_SECONDS)
+        if stay:
+            with suppress(StationError), self._store.session() as session:
+                session.commit(stay.ended())
 
     def _withdrawn(self, session: Session) -> bool:
         """Whether they have lost anything since their admission. The operator may let in someone who is barred."""
@@ -168,11 +179,8 @@ class Visit:
         """An attempt is one event, so the one that admitted them takes the overall outcome."""
         with self._store.session() as session:
             theirs = Selection(action=Action.KIOSK, person_id=self.admitted.person_id or "")
-            for admission in [
-                e
-                for e in events(session, theirs, limit=_RECENT)
-                if e.name == self.admitted.name and e.outcome == Outcome.ACCEPTED
-            ][:1]:
+            recent = events(session, theirs, limit=_RECENT)
+            if admission := next((e for e in recent if e.outcome == Outcome.ACCEPTED), None):
                 person = self._person(session)
                 name = "" if person else admission.name
                 failed = event(Action.KIOSK, person, admission.modality, "error", error.cause, name=name)
