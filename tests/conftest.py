@@ -23,14 +23,14 @@ from reguise.cli.main import run
 from reguise.engines.catalogue import ENGINES, load_engine
 from reguise.lab.seeds import seeded_key
 from reguise.protection.keys import Key
-from support import servers, swtpm
+from support import gnome_keyring, servers, swtpm
 from support.stations import PASSPHRASE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
 
-LINUX_ONLY = re.compile(r"^(import|from) .*\b(fcntl|gnome_keyring|pam|pexpect|pwd|resource)\b|os\.getuid", re.MULTILINE)
+LINUX_ONLY = re.compile(r"^(import|from) .*\b(fcntl|pam|pexpect|pwd|resource)\b|os\.getuid", re.MULTILINE)
 
 
 def pytest_ignore_collect(collection_path):
@@ -112,8 +112,6 @@ def data():
 @pytest.fixture(scope="session")
 def _keyring_daemon():
     require_linux()
-    from support import gnome_keyring
-
     with gnome_keyring.running_keyring() as address:
         yield address
 
@@ -121,8 +119,6 @@ def _keyring_daemon():
 @pytest.fixture
 def keyring(_keyring_daemon, monkeypatch):
     """Makes a real, empty gnome-keyring the OS keyring, and gives its bus's address."""
-    from support import gnome_keyring
-
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", _keyring_daemon)
     gnome_keyring.empty(_keyring_daemon)
     return _keyring_daemon

@@ -2,14 +2,16 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-import secretstorage
-from jeepney import DBusErrorResponse
-from jeepney.io.blocking import open_dbus_connection
+if sys.platform == "linux":
+    import secretstorage
+    from jeepney import DBusErrorResponse
+    from jeepney.io.blocking import open_dbus_connection
 
 from support.stations import sql
 
