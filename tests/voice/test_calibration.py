@@ -11,7 +11,7 @@ PLAIN = Rule(0, 0, near_share=0.65)
 def crowd(seed, echo=0.0, shared=0.0, count=20_000):
     """One trial in twenty is an owner's. An echo adds half of itself to every score, and `shared` to a stranger's."""
     random, genuine = np.random.default_rng(seed), np.arange(count) % 20 == 0
-    scores = np.where(genuine, 0.75, 0.1 + shared) + echo / 2 + random.normal(0, 0.1, count)
+    scores = np.where(genuine, 0.5, 0.1 + shared) + echo / 2 + random.normal(0, 0.1, count)
     rounds = scores + random.normal(0, 0.03, (3, count))
     measures = {"echo": np.full_like(rounds, echo), "noise": random.random(rounds.shape)}
     return Trials(Evidence(rounds, measures), genuine)

@@ -1,4 +1,5 @@
 import itertools
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -233,15 +234,17 @@ def test_without_the_challenge_any_speech_will_do_and_an_unsure_attempt_listens_
     assert len(collector.samples()) == 3
 
 
-def test_a_slow_readers_soft_words_are_all_kept(builtin):
-    def answer(gap):
-        def sound(digits):
-            words = [digit("john", value) * (0.4 if place % 2 else 1) for place, value in enumerate(digits)]
-            return np.concatenate([np.pad(word, (round(gap * RATE), 0)) for word in words])
+@pytest.mark.parametrize("prompts", [True, False])
+def test_a_slow_readers_soft_words_are_all_kept(builtin, prompts):
+    def seconds_kept(gap):
+        words = [digit("john", value) * (0.4 if place % 2 else 1) for place, value in enumerate("73158624")]
+        sound = np.concatenate([np.pad(word, (round(gap * RATE), RATE // 20)) for word in words] + [pause(0.5)])
+        collector = builtin.collector(CaptureOptions(Purpose.VERIFY, challenge=prompts))
+        listen(collector, Recording(sound + np.random.default_rng(0).normal(0, 3e-4, len(sound)), RATE))
+        return collector.samples()[0].weight
 
-        return attempt(builtin, sound)[0].samples()[0].weight
-
-    assert answer(gap=1.2) > 0.9 * answer(gap=0.2)
+    with patch.object(challenge, "draw_prompt", lambda: "73158624"):
+        assert seconds_kept(gap=1.2) > 0.9 * seconds_kept(gap=0.1)
 
 
 def enrolment(engine, answer, air=None):

@@ -92,19 +92,22 @@ def morph(engine: VoiceEngine, owner: Speaker, stranger: Speaker) -> Iterator[Fi
 
 
 def takeovers(engine: VoiceEngine, speakers: Sequence[Speaker]) -> list[str]:
-    """For each owner's nearest stranger: accepted at first, after getting in once, and after a morph."""
+    """Whether each owner's nearest stranger is accepted, on files that taught nothing.
+
+    The stranger gets in once with the blend that has most of their own voice and still passes, and then keeps trying.
+    """
     voices = [engine.features(speaker.enrolment, Purpose.VERIFY) for speaker in speakers]
     accepted = []
     for owner in speakers:
         learner = enrolled(engine, owner)
         ranked = [speakers[place] for place in np.argsort(-learner.first.scores(voices))]
         stranger = next(speaker for speaker in ranked if speaker is not owner)
-        lucky, *later, last = visits_of(stranger, MANY_VISITS)
-        as_if_passed = replace(engine.measure(lucky, learner.first), score=1.0, objection=None)
-        once = after(learner.taught(lucky, as_if_passed, vouched=True) or learner, later)
-        morphed = after(learner, list(morph(engine, owner, stranger)))
-        strangers = [visit(each, last)[0] for each in (learner, once, morphed)]
-        accepted.append([*strangers, visit(morphed, visits_of(owner, 1)[0])[0]])
+        blends = list(morph(engine, owner, stranger))
+        lucky = next((taught for passed, taught in (visit(learner, b) for b in blends[::-1]) if passed), learner)
+        once, morphed = after(lucky, visits_of(stranger, VISITS)), after(learner, blends)
+        unheard = sorted(stranger.enrolment, key=lambda file: -file.weight)[:MOST_ROUNDS]
+        strangers = [visit(each, unheard)[0] for each in (learner, once, morphed)]
+        accepted.append([*strangers, *(visit(each, visits_of(owner, 1)[0])[0] for each in (learner, morphed))])
     return [str(len(accepted)), *map(str, np.sum(accepted, axis=0))]
 
 
@@ -113,7 +116,7 @@ def report(engine: VoiceEngine, heard: Mapping[str, Sequence[Speaker]]) -> None:
     tables = (
         (owners_turned_away, OTHER_SITTINGS, ("Attempts", "Turned away", "After three visits", "With another way in")),
         (false_matches, tuple(heard), ("Trials", "False", "After twenty visits", "With a PIN", "After twenty visits")),
-        (takeovers, ONE_SITTING, ("Owners", "Nearest stranger", "Once in", "After a morph", "Owner after it")),
+        (takeovers, ONE_SITTING, ("Owners", "Nearest stranger", "Once in", "Morphed", "Owner", "Morphed")),
     )
     for measure, names, header in tables:
         click.echo(table(("Set", *header), [(name, *measure(engine, able[name])) for name in names]))

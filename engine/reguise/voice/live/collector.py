@@ -82,7 +82,7 @@ class AnySpeech:
 
     def samples(self) -> list[Sample]:
         try:
-            return [*self._samples, _sample(self._engine, self._listener.recording(), self._options.purpose)]
+            return [*self._samples, _sample(self._engine, self._listener.without_long_pauses(), self._options.purpose)]
         except NotAcquired:
             if not self._samples:
                 raise
@@ -92,7 +92,7 @@ class AnySpeech:
         if self._options.purpose is Purpose.ENROLL or len(self._samples) + 1 >= MOST_ROUNDS:
             return False
         try:
-            samples = [*self._samples, _sample(self._engine, self._listener.recording(), Purpose.VERIFY)]
+            samples = [*self._samples, _sample(self._engine, self._listener.without_long_pauses(), Purpose.VERIFY)]
         except NotAcquired:
             return False
         if unsure := self._options.is_near_miss(samples):

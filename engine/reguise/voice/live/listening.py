@@ -22,6 +22,7 @@ _CLIPPING_HINT_SECONDS = 1.0
 _ANALYSIS_SECONDS = 0.3
 _WORD_MARGINS = (0.04, 0.06)
 _ECHO_MARGINS = (0.1, 0.15)
+_KEPT_PAUSE_FRAMES = 12
 _RIVAL_DECIBELS = 7
 
 
@@ -77,8 +78,18 @@ class Listener:
             return Recording(np.zeros(0), 16_000)
         return Recording(np.concatenate([block.samples for block in self._blocks]), self._blocks[0].rate)
 
+    def without_long_pauses(self) -> Recording:
+        """Between long pauses, a soft word would be taken for a far talker's."""
+        whole = self.recording()
+        spoken = find_speech(whole).spoken
+        if not len(spoken):
+            return whole
+        near = spoken[:, None] + np.arange(-_KEPT_PAUSE_FRAMES, _KEPT_PAUSE_FRAMES + 1)
+        frames = np.arange(len(whole.samples)) * FRAMES_PER_SECOND // whole.rate
+        return Recording(whole.samples[np.isin(frames, near, kind="table")], whole.rate)
+
     def only(self, words: Sequence[Word]) -> Recording:
-        """These words, joined with no pauses. Between long pauses, a soft word would be taken for a far talker's."""
+        """These words, joined with no pauses, and no other speech."""
         whole = self.recording()
         kept = _within(words, np.arange(len(whole.samples)) / whole.rate, _WORD_MARGINS)
         return Recording(whole.samples[kept], whole.rate)
