@@ -24,10 +24,18 @@ def throw(error):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("fault", [kill, throw])
-@pytest.mark.parametrize("change", CHANGES)
-def test_a_fault_at_each_step(change, fault, keyring, tmp_path):
-    station = Station.init()
+@pytest.mark.parametrize(
+    ("change", "fault", "keys"),
+    [
+        *((change, fault, "passphrase") for change in CHANGES for fault in (kill, throw)),
+        # The keyring's own steps are the same for every change that adds or deletes a key.
+        ("reissue", kill, "os"),
+        ("reissue", throw, "os"),
+    ],
+)
+def test_a_fault_at_each_step(change, fault, keys, request, tmp_path):
+    keyring = request.getfixturevalue("keyring") if keys == "os" else None
+    station = Station.init() if keyring else request.getfixturevalue("station")
     backup = prepare(station, tmp_path / "backup")
     after = AFTER.get(change, BEFORE)
     for step in itertools.count(1):
@@ -36,18 +44,21 @@ def test_a_fault_at_each_step(change, fault, keyring, tmp_path):
             return faults.with_fault(lambda: CHANGES[change](station, backup), step, fault, every_write=fault is throw)
 
         ending = faults.ending(faults.start_apart(work))
-        gnome_keyring.wait_for(keyring)
+        if keyring:
+            gnome_keyring.wait_for(keyring)
         station = Station()
-        assert gnome_keyring.key_names(keyring, station.folder) == needed_keys(station.folder), step
+        held = gnome_keyring.key_names(keyring, station.folder) if keyring else vault_keys(station.folder)
+        assert held == needed_keys(station.folder), step
         found = admitted(station)
         assert ending != faults.TRACEBACK, step
         assert found in ([BEFORE, after] if ending in (faults.REFUSED, -signal.SIGKILL) else [after]), step
         if ending == faults.FINISHED_UNTOUCHED:
             break
         put_back(station, backup, found)
-    assert step > 8
+    assert step > (8 if keyring else 5)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("fault", [kill, throw])
 def test_a_fault_while_making_a_station_leaves_none_or_a_whole_one(fault, keyring, tmp_path):
     for step in itertools.count(1):

@@ -280,7 +280,7 @@ class Station:
     def label_of(self, who: Who) -> str:
         """The name and number of the one person whom a change to `who` would act on. Raises if there is none."""
         with self.store.session() as session:
-            return PersonRecord.of(people.outline_of(session, who)).label or people.shown(who)
+            return PersonRecord.of(people.header_of(session, who)).label or people.shown(who)
 
     def show(self, who: Who) -> Dossier:
         """Everything that is held on a person."""
@@ -303,7 +303,7 @@ class Station:
     ) -> list[Event]:
         """A page of the activity, newest first. The days `start` and `end` both count."""
         with self.store.session() as session:
-            person_id = None if who is None else people.outline_of(session, who, loosely=True).subject.hex()
+            person_id = None if who is None else people.header_of(session, who, loosely=True).subject.hex()
             wanted = Selection(as_text(search, "search"), action, *days_of(start, end), person_id, before, after)
             return activity.events(session, wanted, limit)
 

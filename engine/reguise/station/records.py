@@ -70,8 +70,8 @@ class Typed:
 
 def counter_in(session: Session, kind: str, subject: bytes = STATION) -> int:
     """The counter of a record, even of a damaged one. 0 if there is none."""
-    outline = session.outline(kind, subject)
-    return int(outline.rank[0]) if outline and outline.rank else 0
+    header = session.header_even_if_damaged(kind, subject)
+    return int(header.rank[0]) if header and header.rank else 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -227,9 +227,9 @@ class EnrolmentRecord(Typed):
         return super().of(record, factor=factor, template=record.body, key=record.key, **more)
 
     @staticmethod
-    def had_pin(outline: Record | None) -> bool:
+    def had_pin(header: Record | None) -> bool:
         """As the third number of the rank tells, even of a damaged record."""
-        return outline is not None and any(outline.rank[2:3])
+        return header is not None and any(header.rank[2:3])
 
     @property
     def active(self) -> bool:
@@ -250,7 +250,9 @@ class EnrolmentRecord(Typed):
 
         With `same_pin` it is an upgrade, which the old template vouched for. In a merge, that loses to other changes.
         """
-        old = self.even_if_damaged(session.outline(self.factor, subject) or Record(self.factor, subject, {}))
+        old = self.even_if_damaged(
+            session.header_even_if_damaged(self.factor, subject) or Record(self.factor, subject, {})
+        )
         new = replace(self, subject=subject, pin_changes=old.pin_changes, revision=old.revision, history=old.history)
         new = replace(new, counter=old.counter + (not same_pin), upgrades=old.upgrades + same_pin)
         new = new._noting("pin", self.pin) if (self.pin or old.restricted("pin")) and not same_pin else new

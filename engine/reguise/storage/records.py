@@ -108,7 +108,7 @@ class Codec:
             return None
         return _record(row.kind, head, body)
 
-    def open_outline(self, row: Row) -> Record | None:
+    def open_header(self, row: Row) -> Record | None:
         """The record's head or, if that is damaged, a record with only the subject, rank, labels and history."""
         if (record := self.open(row._replace(body=None))) or not (row.mark and isinstance(row.id, bytes)):
             return record

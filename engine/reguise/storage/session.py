@@ -60,19 +60,19 @@ class Session:
             raise KeyMissing(KEY_MISSING(kind=kind))
         return replace(record, key=key)
 
-    def outline(self, kind: str, subject: bytes) -> Record | None:
-        """As much of a record as can be read: of a damaged one, the rank and labels at most, with an empty head."""
+    def header_even_if_damaged(self, kind: str, subject: bytes) -> Record | None:
+        """As much of a record as can be read: of a damaged one, at most the rank, labels and history."""
         row = self._row(kind, subject)
-        return row and (self._codec.open_outline(row) or Record(kind, subject, {}))
+        return row and (self._codec.open_header(row) or Record(kind, subject, {}))
 
-    def outlines(self, kind: str) -> list[Record]:
-        """Every record of a kind, as `outline` gives it, but for those too damaged to say whose they are."""
-        return list(filter(None, map(self._codec.open_outline, self._rows(f"{_HEADS} WHERE kind=?", kind))))
+    def headers_even_if_damaged(self, kind: str) -> list[Record]:
+        """Every record of a kind, but for those too damaged to say whose they are."""
+        return list(filter(None, map(self._codec.open_header, self._rows(f"{_HEADS} WHERE kind=?", kind))))
 
     def find(self, label: str) -> list[Record]:
-        """The outlines of the records that have a label."""
+        """The headers of the records that have a label."""
         query = f"{_HEADS} WHERE (kind, id) IN (SELECT kind, id FROM labels WHERE token=?)"
-        found = map(self._codec.open_outline, self._rows(query, self._codec.token_of(label)))
+        found = map(self._codec.open_header, self._rows(query, self._codec.token_of(label)))
         return [record for record in found if record and label in record.labels]
 
     def has(self, kind: str, subject: bytes, *, keyed: bool = False) -> bool:
@@ -190,7 +190,7 @@ class Session:
         """
         store_key = secrets.token_bytes(32)
         codec, dropped = Codec(store_key), 0
-        known = [STATION, *(record.subject for kind in self.kinds() for record in self.outlines(kind))]
+        known = [STATION, *(record.subject for kind in self.kinds() for record in self.headers_even_if_damaged(kind))]
         subjects = {self._codec.id_of(subject): subject for subject in known}
         with self._new_keys([store_key]) as (name,):
             self._db.execute("DELETE FROM labels")
@@ -202,7 +202,7 @@ class Session:
                     continue
                 self._db.execute("DELETE FROM records WHERE rowid=?", (rowid,))
                 whole, head = self._codec.open(row), self._codec.open(row._replace(body=None))
-                record = whole or self._codec.open_outline(row) or Record(row.kind, subjects[row.id], {})
+                record = whole or self._codec.open_header(row) or Record(row.kind, subjects[row.id], {})
                 new = codec.seal(record, row.key_name)
                 self._write(new if whole else new._replace(head=new.head if head else b"", body=b""), record, codec)
             resealed = [(line.number, codec.seal_line(line.number or 0, line)) for line in self.lines()]

@@ -43,7 +43,7 @@ class Copy:
         return [change[1] for change in changes if not any(change in later[2] for later in changes)]
 
     def enrolled(self, pin, upgrade=False):
-        held = SimpleNamespace(outline=lambda *_: self.face.record())
+        held = SimpleNamespace(header_even_if_damaged=lambda *_: self.face.record())
         face = EnrolmentRecord(factor="face", enrolled_at=1, pin=pin).succeeding(
             held, self.person.subject, same_pin=upgrade
         )

@@ -70,7 +70,7 @@ def plan_choices(
     for kind, record in records.items():
         if kind == LOGO:
             continue
-        own = session.outline(kind, STATION)
+        own = session.header_even_if_damaged(kind, STATION)
         mends = own is not None and not own.head and own.rank[:1] == record.rank[:1]
         takes = asked or mends or (unused and (own is None or own.rank[:1] < record.rank[:1]))
         if kind == SettingsRecord.KIND:

@@ -72,7 +72,7 @@ class Plan:
         self.left_out = False
         """Whether the backup has someone who is neither here afterwards nor was removed here."""
         self._session = session
-        self._headers = {header.subject: header for header in session.outlines(PersonRecord.KIND)}
+        self._headers = {header.subject: header for header in session.headers_even_if_damaged(PersonRecord.KIND)}
         self._ours = {subject: PersonRecord.even_if_damaged(header) for subject, header in self._headers.items()}
         ids = self._local_ids([PersonRecord.of(held[PersonRecord.KIND]) for held in backup], share_events)
         self._wanted = {ids[subject] for subject in bring_back & ids.keys()}
@@ -168,24 +168,30 @@ class Plan:
             self.changes += editing.erasing(self._session, subject)
         damaged = self._is_damaged(subject)
         self.changes += [person.record()] if person != ours or damaged else []
-        told = ["Mended."] if damaged else [editing.told(ours, person)] if ours and ours_stands else ["Brought back."]
+        sentences = (
+            ["Mended."]
+            if damaged
+            else [editing.describe_change(ours, person)]
+            if ours and ours_stands
+            else ["Brought back."]
+        )
         for detail in merging.person_conflicts(ours, person) if ours and ours_stands and not damaged else ():
             what, result = _WHAT.get(detail, detail), _worded(person, detail)
             self.done.warnings.append(CONFLICT(name=person.label, what=what, result=result))
         if subject in self._wanted or (not theirs.removed and merging.stands(theirs, "removed", removals)):
-            told += self._merge_records(person, held, ours_stands)
+            sentences += self._merge_records(person, held, ours_stands)
         else:
             self._withhold(theirs)
         if ours is None or ours.removed:
             self.done.added.append(person.label)
             if folded(person.name) in self._own_names:
                 self.done.warnings.append(NAMESAKE(name=person.label))
-        elif details := " ".join(filter(None, told)):
+        elif details := " ".join(filter(None, sentences)):
             self.done.changed.append(person.label)
             self.done.details[person.label] = details
 
     def _remove(self, gone: PersonRecord, ours: PersonRecord | None, their_trace: Record | None) -> None:
-        own_trace = self._session.outline(RemovalRecord.KIND, gone.subject)
+        own_trace = self._session.header_even_if_damaged(RemovalRecord.KIND, gone.subject)
         known = set(own_trace.labels if own_trace else ())
         hashes = known.union(their_trace.labels if their_trace else ())
         if ours and not ours.removed:
@@ -203,22 +209,22 @@ class Plan:
     def _merge_records(self, person: PersonRecord, held: Held, here: bool) -> list[str]:
         """Says what changes. A record with no rank, such as a count of failures, comes only with its person."""
         kinds = {*FACTORS, *held} - {PersonRecord.KIND} if here else ()
-        own = {kind: header for kind in kinds if (header := self._session.outline(kind, person.subject))}
+        own = {kind: header for kind in kinds if (header := self._session.header_even_if_damaged(kind, person.subject))}
         for kind, record in held.items():
             if kind not in (PersonRecord.KIND, *FACTORS):
                 header = own.get(kind)
                 newer = header is None or (header.rank, bool(header.head)) < (record.rank, True)
                 self.changes += [record] if (newer if record.rank else not here) else []
         ours = {str(f): EnrolmentRecord.of(own[f]) for f in FACTORS if f in own and own[f].head}
-        theirs, told = {str(f): EnrolmentRecord.of(held[f]) for f in FACTORS if f in held}, []
+        theirs, sentences = {str(f): EnrolmentRecord.of(held[f]) for f in FACTORS if f in held}, []
         for factor in FACTORS:
             header, incoming = own.get(factor), theirs.get(factor)
             if incoming is None and factor in ours:
                 incoming = merging.stand_in(ours[factor], ours, theirs)
             elif incoming and header is None and (stand_in := merging.stand_in(incoming, theirs, ours)):
                 header = stand_in.record()
-            told += [self._merge_enrolment(person, incoming, header)] if incoming else []
-        return told
+            sentences += [self._merge_enrolment(person, incoming, header)] if incoming else []
+        return sentences
 
     def _merge_enrolment(self, person: PersonRecord, theirs: EnrolmentRecord, header: Record | None) -> str:
         what = "PIN" if theirs.factor == PIN_ONLY else theirs.factor

@@ -120,7 +120,7 @@ def same_faces(store: Store, engine: Engine[Any], features: Array, own: bytes) -
     if not alike:
         return []
     with store.session() as session:
-        others = filter(None, (session.outline(PersonRecord.KIND, subject) for subject in alike))
+        others = filter(None, (session.header_even_if_damaged(PersonRecord.KIND, subject) for subject in alike))
         return [SAME_FACE(other=PersonRecord.of(other).label) for other in others]
 
 
@@ -165,8 +165,8 @@ def _enrollee(session: Session, who: Who, request: Request) -> tuple[PersonRecor
     if session.has(factor, person.subject, keyed=True):
         if not request.replace:
             raise AlreadyEnrolled(ALREADY_ENROLLED(name=person.name, modality=factor))
-        outline = session.outline(factor, person.subject)
-        if request.pin is None and not request.drop_pin and EnrolmentRecord.had_pin(outline):
+        header = session.header_even_if_damaged(factor, person.subject)
+        if request.pin is None and not request.drop_pin and EnrolmentRecord.had_pin(header):
             raise PinRequired(WOULD_DROP_PIN(name=person.name, modality=factor))
     elif request.pin is None and not request.drop_pin and has_pin_with_another(session, person, factor):
         raise PinRequired(WOULD_BYPASS_PIN(name=person.name, modality=factor))
@@ -197,4 +197,4 @@ def _meant(session: Session, who: Who, request: Request) -> PersonRecord:
 def has_pin_with_another(session: Session, person: PersonRecord, factor: Factor) -> bool:
     """Whether their face or voice, other than `factor`, needs a PIN. A second way in must then not go round it."""
     others = [other for other in Modality if other != factor and session.has(other, person.subject, keyed=True)]
-    return any(EnrolmentRecord.had_pin(session.outline(other, person.subject)) for other in others)
+    return any(EnrolmentRecord.had_pin(session.header_even_if_damaged(other, person.subject)) for other in others)

@@ -126,8 +126,12 @@ def every_active(
     records: list[Held] = []
     faults: Faults = []
     with store.session() as session:
-        known = {record.subject: PersonRecord.of(record) for record in session.outlines(PersonRecord.KIND)}
-        places = [(known[r.subject], f) for f in FACTORS for r in session.outlines(f) if r.subject in known]
+        known = {
+            record.subject: PersonRecord.of(record) for record in session.headers_even_if_damaged(PersonRecord.KIND)
+        }
+        places = [
+            (known[r.subject], f) for f in FACTORS for r in session.headers_even_if_damaged(f) if r.subject in known
+        ]
         order = session.vault_order()
         places.sort(key=lambda place: order(place[1], place[0].subject))
 

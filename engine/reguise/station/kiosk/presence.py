@@ -162,6 +162,6 @@ def _presence(session: Session, stay: Stay) -> Presence:
     """Someone whose record is damaged is still in the building, and so still on the roll."""
     if stay.guest:
         return Presence(stay.guest, None, moment(stay.since), None)
-    outline = session.outline(PersonRecord.KIND, stay.subject)
-    person = PersonRecord.of(outline) if outline else PersonRecord()
+    header = session.header_even_if_damaged(PersonRecord.KIND, stay.subject)
+    person = PersonRecord.of(header) if header else PersonRecord()
     return Presence(person.name or "A member", person.number, moment(stay.since), stay.subject.hex())

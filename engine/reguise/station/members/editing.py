@@ -124,13 +124,13 @@ def edit(store: Store, whos: Sequence[Who], details: Mapping[str, Any]) -> list[
         edited, changes = [with_details(person, details) for person in found], list[Change]()
         for before, after in zip(found, edited, strict=True):
             if change := stored(session, before, after):
-                changes += [*change, event(Action.EDIT, after, detail=told(before, after))]
+                changes += [*change, event(Action.EDIT, after, detail=describe_change(before, after))]
         if changes:
             save(session, *changes)
         return [people.view(session, person) for person in edited]
 
 
-def told(before: PersonRecord, after: PersonRecord) -> str:
+def describe_change(before: PersonRecord, after: PersonRecord) -> str:
     """What changed, without the values, which would keep a name in the log."""
     changed = [words for detail, words in _WORDS.items() if getattr(before, detail) != getattr(after, detail)]
     switched = [words[after.value(d)] for d, words in _SWITCHES.items() if before.value(d) != after.value(d)]
@@ -142,20 +142,20 @@ def revoke(store: Store, who: Who, only: Factor | None) -> list[Factor]:
     with store.session() as session:
         person, changes = people.find(session, who), list[Change]()
         factors = people.active_factors(session, person, only)
-        for outline in filter(None, (session.outline(factor, person.subject) for factor in factors)):
-            old = EnrolmentRecord.even_if_damaged(outline)
+        for header in filter(None, (session.header_even_if_damaged(factor, person.subject) for factor in factors)):
+            old = EnrolmentRecord.even_if_damaged(header)
             revoked = old.changed(counter=old.counter + 1, template_digest="", revoked_at=time.time())
-            changes += [revoked.record(), event(Action.REVOKE, person, outline.kind)]
+            changes += [revoked.record(), event(Action.REVOKE, person, header.kind)]
         save(session, *changes)
     return factors
 
 
 def remove(store: Store, whos: Iterable[Who]) -> None:
     with store.session() as session:
-        outlines = {outline.subject: outline for outline in (people.outline_of(session, who) for who in whos)}
-        changes = list[Change](forgetting(session, list(map(PersonRecord.of, outlines.values()))))
-        for subject, outline in outlines.items():
-            person = PersonRecord.even_if_damaged(outline)
+        headers = {header.subject: header for header in (people.header_of(session, who) for who in whos)}
+        changes = list[Change](forgetting(session, list(map(PersonRecord.of, headers.values()))))
+        for subject, header in headers.items():
+            person = PersonRecord.even_if_damaged(header)
             gone = person.gone()
             changes += [*erasing(session, subject), gone.record(), event(Action.REMOVE)]
             changes.append(RemovalRecord.about(person).record())

@@ -143,7 +143,7 @@ def superseded(engine: str, version: int) -> bool:
 
 
 def candidates(session: Session, who: Who, *, loosely: bool = False) -> list[Record]:
-    """The outlines of the people whom `who` fits best: by number, by id, or by name.
+    """The headers of the people whom `who` fits best: by number, by id, or by name.
 
     `loosely`, a name may lack accents. That is for reading and for attempts, and never for changing anybody.
     """
@@ -152,9 +152,13 @@ def candidates(session: Session, who: Who, *, loosely: bool = False) -> list[Rec
         return found
     if re.fullmatch(f"[0-9a-f]{{{SHORT_ID},{2 * SUBJECT_BYTES}}}", text):
         whole_id, kind = len(text) == 2 * SUBJECT_BYTES, PersonRecord.KIND
-        outlines = [session.outline(kind, bytes.fromhex(text))] if whole_id else session.outlines(kind)
+        headers = (
+            [session.header_even_if_damaged(kind, bytes.fromhex(text))]
+            if whole_id
+            else session.headers_even_if_damaged(kind)
+        )
         # Someone who was removed has no labels.
-        if found := [r for r in outlines if r and r.labels and r.subject.hex().startswith(text)]:
+        if found := [r for r in headers if r and r.labels and r.subject.hex().startswith(text)]:
             return found
     found = session.find(name_label(text))
     exact = [record for record in found if not record.head or spelt(record, text)]
@@ -167,12 +171,12 @@ def require_no_near_name(session: Session, who: Who) -> None:
         raise UnknownName(NEAR_NAME(name=shown(who), others=" or ".join(PersonRecord.of(r).label for r in near)))
 
 
-def spelt(outline: Record, name: str) -> bool:
+def spelt(header: Record, name: str) -> bool:
     """Whether a person has just this name, accents and all."""
-    return same_spelling(PersonRecord.of(outline).name, name)
+    return same_spelling(PersonRecord.of(header).name, name)
 
 
-def outline_of(session: Session, who: Who, *, loosely: bool = False) -> Record:
+def header_of(session: Session, who: Who, *, loosely: bool = False) -> Record:
     """Of a damaged record, the head is empty."""
     found = candidates(session, who, loosely=loosely)
     if not (found or loosely):
@@ -190,10 +194,10 @@ def only(found: list[Record], who: Who) -> Record:
 
 
 def find(session: Session, who: Who, *, loosely: bool = False) -> PersonRecord:
-    outline = outline_of(session, who, loosely=loosely)
-    if not outline.head:
+    header = header_of(session, who, loosely=loosely)
+    if not header.head:
         raise DamagedRecord(DAMAGED_PERSON(name=shown(who)))
-    return PersonRecord.of(outline)
+    return PersonRecord.of(header)
 
 
 def again(session: Session, person: PersonRecord) -> PersonRecord:
@@ -206,8 +210,8 @@ def again(session: Session, person: PersonRecord) -> PersonRecord:
 
 def is_member(session: Session, subject: bytes) -> bool:
     """Someone who was removed has no labels."""
-    outline = session.outline(PersonRecord.KIND, subject)
-    return outline is not None and bool(outline.labels)
+    header = session.header_even_if_damaged(PersonRecord.KIND, subject)
+    return header is not None and bool(header.labels)
 
 
 def shown(who: Who) -> str:
@@ -224,8 +228,8 @@ def active_factors(session: Session, person: PersonRecord, which: Factor | None)
     wanted = [factor for factor in FACTORS if which in (None, factor)]
     if active := [factor for factor in wanted if session.has(factor, person.subject, keyed=True)]:
         return active
-    outlines = filter(None, (session.outline(factor, person.subject) for factor in wanted))
-    revoked = any(EnrolmentRecord.of(outline).revoked_at for outline in outlines)
+    headers = filter(None, (session.header_even_if_damaged(factor, person.subject) for factor in wanted))
+    revoked = any(EnrolmentRecord.of(header).revoked_at for header in headers)
     what = "PIN of their own" if which == PIN_ONLY else f"{which} enrolment" if which else "enrolment"
     raise NotEnrolled((REVOKED if revoked else NOT_ENROLLED)(name=person.name, what=what))
 
@@ -244,24 +248,26 @@ def active_record(session: Session, person: PersonRecord, factor: Factor, *, who
 
 def everyone(session: Session) -> list[Person]:
     """In name order."""
-    outlines = {factor: {record.subject: record for record in session.outlines(factor)} for factor in FACTORS}
+    headers = {
+        factor: {record.subject: record for record in session.headers_even_if_damaged(factor)} for factor in FACTORS
+    }
     counts, tallies = session.counts(), dict[tuple[str, bytes], Tally]()
     for factor in FACTORS:
         read = {record.subject: Tally(**record.head) for record in session.heads(tally_kind(factor))}
         if len(read) < counts.get(tally_kind(factor), 0):  # Some are damaged, and only `_tally` can tell whose.
-            read = {subject: _tally(session, subject, factor) for subject in outlines[factor]}
+            read = {subject: _tally(session, subject, factor) for subject in headers[factor]}
         tallies |= {(factor, subject): tally for subject, tally in read.items()}
 
     def held(subject: bytes) -> list[tuple[Record, Tally | None]]:
-        return [(found[subject], tallies.get((f, subject))) for f, found in outlines.items() if subject in found]
+        return [(found[subject], tallies.get((f, subject))) for f, found in headers.items() if subject in found]
 
     people = [_person(person, held(person.subject)) for person in members(session)]
     return sorted(people, key=lambda person: (unaccented(person.name), person.name, person.number or ""))
 
 
 def view(session: Session, person: PersonRecord) -> Person:
-    outlines = filter(None, (session.outline(factor, person.subject) for factor in FACTORS))
-    return _person(person, [(outline, _tally(session, person.subject, outline.kind)) for outline in outlines])
+    headers = filter(None, (session.header_even_if_damaged(factor, person.subject) for factor in FACTORS))
+    return _person(person, [(header, _tally(session, person.subject, header.kind)) for header in headers])
 
 
 def needs_pin(record: EnrolmentRecord) -> bool:
@@ -309,8 +315,8 @@ def _tally(session: Session, subject: bytes, factor: str) -> Tally:
     return Tally(MOST_FAILURES)  # A damaged count locks.
 
 
-def _person(person: PersonRecord, outlines: list[tuple[Record, Tally | None]]) -> Person:
-    records = [(EnrolmentRecord.of(outline), tally, bool(outline.head)) for outline, tally in outlines]
+def _person(person: PersonRecord, headers: list[tuple[Record, Tally | None]]) -> Person:
+    records = [(EnrolmentRecord.of(header), tally, bool(header.head)) for header, tally in headers]
     listed = {record.factor: enrolment_of(person, record, tally) for record, tally, _ in records if record.enrolled_at}
     return Person(
         id=person.subject.hex(),

@@ -166,5 +166,7 @@ def _changes(session: Session, task: Task, enrolments: list[EnrolmentRecord]) ->
         raise UsageError(NOT_AS_PREVIEWED)
     changes = editing.stored(session, before, after, by_roster=True)
     if changes and (before.counter or not enrolments):
-        changes.append(event(Action.EDIT, after, detail=editing.told(before, after) if before.counter else "Added."))
+        changes.append(
+            event(Action.EDIT, after, detail=editing.describe_change(before, after) if before.counter else "Added.")
+        )
     return changes + [change for record in enrolments for change in enrolling.storing(session, after, record)]

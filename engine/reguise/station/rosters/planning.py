@@ -240,10 +240,12 @@ def missing_enrolments(session: Session, row: Row, person: PersonRecord) -> tupl
     missing = [modality for modality in row.files if not session.has(modality, person.subject, keyed=True)]
     if not missing:
         return [], []
-    outlines = {factor: outline for factor in FACTORS if (outline := session.outline(factor, person.subject))}
-    if not row.agreed or PIN_ONLY in outlines or (not person.consent and person.edited("consent")):
+    headers = {
+        factor: header for factor in FACTORS if (header := session.header_even_if_damaged(factor, person.subject))
+    }
+    if not row.agreed or PIN_ONLY in headers or (not person.consent and person.edited("consent")):
         return [], [DECLINED(name=person.name)]
-    revoked = [m for m in missing if m in outlines and EnrolmentRecord.of(outlines[m]).revoked_at]
+    revoked = [m for m in missing if m in headers and EnrolmentRecord.of(headers[m]).revoked_at]
     refusals = [WAS_REVOKED(modality=modality, name=person.name) for modality in revoked]
     missing = [modality for modality in missing if modality not in revoked]
     if any(has_pin_with_another(session, person, modality) for modality in missing):

@@ -129,7 +129,7 @@ def _enrolments(station: Station) -> str | list[Cause]:
     problems = [fault.cause for fault in faults]
     with station.store.session() as session:
         counts = {kind: count for kind, count in session.counts().items() if not kind.startswith(LOCAL_PREFIX)}
-        unreadable = [r for factor in FACTORS for r in session.outlines(factor) if not r.head]
+        unreadable = [r for factor in FACTORS for r in session.headers_even_if_damaged(factor) if not r.head]
         among_faults = sum(session.has(r.kind, r.subject, keyed=True) for r in unreadable)
         if damaged := sum(count - len(session.heads(kind)) for kind, count in counts.items()) - among_faults:
             problems.append(DAMAGED_ROWS(count=damaged))
