@@ -37,7 +37,7 @@ class _Progress:
     to_enrol: list[Standing]
 
 
-class _Item(QWidget):
+class ChecklistItem(QWidget):
     """One line of the checklist, with a tick once it is done."""
 
     def __init__(self, title: str, *controls: Item) -> None:
@@ -56,51 +56,52 @@ class KioskChecklist(Screen):
         super().__init__("Kiosk")
         self._context, self._station, self.banner = context, context.station, Banner()
         self._to_enrol: list[Standing] = []
-        self._lacking = ""
-        """What is wrong with the command, if the mode runs one."""
         self._loading = Job(self, self._show, self.banner.fail)
         self._starting = Job(self, context.kiosk_wanted.emit, self.banner.fail)
+        self._checking = Job(self, self._checked, self.banner.fail)
         self._mode = Saver(self, self._station, "kiosk-mode")
-        self._mode.succeeded.connect(self.entered)
+        self._mode.succeeded.connect(self._reload)
         self._mode.failed.connect(self.banner.fail)
         group = QButtonGroup(self)
         self._modes = {mode: Option(group, CHOICES["kiosk-mode"][mode], about) for mode, about in _MODES.items()}
         for mode, option in self._modes.items():
             option.button.clicked.connect(lambda _=False, mode=mode: self._mode.save(mode))
         self._command = SettingRow(self._station, "kiosk-command")
-        self._command.saved.connect(self.entered)
+        self._command.saved.connect(self._reload)
         self._invite, self._passphrase = Button("Invite…", self._invite_all), Button("Set…", self._ask_passphrase)
-        backing_up = Job(self, lambda _: self.entered(), self.banner.fail)
+        backing_up = Job(self, lambda _: self._reload(), self.banner.fail)
         folder = Button("Choose a folder…", lambda: choose_backup_folder(self, self._station, backing_up))
-        self._job = _Item("What it does")
-        self._members = _Item("Members", Button("Import a roster", lambda: context.go("import")))
-        self._enrolled = _Item("Enrolment", self._invite, Button("Enrol someone", lambda: context.go("enrol")))
-        self._looks = _Item(
+        self._job = ChecklistItem("What it does")
+        self._members = ChecklistItem("Members", Button("Import a roster", lambda: context.go("import")))
+        self._enrolled = ChecklistItem("Enrolment", self._invite, Button("Enrol someone", lambda: context.go("enrol")))
+        self._looks = ChecklistItem(
             "Its name and looks", Button("Change…", lambda: context.go("settings", ScreenRequest(tab="Kiosk")))
         )
-        self._backups = _Item("Backups", folder)
-        self._guard = _Item("Operator passphrase", self._passphrase)
+        self._backups = ChecklistItem("Backups", folder)
+        self._guard = ChecklistItem("Operator passphrase", self._passphrase)
         modes = row(*((option, 1) for option in self._modes.values()))
         job = column(self._job, row(34, column(modes, self._command), gap=0), gap=8)
         card = rows_card(job, self._members, self._enrolled, self._looks, self._backups, self._guard)
-        start = Button("Start the kiosk", self._start, "primary", "kiosk")
+        start = Button("Start the kiosk", self._check, "primary", "kiosk")
         add(self.body, self.banner, (scrolling(column(card, STRETCH)), 1), row(STRETCH, start))
         self.setFocusProxy(start)
 
     def entered(self) -> None:
+        self.banner.hide()
+        self._reload()
+
+    def _reload(self) -> None:
         self._context.refresh()
         self._loading.start_in_turn(lambda _: _read(self._station))
 
     def _show(self, progress: _Progress) -> None:
         settings, self._to_enrol = progress.settings, progress.to_enrol
-        self.banner.hide()
-        mode = settings.kiosk_mode or settings.mode
+        mode = _chosen_mode(settings)
         self._modes[mode].button.setChecked(True)
-        self._command.show_value(settings)
-        self._command.setVisible(runs := mode != "desk")
-        lacking = (settings.command_obstacle() if settings.kiosk_command else "Give it a command.") if runs else ""
-        self._lacking = str(lacking or "")
-        self._job.tell(not lacking, self._lacking or "You can change this at any time.")
+        if not self._command.control.hasFocus() or self._command.unsaved is None:  # Not while it is being typed.
+            self._command.show_value(settings)
+        self._command.setVisible(mode != "desk")
+        self._job.tell(not _command_fault(settings), _command_fault(settings) or "You can change this at any time.")
         none = "Import your own spreadsheet, or enrol people one by one."
         self._members.tell(progress.members, f"{people_count(progress.members)}." if progress.members else none)
         waiting = f"{len(self._to_enrol):,} still to enrol. With a printed invitation, they enrol themselves."
@@ -119,18 +120,40 @@ class KioskChecklist(Screen):
             self._context.guard(unlocked=True)
 
     def _invite_all(self) -> None:
-        invite(self, self._station, self._to_enrol, self.entered)
+        invite(self, self._station, self._to_enrol, self._reload)
 
     def _ask_passphrase(self) -> None:
-        ask_for_operator_passphrase(self, self._context, self.entered)
+        ask_for_operator_passphrase(self, self._context, self._reload)
+
+    def _check(self) -> None:
+        """A command that was typed without Enter is saved first."""
+        station, typed = self._station, self._command.unsaved
+        self._checking.start(lambda _: station.settings() if typed is None else station.config("kiosk-command", typed))
+
+    def _checked(self, settings: Settings) -> None:
+        self._reload()
+        if fault := _command_fault(settings):
+            self.banner.tell(Tone.WARNING, "The kiosk could let nobody in", fault)
+        else:
+            self.banner.hide()
+            self._start()
 
     def _start(self) -> None:
-        if self._lacking:
-            self.banner.tell(Tone.WARNING, "The kiosk could let nobody in", self._lacking)
-        elif self._context.guarded:
+        if self._context.guarded:
             self._starting.start(lambda _: self._station.kiosk())
         else:
             ask_for_operator_passphrase(self, self._context, self._start)
+
+
+def _chosen_mode(settings: Settings) -> str:
+    """`Settings.mode` would take a computer for a desk until it has its command."""
+    return settings.kiosk_mode or settings.mode
+
+
+def _command_fault(settings: Settings) -> str:
+    if _chosen_mode(settings) == "desk":
+        return ""
+    return str(settings.command_obstacle() or "") if settings.kiosk_command else "Give it a command."
 
 
 def _read(station: Station) -> _Progress:

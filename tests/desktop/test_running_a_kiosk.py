@@ -3,9 +3,10 @@
 import re
 
 import pytest
-from PySide6.QtWidgets import QAbstractItemView, QWidget
+from PySide6.QtWidgets import QAbstractItemView
 
 from reguise.station.kiosk.invitations import redeem
+from reguise_desktop.checklist import ChecklistItem
 from support.stations import PIN, enroll
 from support.windows import OPERATOR, until
 
@@ -26,22 +27,22 @@ def test_the_checklist_ticks_what_is_done_and_sets_the_mode(start, station, rost
     user = start()
     user.goes_to("kiosk")
     for line in ("What it does: done", "Members: done", "Enrolment: to do", "Operator passphrase: to do"):
-        user.find(QWidget, line)
+        user.find(ChecklistItem, line)
     user.sees("2 still to enrol")
     user.clicks("A door")
     user.sees("Give it a command.")
-    user.types("Command to run", "no-such-relay", enter=True)
-    user.sees("is not found")
+    user.types("Command to run", "no-such-relay")
     user.clicks("Start the kiosk")
     user.sees("The kiosk could let nobody in")
+    user.sees("'no-such-relay' is not found")
     user.types("Command to run", "true", enter=True)
-    user.find(QWidget, "What it does: done")
+    user.find(ChecklistItem, "What it does: done")
     assert station.settings().mode == "door"
     until(lambda: not user.window.sidebar.buttons["here"].isVisible())
     user.clicks("Set…")
     user.types_twice("Operator passphrase", OPERATOR)
     user.clicks("Set passphrase")
-    user.find(QWidget, "Operator passphrase: done")
+    user.find(ChecklistItem, "Operator passphrase: done")
 
 
 def test_inviting_the_rest_does_not_cancel_a_slip_that_was_handed_out(start, station, roster):
@@ -106,7 +107,7 @@ def test_daily_backups_begin_when_their_folder_is_chosen(start, station, roster,
     user.chooses_path(folder)
     user.types_twice("The backup's passphrase", OPERATOR)
     user.clicks("Back up")
-    user.find(QWidget, "Backups: done")
+    user.find(ChecklistItem, "Backups: done")
     user.goes_to("settings")
     user.clicks("Backups", "Back up now")
     user.sees("Backed up 1 enrolment")

@@ -92,6 +92,11 @@ class SettingRow(QWidget):
     def stored(self) -> str:
         return self._stored.text(self._key)
 
+    @property
+    def unsaved(self) -> str | None:
+        """What is typed in its field, if that is not what is stored."""
+        return self.control.text() if isinstance(self.control, Entry) and self.control.text() != self.stored else None
+
     def enter(self, text: str) -> None:
         """As if it had been typed."""
         assert isinstance(self.control, Entry)
