@@ -19,7 +19,7 @@ from reguise.errors import Cancelled, DeviceError, UnreadableInput
 from reguise.voice.live.collector import microphone_test
 from support.faces import photos
 from support.sounds import write_sound
-from support.speakers import answering
+from support.speakers import answering, reading
 from support.stations import enroll
 from support.voices import RATE, said
 
@@ -124,8 +124,7 @@ def test_samples_that_are_not_numbers_fail_closed(station, room, monkeypatch):
 
 
 def test_an_unplugged_microphone_meets_a_deadline_and_a_rescan_finds_it_again(station, room, monkeypatch):
-    with answering("john", room):
-        station.enroll("Ada", "voice")
+    station.enroll("Ada", "voice", [Recording(reading("john", "0123456789"), RATE)] * 2)
     with monkeypatch.context() as hasty:
         unplugging = Live(on_guidance=lambda _: (room.unplug(), hasty.setattr(microphone, "STALL_SECONDS", 0.5)))
         attempt = station.verify("Ada", "voice", unplugging)

@@ -118,6 +118,8 @@ class _Watch:
 
     progress_at_prompt: float | None = None
     answering: bool = False
+    unheard: bool = False
+    """Whether someone who was shown digits has been told that nothing is heard, as with a muted microphone."""
     showed_near_miss: bool = False
     """Whether a capture with no prompts went on for longer, which tells that the PIN was right and the score near."""
 
@@ -131,6 +133,7 @@ class _Watch:
                 self.answering |= guidance.progress > self.progress_at_prompt
             elif guidance.turn or guidance.nod or guidance.digits:
                 self.progress_at_prompt = guidance.progress
+            self.unheard = bool(guidance.digits and guidance.advice) and not (guidance.speech_seconds or self.answering)
             if live.on_guidance:
                 live.on_guidance(guidance)
 
@@ -221,7 +224,8 @@ def _cut_short(store: Store, claim: Claim, error: BaseException, watch: _Watch, 
         failed = watch.showed_near_miss
     else:
         # At a login, the password is there for anyone who would rather not answer.
-        failed = watch.showed_near_miss or (watch.prompted and (watch.answering or claim.action is not Action.LOGIN))
+        may_leave = watch.unheard or (claim.action is Action.LOGIN and not watch.answering)
+        failed = watch.showed_near_miss or (watch.prompted and not may_leave)
         outcome, cause = Outcome.REJECTED if failed else Outcome.NOT_ACQUIRED, LEFT_PROMPTS
         logged = failed or watch.prompted
     if not (failed or logged):
