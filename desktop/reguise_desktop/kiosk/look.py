@@ -90,6 +90,7 @@ _TALL = """
 #keys { max-height: 470px; }
 #card[role="reading"] { max-height: 440px; }
 #choices QPushButton { font-size: 24px; min-height: 56px; min-width: 400px; border-radius: 34px; }
+#choices[many="true"] QPushButton { min-width: 200px; }
 """
 
 

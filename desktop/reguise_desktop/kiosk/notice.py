@@ -15,7 +15,7 @@ from reguise_desktop.widgets.layout import STRETCH, Card, column, scrolling
 from reguise_desktop.widgets.text import Label, announce, restyle
 
 Actions = Mapping[str, Callable[[], object]]
-_TITLE_LETTERS = 56
+_TITLE_LETTERS, _MOST_IN_A_COLUMN = 56, 5
 _DISCS = {Tone.GOOD: "#16a34a", Tone.WARNING: "#c2710a", Tone.BAD: "#dc2637"}
 
 
@@ -43,6 +43,7 @@ class Choices(QWidget):
         for button in self.buttons:
             button.hide()
             button.deleteLater()
+        self.setProperty("many", len(actions) > _MOST_IN_A_COLUMN)
         self.buttons = [Choice(text, act, "primary" * (n == main)) for n, (text, act) in enumerate(actions.items())]
         for button in self.buttons:
             button.setParent(self)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from reguise.frontend import KioskPlan
 
 _DEVICE_FAULT = re.compile(
-    "^(camera|microphone)-|^no-(camera|microphone)|virtual|not-a-video|portaudio|sound-system|only-silence"
+    "^(camera|microphone)-|^no-(camera|microphone)|not-a-video|portaudio|sound-system|only-silence"
 )
 NOT_RECOGNISED = "not-recognised"
 
