@@ -22,7 +22,7 @@ from reguise.protection.keys import PresentedKey
 from reguise.protection.layers import Layers
 from reguise.protection.prp import PRP
 
-PIXEL_SIZES = (25, 50, 100, 200, 400)
+PIXEL_SIZES = (10, 25, 50, 100, 200)
 MOST_LEAKS = 200
 MOST_MADE_UP = 1024
 ESTIMATED, REGRESSED, EACH, GUESS = "Estimated R", "Direct regression", "A key each", "Average of the known"

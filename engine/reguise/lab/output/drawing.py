@@ -187,7 +187,9 @@ def _draw_series(axes: Axes, series: Series, offset: float, count: int, palette:
         Style.POINTS: {"marker": marker, "markersize": 5.5, "fillstyle": "none", "linestyle": "", "zorder": 3},
         Style.DOTS: {"marker": ".", "markersize": 3, "linestyle": ""},
     }
-    return axes.plot(x, y, color=colour, **looks[series.style])[0]
+    # No threshold gives the rates between two corners of a DET curve, so it is drawn in steps.
+    steps = "default" if series.thresholds is None else "steps-pre"
+    return axes.plot(x, y, color=colour, drawstyle=steps, **looks[series.style])[0]
 
 
 def _rule(axes: Axes, name: str, axis: Axis, most_ticks: int) -> int:

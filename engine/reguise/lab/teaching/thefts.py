@@ -1,6 +1,7 @@
 """The demonstration's thief, who has stolen the owner's template, and may have its key and examples of other people."""
 
 import functools
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,11 +25,18 @@ from reguise.protection.keys import Key
 
 EVERY_NTH_FILE = {Modality.FACE: 2, Modality.VOICE: 10}
 """Of each of the lab's sample people, who have ten."""
+_COLLECTING = threading.Lock()
+"""It takes seconds, and a slide and the Live panel may both ask."""
+
+
+def examples_for(engine: Engine[Any]) -> Array:
+    """The thief's own collection: the sample people who never play a role."""
+    with _COLLECTING:
+        return _collected(engine)
 
 
 @functools.cache
-def examples_for(engine: Engine[Any]) -> Array:
-    """The thief's own collection: the sample people who never play a role."""
+def _collected(engine: Engine[Any]) -> Array:
     actors, inverter = {each.name for each in list_people(DEMO_FOLDERS[engine.modality])}, Inverter(scheme_of(engine))
     others = (each for each in people_in(None, engine.modality) if each.name not in actors)
     people = [PersonFolder(each.name, each.files[:: EVERY_NTH_FILE[engine.modality]]) for each in others]
