@@ -120,7 +120,8 @@ def _agreed(private: X25519PrivateKey, public: bytes) -> bytes:
 
 def _record(kind: str, subject: str, head: Any, body: str | None, key: str | None, *mark: Any) -> Record:
     """Format 1 has no rank or labels, and format 2 no history."""
-    rank, labels, history = [*mark, *[(), (), {}][len(mark) :]]
+    missing: tuple[Any, ...] = (), (), {}
+    rank, labels, history = mark + missing[len(mark) :]
     return Record(kind, bytes.fromhex(subject), head, _bytes(body), _bytes(key), tuple(rank), tuple(labels), history)
 
 
