@@ -123,6 +123,7 @@ def test_samples_that_are_not_numbers_fail_closed(station, room, monkeypatch):
     assert "permission" in attempt.reason
 
 
+@pytest.mark.sweep
 def test_an_unplugged_microphone_meets_a_deadline_and_a_rescan_finds_it_again(station, room, monkeypatch):
     station.enroll("Ada", "voice", [Recording(reading("john", "0123456789"), RATE)] * 2)
     with monkeypatch.context() as hasty:

@@ -1,6 +1,7 @@
 """What people share must not make them match: it is refused with its cause, left out, or allowed for."""
 
 import dataclasses
+import functools
 import itertools
 import tracemalloc
 
@@ -43,14 +44,23 @@ def with_television(sound):
     return padded + programme[: len(padded)] * sound.std() / programme.std() / 10**0.5
 
 
-def changed(speaker, numbers, change=lambda sound: sound):
+def unchanged(sound):
+    return sound
+
+
+def changed(speaker, numbers, change=unchanged):
     return [Recording(change(said(speaker, number).samples), RATE) for number in numbers]
 
 
-def reference(engine, recordings, seed=0):
-    matcher = engine.scheme.under(PresentedKey(seed.to_bytes(32), bytes(32)))
+def reference(engine, recordings):
+    matcher = engine.scheme.under(PresentedKey(bytes(32), bytes(32)))
     samples = acquire(engine, recordings, Purpose.ENROLL)
     return Reference(matcher, matcher.protect(engine.features(samples, Purpose.ENROLL)))
+
+
+@functools.cache
+def cori(engine, change=unchanged):
+    return reference(engine, changed("cori", range(1, 6), change))
 
 
 def compared(engine, recordings, claimed, with_pin=False):
@@ -91,8 +101,8 @@ def test_a_shared_television_lets_in_the_owner_and_no_stranger(guard):
 
 def test_a_shared_narrow_band_raises_the_threshold(guard):
     plain, narrow = (
-        compared(guard, changed("linda", [6], change), reference(guard, changed("cori", range(1, 6), change)))
-        for change in (lambda sound: sound, filtered(6, (400, 3400), "band"))
+        compared(guard, changed("linda", [6], change), cori(guard, change))
+        for change in (unchanged, filtered(6, (400, 3400), "band"))
     )
     assert narrow.threshold > plain.threshold
     assert not narrow.matches
@@ -106,8 +116,7 @@ def test_a_shared_hum_raises_the_threshold_of_an_engine_that_hears_the_room(engi
 
     engine = engine_named("voice-builtin")
     plain, hummed = (
-        compared(engine, changed("linda", [6], change), reference(engine, changed("cori", range(1, 6), change)))
-        for change in (lambda sound: sound, humming)
+        compared(engine, changed("linda", [6], change), cori(engine, change)) for change in (unchanged, humming)
     )
     assert hummed.threshold > plain.threshold + 0.02
     assert not hummed.matches
@@ -115,7 +124,7 @@ def test_a_shared_hum_raises_the_threshold_of_an_engine_that_hears_the_room(engi
 
 @pytest.mark.parametrize("with_pin", [False, True])
 def test_the_owner_cannot_carry_a_stranger_in(guard, with_pin):
-    claimed = reference(guard, changed("cori", range(1, 6)))
+    claimed = cori(guard)
     assert compared(guard, changed("cori", [6, 7, 8]), claimed, with_pin=with_pin).matches
     for stranger in ("john", "linda"):
         files = compared(guard, [*changed("cori", [1, 2, 3]), said(stranger, 6)], claimed, with_pin=with_pin)
@@ -125,6 +134,7 @@ def test_the_owner_cannot_carry_a_stranger_in(guard, with_pin):
         assert not spliced.matches
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("owner", "stranger"), list(itertools.permutations(SPEAKERS, 2)))
 def test_the_odd_recording_of_an_enrolment_is_named(guard, owner, stranger):
     with pytest.raises(NotAcquired, match=r"^sample 3: This voice is unlike the rest"):
@@ -132,7 +142,7 @@ def test_the_odd_recording_of_an_enrolment_is_named(guard, owner, stranger):
 
 
 def test_only_a_near_miss_is_unsure(guard, monkeypatch):
-    claimed = reference(guard, changed("cori", range(1, 6)))
+    claimed = cori(guard)
     owner = compared(guard, changed("cori", [6]), claimed)
     assert (owner.matches, owner.near_miss) == (True, False)
     assert not compared(guard, changed("john", [6]), claimed).near_miss
@@ -146,14 +156,14 @@ def test_a_shared_echo_raises_the_threshold_of_an_engine_that_hears_the_room(eng
     tail = np.random.default_rng(0).normal(size=len(time)) * 1e-3 ** (time / 0.5)
     room, engine = np.append(1, tail / np.linalg.norm(tail)), engine_named("voice-builtin")
     plain, echoing = (
-        compared(engine, changed("linda", [6], change), reference(engine, changed("cori", range(1, 6), change)))
-        for change in (lambda sound: sound, lambda sound: signal.oaconvolve(sound, room))
+        compared(engine, changed("linda", [6], change), cori(engine, change))
+        for change in (unchanged, lambda sound: signal.oaconvolve(sound, room))
     )
     assert echoing.threshold > plain.threshold + 0.02
 
 
 def test_more_speech_than_five_seconds_does_not_raise_the_threshold(guard):
-    claimed = reference(guard, changed("cori", range(1, 6)))
+    claimed = cori(guard)
     six, fifteen = (compared(guard, [joined(*changed("cori", numbers))], claimed) for numbers in ([6, 7], [5, 6, 7, 8]))
     assert six.matches
     assert fifteen.matches
@@ -170,7 +180,7 @@ def test_an_attempt_in_one_voice_is_described_once(engine_named, monkeypatch):
 
 def test_a_short_recording_that_is_half_a_strangers_is_refused(guard):
     halves = [Recording(said(speaker, 6).samples[: int(2.8 * RATE)], RATE) for speaker in ("cori", "john")]
-    assert not compared(guard, [joined(*halves)], reference(guard, changed("cori", range(1, 6))), with_pin=True).matches
+    assert not compared(guard, [joined(*halves)], cori(guard), with_pin=True).matches
 
 
 def test_long_recordings_leave_little_in_memory_and_too_many_are_refused(engine_named):

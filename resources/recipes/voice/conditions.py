@@ -19,6 +19,7 @@ from reguise.arrays import Sound
 from reguise.capture.recordings import Recording
 from reguise.voice.lpcc import predictors
 from reguise.voice.spectrum import RATE, windows
+from reguise.voice.speech import find_speech
 
 Change = Callable[[Sound], Sound]
 TIME = np.arange(20 * RATE) / RATE
@@ -75,6 +76,7 @@ def measured(data: Path) -> dict[str, Change]:
         "headset": _headset,
         "8 kHz": partial(rooms.through_rate, rate=8_000),
         "MP3 at 32 kbit/s": lambda sound: _coded(sound, "mp3", "mp3", 32_000),
+        "1.3 s of speech": _shortest,
         "tinny": _filter(4, 600, "high"),
         "muffled": _filter(4, 1500, "low"),
         "clipped": _clipped(0.08),
@@ -84,6 +86,11 @@ def measured(data: Path) -> dict[str, Change]:
         "sped up": lambda sound: rooms.at_speed(sound, 1.35),
         "dropouts": lambda sound: sound * (_random(sound).random(len(sound)) > 0.25)[np.arange(len(sound)) // 320],
     }
+
+
+def _shortest(sound: Sound) -> Sound:
+    """The first 1.3 seconds of speech, for which the threshold is lowest."""
+    return sound[: max(find_speech(Recording(sound, RATE)).spoken[:130], default=0) * RATE // 100]
 
 
 def _headset(sound: Sound) -> Sound:

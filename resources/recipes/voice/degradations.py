@@ -50,11 +50,12 @@ def directions(engine: VoiceEngine, data: Path) -> dict[str, Array]:
     # These adults share the children's accent and telephones, which thus cancel out.
     children, adults = mean_of("voice/accented-digits", 3), mean_of("voice/phrases", 2)
     child = unit(children - (children @ adults) * adults)
-    return {code: np.array(rows, np.float16) for code, rows in found.items()} | {CHILD: child.astype(np.float16)}
+    return {code: np.array(rows) for code, rows in found.items()} | {CHILD: child}
 
 
 def write(engine: VoiceEngine, data: Path) -> None:
-    np.savez_compressed(PARAMETERS / file_of(engine.listing), allow_pickle=False, **directions(engine, data))
+    halves = {code: rows.astype(np.float16) for code, rows in directions(engine, data).items()}
+    np.savez_compressed(PARAMETERS / file_of(engine.listing), allow_pickle=False, **halves)
     parameters.record(file_of(engine.listing))
 
 

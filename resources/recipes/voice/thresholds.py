@@ -35,8 +35,16 @@ CHILDS_ENROLMENT = Needs(least=3.0, live=3.0)
 """The children said too little for a real enrolment."""
 ALSO_ON_DIGITS = ("echoing room", "telephone")
 """Every condition is tried on half of `phrases`, and these also on `digits`, whose speakers say the same words."""
-ALSO_ON_ATTEMPTS_ALONE = ("headset", "8 kHz", "MP3 at 32 kbit/s")
-BLIND = ("cafe 5 dB down", "dropouts", "muffled", "8 kHz", "television 7 dB down, briefly alone", "television as loud")
+ALSO_ON_ATTEMPTS_ALONE = ("headset", "8 kHz", "MP3 at 32 kbit/s", "1.3 s of speech")
+BLIND = (
+    "cafe 5 dB down",
+    "dropouts",
+    "muffled",
+    "8 kHz",
+    "1.3 s of speech",
+    "television 7 dB down, briefly alone",
+    "television as loud",
+)
 FEWEST_FITTED = 500
 """A condition that is mostly refused leaves too few trials to fit weights on. It still has to meet its limit."""
 MEASURES = {

@@ -97,21 +97,20 @@ def run(
     if learned:
         templates = [learned(speaker).template for speaker in speakers]
     enrolled = np.array([engine.enrolled_voiceprint(Reference(matcher, template)) for template in templates])
-    rounds: list[list[Evidence]] = [[] for _ in range(MOST_ROUNDS)]
+    rounds: list[list[Array]] = [[] for _ in range(MOST_ROUNDS)]
     for speaker in speakers:
         apart = [matcher.scores(templates, [engine.combine([p]) for p in parts_of([each])]) for each in speaker.probes]
         for first, (count, found) in itertools.product(range(len(apart)), enumerate(rounds, 1)):
             chosen = np.roll(range(len(apart)), -first)[:count]
             samples = [speaker.probes[place] for place in chosen]
-            score = matcher.scores(templates, [engine.combine(samples)])[:, 0]
+            score, measures = (
+                matcher.scores(templates, [engine.combine(samples)])[:, 0],
+                engine.measures(samples, enrolled),
+            )
             odd = engine.odd_parts(parts_of(samples), np.hstack([apart[place] for place in chosen]), score)
-            found.append(Evidence(score, engine.measures(samples, enrolled), odd.any(axis=1) & (odd.shape[1] > 1)))
-
-    def table(value_of: Callable[[Evidence], object]) -> Array:
-        return np.array([np.hstack([np.broadcast_to(value_of(e), len(speakers)) for e in found]) for found in rounds])
-
-    measures = {name: table(lambda each, name=name: each.measures[name]) for name in rounds[0][0].measures}
-    evidence = Evidence(table(lambda each: each.score), measures, table(lambda each: each.objection))
+            found.append(np.array(np.broadcast_arrays(score, odd.any(axis=1), *measures.values())))
+    scores, objections, *values = np.stack([np.hstack(found) for found in rounds], axis=1)
+    evidence = Evidence(scores, dict(zip(measures, values, strict=True)), objections > 0)
     who = np.repeat(range(len(speakers)), [len(speaker.probes) for speaker in speakers])
     refused = 1 - len(who) / sum(speaker.files for speaker in offered)
     return Trials(evidence, (who[:, None] == np.arange(len(speakers))).ravel(), refused)

@@ -43,11 +43,11 @@ MAX_RIVAL_SHARE = 0.4
 PART_SECONDS = 2.0
 """A second speaker is looked for in parts of at least this length."""
 LONG_SECONDS = 20.0
-"""More speech than this is not described a second time: the pieces that give its features serve as its parts."""
+"""With more speech than this, the pieces that give the features also serve as the parts."""
 ONE_TALKER = 0.3
-"""An attempt whose parts are this alike to the talkers' network is not described a second time either."""
+"""They also do in an attempt whose `least_likeness` reaches this. Nineteen in twenty of two people's stay under it."""
 SHORT_SECONDS = (1.3, 5.0)
-"""Between these, less speech lowers everyone's score. Below the first, chance adds as much to a stranger's again."""
+"""Between these lengths, less speech lowers every score. Under the first, strangers' best scores fall no further."""
 STEADY_NOISE_DECIBELS = (-27.0, -12.0)
 """Between these, steady noise goes from nothing to an engine's `noise_share`. Most quiet rooms have under the first."""
 DRY_DECAY_DECIBELS = 12.0
@@ -126,7 +126,7 @@ class VoiceEngine(Engine[Recording]):
         return voice_collector(self, options)
 
     def sample(self, media: Recording, purpose: Purpose) -> Sample:
-        return self.sample_of(*usable_speech(media), purpose)
+        return self.sample_of(*_usable_speech(media), purpose)
 
     def sample_of(self, speech: Speech, quality: Quality, purpose: Purpose) -> VoiceSample:
         pieces = speech.pieces()
@@ -212,11 +212,12 @@ class VoiceEngine(Engine[Recording]):
         """
         seconds = [part.weight for part in parts]
         gains = reliability(sum(seconds), self.noisy_seconds) / reliability(seconds, self.noisy_seconds)
-        return ~(part_scores * gains >= self.rule.calibration["min_part_share"] * np.asarray(score)[..., None])
+        near: Flags = part_scores * gains >= self.rule.calibration["min_part_share"] * np.asarray(score)[..., None]
+        return ~near & (len(parts) > 1)
 
 
-def shortness(seconds: Values) -> Values:
-    return 1 / np.clip(seconds, *SHORT_SECONDS) - 1 / SHORT_SECONDS[1]
+def shortness(seconds: Values) -> Array:
+    return np.asarray(1 / np.clip(seconds, *SHORT_SECONDS) - 1 / SHORT_SECONDS[1])
 
 
 def parts_of(samples: Sequence[Sample]) -> list[Sample]:
@@ -239,7 +240,7 @@ def _each(describe: Callable[[Speech], Array], pieces: Sequence[Speech]) -> list
         return list(pool.map(describe, pieces))
 
 
-def usable_speech(recording: Recording) -> tuple[Speech, Quality]:
+def _usable_speech(recording: Recording) -> tuple[Speech, Quality]:
     speech = find_speech(recording)
     if speech.seconds >= MIN_SAMPLE_SECONDS:
         speech = near_talker(speech.first(MAX_SAMPLE_SECONDS))
