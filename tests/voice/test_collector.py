@@ -278,5 +278,12 @@ def test_nobody_is_enrolled_who_does_not_answer_or_whom_a_television_drowns(buil
         collector.samples()
 
 
+def test_the_speakers_own_asides_are_not_taken_for_a_television(builtin):
+    aside = said("john", 1).samples[: int(1.5 * RATE)]
+    collector, guidance = enrolment(builtin, lambda digits: np.concatenate([aside, right(digits)]))
+    assert not any("television" in step.advice for step in guidance)
+    assert collector.samples()
+
+
 def test_a_quiet_television_does_not_stop_an_enrolment(builtin):
     assert enrolment(builtin, right, television(0.1))[0].samples()

@@ -191,7 +191,7 @@ def test_loudness_offset_and_long_pauses_hardly_move_the_score(engine):
 
 
 def test_thresholds_come_with_their_basis_and_cost(engine):
-    thresholds = engine.thresholds
+    thresholds = engine.rule
     assert 0 < thresholds.lenient < thresholds.strict
     assert 0 <= thresholds.lenient_misses <= thresholds.strict_misses <= 1
     assert "impostor trials" in thresholds.basis

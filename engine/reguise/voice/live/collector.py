@@ -28,6 +28,8 @@ LIVE_EVIDENCE = 1_000
 """An attempt's evidence is the product of its rounds', so a recording reaches this at most 1 time in as many."""
 USABLE_EVIDENCE = 100
 """A round with less gives no sample, and so can only lower the attempt's evidence."""
+USABLE_TO_ENROLL = 20
+"""An enrolment asks less of each round, since it has more of them."""
 KEPT_STAKE = 0.3
 """The share of the evidence that is not staked on a round, so that a stumble can be made up for."""
 MOST_ROUNDS = 3
@@ -197,7 +199,7 @@ class DigitChallenge:
 
     def _sample_of(self, ended: Round) -> Sample:
         reading = ended.answer.best
-        if reading.evidence < USABLE_EVIDENCE:
+        if reading.evidence < (USABLE_TO_ENROLL if self._enrolling else USABLE_EVIDENCE):
             raise NotAcquired(ended.listener.silence) if ended.silent else Spoof(WRONG_DIGITS)
         if self._enrolling and ended.listener.hears_rival(reading.words):
             raise NotAcquired(RIVAL_TALKER)
@@ -206,7 +208,8 @@ class DigitChallenge:
     def _goes_on(self, ended: Round) -> bool:
         speech = total_seconds(self._samples)
         if self._enrolling:
-            return speech < self._needs.live and self._stumbles_in_a_row < MOST_ROUNDS
+            enough = speech >= self._needs.live and self._evidence >= LIVE_EVIDENCE
+            return not enough and self._stumbles_in_a_row < MOST_ROUNDS
         if ended.silent or self._rounds >= MOST_ROUNDS:
             return False
         return self._evidence < LIVE_EVIDENCE or speech < self._needs.least or self._options.is_near_miss(self._samples)

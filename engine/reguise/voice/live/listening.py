@@ -24,6 +24,7 @@ _WORD_MARGINS = (0.04, 0.06)
 _ECHO_MARGINS = (0.1, 0.15)
 _KEPT_PAUSE_FRAMES = 12
 _RIVAL_DECIBELS = 7
+_ENDING_SECONDS = 0.5
 
 
 class Listener:
@@ -95,10 +96,16 @@ class Listener:
         return Recording(whole.samples[kept], whole.rate)
 
     def hears_rival(self, words: Sequence[Word]) -> bool:
-        """Whether someone else, such as a television, speaks between these words and nearly as loudly."""
+        """Whether someone else, such as a television, speaks beside these words and nearly as loudly.
+
+        The speaker's own asides and misheard digits are few, and stop before the recording does.
+        """
         speech = find_speech(self.recording())
         times = speech.spoken / FRAMES_PER_SECOND
         own, rest = _within(words, times, _WORD_MARGINS), ~_within(words, times, _ECHO_MARGINS)
+        at_the_end = times[rest] > self.seconds - _ENDING_SECONDS
+        if at_the_end.sum() < _ENDING_SECONDS * FRAMES_PER_SECOND / 2 and rest.sum() < 2 * own.sum():
+            return False
         return has_rival(replace(speech, spoken=speech.spoken[own], far=speech.spoken[rest]), _RIVAL_DECIBELS)
 
 
