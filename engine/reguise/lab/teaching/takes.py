@@ -12,7 +12,7 @@ import numpy as np
 
 from reguise.arrays import Array, Frame
 from reguise.capture.recordings import Recording
-from reguise.engines.acquire import Source, acquire
+from reguise.engines.acquire import Source, acquire, read_media
 from reguise.engines.base import CaptureOptions, Engine, Purpose, Sample
 from reguise.engines.catalogue import Modality, load_engine
 from reguise.engines.live import Live, collect
@@ -89,7 +89,9 @@ class Take:
 
     def _capture(self, engine: Engine[Any], samples: Sequence[Sample], role: Role) -> Capture:
         features = engine.features(samples, role.purpose)
-        media: Iterator[Any] = (engine.read(each)[0] if isinstance(each, Path) else each for each in self.sources)
+        media: Iterator[Any] = (
+            read_media(engine.modality, each)[0] if isinstance(each, Path) else each for each in self.sources
+        )
         if not isinstance(engine, FaceEngine):
             recording = next(media)
             return Capture(samples, features, recording, pictures.spectrogram(recording.at(spectrum.RATE)))
