@@ -47,6 +47,11 @@ def require_linux():
         pytest.skip("needs Linux")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("linux"):
+        require_linux()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -57,9 +57,11 @@ python3 -m venv "$work/tools"
 # The installer leaves out the part of Qt that tests use.
 UV_NATIVE_TLS=1 "$work/tools/bin/uv" pip install --quiet --python-platform windows --python-version 3.11 \
     --target "$work/site-packages" hypothesis pytest pytest-qt pytest-timeout pytest-xdist 'PySide6-Essentials<6.10'
+# The tests expect no model to be installed until they ask for it.
+[[ ! -d $app/python/models ]] || mv "$app/python/models" "$work"
 cd "$checkout"
 PYTHONPATH=Z:$work/site-packages PYTHONPYCACHEPREFIX='C:\bytecode' PYTHONDONTWRITEBYTECODE='' \
-    REGUISE_TEST_MODELS=Z:$app/python/models REGUISE_TEST_NO_SKIPS='' \
+    REGUISE_TEST_MODELS=Z:$work/models REGUISE_TEST_NO_SKIPS='' \
     windows "$app/python/python.exe" -m pytest -p no:cacheprovider --numprocesses 2 -q -m "not sweep" "$@" </dev/null
 
 step "uninstalling"

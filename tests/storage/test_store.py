@@ -36,6 +36,7 @@ def test_no_name_feature_or_key_is_in_the_folders_bytes(station):
     assert [secret for secret in secrets if secret in everything] == []
 
 
+@pytest.mark.linux
 def test_only_the_owner_can_read_the_folder(station):
     enroll(station, "Ada")
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (station.folder, *station.folder.iterdir())]
@@ -107,6 +108,7 @@ def test_a_store_from_a_newer_version_asks_for_an_upgrade(station):
         Station()
 
 
+@pytest.mark.linux
 def test_a_path_on_a_server_is_not_taken_for_a_host(tmp_path):
     assert (
         urlsplit(uri_of(r"\\server\share\store.db")).netloc == urlsplit(uri_of("//server/share/store.db")).netloc == ""

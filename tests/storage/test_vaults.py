@@ -49,6 +49,7 @@ def test_a_reader_sees_each_change(kind, passphrase, tmp_path):
         assert list(map(get, ("one", "two", "three"))) == [None, b"2", b"3"]
 
 
+@pytest.mark.linux
 def test_a_keyring_that_is_locked_under_a_reader_is_not_taken_for_an_empty_one(monkeypatch, tmp_path):
     with gnome_keyring.running_keyring() as address:
         monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
@@ -81,6 +82,7 @@ def test_a_wrong_passphrase_opens_nothing(station):
         Station(passphrase=PASSPHRASE + "!")
 
 
+@pytest.mark.linux
 def test_with_no_keyring_the_vault_is_offered_and_nothing_is_stored(tmp_path, cli):
     assert "reguise init --keys passphrase" in cli("init").err
     assert (VAULTS["os"].obstacle().code, VAULTS["passphrase"].obstacle()) == ("keyring-unavailable", None)
@@ -104,6 +106,7 @@ def test_a_keyring_that_drops_writes_is_caught_by_reading_back(keyring, monkeypa
     assert verify(station, "Ada")
 
 
+@pytest.mark.linux
 def test_a_locked_keyring_is_named_and_no_new_key_is_made(monkeypatch):
     with gnome_keyring.running_keyring() as address:
         monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
