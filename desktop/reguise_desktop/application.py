@@ -76,20 +76,20 @@ def run_kiosk(station: Station, kiosk: Kiosk, *, once: bool) -> Attempt | None:
 def _report_bug(_kind: type[BaseException], error: BaseException, _traceback: object) -> None:
     """PySide hands over whatever a slot or an event handler raises. A window that can say so does."""
     if isinstance(error, Exception):
-        told = unexpected(error)
+        bug = unexpected(error)
         for window in QApplication.topLevelWidgets():
             if isinstance(window, ShowsBugs):
-                window.show_bug(told)
+                window.show_bug(bug)
 
 
 def _run() -> None:
     """Python handles a signal only when it next runs, so a socket wakes it."""
-    heard, told = socket.socketpair()
-    with heard, told:
-        told.setblocking(False)
-        signal.set_wakeup_fd(told.fileno())
-        notifier = QSocketNotifier(heard.fileno(), QSocketNotifier.Type.Read)
-        notifier.activated.connect(lambda: heard.recv(1))
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.fileno())
+        notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: reader.recv(1))
         for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
             signal.signal(number, lambda *_: QApplication.exit())
         QApplication.exec()

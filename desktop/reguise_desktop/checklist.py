@@ -45,7 +45,7 @@ class ChecklistItem(QWidget):
         self._title, self._tick, self._note = title, Icon("to-do", size=22), Label(role="small", wrap=True)
         self.setLayout(row(self._tick, (described(title, self._note, *controls), 1), gap=12))
 
-    def tell(self, done: object, note: str) -> None:
+    def mark(self, done: object, note: str) -> None:
         self._tick.change("good" if done else "to-do", Tone.GOOD if done else Tone.MUTED)
         self._note.setText(note)
         self.setAccessibleName(f"{self._title}: {'done' if done else 'to do'}")
@@ -101,20 +101,20 @@ class KioskChecklist(Screen):
         if not self._command.control.hasFocus() or self._command.unsaved is None:  # Not while it is being typed.
             self._command.show_value(settings)
         self._command.setVisible(mode != "desk")
-        self._job.tell(not _command_fault(settings), _command_fault(settings) or "You can change this at any time.")
+        self._job.mark(not _command_fault(settings), _command_fault(settings) or "You can change this at any time.")
         none = "Import your own spreadsheet, or enrol people one by one."
-        self._members.tell(progress.members, f"{people_count(progress.members)}." if progress.members else none)
+        self._members.mark(progress.members, f"{people_count(progress.members)}." if progress.members else none)
         waiting = f"{len(self._to_enrol):,} still to enrol. With a printed invitation, they enrol themselves."
         done = "Everybody is enrolled." if progress.members else "Nobody is enrolled yet."
-        self._enrolled.tell(progress.members and not self._to_enrol, waiting if self._to_enrol else done)
+        self._enrolled.mark(progress.members and not self._to_enrol, waiting if self._to_enrol else done)
         self._invite.setVisible(bool(self._to_enrol))
-        self._looks.tell(settings.kiosk_name, settings.kiosk_name or "Your name, logo, colour and welcome.")
+        self._looks.mark(settings.kiosk_name, settings.kiosk_name or "Your name, logo, colour and welcome.")
         folder = settings.backup_folder
-        self._backups.tell(
+        self._backups.mark(
             folder,
             f"Daily, in {folder}" if folder else "Made daily, once they have a folder. Choose one on another disk.",
         )
-        self._guard.tell(progress.guarded, "It is the way out of the kiosk.")
+        self._guard.mark(progress.guarded, "It is the way out of the kiosk.")
         self._passphrase.setVisible(not progress.guarded)
         if progress.guarded and not self._context.guarded:
             self._context.guard(unlocked=True)
@@ -133,7 +133,7 @@ class KioskChecklist(Screen):
     def _checked(self, settings: Settings) -> None:
         self._reload()
         if fault := _command_fault(settings):
-            self.banner.tell(Tone.WARNING, "The kiosk could let nobody in", fault)
+            self.banner.show_message(Tone.WARNING, "The kiosk could let nobody in", fault)
         else:
             self.banner.hide()
             self._start()

@@ -55,10 +55,8 @@ class DoctorScreen(Screen):
 
     def _add(self, check: Check) -> None:
         tone = _TONES[check.health]
-        subject, detail = (
-            Label(check.subject, "strong"),
-            Label(worded(*check.causes) or check.detail, "muted", wrap=True),
-        )
+        subject = Label(check.subject, "strong")
+        detail = Label(worded(*check.causes) or check.detail, "muted", wrap=True)
         subject.setAccessibleName(f"{check.subject} {_WORDS[check.health]}")
         subject.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 20)
         detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -74,22 +72,17 @@ class DoctorScreen(Screen):
 
     def _ask_if_moved(self) -> None:
         assert self._context
-        station, detail = self._context.station, "If this is a copy, going on can make the original unopenable."
-        confirm(
-            self,
-            "Is this the only copy of the station?",
-            detail,
-            "It is",
-            lambda: self._moving.start(lambda _: station.confirm_move()),
-        )
+        station, title = self._context.station, "Is this the only copy of the station?"
+        detail = "If this is a copy, going on can make the original unopenable."
+        confirm(self, title, detail, "It is", lambda: self._moving.start(lambda _: station.confirm_move()))
 
     def _finished(self, _: None) -> None:
         broken, missing = (sum(check.health is h for check in self.checks) for h in (Health.BROKEN, Health.MISSING))
         if broken:
-            self.banner.tell(Tone.BAD, f"{counted(broken, 'thing needs', 'things need')} mending")
+            self.banner.show_message(Tone.BAD, f"{counted(broken, 'thing needs', 'things need')} mending")
         elif missing:
-            self.banner.tell(
+            self.banner.show_message(
                 Tone.WARNING, f"Nothing is broken, but {counted(missing, 'thing is', 'things are')} missing"
             )
         else:
-            self.banner.tell(Tone.GOOD, "Everything works")
+            self.banner.show_message(Tone.GOOD, "Everything works")

@@ -57,10 +57,10 @@ def in_turns(owner: QObject, *calls: Callable[[], object]) -> None:
 class Task:
     """The working thread's side of one run."""
 
-    def __init__(self, tell: Callable[["Task", str, object], None]) -> None:
+    def __init__(self, send: Callable[["Task", str, object], None]) -> None:
         self.cancel, self.ended = threading.Event(), threading.Event()
-        self._tell = tell
-        self._told = -1.0
+        self._send = send
+        self._last_progress = -1.0
 
     def stop_if_cancelled(self) -> None:
         if self.cancel.is_set():
@@ -69,18 +69,18 @@ class Task:
     def progress(self, done: float) -> None:
         """Give the fraction that is done. Raises `Cancelled` once the job is cancelled."""
         self.stop_if_cancelled()
-        if abs(done - self._told) >= _PROGRESS_STEP:
-            self._told = done
-            self._tell(self, "progressed", done)
+        if abs(done - self._last_progress) >= _PROGRESS_STEP:
+            self._last_progress = done
+            self._send(self, "progressed", done)
 
     def report(self, news: object) -> None:
         """Send anything else to `Job.reported`."""
-        self._tell(self, "reported", news)
+        self._send(self, "reported", news)
 
     def ask(self) -> object:
         """Wait for an answer from the GUI thread, to which `Job.asked` gives a function that takes it."""
         answers = queue.SimpleQueue[object]()
-        self._tell(self, "asked", answers.put)
+        self._send(self, "asked", answers.put)
         while answers.empty():
             self.cancel.wait(_ANSWER_POLL_SECONDS)
             self.stop_if_cancelled()
@@ -88,11 +88,11 @@ class Task:
 
     def run(self, work: Callable[["Task"], object]) -> None:
         try:
-            self._tell(self, "succeeded", work(self))
+            self._send(self, "succeeded", work(self))
         except ReguiseError as error:
-            self._tell(self, "failed", _bare(error))
+            self._send(self, "failed", _bare(error))
         except Exception as error:
-            self._tell(self, "failed", unexpected(error))
+            self._send(self, "failed", unexpected(error))
         finally:
             _unfinished.discard(self)
             self.ended.set()

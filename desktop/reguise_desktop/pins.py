@@ -47,16 +47,16 @@ class _PinScreen(CaptureScreen):
         self._forget_pins()
         title = f"The new PIN is set for {with_number(enrolment.name, enrolment.number)}"
         if enrolment.warnings:
-            self.stage.tell_warnings(title, *enrolment.warnings)
+            self.stage.show_warnings(title, *enrolment.warnings)
         else:
-            self.stage.tell("good", Tone.GOOD, title, "The one that it replaces no longer works.")
+            self.stage.show_message("good", Tone.GOOD, title, "The one that it replaces no longer works.")
         self.stage.sources.hide()
         self.stage.offer({"Done": self._back})
 
     def _failed(self, error: ReguiseError) -> None:
         if isinstance(error, Rejected):
             self.old.take()
-        self.stage.tell_error(error)
+        self.stage.show_error(error)
 
     def _forget_pins(self) -> None:
         self.old.take()
@@ -98,7 +98,7 @@ class ChangePinScreen(_PinScreen):
         old = None if self._old_field.isHidden() else self.old.text() or None
         if old is None and not self.context.operator:
             detail = "If it is forgotten, or there is none yet, ask the operator."
-            self.stage.tell("warning", Tone.WARNING, "The current PIN comes first", detail)
+            self.stage.show_message("warning", Tone.WARNING, "The current PIN comes first", detail)
             self.old.setFocus()
             return
         station, who, factor, new = self.context.station, self.name.who, self.factor, self.new.value()

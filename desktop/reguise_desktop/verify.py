@@ -85,11 +85,11 @@ class VerifyScreen(CaptureScreen):
         attempt, person, enrolment = result
         if attempt.outcome is not Outcome.NOT_ACQUIRED:
             self.pin.take()
-        self.stage.tell_outcome(attempt, enrolment if self.context.operator else None, details=self.context.teaching)
+        self.stage.show_outcome(attempt, enrolment if self.context.operator else None, details=self.context.teaching)
         self._offer(None if attempt else person)
 
     def _failed(self, error: ReguiseError) -> None:
-        self.stage.tell_error(error)
+        self.stage.show_error(error)
         self._offer()
         if isinstance(error, UsageError):
             (self.pin if isinstance(error, PinRequired) else self.name).setFocus()

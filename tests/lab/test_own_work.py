@@ -9,6 +9,7 @@ from reguise import lab
 from reguise.errors import UsageError
 from reguise.lab import EXPERIMENTS
 from reguise.lab.choices import SCHEMES
+from reguise.lab.data.vectors import read_vectors
 from reguise_resources import SAMPLE_FACES
 
 ON_VECTORS = [name for name, each in EXPERIMENTS.items() if each.takes_vectors]
@@ -74,7 +75,7 @@ def test_vectors_are_compared_by_cosine_and_a_persons_first_rows_enrol(cli, tmp_
 )
 def test_a_table_is_read_as_spreadsheets_and_scripts_save_it(tmp_path, contents):
     (path := tmp_path / "v.csv").write_bytes(contents)
-    read = lab.read_vectors(path)
+    read = read_vectors(path)
     assert (read.vectors.tolist(), read.labels) == (ROWS, ["é", "007", "é"])
 
 
@@ -93,7 +94,7 @@ def test_a_table_is_read_as_spreadsheets_and_scripts_save_it(tmp_path, contents)
 def test_a_wrong_table_is_refused_by_its_line(tmp_path, contents, words):
     (path := tmp_path / "v.csv").write_text(contents)
     with pytest.raises(UsageError, match=words):
-        lab.read_vectors(path)
+        read_vectors(path)
 
 
 @pytest.mark.parametrize(
@@ -107,13 +108,13 @@ def test_a_wrong_table_is_refused_by_its_line(tmp_path, contents, words):
 def test_wrong_arrays_are_refused_and_nothing_is_unpickled(tmp_path, arrays, words):
     np.savez(path := tmp_path / "v.npz", **arrays)
     with pytest.raises(UsageError, match=words):
-        lab.read_vectors(path)
+        read_vectors(path)
 
 
 @pytest.mark.parametrize("ending", [".csv", ".npz"])
 def test_vectors_come_back_as_they_were_written(tmp_path, ending):
     lab.write_vectors(path := tmp_path / f"v{ending}", lab.Vectors(ROWS, ["=1+1", "김민수", "O'Neil, José"]))
-    read = lab.read_vectors(path)
+    read = read_vectors(path)
     assert (read.vectors.tolist(), read.labels) == (ROWS, ["=1+1", "김민수", "O'Neil, José"])
 
 

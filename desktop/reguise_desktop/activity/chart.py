@@ -58,15 +58,15 @@ class DayChart(QWidget):
         self.spans, self._what, self._shade = spans(values, first, last), what, shade
         self.setAccessibleName(f"{what} by day")
         highest = max(self.spans, key=lambda span: span.value, default=None)
-        self.setAccessibleDescription(f"The most was on {self._told(highest)}" if highest else "")
+        self.setAccessibleDescription(f"The most was on {self._describe(highest)}" if highest else "")
         self.update()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.spans:
             plot = self._plot()
             number = int((event.x() - plot.left()) / plot.width() * len(self.spans))
-            told = self._told(self.spans[max(0, min(number, len(self.spans) - 1))])
-            QToolTip.showText(event.globalPos(), tooltip(told), self)
+            span = self.spans[max(0, min(number, len(self.spans) - 1))]
+            QToolTip.showText(event.globalPos(), tooltip(self._describe(span)), self)
             return True
         return super().event(event)
 
@@ -112,7 +112,7 @@ class DayChart(QWidget):
         left = self.fontMetrics().horizontalAdvance(amount(self._top())) + 12
         return QRectF(self.rect()).adjusted(max(left, 26), 10, 0, -24)
 
-    def _told(self, span: Span) -> str:
+    def _describe(self, span: Span) -> str:
         days = f"{span.first:%A} {day_text(span.first)}"
         if span.last != span.first:
             days = f"{day_text(span.first)} to {day_text(span.last)}"

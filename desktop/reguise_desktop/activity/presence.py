@@ -3,6 +3,7 @@
 from PySide6.QtCore import QTimer
 
 from reguise.frontend import Guest, Presence, fire_roll, moment_text, with_number
+from reguise_desktop.activity.events import TIME
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
@@ -15,16 +16,15 @@ from reguise_desktop.widgets.table import Column, Table
 from reguise_desktop.wording import people_count
 
 _REFRESH_MILLISECONDS = 5000
-_MOMENT = "00 May 0000, 00:00"
 _PRESENT = (
     Column("Name", lambda each: each.name),
     Column("Number", lambda each: "Guest" if each.guest else each.number or "", "0" * 12, lambda _: "muted"),
-    Column("In since", lambda each: moment_text(each.since), _MOMENT, lambda _: "muted"),
+    Column("In since", lambda each: moment_text(each.since), TIME.widest, lambda _: "muted"),
 )
 _GUESTS = (
     Column("Name", lambda guest: guest.name),
     Column("Visits", lambda guest: f"{guest.visits:,}", "00,000", numeric=True),
-    Column("Last visit", lambda guest: moment_text(guest.last_visit), _MOMENT, lambda _: "muted"),
+    Column("Last visit", lambda guest: moment_text(guest.last_visit), TIME.widest, lambda _: "muted"),
 )
 
 
@@ -69,7 +69,7 @@ class PresenceScreen(Screen):
         self._leaving.start(lambda _: self._station.check_out(chosen))
 
     def _checked_out(self, gone: Presence) -> None:
-        self.banner.tell(Tone.GOOD, f"Checked out {with_number(gone.name, gone.number)}")
+        self.banner.show_message(Tone.GOOD, f"Checked out {with_number(gone.name, gone.number)}")
         self._load()
 
 
@@ -108,5 +108,5 @@ class GuestsScreen(Screen):
         confirm(self, f"Remove the guest {guest.name}?", detail, "Remove", lambda: self._removing.start(work))
 
     def _removed(self, name: str) -> None:
-        self.banner.tell(Tone.GOOD, f"Removed the guest {name}")
+        self.banner.show_message(Tone.GOOD, f"Removed the guest {name}")
         self._load()

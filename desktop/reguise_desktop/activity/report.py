@@ -56,7 +56,9 @@ class ReportScreen(Screen):
         self.table.setMinimumHeight(260)
         self._causes, self._again = column(gap=9), column(gap=4)
         self.loading = Job(self, self._loaded, self._failed)
-        self._saving = Job(self, lambda path: self.banner.tell(Tone.GOOD, "Exported", str(path)), self.banner.fail)
+        self._saving = Job(
+            self, lambda path: self.banner.show_message(Tone.GOOD, "Exported", str(path)), self.banner.fail
+        )
         self._finding = Job(self, lambda person: context.go("people", ScreenRequest(person)), self.banner.fail)
         self._export = Button("Export CSV…", self._choose_file, "", "export")
         self._print = Button("Print…", self._show_paper, "", "print")
@@ -132,8 +134,8 @@ class ReportScreen(Screen):
         for use in report.enrol_again[:_MOST_PEOPLE]:
             button = Button("Open", functools.partial(self._open, use), "link")
             button.setAccessibleName(f"Open {use.label}")
-            told = f"No match in {use.misses:,} of {counted(use.misses + use.visits, 'attempt')}"
-            add(self._again, row((column(NameLabel(use.label), Label(told, "small"), gap=0), 1), button))
+            misses = f"No match in {use.misses:,} of {counted(use.misses + use.visits, 'attempt')}"
+            add(self._again, row((column(NameLabel(use.label), Label(misses, "small"), gap=0), 1), button))
         if (more := len(report.enrol_again) - _MOST_PEOPLE) > 0:
             add(self._again, Label(f"And {more:,} more, who are in the CSV.", "small"))
         if not report.enrol_again:

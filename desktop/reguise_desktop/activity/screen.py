@@ -36,7 +36,7 @@ class ActivityScreen(Screen):
         self.table, chosen = Table("Activity", _COLUMNS), Label(role="small", wrap=True)
         self._fault = Banner()
         self.loading = Job(self, self._loaded, self._failed)
-        self._export = Job(self, lambda told: self.banner.tell(Tone.GOOD, *told), self.banner.fail)
+        self._export = Job(self, lambda words: self.banner.show_message(Tone.GOOD, *words), self.banner.fail)
         add(self.header, Button("Export CSV…", self._choose_file, "", "export"))
         filters = row((self.search, 3), (self.action, 1), (self.period, 1))
         add(self.body, filters, self.period.days, Progress(self._export, "Exporting…"), self.banner, self._fault)

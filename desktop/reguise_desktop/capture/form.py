@@ -144,7 +144,7 @@ class CaptureScreen(Screen):
         try:
             cleaned(self.name.person.name if self.name.person else self.name.text())
         except UsageError as error:
-            self.stage.tell("warning", Tone.WARNING, "A name comes first", worded(error.cause))
+            self.stage.show_message("warning", Tone.WARNING, "A name comes first", worded(error.cause))
             self.name.setFocus()
             return False
         return True
@@ -154,7 +154,7 @@ class CaptureScreen(Screen):
         try:
             pin.value()
         except UsageError as error:
-            self.stage.tell("warning", Tone.WARNING, "Check the PIN", worded(error.cause))
+            self.stage.show_message("warning", Tone.WARNING, "Check the PIN", worded(error.cause))
             pin.setFocus()
             return False
         return True

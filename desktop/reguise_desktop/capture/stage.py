@@ -1,4 +1,4 @@
-"""Where a capture happens: it offers the sources, shows the capture, and then tells how it went."""
+"""Where a capture happens: it offers the sources, shows the capture, and then its outcome."""
 
 from __future__ import annotations
 
@@ -97,17 +97,17 @@ class Stage(QStackedWidget):
     def invite(self, title: str, detail: str = "") -> None:
         files = "photos or a short video" if self.factor is Modality.FACE else "recordings"
         how = "" if self._browse.isHidden() else f"Capture it live, or drop {files} here."
-        self.tell(self.factor, Tone.ACCENT, title, f"{detail} {how}".strip())
+        self.show_message(self.factor, Tone.ACCENT, title, f"{detail} {how}".strip())
 
-    def tell(self, icon: str, tone: Tone, title: str, detail: str = "") -> None:
+    def show_message(self, icon: str, tone: Tone, title: str, detail: str = "") -> None:
         self._scoring.hide()
         self._details.hide()
         self._remedy.offer()
-        self.notice.tell(icon, tone, title, detail)
+        self.notice.show_message(icon, tone, title, detail)
 
-    def tell_outcome(self, attempt: Attempt, enrolment: Enrolment | None, *, details: bool) -> None:
-        """The score is offered only with the enrolment that it is of. With `details`, it is shown at once."""
-        self.tell(*_verdict(attempt))
+    def show_outcome(self, attempt: Attempt, enrolment: Enrolment | None, *, details: bool) -> None:
+        """Without an `enrolment` no score is shown. With one it is behind a button, or with `details` in view."""
+        self.show_message(*_verdict(attempt))
         self._remedy.offer(attempt.cause)
         if enrolment and enrolment.listing and attempt.score is not None and attempt.threshold is not None:
             rate = "100" if enrolment.pin and Rule.shipped(enrolment.listing).relaxes_with_pin else "10,000"
@@ -121,17 +121,17 @@ class Stage(QStackedWidget):
         self.setFocus()
         self._details.hide()
 
-    def tell_warnings(self, title: str, *causes: Cause) -> None:
-        self.tell("warning", Tone.WARNING, title, worded(*causes))
+    def show_warnings(self, title: str, *causes: Cause) -> None:
+        self.show_message("warning", Tone.WARNING, title, worded(*causes))
         self._remedy.offer(*(cause.code for cause in causes))
 
-    def tell_error(self, error: ReguiseError) -> None:
+    def show_error(self, error: ReguiseError) -> None:
         if isinstance(error, Cancelled):
-            self.tell(self.factor, Tone.MUTED, "Cancelled", "Nothing was changed.")
+            self.show_message(self.factor, Tone.MUTED, "Cancelled", "Nothing was changed.")
         elif isinstance(error, NotAcquired):
-            self.tell("warning", Tone.WARNING, "That could not be used", worded(error.cause))
+            self.show_message("warning", Tone.WARNING, "That could not be used", worded(error.cause))
         else:
-            self.tell("bad", Tone.BAD, "That did not work", worded(error.cause))
+            self.show_message("bad", Tone.BAD, "That did not work", worded(error.cause))
         self._remedy.offer(error.cause.code)
 
     def offer(self, extras: Mapping[str, Callable[[], object]]) -> None:
@@ -154,7 +154,9 @@ class Stage(QStackedWidget):
             self.view.start(Modality(self.factor), enrolling=enrolling)
             self.setCurrentWidget(self._filming)
         else:
-            self.tell(self.factor, Tone.ACCENT, f"Reading {counted(len(files), 'file')}…" if files else "One moment…")
+            self.show_message(
+                self.factor, Tone.ACCENT, f"Reading {counted(len(files), 'file')}…" if files else "One moment…"
+            )
         self.job.start(capture)
         (self._cancel_live if live else self.cancel).setFocus()
 

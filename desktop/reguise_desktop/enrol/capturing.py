@@ -130,24 +130,24 @@ class Capturing(QWidget):
     def _succeeded(self, result: Made | Tested) -> None:
         assert self._order
         if isinstance(result, Tested):
-            self.stage.tell_outcome(result.attempt, result.enrolment, details=self._context.teaching)
+            self.stage.show_outcome(result.attempt, result.enrolment, details=self._context.teaching)
         else:
             self.made, made = result, result.enrolment
             title = _DONE[self._order.mode].format(name=result.person.label if result.person else made.name)
             warnings = [cause for cause in made.warnings if cause.code != "better-with-pin"]
             if result.kiosk_obstacle:
-                self.stage.tell_warnings(f"{title}, but cannot use the kiosk yet", *warnings, result.kiosk_obstacle)
+                self.stage.show_warnings(f"{title}, but cannot use the kiosk yet", *warnings, result.kiosk_obstacle)
             elif warnings:
-                self.stage.tell_warnings(title, *warnings)
+                self.stage.show_warnings(title, *warnings)
             else:
                 test = f"They get in with the number {made.number}." if made.modality == PIN_ONLY else "Now test it."
-                self.stage.tell("good", Tone.GOOD, title, test)
+                self.stage.show_message("good", Tone.GOOD, title, test)
             self.stage.sources.setVisible(made.modality != PIN_ONLY)
         self.changed.emit()
         self._offer()
 
     def _failed(self, error: ReguiseError) -> None:
-        self.stage.tell_error(error)
+        self.stage.show_error(error)
         self._offer()
 
     def _offer(self) -> None:

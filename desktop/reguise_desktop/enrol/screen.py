@@ -147,10 +147,12 @@ class EnrolScreen(Screen):
         if mode is EnrolMode.NEW:
             remark.hide()
         elif mode in _JOINING:
-            remark.tell(Tone.ACCENT, "", _JOINING[mode])
+            remark.show_message(Tone.ACCENT, "", _JOINING[mode])
         else:
             detail = "It works until the new one is stored. If this is someone else, go back and give them a number."
-            remark.tell(Tone.WARNING, f"Their {factor_text(self.consent.kind.factor)} is enrolled already", detail)
+            remark.show_message(
+                Tone.WARNING, f"Their {factor_text(self.consent.kind.factor)} is enrolled already", detail
+            )
 
     def _go_on(self) -> None:
         ahead: dict[str, Callable[[], None]] = {WHO: self._take_name, CONSENT: self._ask_pin, PIN: self._capture}

@@ -1,6 +1,7 @@
 """Who plays the owner and the impostor, which the live panel and the presenter share."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -8,8 +9,9 @@ from PySide6.QtWidgets import QWidget
 from reguise.frontend import ENGINES, Modality, Settings
 from reguise.lab import Demonstration, Role, Take, papers_engine, sample_takes, takes_of
 from reguise_desktop.jobs import Job
-from reguise_desktop.lab.controls import Actions, DropDown, EnginePicker
+from reguise_desktop.lab.controls import EnginePicker
 from reguise_desktop.lab.filming import Filming
+from reguise_desktop.widgets.controls import MenuButton, MenuItems
 from reguise_desktop.widgets.dialogs import choose_files
 from reguise_desktop.widgets.layout import STRETCH, row
 
@@ -70,10 +72,8 @@ class CastBar(QWidget):
         super().__init__()
         self._cast = cast
         self.engine = EnginePicker(papers_engine)
-        owner = DropDown("Owner", lambda: self._menu(Role.OWNER))
-        attempt = DropDown("Attempt", lambda: self._menu(Role.ATTEMPT))
-        impostor = DropDown("Impostor", lambda: self._menu(Role.IMPOSTOR))
-        self.setLayout(row(self.engine, STRETCH, owner, attempt, impostor, gap=6))
+        roles = (MenuButton(role.title(), partial(self._menu, role), "down") for role in Role)
+        self.setLayout(row(self.engine, STRETCH, *roles, gap=6))
         self.engine.picked.connect(cast.stage)
         cast.changed.connect(self._follow)
         cast.failed.connect(self._follow)
@@ -82,7 +82,7 @@ class CastBar(QWidget):
     def _follow(self) -> None:
         self.engine.show_engine(self._cast.engine)
 
-    def _menu(self, role: Role) -> Actions:
+    def _menu(self, role: Role) -> MenuItems:
         cast, engine = self._cast, self.engine.value
         roles = (Role.OWNER, Role.ATTEMPT) if role is Role.OWNER else (role,)
         title = "Choose the owner's files: the last is their attempt" if role is Role.OWNER else f"Choose the {role}"

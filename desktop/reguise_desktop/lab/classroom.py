@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from reguise.frontend import ENGINES, Modality, Settings, counted, default_engine
 from reguise.lab import LARGEST_CLASS, ClassScores, Member, Role, Take, members_of, score_class, takes_of
 from reguise_desktop.jobs import Job, Task
-from reguise_desktop.lab.controls import Actions, DropDown, EnginePicker, SizeSlider
+from reguise_desktop.lab.controls import EnginePicker, SizeSlider
 from reguise_desktop.lab.filming import Filming
 from reguise_desktop.lab.sheet import Sheet
 from reguise_desktop.theme import Tone
-from reguise_desktop.widgets.controls import Button, Entry, Segments
+from reguise_desktop.widgets.controls import Button, Entry, MenuButton, MenuItems, Segments
 from reguise_desktop.widgets.dialogs import choose_files, choose_folder
 from reguise_desktop.widgets.layout import STRETCH, Card, column, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Placeholder
@@ -36,7 +36,7 @@ class ClassPanel(QWidget):
         self._m = 0
         self.banner, self.sheet = Banner(), Sheet(fitted=True)
         self.engine, self.m = EnginePicker(default_engine), SizeSlider()
-        self.job, self._listing = Job(self, self._present, self.banner.fail), Job(self, self._add, self.banner.fail)
+        self.job, self._listing = Job(self, self._scored, self.banner.fail), Job(self, self._add, self.banner.fail)
         self.name = Entry("Name", "Name (optional)")
         self.name.setMaxLength(_LONGEST_NAME)
         self.name.returnPressed.connect(self._film)
@@ -47,7 +47,7 @@ class ClassPanel(QWidget):
         side = scrolling(column(self.summary, self._names, STRETCH))
         self._pages.addWidget(self._waiting)
         self._pages.addWidget(Card(row((self.sheet, 3), (side, 1)), margin=10))
-        enrol, more = Button("Enrol", self._film, "primary", "add-person"), DropDown("Add", self._ways_to_add)
+        enrol, more = Button("Enrol", self._film, "primary", "add-person"), MenuButton("Add", self._ways_to_add, "down")
         top = row(self.engine, 8, (self.name, 1), enrol, more, gap=6)
         self.setLayout(column(top, self.banner, (self._pages, 1), row(self.scenario, 8, (self.m, 1), 8, wipe), gap=10))
         self.engine.picked.connect(self._change_engine)
@@ -65,7 +65,7 @@ class ClassPanel(QWidget):
         self.name.take()
         self._show(None)
         self.wiped.emit()
-        self.banner.tell(Tone.GOOD, "", "The class and every volunteer are wiped.")
+        self.banner.show_message(Tone.GOOD, "", "The class and every volunteer are wiped.")
 
     def use(self, engine: str) -> None:
         if engine != self.engine.value:
@@ -76,7 +76,7 @@ class ClassPanel(QWidget):
     def _class(self) -> list[Member]:
         return self.members[ENGINES[self.engine.value].modality]
 
-    def _ways_to_add(self) -> Actions:
+    def _ways_to_add(self) -> MenuItems:
         return {
             "One person's files…": lambda: choose_files(
                 self.window(), "Choose one person's files", lambda files: self._enrol(takes_of(Role.OWNER, files))
@@ -98,13 +98,15 @@ class ClassPanel(QWidget):
         self.name.setFocus()
 
     def _add(self, members: Sequence[Member]) -> None:
-        present = {member.enrolment.files for member in self._class if member.enrolment.files}
-        new = [member for member in members if member.enrolment.files not in present]
+        known = {member.enrolment.files for member in self._class if member.enrolment.files}
+        new = [member for member in members if member.enrolment.files not in known]
         room = LARGEST_CLASS - len(self._class)
         self._class.extend(new[:room])
         self._score()
         if len(new) > room:
-            self.banner.tell(Tone.WARNING, "", f"A class holds {LARGEST_CLASS}, so {len(new) - room:,} were not added.")
+            self.banner.show_message(
+                Tone.WARNING, "", f"A class holds {LARGEST_CLASS}, so {len(new) - room:,} were not added."
+            )
 
     def _change_engine(self) -> None:
         self._m = 0
@@ -128,12 +130,12 @@ class ClassPanel(QWidget):
             self._waiting.title.setText("Working…")
             self.job.start(work)
 
-    def _present(self, scores: ClassScores) -> None:
+    def _scored(self, scores: ClassScores) -> None:
         self._show(scores)
         self.m.offer(scores.m, scores.largest_m)
         if scores.left_out:
             causes = " ".join(f"{name}: {cause}" for name, cause in scores.left_out[:_CAUSES_SHOWN])
-            self.banner.tell(
+            self.banner.show_message(
                 Tone.WARNING, f"This engine cannot use {counted(len(scores.left_out), 'person', 'people')}", causes
             )
 
@@ -141,7 +143,7 @@ class ClassPanel(QWidget):
         self.scores, matrix = scores, scores.matrix if scores else None
         self._pages.setCurrentIndex(int(matrix is not None))
         self._waiting.title.setText("Enrol one more person" if self._class else "Enrol the class")
-        self.sheet.present([matrix] if matrix else [])
+        self.sheet.show_figures([matrix] if matrix else [])
         self.summary.setText(matrix.summary if matrix else "")
         self._names.setText("\n".join(f"{at}  {name}" for at, name in enumerate(matrix.names if matrix else (), 1)))
         self.m.setEnabled(matrix is not None)

@@ -1,39 +1,16 @@
 """Controls that several of the lab's panels share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtWidgets import QMenu, QSlider, QWidget
+from PySide6.QtWidgets import QSlider, QWidget
 
 from reguise.frontend import ENGINES, Modality
-from reguise_desktop.widgets.controls import Button, Choice, Segments
+from reguise_desktop.widgets.controls import Choice, Segments
 from reguise_desktop.widgets.layout import row
-from reguise_desktop.widgets.text import Label, literal
+from reguise_desktop.widgets.text import Label
 
 _SETTLE_MS = 80
-
-Actions = Mapping[str, "Callable[[], object] | Actions"]
-"""A menu's items by their text. A mapping is a submenu."""
-
-
-class DropDown(Button):
-    def __init__(self, text: str, actions: Callable[[], Actions], icon: str = "down") -> None:
-        super().__init__(text, self._open, icon=icon)
-        self._actions = actions
-
-    def _open(self) -> None:
-        menu = QMenu(self)
-        menu.aboutToHide.connect(menu.deleteLater)
-        _fill(menu, self._actions())
-        menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
-
-
-def _fill(menu: QMenu, actions: Actions) -> None:
-    for text, action in actions.items():
-        if callable(action):
-            menu.addAction(literal(text)).triggered.connect(lambda _=False, action=action: action())
-        else:
-            _fill(menu.addMenu(literal(text)), action)
 
 
 class EnginePicker(QWidget):

@@ -37,8 +37,8 @@ class DemonstrationPanel(QWidget):
         self.scene: Scene | None = None
         self._theft_is_stale = True
         self.banner, self.bar = Banner(), CastBar(cast)
-        self.showing = Job(self, self._present, self.banner.fail)
-        self.stealing = Job(self, self._present_theft, self.banner.fail)
+        self.showing = Job(self, self._show_scene, self.banner.fail)
+        self.stealing = Job(self, self._show_theft, self.banner.fail)
         self.steps, self.theft, self.verdict = Strip("The two templates"), Strip("What a thief sees"), VerdictView()
         self.story, self._caution = Label(wrap=True), Label(role="small", wrap=True)
         self.turns = Segments("Attempt", {turn.value: text for turn, text in TURNS.items()})
@@ -74,13 +74,13 @@ class DemonstrationPanel(QWidget):
         before, self.state = self.state, self._cast.staged
         self.banner.hide()
         self._controls.setEnabled(self.state is not None)
-        self.theft.present()
+        self.theft.show_pictures()
         if self.state is None:
             self.showing.abandon()
             self.stealing.abandon()
             self.scene = None
-            self.steps.present()
-            self.verdict.present(None)
+            self.steps.show_pictures()
+            self.verdict.show_verdict(None)
             self.story.clear()
             return
         same_engine = before is not None and before.engine is self.state.engine
@@ -101,10 +101,10 @@ class DemonstrationPanel(QWidget):
         self.turns.choose(state.turn)
         self.showing.start(lambda _: state.scene())
 
-    def _present(self, scene: Scene) -> None:
+    def _show_scene(self, scene: Scene) -> None:
         self.scene = scene
-        self.steps.present(scene.pictures, scene.links)
-        self.verdict.present(scene.verdict)
+        self.steps.show_pictures(scene.pictures, scene.links)
+        self.verdict.show_verdict(scene.verdict)
         self.story.setText(scene.story)
         announce(self, f"{self.verdict.headline.text()}. {scene.story}")
         # After the score and not beside it, so that the verdict does not wait for the thief.
@@ -112,6 +112,6 @@ class DemonstrationPanel(QWidget):
             self._theft_is_stale = False
             self.stealing.start(lambda _: theft(state))
 
-    def _present_theft(self, scene: Scene) -> None:
-        self.theft.present(scene.pictures)
+    def _show_theft(self, scene: Scene) -> None:
+        self.theft.show_pictures(scene.pictures)
         self._caution.setText(scene.story)

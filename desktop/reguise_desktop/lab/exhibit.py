@@ -13,7 +13,7 @@ from reguise.errors import ReguiseError, UsageError
 from reguise.frontend import Guidance, Live, Settings
 from reguise.lab import Step, host_visitor, sample_story
 from reguise_desktop.jobs import Job, Task
-from reguise_desktop.lab.scene import Stage, Strip
+from reguise_desktop.lab.scene import LargeType, Strip
 from reguise_desktop.widgets.controls import Button, Entry
 from reguise_desktop.widgets.cover import Cover
 from reguise_desktop.widgets.dialogs import FormQuestion
@@ -47,7 +47,7 @@ def ask_exit_word(parent: QWidget, then: Callable[[str], object]) -> None:
 class State(Enum):
     INVITING = auto()
     FILMING = auto()
-    TELLING = auto()
+    PLAYING = auto()
     """The visitor's own story."""
 
 
@@ -75,10 +75,12 @@ class Exhibit(Cover):
         self._word.hide()
         buttons = row(STRETCH, self._wipe, self._go, STRETCH, gap=16)
         word = row(STRETCH, self._word, STRETCH)
-        stage = Stage(column(self.title, (self._pages, 1), self.story, buttons, word, self.note, margin=28), self.story)
+        stage = LargeType(
+            column(self.title, (self._pages, 1), self.story, buttons, word, self.note, margin=28), self.story
+        )
         self.setLayout(layout := column(stage))
         layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
-        self.samples = Job(self, self._tell, lambda error: self.note.setText(str(error)))
+        self.samples = Job(self, self._play, lambda error: self.note.setText(str(error)))
         self.visit = Job(self, lambda _: self._end_visit(), self._visit_failed)
         self.visit.reported.connect(self._hear)
         self.clock = QTimer(self, singleShot=True)
@@ -98,7 +100,7 @@ class Exhibit(Cover):
         self.state, self._steps = state, []
         self.samples.abandon()
         self.clock.stop()
-        self.strip.present()
+        self.strip.show_pictures()
         self._pages.setCurrentIndex(int(state is State.FILMING))
         self._go.relabel("Try it with my face" if state is State.INVITING else "Next")
         self._go.setVisible(state is not State.FILMING)
@@ -113,7 +115,7 @@ class Exhibit(Cover):
         self.clock.start(STEP_MILLISECONDS // 2 if story else 0)
 
     def _proceed(self) -> None:
-        if self.state is State.TELLING:
+        if self.state is State.PLAYING:
             self._advance()
         elif self.state is State.INVITING:
             self._ask_word(False)
@@ -133,21 +135,21 @@ class Exhibit(Cover):
     def _hear(self, news: Guidance | list[Step]) -> None:
         if isinstance(news, list):
             self.preview.stop()
-            self._enter(State.TELLING, "", "", "Step away, and your face is wiped.")
-            self._tell(news)
+            self._enter(State.PLAYING, "", "", "Step away, and your face is wiped.")
+            self._play(news)
         else:
             self.preview.guide(news)
 
-    def _tell(self, steps: list[Step]) -> None:
+    def _play(self, steps: list[Step]) -> None:
         self._steps = steps
         self._advance()
 
     def _advance(self) -> None:
         if self._steps:
             step = self._steps.pop(0)
-            self.strip.present(step.pictures, step.links)
+            self.strip.show_pictures(step.pictures, step.links)
             self.story.setText(step.story)
-            if self.state is State.TELLING:
+            if self.state is State.PLAYING:
                 self.title.setText(step.title)
                 announce(self, f"{step.title}. {step.story}")
             self.clock.start(STEP_MILLISECONDS)

@@ -12,11 +12,10 @@ from reguise import lab
 from reguise.frontend import ReguiseError
 from reguise.lab import Bench, Experiment, Reads, Result, Setup
 from reguise_desktop.jobs import Job, Task
-from reguise_desktop.lab.controls import Actions, DropDown
-from reguise_desktop.lab.form import Form, Sources
+from reguise_desktop.lab.form import ExperimentForm, SharedChoices
 from reguise_desktop.lab.sheet import Sheet
 from reguise_desktop.theme import Tone
-from reguise_desktop.widgets.controls import Button, Segments
+from reguise_desktop.widgets.controls import Button, MenuButton, MenuItems, Segments
 from reguise_desktop.widgets.dialogs import choose_folder, choose_new_file
 from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Placeholder, Progress
@@ -35,7 +34,7 @@ Writer = Callable[..., object]
 
 
 class ExperimentPanel(QWidget):
-    def __init__(self, experiment: Experiment, bench: Bench, sources: Sources) -> None:
+    def __init__(self, experiment: Experiment, bench: Bench, sources: SharedChoices) -> None:
         super().__init__()
         self.experiment, self._bench, self._sources = experiment, bench, sources
         self.result: Result | None = None
@@ -43,8 +42,10 @@ class ExperimentPanel(QWidget):
         """The choices that gave the result."""
         self.banner, self.stale, self.sheet = Banner(), Banner(), Sheet()
         self.table: Table | None = None
-        self.job = Job(self, self._present, self._fail)
-        self.saving = Job(self, lambda path: self.banner.tell(Tone.GOOD, "", f"Saved {path}."), self.banner.fail)
+        self.job = Job(self, self._show_result, self._fail)
+        self.saving = Job(
+            self, lambda path: self.banner.show_message(Tone.GOOD, "", f"Saved {path}."), self.banner.fail
+        )
         self.sheet.job.failed.connect(self.banner.fail)
         self.start = Button("Run", self.run, "primary", "play")
         self.progress = Progress(self.job, "Working…")
@@ -53,7 +54,7 @@ class ExperimentPanel(QWidget):
         self.finding.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.view = Segments("Show", {"plot": "Plot", "table": "Table"})
         self.view.changed.connect(self._show)
-        self.save = DropDown("Save", self._ways_to_save, "export")
+        self.save = MenuButton("Save", self._ways_to_save, "export")
         question, advice = Label(experiment.question, "strong", wrap=True), Label("How to read it", "strong")
         page = scrolling(
             column(question, self.finding, self.sheet, self._method, 4, advice, self._reading, STRETCH, gap=6)
@@ -76,8 +77,8 @@ class ExperimentPanel(QWidget):
         self.save.setEnabled(False)
 
     @cached_property
-    def form(self) -> Form:
-        self._form_place.addWidget(form := Form(self.experiment, self._sources))
+    def form(self) -> ExperimentForm:
+        self._form_place.addWidget(form := ExperimentForm(self.experiment, self._sources))
         form.refused.connect(self.banner.fail)
         form.changed.connect(self._show)
         if self._instant:
@@ -113,9 +114,9 @@ class ExperimentPanel(QWidget):
         """Drop the result and any run: an attack's pictures are people's faces."""
         self.job.abandon()
         self.form.clear_curves()
-        self._present((None, None))
+        self._show_result((None, None))
 
-    def _ways_to_save(self) -> Actions:
+    def _ways_to_save(self) -> MenuItems:
         result, setup = self.result, self._answered
         if not (result and setup):
             return {}
@@ -160,7 +161,7 @@ class ExperimentPanel(QWidget):
             write(path, may_replace=may_replace)
             return path
 
-        self.banner.tell(Tone.MUTED, "", "Saving…")
+        self.banner.show_message(Tone.MUTED, "", "Saving…")
         self.saving.start(work)
 
     def _fail(self, error: ReguiseError) -> None:
@@ -168,7 +169,7 @@ class ExperimentPanel(QWidget):
         self.banner.fail(error)
         self._show()
 
-    def _present(self, outcome: tuple[Setup, Result] | tuple[None, None]) -> None:
+    def _show_result(self, outcome: tuple[Setup, Result] | tuple[None, None]) -> None:
         self._answered, result = outcome
         self.result, result = result, result or Result("", "", "", (), (), ())
         self.finding.setText(result.finding)
@@ -179,7 +180,7 @@ class ExperimentPanel(QWidget):
             self.table.deleteLater()
             self.table = None
         self._show()
-        self.sheet.present(result.figures)
+        self.sheet.show_figures(result.figures)
         announce(self, result.finding)
 
     @property
@@ -200,7 +201,7 @@ class ExperimentPanel(QWidget):
         self.view.setEnabled(self.result is not None)
         self.save.setEnabled(current := self._current)
         if self.result and not current and not self._instant:
-            self.stale.tell(Tone.WARNING, "", "These results are for earlier choices. Press Run.")
+            self.stale.show_message(Tone.WARNING, "", "These results are for earlier choices. Press Run.")
         else:
             self.stale.hide()
 

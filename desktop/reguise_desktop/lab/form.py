@@ -21,7 +21,7 @@ OPERATOR_ONLY = Cause(
 )
 
 
-class Sources(QObject):
+class SharedChoices(QObject):
     """What all the panels share: a folder or a file of vectors for each modality, and a scheme of the user's own."""
 
     changed = Signal()
@@ -38,11 +38,11 @@ class Sources(QObject):
         self.changed.emit()
 
 
-class Form(QWidget):
+class ExperimentForm(QWidget):
     changed = Signal()
     refused = Signal(object)
 
-    def __init__(self, experiment: Experiment, sources: Sources) -> None:
+    def __init__(self, experiment: Experiment, sources: SharedChoices) -> None:
         super().__init__()
         self._experiment, self._sources = experiment, sources
         self.setLayout(lines := column(gap=6))

@@ -12,7 +12,7 @@ from reguise_desktop.jobs import Job
 from reguise_desktop.lab.cast import Cast, CastBar
 from reguise_desktop.lab.classroom import ClassPanel
 from reguise_desktop.lab.controls import SizeSlider
-from reguise_desktop.lab.scene import Stage, Strip, VerdictView
+from reguise_desktop.lab.scene import LargeType, Strip, VerdictView
 from reguise_desktop.widgets.controls import Button
 from reguise_desktop.widgets.layout import STRETCH, Card, column, holder, row
 from reguise_desktop.widgets.notices import Banner
@@ -26,7 +26,7 @@ class Presenter(QWidget):
     closed = Signal()
 
     def __init__(self, parent: QWidget, cast: Cast, classroom: Callable[[], ClassPanel]) -> None:
-        """Its last step borrows the class's panel. Take back what is `borrowed` when it is `closed`."""
+        """The last step moves the class's panel here. Once this is `closed`, put that panel, `borrowed`, back."""
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Reguise presenter")
         self._cast, self._classroom, self.step = cast, classroom, 0
@@ -37,7 +37,7 @@ class Presenter(QWidget):
         self.equation, self._source = Label(centred=True, wrap=True), Label(role="muted", centred=True, wrap=True)
         self.equation.setObjectName("equation")
         self.banner, self.m = Banner(), SizeSlider()
-        self.job = Job(self, self._present, self.banner.fail)
+        self.job = Job(self, self._show_scene, self.banner.fail)
         self._back = Button("Back", lambda: self.go(-1), icon="left")
         self._next = Button("Next", lambda: self.go(1), "primary")
         self._again = Button("New key", self._new_key, icon="key")
@@ -48,7 +48,9 @@ class Presenter(QWidget):
         bottom = row(
             Button("Leave", self.close, "quiet"), 12, (self.m, 2), STRETCH, self._count, 6, self._back, self._next
         )
-        self.setLayout(column(Stage(column(self.title, self.banner, (self._pages, 1), bottom, margin=20), self.story)))
+        self.setLayout(
+            column(LargeType(column(self.title, self.banner, (self._pages, 1), bottom, margin=20), self.story))
+        )
         keys = {"Right": 1, "PgDown": 1, "Space": 1, "Left": -1, "PgUp": -1}
         for key, by in keys.items():
             QShortcut(QKeySequence(key), self).activated.connect(lambda by=by: self.go(by))
@@ -92,7 +94,7 @@ class Presenter(QWidget):
         before, staged, self.state = self.state, self._cast.staged, None
         self.banner.hide()
         self.job.abandon()
-        self._present(Scene((), (), "Working…"))
+        self._show_scene(Scene((), (), "Working…"))
         if staged and self.step < len(SLIDES):
             state = SLIDES[self.step].applied_to(staged)
             self._show(replace(state, m=before.m) if before and before.engine is staged.engine else state)
@@ -112,8 +114,8 @@ class Presenter(QWidget):
             label.setText(text)
         self.job.start(lambda _: slide.scene(state))
 
-    def _present(self, scene: Scene) -> None:
-        self.strip.present(scene.pictures, scene.links)
-        self.verdict.present(scene.verdict)
+    def _show_scene(self, scene: Scene) -> None:
+        self.strip.show_pictures(scene.pictures, scene.links)
+        self.verdict.show_verdict(scene.verdict)
         self.story.setText(scene.story)
         announce(self, f"{self.title.text()}. {self.verdict.headline.text()} {scene.story}")

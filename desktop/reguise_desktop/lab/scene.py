@@ -27,8 +27,8 @@ QPushButton#invitation {{ font-size: {equation}px; padding: {small}px {display}p
 """
 
 
-class Stage(QWidget):
-    """Its type grows with it, to be read across a room. Give a file chooser the window as its parent, and not this."""
+class LargeType(QWidget):
+    """Its type grows with it, to be read across a room. A child dialog would inherit that, so give it the window."""
 
     def __init__(self, layout: QLayout, story: Label) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ class Strip(QWidget):
         self.pictures: list[tuple[str, QImage]] = []
         self.links: Sequence[str] = ()
 
-    def present(self, pictures: Sequence[Picture] = (), links: Sequence[str] = ()) -> None:
+    def show_pictures(self, pictures: Sequence[Picture] = (), links: Sequence[str] = ()) -> None:
         self.pictures, self.links = [(picture.caption, image_of(picture.pixels)) for picture in pictures], links
         self.setAccessibleDescription(". ".join(" ".join(picture.caption.split()) for picture in pictures))
         self.update()
@@ -102,9 +102,9 @@ class VerdictView(QWidget):
         super().__init__()
         self.headline, self.gauge = Label(role="title", centred=True), Gauge(plain=True)
         self.setLayout(column(self.headline, self.gauge, gap=2))
-        self.present(None)
+        self.show_verdict(None)
 
-    def present(self, verdict: Verdict | None) -> None:
+    def show_verdict(self, verdict: Verdict | None) -> None:
         self.headline.setText(verdict.headline if verdict else "")
         self.gauge.setVisible(verdict is not None)
         if verdict:

@@ -16,7 +16,7 @@ from reguise_desktop.lab.classroom import ClassPanel
 from reguise_desktop.lab.demonstration import DemonstrationPanel
 from reguise_desktop.lab.exhibit import Exhibit, ask_exit_word
 from reguise_desktop.lab.experiment import ExperimentPanel
-from reguise_desktop.lab.form import Sources
+from reguise_desktop.lab.form import SharedChoices
 from reguise_desktop.lab.presenter import Presenter
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button, Segments
@@ -36,8 +36,7 @@ class LabScreen(Screen):
         `operator` says whether whoever is at the window may replace files, and run a scheme of their own.
         """
         super().__init__("Lab")
-        self.subtitle.hide()
-        self.bench, self.sources, self.cast = Bench(), Sources(operator), Cast(self, settings)
+        self.bench, self.sources, self.cast = Bench(), SharedChoices(operator), Cast(self, settings)
         self.panels = QStackedWidget()
         self.presenter: Presenter | None = None
         self.exhibit: Exhibit | None = None
@@ -49,7 +48,7 @@ class LabScreen(Screen):
             for group in groups
         }
         self._second_row = holder(row(*self.titles.values(), None))
-        self.banner = Banner(Button("Close", lambda: self.banner.hide(), "quiet"))
+        self.banner = Banner(closable=True)
         self.reporting = Job(self, self._reported, self.banner.fail)
         report = Button(
             "Report…", lambda: choose_new_file(self, "Save the report, as .html or .pdf", "report.html", self.report)
@@ -86,7 +85,7 @@ class LabScreen(Screen):
     def present(self) -> None:
         if not self.presenter:
             self.presenter = Presenter(self, self.cast, lambda: self.classroom)
-            self.presenter.closed.connect(self._presented)
+            self.presenter.closed.connect(self._presenter_closed)
             self.presenter.setGeometry(self.screen().geometry())
         self.presenter.showFullScreen()
         self.presenter.activateWindow()
@@ -123,7 +122,7 @@ class LabScreen(Screen):
             panel.forget()
         gc.collect()  # The window puts off full collections, and a plot's names are in a cycle.
 
-    def _presented(self) -> None:
+    def _presenter_closed(self) -> None:
         if presenter := self.presenter:
             self.presenter = None
             if presenter.borrowed:
@@ -147,7 +146,9 @@ class LabScreen(Screen):
     def _reported(self, outcome: tuple[Path, int]) -> None:
         path, missing = outcome
         gaps = f" {missing} of its experiments could not run; the page says why." if missing else ""
-        self.banner.tell(Tone.WARNING if missing else Tone.GOOD, "The report is ready", f"It is in {path}.{gaps}")
+        self.banner.show_message(
+            Tone.WARNING if missing else Tone.GOOD, "The report is ready", f"It is in {path}.{gaps}"
+        )
 
     def _show(self) -> None:
         group = self.groups.value

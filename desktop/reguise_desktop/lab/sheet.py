@@ -35,7 +35,7 @@ class Sheet(QWidget):
         self._settle.timeout.connect(self._draw)
         theme().changed.connect(self._draw)
 
-    def present(self, figures: Sequence[Plot]) -> None:
+    def show_figures(self, figures: Sequence[Plot]) -> None:
         """The old plots go at once, or they would be read beside the new words."""
         self._figures, self._drawn, self.placed = figures, None, []
         self.job.abandon()

@@ -1,4 +1,4 @@
-"""What the operator does to the people who are selected. Each change is asked about if need be, made, and told."""
+"""What the operator does to the people who are selected. Each change is asked about if need be, made, and reported."""
 
 import functools
 import sys
@@ -23,7 +23,7 @@ from reguise_desktop.widgets.notices import Banner
 from reguise_desktop.widgets.paper import Paper
 from reguise_desktop.wording import factor_text, listed, people_count
 
-Told = tuple[Tone, str, str]
+Message = tuple[Tone, str, str]
 
 
 class Changes(QObject):
@@ -56,7 +56,7 @@ class Changes(QObject):
             entry.setText(was[detail])
         entries["name"].setPlaceholderText("")
 
-        def read() -> Callable[[Task], Told]:
+        def read() -> Callable[[Task], Message]:
             # Only what was edited is sent, so that a change made elsewhere meanwhile is not undone.
             edited = {detail: entry.text().strip() for detail, entry in entries.items() if entry.text() != was[detail]}
             return lambda _: _done(f"Saved the record of {self._station.edit(person, **edited).label}")
@@ -70,14 +70,14 @@ class Changes(QObject):
     def extend(self) -> None:
         people, day = self.people, DayEntry("", f"Such as {date.today().year}-12-31, or never")
 
-        def work(until: str, _: Task) -> Told:
+        def work(until: str, _: Task) -> Message:
             last = self._station.edit_all(people, until=until)[0].until
             title = (
                 f"The last day of {_named(people)} is {day_text(last)}" if last else f"No last day for {_named(people)}"
             )
             return _done(title, _whom(people))
 
-        def read() -> Callable[[Task], Told]:
+        def read() -> Callable[[Task], Message]:
             return functools.partial(work, cleaned(day.text(), "last day"))
 
         title, detail = f"A new last day for {_named(people)}", "They are admitted until the end of that day."
@@ -107,7 +107,7 @@ class Changes(QObject):
     def reissue(self) -> None:
         person = self.person
 
-        def work() -> Told:
+        def work() -> Message:
             if problems := self._station.reissue(person).problems:
                 return Tone.WARNING, f"Not everything of {person.label} was reissued", " ".join(problems)
             return _done(f"Reissued {person.label} under a new key", REISSUE_LIMITS)
@@ -151,25 +151,25 @@ class Changes(QObject):
         Paper(self._screen, lambda: consent_form(self._station.settings(), person)).open()
 
     def _ask(self, title: str, detail: str, form: Form) -> None:
-        FormQuestion(self._screen, title, detail, "Save", form, self._tell).open()
+        FormQuestion(self._screen, title, detail, "Save", form, self._succeeded).open()
 
     def _apply(self, verb: Callable[[], object], title: str, detail: str = "") -> None:
-        def work() -> Told:
+        def work() -> Message:
             verb()
             return _done(title, detail)
 
         self._run(work)
 
-    def _run(self, work: Callable[[], Told]) -> None:
+    def _run(self, work: Callable[[], Message]) -> None:
         """A job for each, so that a later change never hides how an earlier one went."""
-        job = Job(self, self._tell, self._fail)
+        job = Job(self, self._succeeded, self._fail)
         for ended in (job.succeeded, job.failed):
             ended.connect(job.deleteLater)
         self._banner.hide()
         job.start(lambda _: work())
 
-    def _tell(self, told: Told) -> None:
-        self._banner.tell(*told)
+    def _succeeded(self, message: Message) -> None:
+        self._banner.show_message(*message)
         self.made.emit()
 
     def _fail(self, error: ReguiseError) -> None:
@@ -177,12 +177,12 @@ class Changes(QObject):
         self.made.emit()
 
 
-def _done(title: str, detail: str = "") -> Told:
+def _done(title: str, detail: str = "") -> Message:
     return Tone.GOOD, title, detail.strip()
 
 
 def _whom(people: list[Person]) -> str:
-    """The names that `_named` only counts, as the start of a sentence's detail."""
+    """The names of several people, to begin a message's detail. Its title, from `_named`, only counts them."""
     return f"{listed(people, 8)}. " if len(people) > 1 else ""
 
 

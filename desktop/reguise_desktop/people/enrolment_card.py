@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from reguise.frontend import ENGINES, PIN_ONLY, Enrolment, Factor, Modality, Person, counted, default_engine
 from reguise_desktop.context import Context, EnrolMode, ScreenRequest
 from reguise_desktop.people.picture import TemplatePicture
-from reguise_desktop.widgets.controls import Button, MenuButton, MenuItems
+from reguise_desktop.widgets.controls import DIVIDER, Button, MenuButton, MenuItems
 from reguise_desktop.widgets.dialogs import explain
 from reguise_desktop.widgets.layout import STRETCH, Card, add, column, holder, row
 from reguise_desktop.widgets.text import Label
@@ -39,7 +39,7 @@ class EnrolmentCard(Card):
     def show_person(self, person: Person) -> None:
         self._person, self._enrolment = person, person.enrolment(self._factor)
         enrolment, damaged = self._enrolment, self._factor in person.damaged
-        self.picture.show_picture(enrolment.template_digest if enrolment else b"")
+        self.picture.show_digest(enrolment.template_digest if enrolment else b"")
         self._verify.setVisible(enrolment is not None)
         self._enrol.setVisible(enrolment is None)
         self._more.setVisible(enrolment is not None or damaged)
@@ -64,17 +64,17 @@ class EnrolmentCard(Card):
         self._opens("enrol", EnrolMode.REPLACE if self._factor in self._person.damaged else EnrolMode.NEW)()
 
     def _menu(self) -> MenuItems:
-        items: list[tuple[str, Callable[[], object]] | None] = []
+        items: dict[str, Callable[[], object]] = {}
         if enrolment := self._enrolment:
-            items.append(("Change the PIN" if enrolment.pin else "Add a PIN", self._opens("pin")))
+            items["Change the PIN" if enrolment.pin else "Add a PIN"] = self._opens("pin")
             if enrolment.pin:
-                items.append(("Forgotten PIN", self._opens("forgotten-pin")))
+                items["Forgotten PIN"] = self._opens("forgotten-pin")
             if self._factor != PIN_ONLY:
-                items.append(("Add another look", self._opens("enrol", EnrolMode.LOOK)))
-                items.append(("Enrol again", self._opens("enrol", EnrolMode.REPLACE)))
+                items["Add another look"] = self._opens("enrol", EnrolMode.LOOK)
+                items["Enrol again"] = self._opens("enrol", EnrolMode.REPLACE)
             title = f"The {factor_text(self._factor)} of {enrolment.name}"
-            items.append(("Details", lambda: explain(self, title, _details(enrolment))))
-        return [*items, None, ("Revoke…", lambda: self.revoke_wanted.emit(self._factor))]
+            items["Details"] = lambda: explain(self, title, _details(enrolment))
+        return {**items, **DIVIDER, "Revoke…": lambda: self.revoke_wanted.emit(self._factor)}
 
 
 def _described(enrolment: Enrolment) -> str:

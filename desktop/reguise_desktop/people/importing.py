@@ -133,14 +133,16 @@ class ImportScreen(Screen):
         title, question = f"{self._path.name}: {', '.join(counts) or 'nobody is listed'}", planned.layout.question
         self._show(planned, done=False)
         if question:
-            self._question.tell(Tone.WARNING, question.text, "Your answer holds for the whole column.")
+            self._question.show_message(Tone.WARNING, question.text, "Your answer holds for the whole column.")
             for button, answer in zip(self._answers, question.answers, strict=True):
                 button.relabel(answer)
         elif self._stopped:
             detail = "The import was cancelled. Whoever was saved stays. Import again to finish."
-            self.banner.tell(Tone.WARNING, title, detail)
+            self.banner.show_message(Tone.WARNING, title, detail)
         else:
-            self.banner.tell(Tone.ACCENT, title, f"Nothing has changed yet. {worded(*planned.layout.notes)}".strip())
+            self.banner.show_message(
+                Tone.ACCENT, title, f"Nothing has changed yet. {worded(*planned.layout.notes)}".strip()
+            )
         self.shown.choose(_CHANGED if updating and self._update.isChecked() else _ALL)
         self._go.relabel(f"Import {people_count(adding + updating)}")
         self._agreeing.setVisible(bool(adding + updating) and not question)
@@ -154,7 +156,7 @@ class ImportScreen(Screen):
         try:
             consent = cleaned(self.consent.text(), "consent")
         except UsageError:
-            self.banner.tell(
+            self.banner.show_message(
                 Tone.WARNING, "Say how these people agreed", "It goes in each one's record, in 200 characters at most."
             )
             self.consent.setFocus()
@@ -168,7 +170,7 @@ class ImportScreen(Screen):
         warned = sum(bool(each.warnings) for each in done.rows)
         advice = ["Mend what is named below, and read it again."] if done.left_out else []
         advice += [f"{people_count(warned)} came with a warning."] if warned else []
-        self.banner.tell(Tone.WARNING if advice else Tone.GOOD, f"Imported: {counts}", " ".join(advice))
+        self.banner.show_message(Tone.WARNING if advice else Tone.GOOD, f"Imported: {counts}", " ".join(advice))
         self._show(done, done=True)
         self._matching.hide()
         self.shown.choose(_LEFT_OUT if done.left_out else _WARNED if warned else _ALL)
@@ -184,7 +186,7 @@ class ImportScreen(Screen):
         if isinstance(error, UnclearColumns) and error.layout.headings:
             self._show(Imported([], error.layout), done=False)
             self._matching.show()
-            self.banner.tell(Tone.WARNING, "Choose which column is which", worded(error.cause))
+            self.banner.show_message(Tone.WARNING, "Choose which column is which", worded(error.cause))
         else:
             self._start_over()
             self.banner.fail(error)

@@ -18,7 +18,7 @@ def invite(parent: QWidget, station: Station, chosen: Sequence[Standing], then: 
 
     def show(people: list[Person]) -> None:
         paper = Paper(parent, lambda: slips(station.invite(people), station.settings()))
-        paper.banner.tell(Tone.ACCENT, "", "Print or save these now. The codes are not shown again.")
+        paper.banner.show_message(Tone.ACCENT, "", "Print or save these now. The codes are not shown again.")
         paper.finished.connect(lambda _: then())
         paper.open()
 
@@ -31,6 +31,5 @@ def invite(parent: QWidget, station: Station, chosen: Sequence[Standing], then: 
     again = QCheckBox("Give them new slips too")
     if fresh:
         question.put(again)
-    question.go.clicked.connect(question.accept)
     question.accepted.connect(lambda: show(fresh if fresh and not again.isChecked() else everyone))
     question.open()

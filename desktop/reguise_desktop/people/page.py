@@ -7,7 +7,7 @@ from reguise_desktop.people.enrolment_card import EnrolmentCard
 from reguise_desktop.people.history import History
 from reguise_desktop.people.standing import Standing
 from reguise_desktop.theme import Tone
-from reguise_desktop.widgets.controls import Button, MenuButton, MenuItems
+from reguise_desktop.widgets.controls import DIVIDER, Button, MenuButton, MenuItems
 from reguise_desktop.widgets.layout import STRETCH, Card, Columns, Facts, add, column, row, scrolling
 from reguise_desktop.widgets.notices import Banner, Placeholder
 from reguise_desktop.widgets.text import NameLabel, tooltip
@@ -25,10 +25,8 @@ class PersonPage(Card):
         self._add_pin = Button("Add a PIN", lambda: context.go("pin", self._without_pin(changes.person)))
         self._extend = Button("Extend…", changes.extend)
         self._invite = Button("Invite…", changes.invite)
-        self.lockout, self.obstacle = (
-            Banner(Button("Unlock", changes.unlock)),
-            Banner(self._add_pin, self._extend, self._invite),
-        )
+        self.lockout = Banner(Button("Unlock", changes.unlock))
+        self.obstacle = Banner(self._add_pin, self._extend, self._invite)
         self.cards = [EnrolmentCard(context, factor) for factor in (*Modality, PIN_ONLY)]
         for card in self.cards:
             card.revoke_wanted.connect(changes.revoke)
@@ -46,9 +44,9 @@ class PersonPage(Card):
         self._suspend.relabel("Resume" if person.suspended else "Suspend")
         self._reissue.setVisible(any(enrolment.active for enrolment in person.enrolments))
         if standing.locked:
-            self.lockout.tell(Tone.BAD, "Locked out", "Too many failed attempts.", "lock")
+            self.lockout.show_message(Tone.BAD, "Locked out", "Too many failed attempts.", "lock")
         if cause:
-            self.obstacle.tell_causes(Tone.WARNING, "Cannot use the kiosk" if standing.only_at_kiosk else "", cause)
+            self.obstacle.show_causes(Tone.WARNING, "Cannot use the kiosk" if standing.only_at_kiosk else "", cause)
         self.lockout.setVisible(standing.locked)
         self.obstacle.setVisible(cause is not None)
         self._add_pin.setVisible(cause is not None and cause.code in MENDED_BY_A_PIN)
@@ -67,13 +65,13 @@ class PersonPage(Card):
 
 def _menu(changes: Changes) -> MenuItems:
     staff = changes.person.staff
-    return [
-        ("No longer staff" if staff else "Make staff", lambda: changes.make_staff(not staff)),
-        ("Everything held on them…", changes.show_held),
-        ("Print their consent form…", lambda: changes.consent_form(changes.person)),
-        None,
-        ("Remove…", changes.remove),
-    ]
+    return {
+        "No longer staff" if staff else "Make staff": lambda: changes.make_staff(not staff),
+        "Everything held on them…": changes.show_held,
+        "Print their consent form…": lambda: changes.consent_form(changes.person),
+        **DIVIDER,
+        "Remove…": changes.remove,
+    }
 
 
 def _facts(person: Person, kiosk_rules: Settings | None) -> list[tuple[str, str]]:
@@ -107,10 +105,8 @@ class SeveralPage(Card):
         self._suspend = Button("Suspend", lambda: changes.suspend(True), icon="pause")
         self._resume = Button("Resume", lambda: changes.suspend(False), icon="play")
         extend = Button("Extend…", changes.extend, icon="calendar")
-        export, remove = (
-            Button("Export…", changes.export, icon="export"),
-            Button("Remove…", changes.remove, icon="remove"),
-        )
+        export = Button("Export…", changes.export, icon="export")
+        remove = Button("Remove…", changes.remove, icon="remove")
         self._invite = Button("Invite…", changes.invite, "primary", "print")
         buttons = (
             row(STRETCH, self._suspend, self._resume, extend, STRETCH),
@@ -122,6 +118,6 @@ class SeveralPage(Card):
     def show_rows(self, rows: list[Standing], *, invites: bool) -> None:
         people = [row.person for row in rows]
         self._invite.setVisible(invites and any(row.invitable for row in rows))
-        self._notice.tell("people", Tone.ACCENT, f"{people_count(len(people))} selected", listed(people, 6))
+        self._notice.show_message("people", Tone.ACCENT, f"{people_count(len(people))} selected", listed(people, 6))
         self._suspend.setEnabled(not all(person.suspended for person in people))
         self._resume.setEnabled(any(person.suspended for person in people))

@@ -25,7 +25,7 @@ class PeopleList(QListView):
         super().__init__()
         self.rows: list[Standing] = []
         self.ticking = False
-        """Whether the selection shows as ticks. Someone who is only being looked at is not among the first ticked."""
+        """Whether the selection shows as ticks. Until it does, the first tick replaces the selection."""
         self._on_tick = False
         self._names = QStringListModel(self)
         self.setAccessibleName("People")

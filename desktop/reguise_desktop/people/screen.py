@@ -97,13 +97,13 @@ class PeopleScreen(Screen):
         return card
 
     def _menu(self) -> MenuItems:
-        return [
-            ("Export the roster…", lambda: self.changes.export(everybody=True)),
-            ("Guests", lambda: self._context.go("guests")),
-            ("Print a blank consent form…", lambda: self.changes.consent_form(None)),
-            ("Unlock walk-up recognition", self.changes.unlock_walk_up),
-            ("Reissue everybody", self._start_reissuing),
-        ]
+        return {
+            "Export the roster…": lambda: self.changes.export(everybody=True),
+            "Guests": lambda: self._context.go("guests"),
+            "Print a blank consent form…": lambda: self.changes.consent_form(None),
+            "Unlock walk-up recognition": self.changes.unlock_walk_up,
+            "Reissue everybody": self._start_reissuing,
+        }
 
     def preparations(self) -> list[Callable[[], object]]:
         return self._right.building(self._person_page)
@@ -133,7 +133,7 @@ class PeopleScreen(Screen):
         self._to_enrol.relabel(f"{len(roster.to_enrol):,} still to enrol")
         self._to_enrol.setVisible(bool(roster.to_enrol))
         if roster.fault:
-            self.banner.tell_causes(Tone.BAD, "", roster.fault)
+            self.banner.show_causes(Tone.BAD, "", roster.fault)
         self._expired.relabel(f"{len(roster.expired):,} past their last day")
         self._expired.setVisible(bool(roster.expired))
         before = self._pages.currentWidget()
@@ -170,7 +170,7 @@ class PeopleScreen(Screen):
     def _review_expired(self) -> None:
         self._review(_EXPIRED, set(self._roster.expired))
         detail = "Their templates are still held. Remove those who will not be back, and extend the others."
-        self.banner.tell(Tone.ACCENT, "", detail)
+        self.banner.show_message(Tone.ACCENT, "", detail)
 
     def _chosen(self) -> None:
         self._wanted = {row.person.id for row in self.people_list.selected}
@@ -205,14 +205,14 @@ class PeopleScreen(Screen):
 
     def _all_reissued(self, done: Reissued) -> None:
         title = f"Reissued {counted(len(done.enrolments), 'enrolment')}, and replaced the store's key"
-        self.banner.tell(
+        self.banner.show_message(
             Tone.WARNING if done.problems else Tone.GOOD, title, " ".join([*done.problems[:3], REISSUE_LIMITS])
         )
         self.reload()
 
     def _all_failed(self, error: ReguiseError) -> None:
         cause = "" if isinstance(error, Cancelled) else f"{worded(error.cause)} "
-        self.banner.tell(Tone.WARNING, "Not everybody was reissued", f"{cause}Start again to finish.")
+        self.banner.show_message(Tone.WARNING, "Not everybody was reissued", f"{cause}Start again to finish.")
         self.reload()
 
 

@@ -26,12 +26,11 @@ class Standing:
     person: Person
     obstacle: Cause | None
     locked: bool
-    to_enrol: bool
     invited_until: date | None
 
     @property
     def status(self) -> tuple[str, Tone]:
-        """Nothing, for the many of whom there is nothing to say."""
+        """The line under their name, which is empty for most people."""
         if self.locked:
             return "Locked out", Tone.BAD
         if self.to_enrol and self.invited_until:
@@ -42,6 +41,10 @@ class Standing:
             return "Damaged", Tone.BAD
         until = f"Until {day_text(self.person.until)}" if self.person.until else ""
         return " · ".join(filter(None, ("Staff" if self.person.staff else "", until))), Tone.MUTED
+
+    @property
+    def to_enrol(self) -> bool:
+        return self.obstacle is not None and self.obstacle.code == "no-enrolment"
 
     @property
     def invitable(self) -> bool:
@@ -77,9 +80,7 @@ def read_roster(station: Station) -> Roster:
         cause = obstacle(person, settings)
         locked = any(enrolment.locked and enrolment.active for enrolment in person.enrolments)
         cause = cause if cause and (kiosk or cause.code in _ANYWHERE) else None
-        return Standing(
-            person, cause, locked, cause is not None and cause.code == "no-enrolment", invited.get(person.id)
-        )
+        return Standing(person, cause, locked, invited.get(person.id))
 
     people, invited = station.people(), station.invited()
     expired = frozenset(person.id for person in people if person.expired)

@@ -57,7 +57,7 @@ class Backups(QWidget):
         super().__init__()
         self._context, self._station, self.banner, bar = context, context.station, Banner(), Bar("Working")
         self._where, restorer = Label(role="small", wrap=True), Restorer(self, self._station, self.banner)
-        self._writing = Job(self, self._tell, self.banner.fail)
+        self._writing = Job(self, self._show_result, self.banner.fail)
         self._replacing = Job(self, self._show_recovery, self.banner.fail)
         self._now = Button("Back up now", lambda: self._writing.start(lambda _: self._station.back_up_to_folder()))
         self._stop = Button("Turn off", lambda: self._writing.start(lambda _: self._turn_off()), "quiet")
@@ -90,15 +90,15 @@ class Backups(QWidget):
         self._station.set_backup_folder(None)
 
     def _back_up(self, path: Path) -> None:
-        _ask_passphrase(self, lambda typed, task: self._station.backup(path, typed, task.progress), self._tell)
+        _ask_passphrase(self, lambda typed, task: self._station.backup(path, typed, task.progress), self._show_result)
 
-    def _tell(self, done: BackedUp | None) -> None:
+    def _show_result(self, done: BackedUp | None) -> None:
         if done is None:
-            self.banner.tell(Tone.MUTED, "Daily backups are off", "Those that were made stay in their folder.")
+            self.banner.show_message(Tone.MUTED, "Daily backups are off", "Those that were made stay in their folder.")
         else:
             title = f"Backed up {counted(done.enrolments, 'enrolment')}{', but not all' if done.problems else ''}"
             detail = " ".join([*done.problems[:3], f"The file is {done.path}"])
-            self.banner.tell(Tone.WARNING if done.problems else Tone.GOOD, title, detail)
+            self.banner.show_message(Tone.WARNING if done.problems else Tone.GOOD, title, detail)
         self.changed.emit()
 
     def _ask_to_replace_recovery(self) -> None:

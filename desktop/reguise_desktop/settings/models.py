@@ -78,8 +78,10 @@ class Models(QWidget):
     def _checked(self, states: dict[Model, ModelState], installed: Installed | None) -> None:
         clear(self._list)
         for model, state in states.items():
-            told = {ModelState.OK: "installed", ModelState.DAMAGED: "damaged"}.get(state, f"{model.size / 1e6:.1f} MB")
-            words = Label(model.purpose.capitalize()), Label(f"{model.name} · {model.licence} · {told}", "small")
+            status = {ModelState.OK: "installed", ModelState.DAMAGED: "damaged"}.get(
+                state, f"{model.size / 1e6:.1f} MB"
+            )
+            words = Label(model.purpose.capitalize()), Label(f"{model.name} · {model.licence} · {status}", "small")
             add(self._list, row(Icon(*_MARKS[state]), (column(*words, gap=0), 1), gap=10))
         wanted = [model for model, state in states.items() if state is not ModelState.OK]
         self.download.relabel(f"Download ({max(1, sum(model.size for model in wanted) / 1e6):.0f} MB)")
@@ -91,11 +93,13 @@ class Models(QWidget):
         damaged = ", ".join(model.name for model in wanted if states[model] is ModelState.DAMAGED)
         if installed and wanted:
             names = ", ".join(model.name for model in wanted)
-            self.banner.tell_causes(Tone.WARNING, f"Still missing: {names}", *installed.problems[:1])
+            self.banner.show_causes(Tone.WARNING, f"Still missing: {names}", *installed.problems[:1])
         elif installed:
-            self.banner.tell(Tone.GOOD, "The models are installed", "New enrolments use them.")
+            self.banner.show_message(Tone.GOOD, "The models are installed", "New enrolments use them.")
         elif damaged and not self.banner.text:
-            self.banner.tell(Tone.BAD, f"Damaged: {damaged}", "Nothing that needs it works until you get it again.")
+            self.banner.show_message(
+                Tone.BAD, f"Damaged: {damaged}", "Nothing that needs it works until you get it again."
+            )
 
     def _failed(self, error: ReguiseError) -> None:
         self.banner.fail(error)

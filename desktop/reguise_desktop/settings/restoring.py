@@ -36,14 +36,8 @@ def ask_for_backup(parent: QWidget, then: Callable[[Backup], None]) -> None:
     """Have a backup chosen and unlocked. This changes nothing."""
 
     def unlock(path: Path) -> None:
-        FormQuestion(
-            parent,
-            "Open the backup",
-            path.name,
-            "Open",
-            SecretForm(Secret("The backup's passphrase"), lambda typed, _: Station.read_backup(path, typed)),
-            then,
-        ).open()
+        form = SecretForm(Secret("The backup's passphrase"), lambda typed, _: Station.read_backup(path, typed))
+        FormQuestion(parent, "Open the backup", path.name, "Open", form, then).open()
 
     choose_file(parent, "Restore a backup", unlock)
 
@@ -68,7 +62,7 @@ class RestorePlan(QWidget):
         if plan.clashes or plan.conflicts:
             self.table.selectRow(0)
         if _notes(plan):
-            notes.tell(Tone.WARNING, "", worded(*_notes(plan)))
+            notes.show_message(Tone.WARNING, "", worded(*_notes(plan)))
 
 
 def _notes(done: Restored) -> list[Cause]:
@@ -106,17 +100,14 @@ class Restorer(QObject):
     def _confirm(self, contents: Backup, plan: Restored) -> None:
         if not self._owner.isVisible():  # The window was locked meanwhile.
             return
-        detail, role = (
-            "Where both stations have changed someone, the stricter change stands.",
-            "danger" if plan.removed else "primary",
-        )
+        detail = "Where both stations have changed someone, the stricter change stands."
+        role = "danger" if plan.removed else "primary"
         question = Question(self._owner, "Restore into this station?", detail, "Restore", role=role, width=660)
         question.put(RestorePlan(plan))
         take = QCheckBox("Take the backup's settings too")
         if plan.settings_differ:
             differing = Label(f"These differ: {', '.join(map(title_of, plan.settings_differ))}.", "small", wrap=True)
             question.put(column(take, differing, gap=4))
-        question.go.clicked.connect(question.accept)
         question.accepted.connect(lambda: self._restore(contents, [], take_settings=take.isChecked()))
         question.cancel.setFocus()
         question.open()
@@ -130,9 +121,9 @@ class Restorer(QObject):
         self.job.start(work)
 
     def _restored(self, done: Restored, contents: Backup | None) -> None:
-        doubts = _notes(done) or done.clashes or done.conflicts
+        problems = _notes(done) or done.clashes or done.conflicts
         title = f"Restored: {_counts(done, 'added', 'changed', 'removed')}"
-        self._banner.tell_causes(Tone.WARNING if doubts else Tone.GOOD, title, *_notes(done))
+        self._banner.show_causes(Tone.WARNING if problems else Tone.GOOD, title, *_notes(done))
         self.restored.emit()
         if done.withheld and contents and self._owner.isVisible():
             self._offer_withheld(contents, {e.person_id: with_number(e.name, e.number) for e in done.withheld})
@@ -156,6 +147,5 @@ class Restorer(QObject):
                 self._restore(contents, ticked)
 
         question.put(listed)
-        question.go.clicked.connect(question.accept)
         question.accepted.connect(bring_back)
         question.open()

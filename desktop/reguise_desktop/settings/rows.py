@@ -132,7 +132,7 @@ class SettingRow(QWidget):
         return -(-stored // self._words.per_unit)
 
     def _counted(self, units: int) -> None:
-        """A stored number that is no whole count of units stays as it is, unless the count was changed."""
+        """Save only if the number shown was changed, so that 90 seconds, shown as 2 minutes, stays 90."""
         if units != self._in_units(int(self.stored)):
             self._saver.save(str(units * self._words.per_unit))
 

@@ -13,8 +13,8 @@ from reguise_desktop.widgets.layout import Screen
 class Route:
     title: str
     icon: str
-    home: str
-    """Its module and class."""
+    screen_class: str
+    """As `module.Class`."""
     guarded: bool = True
     needs_station: bool = True
     under: str = ""
@@ -23,7 +23,7 @@ class Route:
     """For a screen that only some stations need, whether one does."""
 
     def load(self) -> Callable[..., Screen]:
-        module, _, name = self.home.rpartition(".")
+        module, _, name = self.screen_class.rpartition(".")
         screen: Callable[..., Screen] = getattr(importlib.import_module(f"reguise_desktop.{module}"), name)
         return screen
 

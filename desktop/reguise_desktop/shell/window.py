@@ -63,10 +63,8 @@ class Window(QWidget):
         self._import = Job(self, self._build, self._cannot_build)
         self._guard_check = Job(self, self._guard_checked, lambda _: self.lock())
         self.idle = QTimer(self, interval=IDLE_MINUTES * 60_000, timerType=Qt.TimerType.VeryCoarseTimer)
-        self._backing_up, self._backup_clock = (
-            Job(self, self._backed_up),
-            QTimer(self, interval=BACKUP_CHECK_MINUTES * 60_000),
-        )
+        self._backing_up = Job(self, self._backed_up)
+        self._backup_clock = QTimer(self, interval=BACKUP_CHECK_MINUTES * 60_000)
         self._connect()
         self._box = row(self.sidebar, (column(self._notice, (self._stack, 1), gap=0), 1), gap=0)
         self.setLayout(self._box)
@@ -89,7 +87,7 @@ class Window(QWidget):
         self.sample.given_up.connect(self._leave_sample)
         self.gate.form.job.succeeded.connect(lambda _: self._station_context().guard(unlocked=True))
         self.idle.timeout.connect(self._lock_if_guarded)
-        self.idle.timeout.connect(_collect)
+        self.idle.timeout.connect(lambda: gc.collect())
         self._backup_clock.timeout.connect(self._back_up_if_due)
 
     @property
@@ -111,7 +109,7 @@ class Window(QWidget):
             self._show(self._screens[name])
         else:
             self._waiting.icon.hide()
-            self._waiting.tell("activity", Tone.MUTED, "", "Opening the lab…" if name == "lab" else "")
+            self._waiting.show_message("activity", Tone.MUTED, "", "Opening the lab…" if name == "lab" else "")
             self._show(self._waiting)
             if name not in self._screens:
                 self._import.start(lambda _: ROUTES[name].load())
@@ -185,7 +183,7 @@ class Window(QWidget):
         return self._own.station.settings() if self._own else Settings()
 
     def _is_operator(self) -> bool:
-        """Of the real station, since anyone may open the sample one."""
+        """This asks the real station, since anyone may open the sample one."""
         return self._own is None or self._own.operator
 
     def _show(self, page: QWidget) -> None:
@@ -212,7 +210,7 @@ class Window(QWidget):
 
     def _cannot_build(self, error: ReguiseError) -> None:
         self._waiting.icon.show()
-        self._waiting.tell("bad", Tone.BAD, "This screen cannot be opened", worded(error.cause))
+        self._waiting.show_message("bad", Tone.BAD, "This screen cannot be opened", worded(error.cause))
 
     def _opened(self, context: Context) -> None:
         self._own = context
@@ -228,7 +226,7 @@ class Window(QWidget):
 
     def _backed_up(self, problem: Cause | None) -> None:
         if problem and self._is_operator():
-            self._notice.tell_causes(Tone.WARNING, "", problem)
+            self._notice.show_causes(Tone.WARNING, "", problem)
 
     def _use(self, sample: Context) -> None:
         self._wire(sample)
@@ -291,7 +289,3 @@ class Window(QWidget):
         self.kiosk = None
         self._station_context().guard(unlocked=True)  # The way out of the kiosk is the operator passphrase.
         self.come_forward()
-
-
-def _collect() -> None:
-    gc.collect()

@@ -98,20 +98,15 @@ class Entrance(QStackedWidget):
         elif isinstance(error, PassphraseRequired | WrongPassphrase):
             self._show(self.gate)
         else:
-            self.trouble.tell("warning", Tone.WARNING, "The station cannot be opened", worded(error.cause))
+            self.trouble.show_message("warning", Tone.WARNING, "The station cannot be opened", worded(error.cause))
             self._show(self.trouble)
             self._restore.setVisible(isinstance(error, StoreKeyMissing | DamagedStore))
             self._recover.setVisible(isinstance(error, RecoveryNeeded) and error.cause.code != "earlier-copy")
 
     def _ask_for_recovery(self) -> None:
-        FormQuestion(
-            self,
-            "Type the recovery passphrase",
-            "It was shown once, when the station was set up. The keys are then sealed to this machine as it is now.",
-            "Open",
-            SecretForm(Secret("Recovery passphrase"), lambda typed, _: _with_guard(frontend.recover(typed))),
-            self._succeeded,
-        ).open()
+        detail = "It was shown once, at set-up. The keys are then sealed to this machine as it is now."
+        form = SecretForm(Secret("Recovery passphrase"), lambda typed, _: _with_guard(frontend.recover(typed)))
+        FormQuestion(self, "Type the recovery passphrase", detail, "Open", form, self._succeeded).open()
 
     def _start_anew(self) -> None:
         from reguise_desktop.settings.restoring import ask_for_backup

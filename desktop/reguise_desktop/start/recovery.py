@@ -34,11 +34,10 @@ class RecoveryNote(Question):
         self.cancel.hide()
         self.go.setEnabled(False)
         self._written.toggled.connect(self.go.setEnabled)
-        self.go.clicked.connect(self.accept)
 
     def _warn(self, cause: Cause | None) -> None:
         if cause:
-            self._warning.tell_causes(Tone.WARNING, "", cause)
+            self._warning.show_causes(Tone.WARNING, "", cause)
 
     def reject(self) -> None:
         """A slip onto Escape must not lose it."""

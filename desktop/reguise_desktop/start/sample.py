@@ -38,7 +38,9 @@ class SampleStation(Placeholder):
 
     def make(self) -> None:
         self.discard()
-        self.tell("people", Tone.ACCENT, "Enrolling the sample people", "They go in a station that is not kept.")
+        self.show_message(
+            "people", Tone.ACCENT, "Enrolling the sample people", "They go in a station that is not kept."
+        )
         self._bar.advance(0)
         self._folder = folder = TemporaryDirectory(prefix="reguise-sample-", ignore_cleanup_errors=True)
         self._job.start(lambda task: _populate(folder.name, task))
@@ -53,7 +55,7 @@ class SampleStation(Placeholder):
 
     def _failed(self, error: ReguiseError) -> None:
         if not isinstance(error, Cancelled):
-            self.tell("bad", Tone.BAD, "The sample station cannot be made", worded(error.cause))
+            self.show_message("bad", Tone.BAD, "The sample station cannot be made", worded(error.cause))
 
 
 def _populate(folder: str, task: Task) -> Station:

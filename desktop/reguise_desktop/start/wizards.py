@@ -128,7 +128,7 @@ class Wizard(LazyStack):
 
     def _not_made(self, error: ReguiseError) -> None:
         self._go("Keys")
-        self._keys.banner.tell_causes(Tone.BAD, "The station could not be set up", error.cause)
+        self._keys.banner.show_causes(Tone.BAD, "The station could not be set up", error.cause)
 
     def _made(self, station: Station) -> None:
         self._keys.secret.clear()

@@ -1,6 +1,6 @@
 """Buttons and fields, each with an accessible name and each usable from the keyboard."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent, QPaintEvent, QPen, QWheelEvent
@@ -85,26 +85,33 @@ class Button(QPushButton):
         self.setIcon(icon(self._icon, tint, _ICON_SIZE, gap) if self._icon_shown else QIcon())
 
 
-MenuItems = Sequence[tuple[str, Callable[[], object]] | None]
-"""Each item's text and action. None is a dividing line."""
+MenuItems = Mapping[str, "Callable[[], object] | MenuItems | None"]
+"""Each item's text and action. A mapping is a submenu."""
+DIVIDER = {"": None}
 
 
 class MenuButton(Button):
-    """Three dots that open a menu, whose items are asked for each time."""
+    """Opens a menu, whose items are asked for each time. Without an `icon`, it shows only three dots."""
 
-    def __init__(self, name: str, items: Callable[[], MenuItems]) -> None:
-        super().__init__(name, self._open, "quiet", "more", bare=True)
+    def __init__(self, text: str, items: Callable[[], MenuItems], icon: str = "") -> None:
+        super().__init__(text, self._open, "" if icon else "quiet", icon or "more", bare=not icon)
         self._items = items
 
     def _open(self) -> None:
         menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for item in self._items():
-            if item:
-                menu.addAction(literal(item[0]), item[1])
-            else:
-                menu.addSeparator()
-        menu.popup(self.mapToGlobal(QPoint(self.width() - menu.sizeHint().width(), self.height())))
+        menu.aboutToHide.connect(menu.deleteLater)
+        _fill(menu, self._items())
+        menu.popup(self.mapToGlobal(QPoint(self.width() - menu.sizeHint().width() if self._bare else 0, self.height())))
+
+
+def _fill(menu: QMenu, items: MenuItems) -> None:
+    for text, action in items.items():
+        if action is None:
+            menu.addSeparator()
+        elif callable(action):
+            menu.addAction(literal(text)).triggered.connect(lambda _=False, action=action: action())
+        else:
+            _fill(menu.addMenu(literal(text)), action)
 
 
 class Segments(QFrame):

@@ -58,7 +58,7 @@ class Period(QWidget):
         self.days = holder(row(Label("From", "muted"), self._ends[0], Label("to", "muted"), self._ends[1], None))
         self.days.hide()
         self.setLayout(row(self.choice))
-        self._told = self.value
+        self._last_value = self.value
         self.choice.currentIndexChanged.connect(self._follow)
         for entry in self._ends:
             entry.setFixedWidth(170)
@@ -72,8 +72,8 @@ class Period(QWidget):
 
     def _follow(self) -> None:
         self.days.setVisible(self.choice.currentData() == _CHOSEN)
-        if self.value != self._told:
-            self._told = self.value
+        if self.value != self._last_value:
+            self._last_value = self.value
             self.changed.emit()
 
 

@@ -18,14 +18,14 @@ _WIDTH = 460
 
 
 class Question(QDialog):
-    """`go` is the button that agrees. Connect it to `accept`, or to a check that leads there."""
+    """`go` is the button that agrees."""
 
     def __init__(self, parent: QWidget, title: str, detail: str, verb: str, *, role: str, width: int = _WIDTH) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Reguise")
         self.setAccessibleName(title)
-        self.cancel, self.go = Button("Cancel", self.reject), Button(verb, None, role)
+        self.cancel, self.go = Button("Cancel", self.reject), Button(verb, self._agree, role)
         words = Label(role="muted", wrap=True)
         self._body = column(Label(title, "heading", wrap=True), words)
         words.say(detail)
@@ -35,6 +35,9 @@ class Question(QDialog):
     def put(self, *items: Item) -> None:
         """Add something between the words and the buttons."""
         add(self._body, *items)
+
+    def _agree(self) -> None:
+        self.accept()
 
     def event(self, event: QEvent) -> bool:
         """Qt does not grow a window to fit wrapped text."""
@@ -81,19 +84,21 @@ class FormQuestion(Question):
         self, parent: QWidget, title: str, detail: str, verb: str, form: Form, then: Callable[[Any], object]
     ) -> None:
         super().__init__(parent, title, detail, verb, role="primary")
-        self._job = form.job
+        self._form = form
         self.put(form)
         form.job.succeeded.connect(self.accept)
         form.job.succeeded.connect(then)
         form.job.failed.connect(self._failed)
-        self.go.clicked.connect(form.submit)
         self.go.setDefault(True)
         form.setFocus()
 
+    def _agree(self) -> None:
+        self._form.submit()
+
     def reject(self) -> None:
-        """Work that has begun may be past stopping, and then its result is still told."""
-        if self._job.running:
-            self._job.cancel()
+        """Work that has begun is only asked to stop. If it finishes anyway, `then` still gets the result."""
+        if self._form.job.running:
+            self._form.job.cancel()
         else:
             super().reject()
 
@@ -105,7 +110,6 @@ class FormQuestion(Question):
 def confirm(parent: QWidget, title: str, detail: str, verb: str, then: Callable[[], object]) -> None:
     """Ask before destroying something. Enter cancels."""
     question = Question(parent, title, detail, verb, role="danger")
-    question.go.clicked.connect(question.accept)
     question.accepted.connect(then)
     question.cancel.setFocus()
     question.open()
@@ -114,7 +118,6 @@ def confirm(parent: QWidget, title: str, detail: str, verb: str, then: Callable[
 def explain(parent: QWidget, title: str, detail: str) -> None:
     note = Question(parent, title, detail, "Close", role="primary")
     note.cancel.hide()
-    note.go.clicked.connect(note.accept)
     note.open()
 
 

@@ -229,7 +229,7 @@ class Screen(QWidget):
         """The one that is in front, if it has tabs."""
         self.ready = False
         """Whether the window has finished building it."""
-        self.title, self.subtitle = Label(title, "title"), Label(subtitle, "muted", wrap=True)
+        self.title, self.subtitle = Label(title, "title"), Label(role="muted", wrap=True)
         self.subtitle.say(subtitle)
         self.header = row((column(self.title, self.subtitle, gap=2), 1))
         self.body = column()

@@ -70,7 +70,7 @@ class Banner(QFrame):
         """What it says, or nothing while it is hidden."""
         return "" if self.isHidden() else f"{self.title.text()} {self.detail.text()}".strip()
 
-    def tell(self, tone: Tone, title: str, detail: str = "", icon: str = "") -> None:
+    def show_message(self, tone: Tone, title: str, detail: str = "", icon: str = "") -> None:
         self._icon.change(icon or TONE_ICONS[tone], tone)
         self.title.say(title)
         self.detail.say(detail)
@@ -80,14 +80,14 @@ class Banner(QFrame):
         self.show()
         announce(self, self.text)
 
-    def tell_causes(self, tone: Tone, title: str, *causes: Cause) -> None:
+    def show_causes(self, tone: Tone, title: str, *causes: Cause) -> None:
         """With their advice, and a button where one helps."""
-        self.tell(tone, title, worded(*causes))
+        self.show_message(tone, title, worded(*causes))
         self._remedy.offer(*(cause.code for cause in causes))
 
     def fail(self, error: ReguiseError) -> None:
         """For `Job.failed`."""
-        self.tell_causes(Tone.MUTED if isinstance(error, Cancelled) else Tone.BAD, "", error.cause)
+        self.show_causes(Tone.MUTED if isinstance(error, Cancelled) else Tone.BAD, "", error.cause)
 
 
 class Bar(QProgressBar):
@@ -145,9 +145,8 @@ class Figure(Card):
         self.value, self.caption = Label("0", "large"), Label(caption, "small")
         super().__init__(self.value, self.caption, gap=0, margin=12, role=role)
 
-    def show_value(self, value: str, tone: Tone | None = None) -> None:
+    def show_value(self, value: str) -> None:
         self.value.setText(value)
-        restyle(self.value, tone=tone or "")
 
 
 class Placeholder(QWidget):
@@ -161,7 +160,7 @@ class Placeholder(QWidget):
         parts = column(row(STRETCH, self.icon, STRETCH), 4, self.title, self.detail, 8, *below, gap=8)
         self.setLayout(centred(parts, widest))
 
-    def tell(self, icon: str, tone: Tone, title: str, detail: str = "") -> None:
+    def show_message(self, icon: str, tone: Tone, title: str, detail: str = "") -> None:
         self.icon.change(icon, tone)
         self.title.setText(title)
         self.detail.say(detail)

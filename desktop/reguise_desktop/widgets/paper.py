@@ -37,7 +37,7 @@ class Paper(QDialog):
         self.page.document().setDocumentMargin(28)
         self._document = Document("")
         self._making = Job(self, self._show, self.banner.fail)
-        self._sending = Job(self, lambda told: self.banner.tell(Tone.GOOD, *told), self.banner.fail)
+        self._sending = Job(self, lambda words: self.banner.show_message(Tone.GOOD, *words), self.banner.fail)
         self._save = Button("Save…", self._choose_file, icon="export")
         self._print = Button("Print…", self._ask_printer, "primary", "print")
         buttons = row(Button("Close", self.reject), STRETCH, self._save, self._print)

@@ -118,7 +118,7 @@ class Table(QTableView):
                 self.setColumnWidth(number, self.fontMetrics().horizontalAdvance(column.widest) + 2 * _PADDING + 3)
             else:
                 header.setSectionResizeMode(number, QHeaderView.ResizeMode.Stretch)
-        self.selectionModel().currentRowChanged.connect(self._tell_current)
+        self.selectionModel().currentRowChanged.connect(self._emit_current)
 
     def show_rows(self, rows: Sequence[Any], *, has_more: bool = False) -> None:
         self._model.beginResetModel()
@@ -149,5 +149,5 @@ class Table(QTableView):
                 painter.setPen(colour("muted"))
                 painter.drawText(self.viewport().rect(), Align.AlignCenter, self.empty)
 
-    def _tell_current(self) -> None:
+    def _emit_current(self) -> None:
         self.chosen.emit(self.current)

@@ -54,7 +54,7 @@ class OutputFile(click.Path):
 
 
 def _require_distinct(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
-    """A file of vectors looks just like an earlier export, which may be replaced."""
+    """An export may replace an earlier one, and an input file of vectors would pass for that."""
     named = [path.resolve() for path in (*set(inputs), *outputs) if path]
     if twice := next((path for path in outputs if path and named.count(path.resolve()) > 1), None):
         raise click.UsageError(f"{twice} is named twice, and writing it would destroy the other. Choose another name.")

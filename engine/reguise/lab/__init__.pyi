@@ -10,7 +10,6 @@ from .choices import Reads as Reads
 from .choices import Setup as Setup
 from .choices import is_vectors as is_vectors
 from .data.vectors import Vectors as Vectors
-from .data.vectors import read_vectors as read_vectors
 from .data.vectors import write_vectors as write_vectors
 from .output.exports import save_curves as save_curves
 from .output.exports import save_figures as save_figures

@@ -12,8 +12,8 @@ from reguise.lab.accuracy.trials import Scenario, Trials
 from reguise.lab.progress import Progress, in_parallel
 from reguise.protection.keys import PresentedKey
 
-HOPELESS = 0.6
-"""No threshold falls below this share of the lenient level, so lower scores are not measured."""
+MIN_THRESHOLD_SHARE = 0.6
+"""A score under this share of the rule's lenient threshold is refused whatever else is measured, so nothing is."""
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,12 @@ def at_thresholds(trials: Trials, thresholds: Mapping[Scenario, float]) -> Decis
 
 
 def as_at_a_station(engine: Engine[Any], trials: Trials, with_pin: bool, progress: Progress) -> Decisions:
-    """As at a station, where each attempt has a threshold of its own.
-
-    An attempt keeps its other evidence in every scenario, so that they differ only in their scores.
-    """
+    """Each attempt has a threshold of its own. Only its score differs between scenarios, not its other evidence."""
     scores = np.stack([*trials.scores.values()], axis=-1)
     accepted = np.zeros(scores.shape, bool)
     probes = [probe for subject in trials.subjects for probe in subject.probes]
     enrolled = {at: s.enrolment.features for at, s in enumerate(trials.subjects) if s.enrolment.features is not None}
-    close = np.argwhere((scores >= HOPELESS * engine.rule.lenient).any(axis=-1))
+    close = np.argwhere((scores >= MIN_THRESHOLD_SHARE * engine.rule.lenient).any(axis=-1))
     by_key: dict[bytes, list[tuple[int, int]]] = {}
     for row, column in close.tolist():
         by_key.setdefault(trials.keys[trials.claimed[row, column]].secret, []).append((row, column))

@@ -61,7 +61,7 @@ def at_false_match(genuine: Array, impostor: Array, most: float) -> tuple[float,
     """The loosest threshold whose false match rate is at most this, and its false non-match rate."""
     allowed = min(math.floor(most * impostor.size + 1e-9), impostor.size - 1)
     refused = np.sort(impostor)[-1 - allowed]
-    # A hair above that score, so that the threshold still refuses it when both are printed to nine digits.
+    # Just above that score, so that the threshold still refuses it when both are printed to nine digits.
     threshold = float(refused + 2e-8 * abs(refused) + 1e-12)
     return threshold, float(np.mean(~(genuine >= threshold)))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reguise.lab.attacks import inversion
-from reguise.lab.attacks.face_paper import MOST_LEAKS, leak_fresh_keys, shrinking_note
+from reguise.lab.attacks.face_paper import AVERAGE, MOST_LEAKS, leak_fresh_keys, shrinking_note
 from reguise.lab.attacks.reconstructions import LIKENESS, MEASURES, SAR, Reconstructions, attacked
 from reguise.lab.choices import PAPERS_FOUR, SchemeChoice, Setup
 from reguise.lab.data.datasets import Dataset
@@ -19,7 +19,6 @@ from reguise.plurals import counted
 
 FEW_LEAKS = (1, 2, 3, 5, 10)
 GUIDED_LEAKS = FEW_LEAKS[:2]
-AVERAGE = "Average of the examples"
 
 
 def leaks(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
@@ -28,12 +27,8 @@ def leaks(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     examples, m = training_rows(training)[0], setup.m or usual_trained_m(dataset, setup.seed)
     n = examples.shape[1]
     rp_m = setup.m or min(tested.scheme.m, n // 2)  # The paper's rule for privacy.
-    choices: list[SchemeChoice] = [
-        "rp",
-        "pcarp",
-        "biohashing",
-        *([] if setup.scheme == PAPERS_FOUR else [setup.scheme]),
-    ]
+    choices: list[SchemeChoice] = ["rp", "pcarp", "biohashing"]
+    choices += [] if setup.scheme == PAPERS_FOUR else [setup.scheme]
     lines: dict[str, Reconstructions] = {}
     for choice in tracked(choices, progress):
         trained = trains(choice, dataset)

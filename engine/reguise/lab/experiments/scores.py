@@ -159,7 +159,7 @@ def scores(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
         f"The equal error rate is {percent(eer[Scenario.STOLEN_KEY])} with a stolen key, "
         f"{percent(eer[Scenario.UNPROTECTED])} unprotected and {percent(eer[Scenario.OWN_KEY])} with the impostor's "
         f"own key. At {_basis(threshold, setup)}, "
-        f"{percent((genuine < threshold).mean())} of genuine attempts do not.",
+        f"{percent((genuine < threshold).mean())} of genuine attempts are turned away.",
         "Errors come from where the two humps overlap. A station looks up the key of whoever is claimed, so the "
         "stolen key is the case that counts. What it loses to the unprotected case is the accuracy degradation."
         f" On the DET plot, nearer the lower left corner is better. {EER_METHOD} A rate is blank where there are too "

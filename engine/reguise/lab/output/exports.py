@@ -24,8 +24,6 @@ WRONG_LIMITS = Cause("wrong-limits", "The limits of the axis {axis!r} must be {r
 CURVE_HEADER = ("Figure", "Series", "X axis", "Y axis", "X", "Y", "Threshold", "Deviation over keys")
 
 PathLike = str | os.PathLike[str]
-
-
 Pair = tuple[float, float]
 
 

@@ -38,9 +38,6 @@ class Eigenfaces:
         values = pca.eigenvalues_[kept]
         return cls(mean, (rows - mean).T @ (pca.eigenvectors_[:, kept] / np.sqrt(values)), values / len(rows))
 
-    def leading(self, count: int) -> "Eigenfaces":
-        return Eigenfaces(self.mean, np.ascontiguousarray(self.axes[:, :count]), self.variances[:count])
-
     def __call__(self, vectors: Array) -> Array:
         return (vectors - self.mean) @ self.axes
 

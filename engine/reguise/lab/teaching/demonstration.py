@@ -197,7 +197,7 @@ class Demonstration:
 
 @functools.cache
 def rule_of(engine: Engine[Any]) -> Rule:
-    """A station's. That turns most people away from the papers' engines, which get one fitted to the samples."""
+    """A station's rule. The papers' engines get one fitted to the samples, as theirs would turn most people away."""
     if not engine.listing.teaching:
         return engine.rule
     subjects = extract(engine, list_people(DEMO_FOLDERS[engine.modality]), SAMPLES_ENROLLED)
