@@ -33,7 +33,9 @@ USABLE_TO_ENROLL = 20
 KEPT_STAKE = 0.3
 """The share of the evidence that is not staked on a round, so that a stumble can be made up for."""
 MOST_ROUNDS = 3
-"""Of an attempt. An enrolment gives up after this many in a row that give no sample."""
+"""Of an attempt."""
+MOST_STUMBLES = 4
+"""The rounds that give no sample, after which an enrolment gives up."""
 
 ROUND_SECONDS = 20.0
 SILENT_SECONDS = 10.0
@@ -149,7 +151,7 @@ class DigitChallenge:
         self._engine, self._options = engine, options
         self._enrolling, self._needs = options.purpose is Purpose.ENROLL, engine.needs(options.purpose)
         self._round: Round | None = self._new_round("")
-        self._rounds = self._stumbles_in_a_row = 0
+        self._rounds = self._stumbles = 0
         self._evidence = 1.0
         self._samples: list[Sample] = []
         self._failure: NotAcquired | Spoof | None = None
@@ -174,7 +176,7 @@ class DigitChallenge:
         if self._round:
             self._close(self._round)
             self._round = None
-        if self._evidence < LIVE_EVIDENCE or (self._enrolling and total_seconds(self._samples) < self._needs.least):
+        if self._evidence < LIVE_EVIDENCE or (self._enrolling and total_seconds(self._samples) < self._needs.live):
             failure = self._failure or Spoof(WRONG_DIGITS)
             raise NotAcquired(failure.cause) if self._enrolling else failure
         return self._samples
@@ -188,9 +190,9 @@ class DigitChallenge:
         gain = KEPT_STAKE + (1 - KEPT_STAKE) * ended.answer.best.evidence
         try:
             self._samples.append(self._sample_of(ended))
-            self._failure, self._stumbles_in_a_row = None, 0
+            self._failure = None
         except (NotAcquired, Spoof) as failure:
-            gain, self._stumbles_in_a_row = min(gain, 1), self._stumbles_in_a_row + 1
+            gain, self._stumbles = min(gain, 1), self._stumbles + 1
             # Falling silent does not take back a wrong answer.
             if self._rounds == 1 or self._enrolling or not ended.silent:
                 self._failure = failure
@@ -202,6 +204,7 @@ class DigitChallenge:
         if reading.evidence < (USABLE_TO_ENROLL if self._enrolling else USABLE_EVIDENCE):
             raise NotAcquired(ended.listener.silence) if ended.silent else Spoof(WRONG_DIGITS)
         if self._enrolling and ended.listener.hears_rival(reading.words):
+            self._samples.clear()  # They may have been speaking in earlier rounds too.
             raise NotAcquired(RIVAL_TALKER)
         return _sample(self._engine, ended.listener.only(reading.words), self._options.purpose)
 
@@ -209,7 +212,7 @@ class DigitChallenge:
         speech = total_seconds(self._samples)
         if self._enrolling:
             enough = speech >= self._needs.live and self._evidence >= LIVE_EVIDENCE
-            return not enough and self._stumbles_in_a_row < MOST_ROUNDS
+            return not enough and self._stumbles < MOST_STUMBLES
         if ended.silent or self._rounds >= MOST_ROUNDS:
             return False
         return self._evidence < LIVE_EVIDENCE or speech < self._needs.least or self._options.is_near_miss(self._samples)
