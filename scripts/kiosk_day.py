@@ -16,7 +16,6 @@ import traceback
 from pathlib import Path
 
 import pytest
-from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
@@ -80,8 +79,8 @@ class Passer(User):
             self._options.all.mkdir(parents=True, exist_ok=True)
             picture.save(str(self._options.all / f"{name}.png"))
         elif name in FOR_DOCS:
-            picture.save(path := str(ROOT / "docs" / "images" / f"kiosk-{name}.png"))
-            Image.open(path).convert("RGB").quantize(dither=Image.Dither.NONE).save(path, optimize=True)
+            picture = picture.copy(0, 0, picture.width(), 90) if name == "visit" else picture
+            picture.save(str(ROOT / "docs" / "images" / f"kiosk-{name}.jpg"), quality=92)
 
 
 def set_up(scratch: Path, colour: str) -> Station:

@@ -4,7 +4,7 @@ import pytest
 
 from reguise.errors import Locked, PinRequired, Rejected, UsageError
 from reguise.frontend import Live
-from reguise.station.attempts import running
+from reguise.station.attempts import learning, running
 from reguise.station.enrolments import enrolling
 from reguise.station.kiosk import plans
 from support.stations import PIN, enroll, media
@@ -174,3 +174,12 @@ def test_staff_lift_no_restriction_and_replace_no_enrolment(station, kiosk, prov
     with pytest.raises(UsageError, match="enrolled already"):
         sam.enrollee("Sam")
     assert kiosk.operator(OPERATOR, "A test.").let_in("Ada")
+
+
+def test_staff_who_let_a_member_in_vouch_for_the_attempt_just_refused(station, kiosk, prove, monkeypatch):
+    taught = []
+    monkeypatch.setattr(learning, "_gain", lambda _, person, __, *, vouched: taught.append((person.name, vouched)))
+    enroll(station, "Ada", "face", person=1)
+    assert not kiosk.attempt(kiosk.plan("Ada"), {}, lambda _: Live())
+    prove().let_in("Ada")
+    assert taught == [("Ada", True)]

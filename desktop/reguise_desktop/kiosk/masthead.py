@@ -4,7 +4,7 @@ import functools
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QDateTime, QLocale, QRectF, QSize, QSizeF, Qt, QTimer
+from PySide6.QtCore import QDateTime, QLocale, QPointF, QRectF, QSize, QSizeF, Qt, QTimer
 from PySide6.QtGui import QImage, QImageReader, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -48,11 +48,15 @@ class Logo(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ratio, smooth = self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation
-        fitted = self.image.scaled(self.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
-        size = QSizeF(fitted.size()) / ratio
+        """On white, which is what most logos are drawn for."""
+        ratio, smooth, margin = self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation, self.height() // 9
+        room = (self.size() - QSize(2 * margin, 2 * margin)) * ratio
+        fitted = self.image.scaled(room, Qt.AspectRatioMode.KeepAspectRatio, smooth)
+        (place := QRectF(QPointF(), QSizeF(fitted.size()) / ratio)).moveCenter(QRectF(self.rect()).center())
         with smooth_painter(self) as painter:
-            painter.drawImage(QRectF(0, (self.height() - size.height()) / 2, size.width(), size.height()), fitted)
+            painter.setBrush(Qt.GlobalColor.white)
+            painter.drawRoundedRect(self.rect(), 2 * margin, 2 * margin)
+            painter.drawImage(place, fitted)
 
 
 class Masthead(QWidget):

@@ -236,6 +236,7 @@ class Pages(QWidget):
         self.setContentsMargins(*map(look.pixels, (24, 24, 24, 24) if look.tall else (24, 12, 24, 14)))
         self.notice.emblem.look = look
         self.view.preview.ground = QColor(10, 11, 16, 215 if look.is_pale else 90)
+        self.view.preview.guide_colour = look.brand.darker(200) if look.is_pale else look.brand.lighter(125)
         self.view.preview.caption_scale = 1.3 if look.large_text else 1.0
         self.view.voice.icon.hide()
         self.view.voice.meter.tint = "accent" if look.is_pale else look.colour

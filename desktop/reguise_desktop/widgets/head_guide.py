@@ -16,7 +16,7 @@ _WIDTH, _HEIGHT = 0.56, 0.7
 """Half of the head's, where the disc that it is on has a radius of 1."""
 
 
-def draw_prompt(painter: QPainter, centre: QPointF, radius: float, way: QPointF, seconds: float) -> None:
+def draw_prompt(painter: QPainter, centre: QPointF, radius: float, way: QPointF, seconds: float, fill: QColor) -> None:
     """`way` is one step across or down the screen, or none for holding still. It was asked for `seconds` ago.
 
     The head is on a disc of `radius`, and its arrows reach to `REACH` times that.
@@ -25,14 +25,14 @@ def draw_prompt(painter: QPainter, centre: QPointF, radius: float, way: QPointF,
     painter.translate(centre)
     painter.scale(radius, radius)
     painter.setPen(_pen(QColor("white"), 0.05))
-    painter.setBrush(QColor(10, 11, 16, 215) if way.isNull() else QColor(DARK.fill))
+    painter.setBrush(QColor(10, 11, 16, 215) if way.isNull() else fill)
     painter.drawEllipse(QPointF(), 1, 1)
     phase = seconds / _LOOP_SECONDS % 1
     _draw_head(painter, way * _EASING.valueForProgress(2 * phase))
     if way.isNull():
         _draw_pause(painter)
     else:
-        _draw_chevrons(painter, way, phase)
+        _draw_chevrons(painter, way, phase, fill)
     painter.restore()
 
 
@@ -72,15 +72,15 @@ def _draw_pause(painter: QPainter) -> None:
         painter.drawLine(centre + QPointF(side, -0.16), centre + QPointF(side, 0.16))
 
 
-def _draw_chevrons(painter: QPainter, way: QPointF, phase: float) -> None:
+def _draw_chevrons(painter: QPainter, way: QPointF, phase: float, fill: QColor) -> None:
     painter.rotate(math.degrees(math.atan2(way.y(), way.x())))
     for number in range(2):
         tip = 1.42 + 0.36 * number + 0.1 * math.sin(2 * math.pi * phase)
         chevron = QPainterPath(QPointF(tip - 0.3, -0.42))
         chevron.lineTo(tip, 0)
         chevron.lineTo(tip - 0.3, 0.42)
-        # The dark edge keeps it clear against a white wall.
-        painter.strokePath(chevron, _pen(QColor(DARK.fill), 0.24))
+        # The edge ties it to the disc.
+        painter.strokePath(chevron, _pen(fill, 0.24))
         painter.strokePath(chevron, _pen(QColor("white"), 0.14))
 
 

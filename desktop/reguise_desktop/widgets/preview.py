@@ -52,7 +52,7 @@ class Preview(QWidget):
         self._image: QImage | None = None
         self._live, self._hint = False, ""
         self._asked_at = 0.0
-        self.ground = QColor(DARK.muted_wash)
+        self.ground, self.guide_colour = QColor(DARK.muted_wash), QColor(DARK.fill)
         self.caption_scale = 1.0
 
     @property
@@ -114,8 +114,9 @@ class Preview(QWidget):
             draw_icon(painter, "camera", "white", _around(picture.center(), picture.width() / 5, picture.width() / 5))
         _draw_ring(painter, places.ring, self.guidance)
         if (way := _way(self.guidance)) is not None:
+            seconds = time.monotonic() - self._asked_at
             for centre in places.guides(*way):
-                draw_prompt(painter, centre, places.guide_radius, QPointF(*way), time.monotonic() - self._asked_at)
+                draw_prompt(painter, centre, places.guide_radius, QPointF(*way), seconds, self.guide_colour)
         _draw_caption(painter, places.caption, self._hint if self._image else tr("Starting the camera…"))
 
 

@@ -4,12 +4,14 @@ import re
 import sys
 import wave
 from itertools import pairwise
+from types import SimpleNamespace
 
 import polib
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QLineEdit
 
-from reguise.engines.base import Guidance
+from reguise.engines import live
+from reguise.engines.base import CaptureOptions, Guidance, Purpose
 from reguise.frontend import Modality, languages
 from reguise.station.kiosk.languages import SHIPPED
 from reguise_desktop.kiosk import sounds
@@ -147,3 +149,14 @@ def test_a_result_has_a_tone_and_words_are_spoken_only_to_whoever_asks(start_kio
     pages.guide(Guidance("", 0.0, digits="4029"))
     assert pages.sounds.is_speaking()
     until(lambda: "4 0 2 9" in heard() and not pages.sounds.is_speaking())
+
+
+def test_what_the_microphone_hears_while_the_kiosk_speaks_is_dropped_and_takes_none_of_the_time(monkeypatch):
+    fed, ticks, speaking = [], iter(range(9)), iter([False, True, True, False])
+    collector = SimpleNamespace(feed=lambda *given: fed.append(given) or Guidance("", 0), patience=9, samples=list)
+    monkeypatch.setattr(live, "_pieces", lambda *_: iter("abcd"))
+    engine = SimpleNamespace(modality=Modality.VOICE, collector=lambda _: collector)
+    live.collect(
+        engine, CaptureOptions(Purpose.VERIFY), live.Live(clock=ticks.__next__, paused=speaking.__next__), None
+    )
+    assert fed == [("a", 0), ("d", 1)]

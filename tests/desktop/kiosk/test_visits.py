@@ -5,9 +5,12 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QAbstractButton, QLineEdit
 
 from reguise.station.kiosk import command
+from reguise_desktop.kiosk.bar import LOCK, SIGN_OUT, BarState
+from reguise_desktop.kiosk.bar_process import BarProcess
 from reguise_desktop.kiosk.machine import Machine, State
 from support.faces import scene
 from support.kiosks import NAME, KioskUser, Program, skip_visit_time
+from support.servers import x_server
 from support.stations import PIN
 from support.windows import OPERATOR, pause, until
 
@@ -203,3 +206,18 @@ def test_no_state_that_anyone_can_reach_leads_straight_past_the_kiosk(qapp, stat
     (machine := Machine(qapp)).enter(state)
     with pytest.raises(RuntimeError, match="cannot go from"):
         machine.enter(wanted)
+
+
+def test_the_bar_that_wayland_needs_is_at_the_top_and_tells_of_each_press(qapp, monkeypatch):
+    state = BarState("Kim", "15:00", "", {LOCK: "Lock", SIGN_OUT: "Sign out"}, True, "#0f766e", False, False, "")
+    with x_server() as display:
+        monkeypatch.setenv("DISPLAY", display.environment["DISPLAY"])
+        bar, presses = BarProcess(), []
+        bar.pressed.connect(presses.append)
+        bar.present(state)
+        (window,) = until(lambda: display.windows("Reguise visit"))
+        box = dict(line.split("=") for line in display.xdotool("getwindowgeometry", "--shell", window))
+        display.xdotool("mousemove", "--window", window, int(box["WIDTH"]) - 30, 20, "click", 1)
+        assert (box["Y"], until(lambda: presses)) == ("0", [SIGN_OUT])
+        bar.put_away()
+        until(lambda: not display.windows("Reguise visit"))
