@@ -33,6 +33,7 @@ from reguise.station.attempts import policy  # noqa: E402
 from reguise.station.history import activity  # noqa: E402
 from reguise.station.members import people  # noqa: E402
 from reguise_desktop import application, jobs  # noqa: E402
+from reguise_desktop.settings.kiosk import KioskPreview  # noqa: E402
 from reguise_desktop.shell.window import Window  # noqa: E402
 from reguise_desktop.theme import theme  # noqa: E402
 from support.faces import face_video  # noqa: E402
@@ -265,6 +266,8 @@ def configuring(user: Photographer, station: Station, scratch: Path) -> None:
     user.goes_to("settings")
     for tab in ("Devices", "Models", "Kiosk", "Station", "Backups"):
         user.clicks(tab)
+        if tab == "Kiosk":
+            until(lambda: not user.find(KioskPreview, "Preview of the kiosk").picture.isNull())
         user.shoots(f"settings-{tab.lower()}")
     user.clicks("Print…")
     user.shoots("paper-recovery")

@@ -60,6 +60,7 @@ ADVICE = {
     "keyring-full": _VAULT,
     "locked-out": "The operator can unlock it on People.",
     "namesake": "Give each of them a member number.",
+    "no-movement": "If they cannot, enrol them with “Cannot follow the prompts”.",
     "not-enrolled": "Choose another way, or ask the operator to enrol it.",
     "pin-required": "Type it, and try again.",
     "revoked": "The operator can enrol them again.",

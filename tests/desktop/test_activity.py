@@ -40,6 +40,23 @@ def test_activity_is_paged_and_filtered_and_the_export_holds_every_match(start, 
     assert len(csv_rows(tmp_path / "log.csv")) == 45
 
 
+def test_a_narrow_window_shows_each_detail_in_full_under_its_row(start, ten_days):
+    user = start()
+    table = user.goes_to("activity").table
+    user.finds_rows("Activity", *["The PIN does not match."] * 3, "Ada", "Ada", "Bo", "Ada")
+    needed = table.fontMetrics().horizontalAdvance("The PIN does not match.")
+    assert table.columnWidth(4) > needed
+    user.window.resize(700, 900)
+    until(lambda: table.isColumnHidden(4))
+    line = table.second_line(0)
+    assert line.width() > 2 * needed
+    assert line.height() >= table.fontMetrics().height()
+    shown = table.viewport().grab(line.adjusted(0, 0, 0, -2)).toImage()
+    assert len({shown.pixel(x, shown.height() // 2) for x in range(needed)}) > 2
+    user.window.resize(1024, 600)
+    until(lambda: not table.isColumnHidden(4))
+
+
 def test_activity_is_filtered_by_day(start, ten_days):
     user = start()
     user.goes_to("activity")

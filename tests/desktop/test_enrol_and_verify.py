@@ -59,7 +59,9 @@ def test_a_face_is_enrolled_from_the_camera_and_its_test_is_no_visit(start, stat
     Visitor("s10").sit_at_camera(monkeypatch)
     user = start()
     stage = user.prepares("Ada")
+    user.sees("they are asked to turn their head")
     user.clicks("Use the camera")
+    until(lambda: stage.view.preview.isVisible() and getattr(stage.view.preview.guidance, "turn", 0))
     user.sees("Ada is enrolled")
     assert not stage.view.preview.showing
     user.clicks("Use the camera")

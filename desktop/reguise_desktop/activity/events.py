@@ -35,4 +35,4 @@ OUTCOME = Column(
     "No sample",
     lambda e: _TONES.get(e.outcome, Tone.WARNING),
 )
-DETAIL = Column("Detail", _detail, shade=lambda _: "muted")
+DETAIL = Column("Detail", _detail, shade=lambda _: "muted", folds=True)

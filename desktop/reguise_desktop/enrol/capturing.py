@@ -31,6 +31,10 @@ _DONE = {
     EnrolMode.LOOK: "The look was added for {name}",
     EnrolMode.UPGRADE: "{name} is on the newer version",
 }
+_PROMPTS = {
+    Modality.FACE: "At the camera, they are asked to turn their head, so let them see this screen.",
+    Modality.VOICE: "At the microphone, they are asked to read digits, so let them see this screen.",
+}
 _WHY_PIN = (
     "This capture cannot tell them safely from other people, as is usual with young children. "
     "Without a PIN, the kiosk will not admit them."
@@ -91,7 +95,9 @@ class Capturing(QWidget):
         if order.factor == PIN_ONLY:
             self._capture(None)
         else:
-            self.stage.invite(f"Enrol their {order.factor}")
+            self.stage.invite(
+                f"Enrol their {order.factor}", _PROMPTS[order.factor] if order.options.get("prompts") else ""
+            )
             self._offer()
 
     def forget(self) -> None:

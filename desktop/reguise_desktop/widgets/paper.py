@@ -33,6 +33,7 @@ class Paper(QDialog):
         self.setWindowTitle("Reguise")
         self.page, self.banner, bar = QTextBrowser(openLinks=False), Banner(), Bar("Working")
         self.page.setProperty("role", "paper")
+        self.page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page.setAccessibleName("Document")
         self.page.document().setDocumentMargin(28)
         self._document = Document("")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -20,6 +20,7 @@ from reguise_desktop.widgets.text import tooltip
 
 _TOP = QModelIndex()
 _PADDING = 11
+_LEAST_FOLDING_LETTERS = 26
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 
@@ -33,6 +34,8 @@ class Column:
     shade: Callable[[Any], str] = lambda _: "text"
     """The name of its colour."""
     numeric: bool = False
+    folds: bool = False
+    """For the last column: whether it moves to a second line of each row where it would be too narrow to read."""
 
     @property
     def alignment(self) -> Qt.AlignmentFlag:
@@ -81,11 +84,17 @@ class _Painter(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(box, colour("accent_wash"))
         painter.fillRect(box.left(), box.bottom(), box.width(), 1, colour("line"))
-        if text := column.text(row):
-            words = box.adjusted(_PADDING, 0, -_PADDING, 0)
-            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, words.width())
-            painter.setPen(colour(column.shade(row)))
-            painter.drawText(words, column.alignment, shown)
+        if self._table.folded and self._table.columns[-1].text(row):
+            box = box.adjusted(0, 0, 0, -painter.fontMetrics().height())
+        _write(painter, box, column, row)
+
+
+def _write(painter: QPainter, box: QRect, column: Column, row: object) -> None:
+    if text := column.text(row):
+        words = box.adjusted(_PADDING, 0, -_PADDING, 0)
+        shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, words.width())
+        painter.setPen(colour(column.shade(row)))
+        painter.drawText(words, column.alignment, shown)
 
 
 class Table(QTableView):
@@ -97,7 +106,7 @@ class Table(QTableView):
     def __init__(self, name: str, columns: Sequence[Column], empty: str = "") -> None:
         """`empty` is what it says while it has no rows."""
         super().__init__()
-        self.columns, self.empty, self.has_more = columns, empty, False
+        self.columns, self.empty, self.has_more, self.folded = columns, empty, False, False
         self.rows: list[Any] = []
         self._model = _Model(self)
         self.setProperty("role", "table")
@@ -142,12 +151,34 @@ class Table(QTableView):
         """A row in full, since the table cuts long text short."""
         return "" if row is None else " · ".join(filter(None, (column.text(row) for column in self.columns)))
 
+    def second_line(self, number: int) -> QRect:
+        """Where a row's last column goes while the table is `folded`."""
+        line = self.fontMetrics().height()
+        return QRect(0, self.rowViewportPosition(number) + line + 8, self.viewport().width(), line + 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        *others, last = self.columns
+        taken = sum(self.fontMetrics().horizontalAdvance(column.widest) + 2 * _PADDING for column in others)
+        folded = last.folds and self.width() - taken < self.fontMetrics().horizontalAdvance(
+            "n" * _LEAST_FOLDING_LETTERS
+        )
+        if folded != self.folded:
+            self.folded = folded
+            self.setColumnHidden(len(others), folded)
+            self.horizontalHeader().setStretchLastSection(folded)
+            self.verticalHeader().setDefaultSectionSize((1 + folded) * self.fontMetrics().height() + 16)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if not self.rows:
-            with QPainter(self.viewport()) as painter:
+        with QPainter(self.viewport()) as painter:
+            if not self.rows:
                 painter.setPen(colour("muted"))
                 painter.drawText(self.viewport().rect(), Align.AlignCenter, self.empty)
+            elif self.folded:
+                top, in_sight = max(0, self.rowAt(0)), self.height() // self.rowHeight(0) + 2
+                for number, row in enumerate(self.rows[top : top + in_sight], top):
+                    _write(painter, self.second_line(number), self.columns[-1], row)
 
     def _emit_current(self) -> None:
         self.chosen.emit(self.current)
