@@ -56,7 +56,14 @@ def cold(peer: str, python: tuple[str, ...], engines: list[str], files: list[Pat
     for engine in engines:
         station.enroll(engine, modality, files[:5], engine=engine)
         commands[engine] = (REGUISE, "verify", engine, f"--{modality}", files[4])
-    return in_turn({name: lambda c=command: milliseconds(lambda: process(*c)) for name, command in commands.items()})
+    timers = {name: lambda c=command: milliseconds(lambda: process(*c)) for name, command in commands.items()}
+    with subprocess.Popen([REGUISE, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+
+        def served(engine: str) -> None:
+            os.write(server.stdin.fileno(), json.dumps({"args": list(map(str, commands[engine][1:]))}).encode() + b"\n")
+            assert json.loads(server.stdout.readline())["exit"] == 0
+
+        return in_turn(timers | {f"{e}, served": lambda e=e: milliseconds(lambda: served(e), 5) for e in engines})
 
 
 def rows(work: str, times: dict[str, float]) -> Iterator[tuple[object, ...]]:
