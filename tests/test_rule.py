@@ -23,7 +23,6 @@ USUAL, ODD = {"blur": 0.2}, Cause("odd", "Odd.")
         (RULE, 0.4, {"vouched": True}, 0.4),
         (RULE, 0.2, {"among": 100}, 0.6),
         (replace(RULE, relaxes_with_pin=False), 0.2, {"with_pin": True}, 0.5),
-        (replace(RULE, ceiling=0.55), 0.9, {}, 0.55),
     ],
 )
 def test_a_threshold_is_a_level_and_a_weighted_sum(rule, blur, options, threshold):

@@ -12,26 +12,20 @@ _NEAREST_STRANGERS = 0.1
 """The share of impostor trials that is fitted on. The rest lie too far from any threshold to move it."""
 
 
-def fitted_weights(
-    groups: Sequence[tuple[Evidence, Flags]],
-    names: Sequence[str],
-    cost: float,
-    emphasis: Sequence[Sequence[float]] | None = None,
-) -> dict[str, float]:
+def fitted_weights(groups: Sequence[tuple[Evidence, Flags]], names: Sequence[str], cost: float) -> dict[str, float]:
     """What the threshold should rise by for a unit of each named measure.
 
-    A group is the evidence of some trials, and which of them are the owner's. In each, the rate of false matches
-    costs `cost` times as much as the rate of owners turned away. Groups count equally, unless `emphasis` gives two
-    factors for each: for its owners, and for its strangers.
+    A group is the evidence of some trials, and which of them are the owner's. Groups count equally, and in each, the
+    rate of false matches costs `cost` times as much as the rate of owners turned away.
     """
     rows, owners, weights = [], [], []
-    for (evidence, genuine), (of_owners, of_strangers) in zip(groups, emphasis or [(1, 1)] * len(groups), strict=True):
+    for evidence, genuine in groups:
         columns = np.broadcast_arrays(genuine, evidence.score, *(evidence.measures[name] for name in names))
         own, table = columns[0].ravel(), np.column_stack([column.ravel() for column in columns[1:]])
         kept = own | (table[:, 0] >= np.quantile(table[~own, 0], 1 - _NEAREST_STRANGERS))
         rows.append(table[kept])
         owners.append(own[kept])
-        weights.append(np.where(own[kept], of_owners / max(own.sum(), 1), of_strangers * cost / (~own).sum()))
+        weights.append(np.where(own[kept], 1 / max(own.sum(), 1), cost / (~own).sum()))
     table = np.concatenate(rows)
     scale = table.std(axis=0) + 1e-9
     model = LogisticRegression(C=1e4, solver="newton-cholesky")

@@ -10,10 +10,11 @@ from PIL import ExifTags, Image, ImageOps
 
 from reguise.capture.pictures import as_frame, read_frames
 from reguise.engines.acquire import acquire
-from reguise.engines.base import Purpose
+from reguise.engines.base import Purpose, Reference
 from reguise.errors import UnreadableInput
 from reguise.protection.keys import Key
 from support.faces import photo, photos, scene
+from support.judging import judged
 
 ADA, STRANGER = "s10", "s12"
 UNDONE_BY_EXIF = {
@@ -95,15 +96,11 @@ WAYS = {
 
 
 @functools.cache
-def scorer(engine):
-    """Scores a file or an array against Ada."""
-
-    def features(sources, purpose):
-        return engine.features(acquire(engine, sources, purpose), purpose)
-
+def judge_of(engine):
+    """Judges a file or an array against Ada."""
     keyed = engine.scheme.under(Key.generate().present())
-    template = keyed.protect(features(photos(ADA)[:5], Purpose.ENROLL))
-    return lambda source: keyed.scores([template], [features([source], Purpose.VERIFY)])[0, 0]
+    template = keyed.protect(engine.features(acquire(engine, photos(ADA)[:5], Purpose.ENROLL), Purpose.ENROLL))
+    return lambda source: judged(engine, acquire(engine, [source], Purpose.VERIFY), Reference(keyed, template))
 
 
 @pytest.fixture(params=["face-neural", "face-builtin"])
@@ -114,14 +111,14 @@ def engine(request, engine_named):
 @pytest.mark.parametrize("name", WAYS)
 def test_each_way_of_saving_gives_the_plain_photos_decision(name, engine, tmp_path):
     WAYS[name](plain(ADA), tmp_path / name)
-    score = scorer(engine)(tmp_path / name)
-    assert score >= engine.rule.level(False)
-    assert score == pytest.approx(scorer(engine)(np.asarray(plain(ADA))[..., ::-1]), abs=0.08)
+    attempt = judge_of(engine)(tmp_path / name)
+    assert attempt.matches
+    assert attempt.score == pytest.approx(judge_of(engine)(np.asarray(plain(ADA))[..., ::-1]).score, abs=0.08)
 
 
 def test_a_phones_heic_is_read_upright(engine):
     """The file is `plain(ADA)`, stored on its side."""
-    assert scorer(engine)(Path(__file__).with_name("upright.heic")) >= engine.rule.level(False)
+    assert judge_of(engine)(Path(__file__).with_name("upright.heic")).matches
 
 
 def test_a_face_that_a_viewer_would_hide_is_not_matched(engine, tmp_path):
@@ -133,11 +130,11 @@ def test_a_face_that_a_viewer_would_hide_is_not_matched(engine, tmp_path):
 
 def test_arrays_may_be_grey_or_have_alpha_but_must_be_pictures(engine):
     bgr = photo(ADA, 5)
-    assert scorer(engine)(bgr[..., 0]) == scorer(engine)(np.dstack([bgr, bgr[..., :1]])) == scorer(engine)(bgr)
-    assert scorer(engine)(photo(STRANGER, 5)) < engine.rule.level(False)
+    assert len({judge_of(engine)(each).score for each in (bgr[..., 0], np.dstack([bgr, bgr[..., :1]]), bgr)}) == 1
+    assert not judge_of(engine)(photo(STRANGER, 5)).matches
     for wrong in (np.zeros((0, 0, 3), np.uint8), bgr / 255, bgr[None]):
         with pytest.raises(UnreadableInput, match="non-empty uint8"):
-            scorer(engine)(wrong)
+            judge_of(engine)(wrong)
 
 
 @pytest.mark.parametrize("name", ["exif-6.jpg", "exif.webp", "exif.tiff", "cut out.png", "16 bits.png", "photo.gif"])

@@ -50,7 +50,7 @@ def test_an_attempt_with_a_strangers_photo_fails_and_names_it(strong, stray, own
     assert compared(strong, enrolled, owners).matches
     mixed = compared(strong, enrolled, [stray, *owners])
     assert not mixed.matches
-    assert not mixed.unsure
+    assert not mixed.near_miss
     assert str(mixed.objection).startswith("stray.png: ")
 
 

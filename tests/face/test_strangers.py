@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from recipes.face.conditions import CONDITIONS, UNSEEN
-from recipes.face.trials import Photo, trials
+from recipes.face.trials import described, trials
 from reguise.capture.pictures import read_frames
 from reguise.engines.base import Purpose
+from reguise.engines.rule import judge
 from reguise.errors import NotAcquired
+from reguise.face.engines.base import HAT
 from reguise.face.geometry import turned
-from reguise.face.visibility import USUAL_DOUBLING, USUAL_SHADING
 from reguise.lab.folders import list_people
 from support.faces import PEOPLE, compared, photo, photos, scene
 
@@ -19,15 +20,8 @@ def in_condition(engine, name, frame):
     return (CONDITIONS | UNSEEN)[name](frame, engine.sight(frame).face)
 
 
-def described(engine, frame):
-    try:
-        return Photo(engine.sample(frame, Purpose.VERIFY), enrols=True)
-    except NotAcquired:
-        return Photo(None)
-
-
 def false_matches(engine, tried):
-    return int((tried.margins(engine, engine.rule.strict)[~tried.own] >= 0).sum())
+    return int(judge(engine.rule, tried.evidence).accepted[~tried.own].sum()) if tried else 0
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
@@ -35,13 +29,11 @@ def test_a_turned_picture_is_set_upright(strong, turns):
     frame = scene("s12", 4, at=(0.35, 0.45))
     upright, other = strong.sight(frame), strong.sight(turned(frame, turns))
     assert np.vdot(strong.describe(other), strong.describe(upright)) > 0.85
-    # The box is drawn on the camera's own picture.
-    left, top, width, height = other.box
-    shown = turned(frame, turns)
-    rows, columns = (np.array([[top, top + height], [left, left + width]]).T * shown.shape[:2]).T.round().astype(int)
-    x, y, w, h = upright.face.box.round().astype(int)
-    inside = shown[slice(*rows), slice(*columns)]
-    assert inside.std() == pytest.approx(frame[y : y + h, x : x + w].std(), rel=0.1)
+    # The box is drawn on the camera's own picture, which is the upright one turned.
+    left, top, width, height = upright.box
+    for _ in range(turns):
+        left, top, width, height = top, 1 - left - width, height, width
+    assert other.box == pytest.approx((left, top, width, height), abs=0.03)
 
 
 def test_a_camera_on_its_side_follows_the_face_after_a_few_frames(strong):
@@ -78,33 +70,47 @@ def test_ordinary_glasses_get_in_whether_or_not_they_were_enrolled(strong):
         assert compared(strong, worn[:3], worn[3:]).matches
         # Without a PIN, the first built-in version can narrowly miss glasses that were not enrolled.
         unenrolled = compared(strong, photos(person)[:4], worn[3:])
-        assert unenrolled.matches or (strong.listing.stem == "face-builtin-1" and unenrolled.unsure)
+        assert unenrolled.matches or (strong.listing.stem == "face-builtin-1" and unenrolled.near_miss)
 
 
-def test_what_is_worn_raises_the_threshold_and_nothing_lowers_it(strong):
+def test_what_is_worn_raises_the_threshold(strong):
     plain = [scene("s12", number) for number in range(4)]
     worn = [in_condition(strong, "thick frames", frame) for frame in plain]
     bare, framed = (compared(strong, frames[:3], frames[3:]) for frames in (plain, worn))
-    assert strong.rule.strict <= bare.threshold < framed.threshold - 0.03
+    assert bare.threshold < framed.threshold - 0.03
     assert framed.matches
 
 
-@pytest.mark.parametrize(
-    ("condition", "measure", "usual"),
-    [("ghosted", "doubling", USUAL_DOUBLING), ("half in shadow", "shading", USUAL_SHADING)],
-)
-def test_a_double_image_and_harsh_light_are_measured(engine_named, condition, measure, usual):
+def test_a_headscarf_raises_the_threshold_only_if_both_pictures_show_one(engine_named):
+    engine, plain = engine_named("face-builtin"), [scene("s12", number) for number in range(4)]
+    worn = [in_condition(engine, "pale headscarf", frame) for frame in plain]
+    one, both = (compared(engine, frames[:3], worn[3:]) for frames in (plain, worn))
+    assert one.threshold < both.threshold - 0.03
+    assert both.matches
+
+
+@pytest.mark.parametrize("person", PEOPLE)
+def test_a_hat_is_named_unless_it_was_enrolled(engine_named, person):
     engine = engine_named("face-builtin")
-    for person in PEOPLE:
-        plain, spoiled = scene(person), in_condition(engine, condition, scene(person))
-        before, after = (engine.sight(frame).visibility for frame in (plain, spoiled))
-        assert getattr(before, measure) < usual < getattr(after, measure)
-        assert after.obscurity > before.obscurity
+    bare, other, hatted = (
+        [engine.sample(frame, Purpose.VERIFY)]
+        for frame in (scene(person), scene(person, 1), in_condition(engine, "hard hat", scene(person)))
+    )
+    assert engine.hindrance(hatted, engine.facts_of(bare)) is engine.hindrance(hatted, {}) is HAT
+    assert engine.hindrance(hatted, engine.facts_of(hatted)) is None
+    assert engine.hindrance(other, engine.facts_of(bare)) is None
 
 
+def test_a_dim_frame_is_brightened_before_it_is_given_up(neural):
+    noise = np.random.default_rng(0).normal(0, 3, scene("s12").shape)
+    sighting = neural.sight((0.05 * scene("s12") + noise).clip(0, 255).astype(np.uint8))
+    assert (sighting.gain > 4, sighting.brightness < 14) == (True, True)
+    assert np.vdot(neural.describe(sighting), neural.describe(neural.sight(scene("s12")))) > 0.7
+
+
+@pytest.mark.sweep
 @pytest.mark.parametrize(
-    "condition",
-    ["upside down", "thick frames", "mask and sunglasses", "cap and thick frames", "pixelated", "veil", "fisheye"],
+    "condition", ["upside down", "pale headscarf", "stretched", "cap and thick frames", "pixelated", "veil", "fisheye"]
 )
 def test_strangers_at_one_camera_do_not_match_in_a_shared_condition(strong, data, condition):
     frames = [[read_frames(file)[0] for file in person.files[:2]] for person in list_people(data / "face/webcam")]
@@ -115,28 +121,28 @@ def test_strangers_at_one_camera_do_not_match_in_a_shared_condition(strong, data
 def test_children_get_higher_thresholds_that_keep_them_apart(strong, data):
     files = sorted((data / "face/groups/children").iterdir())[:60]
     tried = trials(strong, [[described(strong, read_frames(file)[0])] for file in files], 1)
-    strangers = tried.scores[~tried.own]
-    assert strangers.size > 1500
-    assert false_matches(strong, tried) <= strangers.size / 1000
-    assert np.median(strong.raised(0.0, tried.crowded, 0.0)) > 0.05
+    assert (~tried.own).sum() > 1500
+    assert false_matches(strong, tried) <= (~tried.own).sum() / 1000
+    assert np.median(judge(strong.rule, tried.evidence).threshold) > strong.rule.strict + 0.05
 
 
 def test_the_recipes_decide_as_an_attempt_does(strong):
-    persons = [[described(strong, photo(person, number)) for number in range(4)] for person in PEOPLE[:2]]
-    margins = trials(strong, persons).margins(strong, strong.rule.strict)[0]
-    for margin, probe in ((margins[3], photo("s10", 3)), (margins[7], photo("s12", 3))):
-        comparison = compared(strong, photos("s10")[:3], [probe])
-        assert comparison.score - comparison.threshold == pytest.approx(margin, abs=1e-9)
+    persons = [[described(strong, photo(person, number)) for number in range(5)] for person in PEOPLE[:2]]
+    evidence = trials(strong, persons, presented=2).evidence
+    for column, person in ((3, "s10"), (8, "s12")):
+        attempt = compared(strong, photos("s10")[:3], photos(person)[3:5])
+        in_recipe = evidence.score[0, column], judge(strong.rule, evidence).threshold[0, column]
+        assert (attempt.score, attempt.threshold) == pytest.approx(in_recipe, abs=1e-9)
 
 
-def test_only_a_narrow_miss_is_unsure(strong):
+def test_only_a_narrow_miss_is_a_near_miss(strong):
     stranger, owner = (compared(strong, photos("s10")[:3], [photo(person, 4)]) for person in ("s22", "s10"))
-    assert not stranger.unsure
-    assert not owner.unsure
+    assert not stranger.near_miss
+    assert not owner.near_miss
     blends = (
         cv2.addWeighted(strong.crop(photo("s10", 4)), 1 - share, strong.crop(photo("s22", 4)), share, 0)
         for share in np.arange(0.3, 0.9, 0.04)
     )
-    unsure = [each for blend in blends if (each := compared(strong, photos("s10")[:3], [blend])).unsure]
-    assert unsure
-    assert not any(each.matches for each in unsure)
+    near = [each for blend in blends if (each := compared(strong, photos("s10")[:3], [blend])).near_miss]
+    assert near
+    assert not any(each.matches for each in near)

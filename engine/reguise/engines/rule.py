@@ -52,9 +52,6 @@ class Rule:
     weights: Mapping[str, float] = field(default_factory=dict)
     """What the threshold rises by for each unit by which a measure is above its usual value."""
     usual: Mapping[str, float] = field(default_factory=dict)
-    rises_only: bool = False
-    """Whether a measure below its usual value counts as usual."""
-    ceiling: float = math.inf
     relaxes_with_pin: bool = True
     near_share: float = 1.0
     near_margin: float = 0.0
@@ -78,14 +75,11 @@ class Rule:
 
     def levels_only(self) -> "Rule":
         """For a score that comes with no measures."""
-        plain = Rule(self.strict, self.lenient, ceiling=self.ceiling, relaxes_with_pin=self.relaxes_with_pin)
+        plain = Rule(self.strict, self.lenient, relaxes_with_pin=self.relaxes_with_pin)
         return replace(plain, per_tenfold=self.per_tenfold, lead=self.lead)
 
     def rise(self, measures: Mapping[str, Values]) -> Values:
-        least = 0 if self.rises_only else -math.inf
-        return sum(
-            weight * np.maximum(measures[name] - self.usual[name], least) for name, weight in self.weights.items()
-        )
+        return sum(weight * (measures[name] - self.usual[name]) for name, weight in self.weights.items())
 
     def threshold(self, measures: Mapping[str, Values], lenient: bool) -> Values:
         return (self.lenient if lenient else self.strict) + self.rise(measures)
@@ -109,7 +103,7 @@ def judge(rule: Rule, evidence: Evidence, *, with_pin: bool = False, vouched: bo
     `vouched` says that the person has just shown who they are in another way. `among` is how many people were searched.
     """
     threshold = rule.threshold(evidence.measures, lenient=vouched or (with_pin and rule.relaxes_with_pin))
-    threshold = np.asarray(np.minimum(threshold + rule.per_tenfold * math.log10(among), rule.ceiling))
+    threshold = np.asarray(threshold + rule.per_tenfold * math.log10(among))
     score = np.where(np.isfinite(evidence.score), evidence.score, math.nan)
     reaches, near = (
         (score >= threshold) & np.isfinite(threshold),

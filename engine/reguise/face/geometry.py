@@ -70,11 +70,11 @@ class Face:
         return ((nose - eyes) * down).imag / (((right - left) * down).imag or 1e-9)
 
     @property
-    def narrowness(self) -> float:
-        """How much closer together the eyes are than is usual for this turn of the head, as in a squeezed picture."""
+    def stretch(self) -> float:
+        """How much nearer or further apart the eyes are than is usual for this turn, as in a squeezed picture."""
         eyes, mouth = self.landmarks[:2], self.landmarks[3:]
         proportion = math.dist(*eyes) / max(math.dist(eyes.mean(axis=0), mouth.mean(axis=0)), 1e-9)
-        return max(0.0, 1.01 - proportion - 0.7 * abs(self.yaw_ratio))
+        return max(0.0, 1.01 - proportion - 0.7 * abs(self.yaw_ratio), proportion - 1.15)
 
 
 class Finder(Protocol):

@@ -6,9 +6,12 @@ from numpy.typing import NDArray
 from reguise.arrays import Array, unit
 
 NEAREST = 5
+SOME, FULLY = 0.3, 0.8
+"""How much of a condition a description shows when it first counts, and when it counts in full. Few plain faces show
+more than the first."""
 
 
-def crowding(rows: Array, crowd: Array) -> Array:
+def cohort_similarity(rows: Array, crowd: Array) -> Array:
     """Each row's mean cosine with the nearest of the crowd's centres.
 
     It is high where the network finds many strangers alike: among children and the groups that it knows least, and
@@ -16,6 +19,21 @@ def crowding(rows: Array, crowd: Array) -> Array:
     """
     nearness: Array = np.partition(unit(rows) @ crowd.T, -NEAREST)[:, -NEAREST:].mean(axis=1)
     return nearness
+
+
+def shared_condition(templates: Array, probes: Array, conditions: Array) -> Array:
+    """For each template and each probe, how much of their cosine comes from a condition that both are in.
+
+    A headscarf or a harsh light shifts everyone's description the same way, and so adds the square of that shift to
+    the cosine of strangers. A row of `conditions` is that square, and then a linear discriminant that reads 1 for a
+    face in the condition and 0 for a plain one.
+    """
+    shared = np.zeros((len(templates), len(probes)))
+    shown = (np.interp(conditions[:, 1:] @ unit(rows).T, (SOME, FULLY), (0, 1)) for rows in (templates, probes))
+    for square, by_template, by_probe in zip(conditions[:, 0], *shown, strict=True):
+        rows = np.flatnonzero(by_template)
+        shared[rows] = np.maximum(shared[rows], square * np.minimum.outer(by_template[rows], by_probe))
+    return shared
 
 
 def same_person_as(rows: Array, known: NDArray[np.bool_], min_cosine: float) -> NDArray[np.bool_]:

@@ -1,6 +1,6 @@
 """Which face in a frame is meant, and whether it is good enough. Light is judged on the face, never on the frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -30,9 +30,10 @@ MISSHAPEN = Cause("face-misshapen", "The face is pulled out of shape. Move back,
 WASHED_OUT = Cause("face-washed-out", "The picture is washed out. Clean the camera, or move out of the glare.")
 
 MIN_CONTRAST, MAX_FLAT_SHARE = 0.07, 0.6
-MAX_HIDDEN_EYE, MAX_HIDDEN_MOUTH, MAX_HIDDEN_FACE = 0.5, 0.6, 0.33
-MAX_COARSENESS, MAX_DISTORTION, MAX_BENDING = 0.33, 0.85, 0.5
-"""Past any of these, strangers in the same state look too alike for a threshold to keep apart."""
+MAX_HIDDEN_FACE, MAX_COARSENESS = 0.33, 0.25
+"""Past these, strangers in the same state look too alike for a threshold to keep apart."""
+USUAL_HIDDEN, USUAL_DISTORTION, USUAL_GRAIN, USUAL_SHADING, USUAL_BENDING = 0.04, 0.6, 0.65, 0.4, 0.12
+"""Few ordinary photos have more."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,17 @@ class Limits:
     yaw_ratio: float
     rival: float
     """The largest that another face may be, as a share of this one's size."""
+    hidden: float = 0.8
+    """The largest share of both eyes, the nose or the mouth that may be hidden."""
+    distortion: float = 0.99
+    bending: float = 0.7
 
 
 TO_VERIFY = Limits(size=36, brightness=14, glare=0.85, sharpness=0.3, yaw_ratio=np.inf, rival=np.inf)
 TO_ENROLL = Limits(size=56, brightness=28, glare=0.7, sharpness=0.38, yaw_ratio=0.9, rival=0.75)
-IDEAL = Limits(size=110, brightness=60, glare=0.3, sharpness=0.5, yaw_ratio=0.25, rival=0.75)
+CLEAR = replace(TO_VERIFY, brightness=45, glare=0.5, yaw_ratio=0.5, hidden=0.5, distortion=0.85, bending=0.5)
+"""A picture beyond these is compared. If it fails, its fault is named and no failure is counted."""
+IDEAL = replace(CLEAR, size=110, brightness=60, glare=0.3, sharpness=0.5, yaw_ratio=0.25, rival=0.75)
 """What a live capture asks for. It settles for less."""
 
 
@@ -63,14 +70,16 @@ class Sighting:
     face: Face
     rival: float
     """The size of the largest other face that is wholly in view, as a share of this one's."""
+    gain: float = 1.0
+    """What the frame was brightened by, to find the face."""
 
     @classmethod
-    def among(cls, faces: list[Face], frame: Frame) -> "Sighting":
+    def among(cls, faces: list[Face], frame: Frame, gain: float = 1.0) -> "Sighting":
         if not faces:
             raise NotAcquired(NO_FACE)
         face = max(faces, key=lambda face: _prominence(face, frame))
         rivals = [other.size for other in faces if other is not face and _in_view(other, frame, 0.12)]
-        return cls(frame, face, max(rivals, default=0.0) / face.size)
+        return cls(frame, face, max(rivals, default=0.0) / face.size, gain)
 
     @cached_property
     def crop(self) -> Frame:
@@ -95,7 +104,7 @@ class Sighting:
 
     @cached_property
     def brightness(self) -> float:
-        return float(np.sort(self._levels, axis=None)[self._levels.size * 9 // 10])
+        return float(np.sort(self._levels, axis=None)[self._levels.size * 9 // 10]) / self.gain
 
     @cached_property
     def sharpness(self) -> float:
@@ -115,12 +124,24 @@ class Sighting:
 
     @property
     def backlit(self) -> bool:
-        return self.brightness < 100 and float(np.mean(self.frame[::8, ::8, 1] > 225)) > 0.1
+        return self.gain == 1 and self.brightness < 100 and float(np.mean(self.frame[::8, ::8, 1] > 225)) > 0.1
 
     @property
     def weight(self) -> float:
         """How much this picture should count beside others of the same person."""
         return min(1.0, self.face.size / IDEAL.size) * min(1.0, 0.5 + self.brightness / IDEAL.brightness / 2)
+
+    @property
+    def defects(self) -> dict[str, float]:
+        """What makes strangers alike when they share it. Each is 0 for most plain photos."""
+        seen = self.visibility
+        return {
+            "occlusion": max(0.0, seen.face - USUAL_HIDDEN),
+            "degradation": seen.coarseness + max(0.0, seen.distortion - USUAL_DISTORTION),
+            "grain": max(0.0, seen.grain - USUAL_GRAIN),
+            "shading": max(0.0, seen.shading - USUAL_SHADING),
+            "deformation": max(0.0, seen.bending - USUAL_BENDING) / 2 + self.face.stretch,
+        }
 
     def fault(self, limits: Limits) -> Cause | None:
         """What the person should mend first, if the face is not within the limits."""
@@ -134,12 +155,12 @@ class Sighting:
             (self.sharpness < limits.sharpness, BLURRED),
             (abs(self.face.yaw_ratio) > limits.yaw_ratio, TURNED),
             (not seen.upright, NOT_UPRIGHT),
-            (seen.distortion > MAX_DISTORTION, DISTORTED),
-            (min(seen.left_eye, seen.right_eye) > MAX_HIDDEN_EYE, EYES_COVERED),
-            (max(seen.nose, seen.mouth) > MAX_HIDDEN_MOUTH, MOUTH_COVERED),
+            (seen.distortion > limits.distortion, DISTORTED),
+            (min(seen.left_eye, seen.right_eye) > limits.hidden, EYES_COVERED),
+            (max(seen.nose, seen.mouth) > limits.hidden, MOUTH_COVERED),
             (seen.face > MAX_HIDDEN_FACE, COVERED),
             (seen.coarseness > MAX_COARSENESS, COARSE),
-            (seen.bending > MAX_BENDING, MISSHAPEN),
+            (seen.bending > limits.bending, MISSHAPEN),
             (self.contrast < MIN_CONTRAST, WASHED_OUT),
             (self.posterised, DISTORTED),
         )

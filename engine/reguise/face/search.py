@@ -6,6 +6,7 @@ from dataclasses import replace
 from reguise.arrays import Frame
 from reguise.errors import NotAcquired
 from reguise.face.geometry import Face, Finder, turned
+from reguise.face.light import exposures
 from reguise.face.quality import NO_FACE, Sighting
 
 SURELY_UPRIGHT = 0.99999
@@ -20,8 +21,9 @@ class Search:
         self._next_turns = 2
 
     def __call__(self, frame: Frame, thorough: bool, near: Face | None) -> Sighting:
-        if near and (face := self._find.follow(upright := turned(frame, near.turns), near)):
-            return self._finished(Sighting(upright, face, 0.0), near.turns)
+        for picture, gain in exposures(turned(frame, near.turns)) if near else ():
+            if near and (face := self._find.follow(picture, near)):
+                return self._finished(Sighting(picture, face, 0.0, gain), near.turns)
         as_given = self._search(frame, 0, thorough)
         if as_given and as_given.visibility.turns[0] >= SURELY_UPRIGHT:
             return as_given
@@ -39,9 +41,10 @@ class Search:
         return as_given
 
     def _search(self, frame: Frame, turns: int, thorough: bool) -> Sighting | None:
-        upright = turned(frame, turns)
-        faces = self._find(upright, thorough=thorough)
-        return self._finished(Sighting.among(faces, upright), turns) if faces else None
+        for picture, gain in exposures(turned(frame, turns)):
+            if faces := self._find(picture, thorough=thorough):
+                return self._finished(Sighting.among(faces, picture, gain), turns)
+        return None
 
     def _finished(self, sighting: Sighting, turns: int) -> Sighting:
         return replace(sighting, face=replace(self._refine(sighting.frame, sighting.face), turns=turns))

@@ -18,12 +18,6 @@ SIDE = 56
 INNER = np.s_[16:52, 14:42]
 """From the brows to the mouth, at that side."""
 MIN_UPRIGHT = 0.95
-USUAL_BENDING, USUAL_GRAIN, USUAL_SHADING, USUAL_DOUBLING = 0.12, 0.65, 0.4, 0.28
-"""Few ordinary photos have more."""
-_SQUARE = np.s_[26:106, 16:96]
-_TAPER = np.sqrt(np.outer(np.hanning(80), np.hanning(80)), dtype=np.float32)
-_SHIFTS = np.fft.ifftshift(np.abs(np.hypot(*(np.indices(_TAPER.shape) - 40)) - 12) <= 8)
-"""A second image is looked for in that part of the crop, from 4 to 20 pixels away."""
 
 
 @dataclass(frozen=True)
@@ -48,25 +42,10 @@ class Visibility:
     """The camera's noise, as a share of the face's contrast."""
     shading: float
     """The logarithm of how many times brighter one half of the face is than the other."""
-    doubling: float
-    """How like the picture is to itself when shifted, as through glass or in a jolt. Two equal images give 0.5."""
 
     @property
     def upright(self) -> bool:
         return self.turns[0] >= MIN_UPRIGHT
-
-    @property
-    def obscurity(self) -> float:
-        """All that is hidden or lost, weighted by how much closer each brings strangers who share it."""
-        return (
-            self.face
-            + 1.2 * self.coarseness
-            + 0.15 * self.distortion
-            + 0.5 * max(0, self.bending - USUAL_BENDING)
-            + 0.3 * max(0, self.grain - USUAL_GRAIN)
-            + min(0.12, 0.26 * max(0, self.shading - USUAL_SHADING))
-            + 0.8 * max(0, self.doubling - USUAL_DOUBLING)
-        )
 
 
 def network_input(crop: Frame) -> NDArray[np.float32]:
@@ -81,8 +60,7 @@ def visibility_of(crop: Frame) -> Visibility:
     odds = np.exp(output[:4] - output[:4].max())
     shares = (0.5 + 0.5 * np.tanh(output[4:] / 2)).tolist()
     levels = _small(crop)[INNER].astype(np.float32)
-    measures = _grain(levels), _shading(levels), _doubling(crop)
-    return Visibility(tuple((odds / odds.sum()).tolist()), *[*shares, *measures])
+    return Visibility(tuple((odds / odds.sum()).tolist()), *[*shares, _grain(levels), _shading(levels)])
 
 
 def _small(crop: Frame) -> Grey:
@@ -99,15 +77,6 @@ def _grain(levels: NDArray[np.float32]) -> float:
 def _shading(levels: NDArray[np.float32]) -> float:
     (a, b), (c, d) = (np.asarray(cv2.resize(levels, (2, 2), interpolation=cv2.INTER_AREA)) + 2).tolist()
     return max(abs(math.log((a + b) / (c + d))), abs(math.log((a + c) / (b + d))))
-
-
-def _doubling(crop: Frame) -> float:
-    """The highest autocorrelation of the fine detail, once the face's own contrast and spectrum are evened out."""
-    levels = grey(crop[_SQUARE]).astype(np.float32)
-    detail = cv2.GaussianBlur(levels, (0, 0), 0.7) - cv2.GaussianBlur(levels, (0, 0), 1.5)
-    powers = np.abs(np.fft.rfft2(_TAPER * detail / (cv2.blur(np.abs(detail), (25, 25)) + 0.3))) ** 2
-    likeness = np.fft.irfft2(powers / (cv2.blur(powers, (11, 11)) + 0.05 * powers.mean() + 1e-9))
-    return float(likeness[_SHIFTS].max() / (likeness[0, 0] + 1e-9))
 
 
 _network = functools.cache(parameters.network)

@@ -142,17 +142,7 @@ def _embossed(photo: Frame, face: Face) -> Any:
     return cv2.addWeighted(photo, 2, np.roll(photo, round(face.size / 60), (0, 1)), -2, 128)
 
 
-UNSEEN_THINGS = (
-    "veil",
-    "balaclava",
-    "goggles",
-    "headset",
-    "plaster",
-    "fringe",
-    "hood",
-    "tight headscarf",
-    "woollen hat",
-)
+UNSEEN_THINGS = ("veil", "goggles", "headset", "tight headscarf", "woollen hat")
 OUTFITS = [
     *((thing,) for thing in WORN if thing not in UNSEEN_THINGS),
     ("mask", "sunglasses"),
@@ -183,22 +173,22 @@ CONDITIONS: dict[str, Condition] = {
     "ghosted": _ghosted,
     "wide lens": partial(_bulged, 0.25),
     "fisheye": partial(_bulged, 0.45),
+    "spotlit": partial(_lit, lambda across, down: 0.1 + 1.3 * np.exp(-(across**2 + down**2) / 0.05)),
+    "pinched": partial(_bulged, -0.6),
+    "embossed": _embossed,
+    "watermark": _watermarked,
     "posterised": lambda photo, _: photo // 86 * 127,
     "fogged": lambda photo, _: photo // 6 + 170,
 }
 UNSEEN: dict[str, Condition] = {
     **{thing: partial(wearing, (thing,)) for thing in UNSEEN_THINGS},
-    "watermark": _watermarked,
     "blinds": partial(_lit, lambda _, down: 0.75 + 0.45 * np.sign(np.sin(40 * down))),
-    "spotlit": partial(_lit, lambda across, down: 0.1 + 1.3 * np.exp(-(across**2 + down**2) / 0.05)),
     "blue light": lambda photo, _: (photo * np.array([1, 0.35, 0.15])).astype(np.uint8),
     "scan lines": partial(_lit, lambda _, down: 0.8 + 0.3 * np.sign(np.sin(130 * down))),
-    "pinched": partial(_bulged, -0.6),
     "widened": lambda photo, _: cv2.resize(photo, None, fx=1.33, fy=1),
     "mirrored halves": _mirrored,
     "oversharpened": lambda photo, face: cv2.addWeighted(
         photo, 6, cv2.blur(photo, (round(face.size / 20),) * 2), -5, 0
     ),
-    "embossed": _embossed,
     "smoothed": lambda photo, face: cv2.medianBlur(photo, round(face.size / 30) * 2 + 1),
 }

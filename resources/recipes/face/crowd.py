@@ -25,7 +25,6 @@ from recipes.face.disguises import (
 )
 from recipes.face.trials import engine_options, face_engine
 from reguise.arrays import Array, Frame, unit
-from reguise.face.engines.base import crowd_file
 from reguise.face.geometry import LAYOUT, Face
 from reguise.face.quality import Sighting
 from reguise.models import parameters
@@ -70,8 +69,9 @@ def centres(rows: Array) -> Array:
 def main(packs: Path, name: str, version: int | None) -> None:
     engine = face_engine(name, version)
     rows = np.concatenate([engine.describe(Sighting(crop, Face.around(LAYOUT), 0.0)) for crop in crops(packs)])
-    np.save(PARAMETERS / crowd_file(engine.listing), found := centres(rows).astype(np.float16))
-    parameters.record(crowd_file(engine.listing))
+    file = f"{engine.listing.stem}-crowd.npy"
+    np.save(PARAMETERS / file, found := centres(rows).astype(np.float16))
+    parameters.record(file)
     click.echo(f"{len(found)} centres of {len(rows):,} faces.")
 
 

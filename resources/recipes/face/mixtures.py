@@ -12,10 +12,10 @@ from reguise.cli.common import table
 from reguise.face.engines.base import FaceEngine
 from reguise.face.likeness import main_person
 
-DRAWS = 600
+DRAWS = 300
 REFUSED = 0.05
 """The share of true pairs, and of true threes, that may be refused on the worst set."""
-MAX_SAME_PERSON = 0.35
+MAX_SAME_PERSON = 0.31
 """Stricter than this gains little, and leaves no room for a change of glasses or light that the sets lack."""
 MAKE_UPS = ((2,), (3,), (5,), (1, 1), (2, 1), (1, 1, 1))
 """The photos that each person gives."""
@@ -31,9 +31,14 @@ def drawn(persons: Sequence[Person], make_up: tuple[int, ...]) -> list[Array]:
     return [np.vstack([rng.permutation(able[who])[:count] for who, count in pick]) for pick in picks]
 
 
-def strictest(engine: FaceEngine, photos: Photos, count: int) -> float:
-    """The highest limit that refuses few enough sets of so many photos of one person."""
-    engine.calibration = replace(engine.calibration, same_in_pair=0.0, same_among_more=0.0)
+def strictest(engine: FaceEngine, photos: Photos) -> dict[str, float]:
+    """The highest limits that refuse few enough sets of photos of one person."""
+    counts = {"same_in_pair": 2, "same_among_more": 3}
+    engine.rule = replace(engine.rule, calibration=dict.fromkeys(counts, 0.0))
+    return {name: _strictest(engine, photos, count) for name, count in counts.items()}
+
+
+def _strictest(engine: FaceEngine, photos: Photos, count: int) -> float:
     sets = [[(rows, engine.min_cosine(rows)) for rows in drawn(persons, (count,))] for persons in photos.sets.values()]
 
     def too_strict(limit: float) -> bool:
@@ -41,7 +46,7 @@ def strictest(engine: FaceEngine, photos: Photos, count: int) -> float:
             np.mean([not main_person(rows, limit + rise).all() for rows, rise in each]) > REFUSED for each in sets
         )
 
-    limits = np.arange(0, MAX_SAME_PERSON, 0.005).round(3).tolist()
+    limits = np.arange(0.1, MAX_SAME_PERSON, 0.005).round(3).tolist()
     return float(limits[bisect.bisect(limits, False, key=too_strict) - 1])
 
 

@@ -1,160 +1,251 @@
-"""Calibrate a face engine, and print its error rates by set, by group and by condition. From `resources`:
+"""Fit a face engine's rule, and print its error rates by set, by group and by condition. From `resources`:
 
     python -m recipes.face.thresholds --data DIR --engine ENGINE [--version N]
 
-Each set, group and condition needs some threshold, and the engine ships the highest. Its row of the report also gives
-its errors at the highest that the others need, which is how it would have fared had we not had it.
+The weights are fitted on the enrolments of every other person, and the hardest case then fixes each level. A stranger's
+attempt counts as a false match if any of its rounds would pass: one photo, or that and the next one or two.
 """
 
 import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import click
 import numpy as np
-from scipy.special import ndtri
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp, ndtri
 
 from recipes.face import identification, mixtures
 from recipes.face.conditions import CONDITIONS, UNSEEN
+from recipes.face.shifts import SHIFTED_SET
 from recipes.face.trials import (
     CHILDREN,
+    ENROLLED_PHOTOS,
     IN_CONDITIONS,
     Person,
     Photos,
-    Trials,
+    cache_option,
     engine_options,
     enrolments,
     face_engine,
     trials,
 )
+from recipes.fitting import fitted_weights
 from recipes.people import data_option
 from reguise.arrays import Array
 from reguise.cli.common import table
-from reguise.engines.rule import Rule
+from reguise.engines.rule import Evidence, Flags, Rule, judge
 from reguise.face.engines.base import FaceEngine
 from reguise_resources import THRESHOLDS
 
-SET_RATE, GROUP_RATE, CONDITION_RATE = 1e-4, 2.5e-4, 5e-4
-"""The false match rates aimed at. The limit on each is 1 in 1,000."""
-LENIENT_RATES = {SET_RATE: 1e-2, GROUP_RATE: 1e-2, CONDITION_RATE: 3e-2}
-"""The aim with a PIN, for each of those."""
-PIN_SHARE = 0.01
-"""The most crowded adults, who are led to a PIN along with everyone as crowded."""
-TRUSTED_COUNT = 10
+
+@dataclass(frozen=True)
+class Aim:
+    strict: float
+    lenient: float
+    """The false match rates aimed at, a margin short of the limits."""
+    owners: float
+    """How much the case's owners count in the fit."""
+
+
+SET, GROUP, CONDITION = Aim(4e-4, 8e-3, 1.0), Aim(2.5e-4, 8e-3, 0.0), Aim(7e-4, 2.4e-2, 0.05)
+OVERALL_LIMIT, CASE_LIMIT = 1e-4, 1e-3
+"""For the mean of the sets' counted false match rates, and for that of any one case."""
+HEADROOM = 0.012
+"""Added to the strict level, for people and conditions that we do not have."""
+ROUNDS = (1, 2, 3)
+NEAREST_STRANGERS, TRUSTED_COUNT = 1_000, 10
+"""The fewest impostor trials that are kept of each part of a case, and the fewest from which a rate is read."""
+MIN_FOR_TAIL = 1_000
+"""A condition that is often refused leaves too few trials to fit a tail to."""
+FALSE_MATCH_COST, WEIGHTS = 3.0, (0.15, 2.0)
+INDISTINCT_SHARE = 0.01
+"""The adults who are most like others. They are led to a PIN, along with everyone who is as much so."""
 BASIS = (
-    "Set for impostors who hold the victim's key, at the highest that any of 6 photo sets, 14 groups of adults and "
-    "{conditions} conditions that people share needs: {worst}. It aims at 1 false match in 10,000 on each set, and "
-    "under 1 in 1,000 in each group and condition. It rises for a face that is like many others, or partly hidden."
+    "Set for impostors who hold the victim's key, at the highest that any of 6 photo sets, 15 groups of people and "
+    "{conditions} conditions that people share needs: {worst}. It aims at 1 false match in 10,000 over the sets, and "
+    "under 1 in 1,000 in each set, group and condition. It rises for a face that is like many others, or partly hidden."
 )
 
 
 class Case:
-    """A set, a group or a condition. Each score has had its attempt's rise in the threshold taken off."""
+    """A set, a group or a condition: its owners' trials, and those of the strangers who score highest."""
 
-    def __init__(self, engine: FaceEngine, name: str, parts: Sequence[Trials], rate: float | None = None) -> None:
-        """`rate` is the aim, if it takes part in the calibration."""
-        self.name, self.rate = name, rate
-        margins = [(part, part.margins(engine, 0.0)) for part in parts]
-        self.impostor = np.sort(np.concatenate([scores[~part.own] for part, scores in margins]))
-        self._genuine = np.concatenate([scores[part.genuine] for part, scores in margins])
-        self._attempts = sum(part.attempts for part in parts)
+    def __init__(
+        self, engine: FaceEngine, name: str, aim: Aim | None, parts: Sequence[Sequence[Person]], enrolled: int
+    ) -> None:
+        """Without an aim it takes no part in the calibration."""
+        self.name, self.aim, self.strangers = name, aim, 0
+        self._attempts = np.zeros(2)
+        """The owners' attempts, with those whose photo or enrolment was refused: fitted on, and held out."""
+        rounds: list[list[Evidence]] = []
+        owners, held_out = [], []
+        for persons in parts:
+            self._attempts += [sum(len(person[enrolled:]) for person in persons[half::2]) for half in (0, 1)]
+            counts = (count for count in ROUNDS if count <= max(map(len, persons)))
+            tried = [each for count in counts if (each := trials(engine, persons, enrolled, count))]
+            if not tried:
+                continue
+            first, best = tried[0], np.max([each.evidence.score for each in tried], axis=0)
+            least = np.sort(best[~first.own])[-max(NEAREST_STRANGERS, best.size // 80) :].min(initial=np.inf)
+            kept = np.nonzero(first.genuine | (~first.own & (best >= least)))
+            self.strangers += int((~first.own).sum())
+            rounds.append([each.at(kept) for each in tried])
+            owners.append(first.genuine[kept])
+            held_out.append(first.people[kept[0]] % 2 == 1)
+        self.rounds = [_joined(each) for each in zip(*rounds, strict=True)]
+        self.owner: Flags = np.concatenate([*owners, np.empty(0, bool)])
+        self.held_out: Flags = np.concatenate([*held_out, np.empty(0, bool)])
 
-    def needs(self, rate: float) -> float:
-        """A condition that is often refused leaves too few trials for a fit, and must keep out all of those."""
-        if self.name in CONDITIONS and self.impostor.size < 1 / rate:
-            return float(self.impostor.max(initial=0)) + 1e-3
-        return tail_score(self.impostor, rate)
+    def margins(self, rule: Rule) -> Array:
+        """For each round, the highest level at which each trial would pass."""
+        return np.array([each.score - judge(replace(rule, strict=0.0), each).threshold for each in self.rounds])
 
-    def false_matches(self, threshold: float) -> int:
-        return int((self.impostor >= threshold).sum())
+    def needs(self, rule: Rule, rate: float) -> float:
+        """The level at which this share of strangers pass."""
+        best = np.sort(self.margins(rule).max(axis=0)[~self.owner])[::-1]
+        counted = float(best[min(int(max(CASE_LIMIT, rate) * self.strangers), len(best) - 1)])
+        return counted if self.strangers < MIN_FOR_TAIL else max(counted, tail_score(best, self.strangers, rate))
 
-    def misses(self, threshold: float) -> float:
-        return 1 - int((self._genuine >= threshold).sum()) / self._attempts if self._attempts else math.nan
+    def accepted(self, rule: Rule, rounds: int = len(ROUNDS), *, vouched: bool = False) -> Flags:
+        return np.asarray(np.any([judge(rule, each, vouched=vouched).accepted for each in self.rounds[:rounds]], 0))
+
+    def false_matches(self, rule: Rule, *, vouched: bool = False) -> int:
+        return int(self.accepted(rule, vouched=vouched)[~self.owner].sum())
+
+    def misses(self, rule: Rule, rounds: int = 1, *, vouched: bool = False, held_out: bool = False) -> float:
+        passed = self.accepted(rule, rounds, vouched=vouched) & self.owner & (self.held_out | (not held_out))
+        attempts = self._attempts[int(held_out) :].sum()
+        return float(1 - passed.sum() / attempts) if attempts else math.nan
 
 
-def tail_score(scores: Array, rate: float) -> float:
-    """The score that this share of impostors reach.
+def _part(evidence: Evidence, kept: Flags) -> Evidence:
+    measures = {name: np.asarray(each)[kept] for name, each in evidence.measures.items()}
+    return Evidence(np.asarray(evidence.score)[kept], measures)
+
+
+def _joined(parts: Sequence[Evidence]) -> Evidence:
+    measures = {name: np.hstack([part.measures[name] for part in parts]) for name in parts[0].measures}
+    return Evidence(np.hstack([part.score for part in parts]), measures)
+
+
+def tail_score(highest: Array, count: int, rate: float) -> float:
+    """The score that this share of `count` impostors reach, from their highest scores in falling order.
 
     Where too few scores lie that high, the upper quantiles are fitted as a line against a normal distribution's,
     and the line is extended. Only the tail is fitted, because impostor scores are skewed.
     """
-    rarest = TRUSTED_COUNT / scores.size
+    ranks, rarest = np.arange(len(highest)), TRUSTED_COUNT / count
     if rate >= rarest:
-        return float(np.quantile(scores, 1 - rate))
+        return float(np.interp(rate * count - 1, ranks, highest))
     shares = np.geomspace(min(0.5, 20 * rarest), rarest / 4, 20)
-    slope, intercept = np.polyfit(-ndtri(shares), np.quantile(scores, 1 - shares), 1)
+    slope, intercept = np.polyfit(-ndtri(shares), np.interp(shares * count, ranks, highest), 1)
     return float(intercept - slope * ndtri(rate))
 
 
 def cases(engine: FaceEngine, photos: Photos) -> Iterator[Case]:
     for name, persons in photos.sets.items():
-        yield Case(engine, name, [trials(engine, persons)], SET_RATE)
-        yield Case(engine, f"{name}, one photo", [trials(engine, persons, 1)], GROUP_RATE)
+        yield Case(engine, name, SET, [persons], ENROLLED_PHOTOS)
+        yield Case(engine, f"{name}, one photo enrolled", replace(SET, owners=0.3), [persons], 1)
     for name, persons in photos.without_repeats.items():
-        yield Case(engine, name, [trials(engine, persons, 1)], None if name == CHILDREN else GROUP_RATE)
-    adults = [trials(engine, persons, 1) for name, persons in photos.groups.items() if name != CHILDREN]
-    yield Case(engine, "adults of one group, repeats left in", adults)
-    for name, sets in photos.sharing(CONDITIONS | UNSEEN).items():
-        parts = [trials(engine, persons) for persons in sets]
-        yield (
-            Case(engine, name, parts, CONDITION_RATE) if name in CONDITIONS else Case(engine, f"{name} (unseen)", parts)
+        yield Case(engine, name, GROUP, [persons], 1)
+    for name in CONDITIONS | UNSEEN:
+        parts = [photos.sharing(name, each) for each in IN_CONDITIONS if each != SHIFTED_SET]
+        title, aim = (name, CONDITION) if name in CONDITIONS else (f"{name} (blind)", None)
+        yield Case(engine, title, aim, parts, ENROLLED_PHOTOS)
+
+
+def levelled(rule: Rule, given: Sequence[Case]) -> tuple[Rule, dict[str, float]]:
+    """With the levels of the hardest case, and the strict level that each case needs."""
+    needs = {case.name: case.needs(rule, case.aim.strict) for case in given if case.aim}
+    lenient = max(case.needs(rule, case.aim.lenient) for case in given if case.aim)
+    rule = replace(rule, strict=round(max(needs.values()) + HEADROOM, 3), lenient=round(lenient + 5e-4, 3))
+    sets = [case for case in given if case.aim is SET]
+    while np.mean([case.false_matches(rule) / case.strangers for case in sets]) > OVERALL_LIMIT:
+        rule = replace(rule, strict=round(rule.strict + 0.001, 3))
+    return rule, needs
+
+
+def fitted(rule: Rule, given: Sequence[Case]) -> Rule:
+    """Logistic regression serves the mean case, but the hardest fixes the level. So its weights are then refined, to
+    turn away the fewest owners at that level. Each keeps a least weight, for conditions that we do not have.
+    """
+    aimed = [(case, case.aim) for case in given if case.aim]
+    plain = _joined([_part(case.rounds[0], case.owner) for case, aim in aimed if aim is SET])
+    usual = {name: round(float(np.median(each)), 3) for name, each in plain.measures.items()}
+    groups = [(_part(case.rounds[-1], ~case.held_out), case.owner[~case.held_out]) for case, _ in aimed]
+    start = fitted_weights([group for group in groups if not group[1].all()], [*usual], FALSE_MATCH_COST)
+
+    def with_weights(weights: Array) -> Rule:
+        return replace(rule, weights=dict(zip(usual, weights.round(3).tolist(), strict=True)), usual=usual)
+
+    def owners_turned_away(weights: Array) -> float:
+        """Smoothed, so that it has a gradient. An attempt with several photos counts for less than one with one."""
+        candidate = with_weights(weights)
+        level = 0.005 * logsumexp([case.needs(candidate, aim.strict) / 0.005 for case, aim in aimed])
+        return sum(
+            aim.owners * expit((level - case.margins(candidate)[[0, -1]][:, owners]) / 0.03).mean(axis=1) @ [1, 0.3]
+            for case, aim in aimed
+            if aim.owners and (owners := case.owner & ~case.held_out).any()
         )
 
+    # The hardest case changes from step to step, so a search can stall. The second starts from even weights.
+    starts, options = (np.clip([*start.values()], *WEIGHTS), np.full(len(start), 0.8)), {"eps": 0.02, "maxfun": 200}
+    found = (minimize(owners_turned_away, first, bounds=[WEIGHTS] * len(first), options=options) for first in starts)
+    return with_weights(min(found, key=lambda result: result.fun).x)
 
-def crowdings(engine: FaceEngine, persons: Sequence[Person]) -> Array:
-    return engine.crowding(np.concatenate([features for _, features in enrolments(engine, persons, 1)]))
 
-
-def report(given: Sequence[Case], needs: dict[str, float], chosen: Rule) -> str:
+def report(given: Sequence[Case], rule: Rule, needs: dict[str, float]) -> str:
     def row(case: Case) -> Iterator[object]:
-        others = (need for name, need in needs.items() if name.partition(",")[0] != case.name.partition(",")[0])
-        yield from (case.name, case.impostor.size, f"{needs.get(case.name, math.nan):.3f}")
-        for threshold in (chosen.strict, max(others), chosen.lenient):
-            yield from (case.false_matches(threshold), f"{case.misses(threshold):.1%}")
+        yield from (case.name, case.strangers, f"{needs.get(case.name, math.nan):.3f}", case.false_matches(rule))
+        misses = case.misses(rule), case.misses(rule, held_out=True), case.misses(rule, len(ROUNDS))
+        yield from (f"{share:.1%}" for share in misses)
+        yield from (case.false_matches(rule, vouched=True), f"{case.misses(rule, vouched=True):.1%}")
 
-    errors = (f"{error}{at}" for at in ("", ", left out", ", lenient") for error in ("FM", "FNMR"))
-    return table(("Case", "Impostor trials", "Needs", *errors), [[*row(case)] for case in given])
+    header = "Case", "Strangers", "Needs", "FM", "FNMR", "Held out", "Three photos", "FM, lenient", "FNMR, lenient"
+    return table(header, [[*row(case)] for case in given])
+
+
+def indistinct_from(engine: FaceEngine, photos: Photos) -> float:
+    similarities = {
+        name: engine.cohort_similarity(np.concatenate([features for _, features in enrolments(engine, persons, 1)]))
+        for name, persons in photos.groups.items()
+    }
+    adults = np.hstack([each for name, each in similarities.items() if name != CHILDREN])
+    least = round(float(np.quantile(adults, 1 - INDISTINCT_SHARE)), 3)
+    shares = [(name, f"{np.mean(each > least):.0%}") for name, each in similarities.items()]
+    click.echo(table(("Group", "Led to a PIN"), shares))
+    return least
 
 
 def calibrated(engine: FaceEngine, photos: Photos) -> Rule:
-    """The slopes and the margin stay as the engine's file has them."""
-    crowded = {name: crowdings(engine, persons) for name, persons in photos.groups.items()}
-    pin = round(
-        float(np.quantile(np.hstack([crowded[name] for name in crowded.keys() - {CHILDREN}]), 1 - PIN_SHARE)), 3
-    )
-    click.echo(
-        table(("Group", "Led to a PIN"), [(name, f"{np.mean(each > pin):.0%}") for name, each in crowded.items()])
-    )
-    pair, more = (mixtures.strictest(engine, photos, count) for count in (2, 3))
-    engine.calibration = replace(engine.calibration, pin_crowding=pin, same_in_pair=pair, same_among_more=more)
-    given = [*cases(engine, photos)]
-    needs = {case.name: case.needs(case.rate) for case in given if case.rate}
-    worst = max(needs, key=needs.__getitem__)
-    strict = math.ceil(1000 * needs[worst]) / 1000
-    lenient = math.ceil(1000 * max(case.needs(LENIENT_RATES[case.rate]) for case in given if case.rate)) / 1000
-    sets = [case for case in given if case.name in photos.sets]
-    strict_misses, lenient_misses = (
-        round(float(np.mean([case.misses(at) for case in sets])), 3) for at in (strict, lenient)
-    )
-    basis = BASIS.format(conditions=len(CONDITIONS), worst=worst)
-    chosen = Rule(strict, lenient, basis, strict_misses, lenient_misses)
-    step = identification.per_tenfold(engine, photos, strict)
-    engine.calibration = replace(engine.calibration, per_tenfold=step)
-    click.echo(report(given, needs, chosen))
-    click.echo(f"\n{mixtures.report(engine, photos)}\n\n{identification.report(engine, photos, strict)}")
-    return replace(chosen, calibration=asdict(engine.calibration))
+    """What this does not fit stays as the engine's file has it."""
+    given = [case for case in cases(engine, photos) if case.strangers]
+    rule, needs = levelled(fitted(engine.rule, given), given)
+    sets = [case for case in given if case.aim is SET]
+    strict, lenient = (round(float(np.mean([c.misses(rule, vouched=v) for c in sets])), 3) for v in (False, True))
+    basis = BASIS.format(conditions=len(CONDITIONS), worst=max(needs, key=needs.__getitem__))
+    engine.rule = replace(rule, basis=basis, strict_misses=strict, lenient_misses=lenient)
+    click.echo(report(given, engine.rule, needs))
+    found = {"indistinct_from": indistinct_from(engine, photos), **mixtures.strictest(engine, photos)}
+    engine.rule = replace(engine.rule, calibration={**rule.calibration, **found})
+    searches = identification.populations(engine, photos)
+    engine.rule = replace(engine.rule, per_tenfold=identification.per_tenfold(engine.rule, searches))
+    click.echo(f"\n{mixtures.report(engine, photos)}\n\n{identification.report(engine.rule, searches)}")
+    return engine.rule
 
 
 @click.command(help=__doc__)
 @data_option
 @engine_options
-@click.option("--in-conditions", multiple=True, default=[*IN_CONDITIONS], help="Fewer sets make it quicker.")
+@cache_option
 @click.option("--dry-run", is_flag=True, help="Print the report and write nothing.")
-def main(data: Path, name: str, version: int | None, in_conditions: tuple[str, ...], dry_run: bool) -> None:
+def main(data: Path, name: str, version: int | None, cache: Path | None, dry_run: bool) -> None:
     engine = face_engine(name, version)
-    click.echo(text := json.dumps(asdict(calibrated(engine, Photos(engine, data, in_conditions))), indent=2))
+    rule, defaults = asdict(calibrated(engine, Photos(engine, data, cache))), asdict(Rule(math.nan, math.nan))
+    click.echo(text := json.dumps({key: value for key, value in rule.items() if value != defaults[key]}, indent=2))
     if not dry_run:
         (THRESHOLDS / f"{engine.listing.stem}.json").write_text(f"{text}\n", encoding="utf-8")
 

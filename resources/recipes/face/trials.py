@@ -1,38 +1,38 @@
-"""Every face set as trials in which the impostor holds the victim's key."""
+"""Every face set as trials in which the impostor holds the victim's key, measured by the engine itself."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import click
 import numpy as np
-from numpy.typing import NDArray
 
-from recipes.face.conditions import Condition
+from recipes.face.conditions import CONDITIONS, UNSEEN
 from recipes.people import Part, people
 from reguise.arrays import Array, Frame
 from reguise.capture.pictures import read_frames
-from reguise.engines.base import Purpose
+from reguise.engines.base import Purpose, Reference
 from reguise.engines.catalogue import load_engine
-from reguise.engines.rule import Evidence, judge
+from reguise.engines.rule import Evidence, Flags, Values
 from reguise.errors import NotAcquired
 from reguise.face.engines.base import FaceEngine, FaceSample
+from reguise.face.geometry import Face
 from reguise.face.quality import TO_ENROLL
 from reguise.lab.folders import list_people
 from reguise.lab.seeds import seeded_key
 from reguise.protection.translated_rp import ProjectionMatcher
 
 SETS = ("orl", "caltech", "webcam", "poses", "cfp", "lfw")
-CHILDREN = "children"
+CHILDREN, PLAIN = "children", "plain"
 ENROLLED_PHOTOS, KEYS = 3, 16
-IN_CONDITIONS = {"webcam": 8, "caltech": 13, "orl": 20, "cfp": 20}
-"""The people of each set who are put in every condition."""
+IN_CONDITIONS = {"webcam": (8, np.s_[::4]), "caltech": (13, np.s_[:4]), "orl": (20, np.s_[:4]), "cfp": (20, np.s_[:4])}
+"""How many people of each set are put in every condition, and which of their photos."""
 REPEAT_COSINE = 0.65
 """FairFace shows some people more than once. Adults' photos that `face-neural` finds this alike count as one's."""
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -47,21 +47,22 @@ Person = Sequence[Photo]
 
 @dataclass(frozen=True)
 class Trials:
-    """A row for each enrolment and a column for each photo that was acquired."""
+    """A row for each enrolment, and a column for each attempt that was acquired."""
 
-    scores: Array
-    crowded: Array
-    obscurity: Array
-    own: Mask
-    genuine: Mask
-    """The person's own photos that were not enrolled."""
-    attempts: int
-    """The genuine attempts, with those whose photo or enrolment was refused."""
+    evidence: Evidence
+    people: Array
+    """The place of each row's person."""
+    own: Flags
+    genuine: Flags
+    """The person's own attempts with photos that were not enrolled."""
 
-    def margins(self, engine: FaceEngine, threshold: float) -> Array:
-        """By how much each score passes the threshold of its own attempt."""
-        evidence = Evidence(self.scores, {"cohort_similarity": self.crowded, "occlusion": self.obscurity})
-        return self.scores - judge(replace(engine.rule, strict=threshold), evidence).threshold
+    def at(self, index: object) -> Evidence:
+        """The evidence of some of the trials."""
+
+        def part(values: Values) -> Array:
+            return cast(Array, np.broadcast_to(values, self.own.shape)[index])  # type: ignore[call-overload]
+
+        return Evidence(part(self.evidence.score), {name: part(each) for name, each in self.evidence.measures.items()})
 
 
 def engine_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -69,63 +70,85 @@ def engine_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.option("--engine", "name", required=True)(version(command))
 
 
+cache_option = click.option(
+    "--cache", type=Path, help="Keeps the photos' descriptions. Empty it when the quality checks change."
+)
+
+
 def face_engine(name: str, version: int | None = None) -> FaceEngine:
     return cast(FaceEngine, load_engine(name, version))
+
+
+def described(engine: FaceEngine, frame: Frame) -> Photo:
+    try:
+        sighting = engine.sight(frame)
+        return Photo(engine.sample_of(sighting, Purpose.VERIFY), not sighting.fault(TO_ENROLL))
+    except NotAcquired:
+        return Photo(None)
 
 
 class Photos:
     """The sets, as one engine describes them. Of `lfw`, only the people whom nothing was trained on."""
 
-    def __init__(self, engine: FaceEngine, data: Path, in_conditions: Iterable[str] = IN_CONDITIONS) -> None:
-        self._in_conditions = {name: IN_CONDITIONS[name] for name in in_conditions}
-        self._engine, self._data, self._neural = engine, data, face_engine("face-neural")
+    def __init__(self, engine: FaceEngine, data: Path, cache: Path | None = None) -> None:
+        self._engine, self._data, self._cache = engine, data, cache
 
     @cached_property
     def sets(self) -> dict[str, list[Person]]:
-        return {name: [self._described(map(_frame, files)) for files in self._files(name)] for name in SETS}
+        return {name: self._described(f"set-{name}", partial(_frames, self._data, name)) for name in SETS}
 
     @cached_property
     def groups(self) -> dict[str, list[Person]]:
+        def alone(files: Sequence[Path]) -> Iterator[Sequence[Frame]]:
+            return map(read_frames, files)
+
         folders = list_people(self._data / "face/groups")
-        return {group.name: [self._described([_frame(file)]) for file in group.files] for group in folders}
+        return {group.name: self._described(f"group-{group.name}", partial(alone, group.files)) for group in folders}
 
     @cached_property
     def without_repeats(self) -> dict[str, list[Person]]:
-        """The groups, without the adults who appear more than once."""
-        labelled = self if self._engine is self._neural else Photos(self._neural, self._data)
+        """The groups, without the adults who appear more than once, or whom `face-neural` cannot check for that."""
+        neural = face_engine("face-neural")
+        labelled = self if self._engine is neural else Photos(neural, self._data, self._cache)
         adults = {name: group for name, group in labelled.groups.items() if name != CHILDREN}
         samples = [photo.sample for group in adults.values() for (photo,) in group]
         rows = np.concatenate([sample.features if sample else np.zeros((1, 128)) for sample in samples])
-        repeats = iter((rows @ rows.T >= REPEAT_COSINE).sum(axis=0) > 1)
+        repeats = iter((rows @ rows.T >= REPEAT_COSINE).sum(axis=0) != 1)
         return self.groups | {name: [one for one in self.groups[name] if not next(repeats)] for name in adults}
 
-    def sharing(self, conditions: dict[str, Condition]) -> dict[str, list[list[Person]]]:
-        """For each condition, the people of several sets in it."""
-        found: dict[str, list[list[Person]]] = {name: [] for name in conditions}
-        for set_name, count in self._in_conditions.items():
-            frames = [[*map(_frame, files[: ENROLLED_PHOTOS + 1])] for files in self._files(set_name)[:count]]
-            placed = [[(frame, self._neural.sight(frame).face) for frame in own] for own in frames]
-            for name, change in conditions.items():
-                found[name].append([self._described(change(*pair) for pair in own) for own in placed])
-        return found
+    def sharing(self, condition: str, set_name: str) -> list[Person]:
+        """Some people of a set, all in one condition. `PLAIN` gives the same photos as they are."""
 
-    def _files(self, name: str) -> list[Sequence[Path]]:
-        parts = (people(self._data, f"face/{name}", part) for part in (Part.CALIBRATE, Part.REPORT))
-        return [one.files for one in sorted((one for part in parts for one in part), key=lambda one: one.name)]
+        def changed() -> Iterator[list[Frame]]:
+            change = (CONDITIONS | UNSEEN | {PLAIN: lambda photo, _: photo})[condition]
+            return ([change(*pair) for pair in own] for own in _placed(self._data, set_name))
 
-    def _described(self, frames: Iterable[Frame]) -> Person:
-        photos = []
-        for frame in frames:
-            try:
-                sighting = self._engine.sight(frame)
-                photos.append(Photo(self._engine.sample_of(sighting, Purpose.VERIFY), not sighting.fault(TO_ENROLL)))
-            except NotAcquired:
-                photos.append(Photo(None))
-        return photos
+        return self._described(f"cond-{condition}-{set_name}", changed)
+
+    def _described(self, name: str, frames: Callable[[], Iterable[Iterable[Frame]]]) -> list[Person]:
+        file = self._cache and self._cache / f"{self._engine.listing.stem}-{name}.pickle"
+        if file and file.exists():
+            return cast(list[Person], pickle.loads(file.read_bytes()))
+        persons: list[Person] = [[described(self._engine, frame) for frame in own] for own in frames()]
+        if file:
+            file.write_bytes(pickle.dumps(persons))
+        return persons
 
 
-def _frame(file: Path) -> Frame:
-    return read_frames(file)[0]
+def _files(data: Path, name: str) -> list[Sequence[Path]]:
+    parts = (people(data, f"face/{name}", part) for part in (Part.CALIBRATE, Part.REPORT))
+    return [one.files for one in sorted((one for part in parts for one in part), key=lambda one: one.name)]
+
+
+def _frames(data: Path, name: str) -> Iterator[list[Frame]]:
+    return ([read_frames(file)[0] for file in files] for files in _files(data, name))
+
+
+@cache
+def _placed(data: Path, name: str) -> list[list[tuple[Frame, Face]]]:
+    count, photos = IN_CONDITIONS[name]
+    frames = ([read_frames(file)[0] for file in files[photos]] for files in _files(data, name)[:count])
+    return [[(frame, face_engine("face-neural").sight(frame).face) for frame in own] for own in frames]
 
 
 def enrolments(engine: FaceEngine, persons: Sequence[Person], photos: int) -> Iterator[tuple[int, Array]]:
@@ -136,21 +159,38 @@ def enrolments(engine: FaceEngine, persons: Sequence[Person], photos: int) -> It
                 yield place, engine.features(samples, Purpose.ENROLL)
 
 
-def trials(engine: FaceEngine, persons: Sequence[Person], photos: int = ENROLLED_PHOTOS) -> Trials:
-    """Every photo against every enrolment, including other people's enrolled photos."""
-    attempts = sum(len(person[photos:]) for person in persons)
-    enrolled = dict(enrolments(engine, persons, photos))
-    probes = [(who, n, p.sample) for who, person in enumerate(persons) for n, p in enumerate(person) if p.sample]
+@cache
+def matcher_of(engine: FaceEngine, number: int) -> ProjectionMatcher:
+    return cast(ProjectionMatcher, engine.scheme.under(seeded_key(0, number)))
+
+
+def trials(
+    engine: FaceEngine,
+    persons: Sequence[Person],
+    photos: int = ENROLLED_PHOTOS,
+    presented: int = 1,
+    teach: Callable[[int, Reference], Reference] | None = None,
+) -> Trials | None:
+    """Every photo against every enrolment. An attempt is a photo and those after it, up to `presented` in all.
+
+    `teach` may change the enrolment of the person at a place. None if nobody could be enrolled.
+    """
+    enrolled: Mapping[int, Array] = dict(enrolments(engine, persons, photos))
     if not enrolled:
-        nothing: Any = np.empty((0, 0), bool)
-        return Trials(nothing, nothing, nothing, nothing, nothing, attempts)
-    owners, numbers, samples = zip(*probes, strict=True)
-    rows, features = np.concatenate([sample.features for sample in samples]), np.concatenate([*enrolled.values()])
-    scores, directions = np.empty((len(enrolled), len(rows))), np.empty_like(features)
-    for key in range(min(KEYS, len(enrolled))):
-        matcher = cast(ProjectionMatcher, engine.scheme.under(seeded_key(0, key)))
+        return None
+    starts = [(who, n) for who, person in enumerate(persons) for n, photo in enumerate(person) if photo.sample]
+    attempts = [[photo.sample for photo in persons[who][n : n + presented] if photo.sample] for who, n in starts]
+    probes = np.concatenate([engine.features(samples, Purpose.VERIFY) for samples in attempts])
+    features = np.concatenate([*enrolled.values()])
+    scores, directions = np.empty((len(features), len(probes))), np.empty_like(features)
+    for key in range(min(KEYS, len(features))):
+        matcher = matcher_of(engine, key)
         templates = matcher.protect(features[key::KEYS])
-        scores[key::KEYS], directions[key::KEYS] = matcher.scores([templates], [rows]), matcher.direction(templates)
-    crowded = np.add.outer(engine.crowding(directions), engine.crowding(rows)) / 2
-    own, obscurity = np.equal.outer([*enrolled], owners), np.array([sample.obscurity for sample in samples])
-    return Trials(scores, crowded, obscurity, own, own & (np.array(numbers) >= photos), attempts)
+        for row, place in enumerate([*enrolled][key::KEYS]):
+            if teach:
+                templates[row] = teach(place, Reference(matcher, templates[row : row + 1].copy())).template[0]
+        scores[key::KEYS], directions[key::KEYS] = matcher.scores([templates], [probes]), matcher.direction(templates)
+    owners, numbers = np.array(starts).T
+    own = np.equal.outer([*enrolled], owners)
+    evidence = Evidence(scores, engine.measures(directions, attempts))
+    return Trials(evidence, np.array([*enrolled]), own, own & (numbers >= photos))

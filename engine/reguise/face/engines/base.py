@@ -1,8 +1,8 @@
 """What the face engines share: which face to describe, when it is good enough, and what is measured of an attempt."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reguise.arrays import Array, Frame, unit
-from reguise.engines.base import CaptureOptions, Collector, Engine, Purpose, Reference, Sample
+from reguise.engines.base import CaptureOptions, Collector, Engine, Facts, Purpose, Reference, Sample
 from reguise.engines.listing import Listing
 from reguise.engines.rule import Evidence
 from reguise.errors import Cause, NotAcquired
 from reguise.face.geometry import Face
-from reguise.face.likeness import crowding, main_person, same_person_as
-from reguise.face.quality import TO_ENROLL, TO_VERIFY, Sighting
+from reguise.face.likeness import cohort_similarity, main_person, same_person_as, shared_condition
+from reguise.face.quality import CLEAR, TO_ENROLL, TO_VERIFY, Sighting
 from reguise.face.search import Search
 from reguise.models import parameters
 from reguise.protection.scheme import Scheme
@@ -24,32 +24,25 @@ from reguise.protection.translated_rp import ProjectionMatcher
 
 OTHER_FACE = Cause("other-face", "This face does not seem to be the one in {other}. Use pictures of one person only.")
 MIXED_FACES = Cause("mixed-faces", "There seems to be more than one person. One person only, please.")
+HAT = Cause("forehead-covered", "Something hides part of the face. Take off a hat or heavy glasses.")
+HAT_OCCLUSION = 0.02
+"""A probe with this much more of the face hidden than its enrolment had is asked to uncover."""
 
 
 @dataclass(frozen=True)
 class FaceSample(Sample):
     """Its weight is the quality of its picture, up to 1."""
 
-    obscurity: float = 0.0
-    """How much of the face is hidden or lost to a poor picture, from 0."""
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """What `recipes.face.thresholds` sets beside the rule."""
-
-    pin_crowding: float
-    """An enrolment that is more crowded leads to a PIN."""
-    same_in_pair: float
-    same_among_more: float
-    """The least cosine of a picture with the one other or the several that it is given with, before it is raised."""
+    defects: Mapping[str, float] = field(default_factory=dict)
+    """Those of `Sighting.defects`."""
+    hindrance: Cause | None = None
+    """What is poor about a picture that is still good enough to compare."""
 
 
 class FaceEngine(Engine[Frame]):
     def __init__(self, listing: Listing, scheme: Scheme, search: Search) -> None:
         super().__init__(listing, scheme)
         self._search = search
-        self.calibration = Calibration(**self.rule.calibration)
 
     @abstractmethod
     def describe(self, sighting: Sighting) -> Array:
@@ -82,10 +75,8 @@ class FaceEngine(Engine[Frame]):
     def sample_of(self, sighting: Sighting, purpose: Purpose) -> FaceSample:
         if fault := sighting.fault(TO_ENROLL if purpose is Purpose.ENROLL else TO_VERIFY):
             raise NotAcquired(fault)
-        return FaceSample(self.describe(sighting), sighting.weight, obscurity=self.obscurity(sighting))
-
-    def obscurity(self, sighting: Sighting) -> float:
-        return sighting.visibility.obscurity
+        features = self.describe(sighting)
+        return FaceSample(features, sighting.weight, defects=sighting.defects, hindrance=sighting.fault(CLEAR))
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         """An attempt's samples are checked for a second person by `measure`, which knows whom they should show."""
@@ -93,39 +84,66 @@ class FaceEngine(Engine[Frame]):
             rows = _rows(samples)
             if cause := _stray(samples, main_person(rows, self.min_cosine(rows))):
                 raise NotAcquired(cause)
-        return unit(np.sum([sample.weight * sample.features for sample in samples], axis=0))
+        return unit(_mean(samples))
 
     def measure(self, samples: Sequence[Sample], claimed: Reference) -> Evidence:
-        probe, rows = self.features(samples, Purpose.VERIFY), _rows(samples)
-        scores = claimed.scores([probe, rows])
-        score, each = float(scores[0]), scores[1:]
-        assert isinstance(claimed.matcher, ProjectionMatcher)
-        crowded = self.crowding(np.concatenate([probe, claimed.matcher.direction(claimed.template)])).mean()
-        obscurity = np.mean([sample.obscurity for sample in samples if isinstance(sample, FaceSample)] or [0])
-        least = self.min_cosine(rows)
+        rows = _rows(samples)
+        scores = claimed.scores([self.features(samples, Purpose.VERIFY), rows])
+        each, least = scores[1:], self.min_cosine(rows)
         objection = _stray(samples, same_person_as(rows, (each >= least) | (each == each.max()), least))
-        return Evidence(score, {"cohort_similarity": float(crowded), "occlusion": float(obscurity)}, objection)
+        assert isinstance(claimed.matcher, ProjectionMatcher)
+        measures = self.measures(claimed.matcher.direction(claimed.template), [samples])
+        return Evidence(float(scores[0]), {name: values.item() for name, values in measures.items()}, objection)
 
-    def crowding(self, rows: Array) -> Array:
-        return crowding(rows, self._crowd)
+    def measures(self, templates: Array, attempts: Sequence[Sequence[Sample]]) -> dict[str, Array]:
+        """Arrays that broadcast to a row for each template's direction, and a column for each attempt."""
+        means = np.concatenate([*map(_mean, attempts)])
+        defects = [_defects(each) for each in attempts]
+        return {
+            "cohort_similarity": np.add.outer(self.cohort_similarity(templates), self.cohort_similarity(means)) / 2,
+            "shared_condition": shared_condition(templates, means, self._conditions),
+            # Averaging unlike pictures raises a stranger's score as well as the owner's.
+            "spread": 1 - np.linalg.norm(means, axis=1),
+            **{name: np.array([each[name] for each in defects]) for name in defects[0]},
+        }
+
+    def cohort_similarity(self, rows: Array) -> Array:
+        return cohort_similarity(rows, self._crowd)
 
     def min_cosine(self, rows: Array) -> float:
         """How like the others each of these pictures must be, to count as the same person's."""
-        least = self.calibration.same_in_pair if len(rows) < 3 else self.calibration.same_among_more
-        rise = self.rule.rise({**self.rule.usual, "cohort_similarity": self.crowding(rows).mean()})
-        return min(least + float(rise), self.rule.ceiling)
+        rule, least = self.rule, self.rule.calibration["same_in_pair" if len(rows) < 3 else "same_among_more"]
+        return least + float(rule.rise({**rule.usual, "cohort_similarity": self.cohort_similarity(rows).mean()}))
 
     def is_indistinct(self, samples: Sequence[Sample]) -> bool:
-        crowded = self.crowding(self.features(samples, Purpose.VERIFY))[0]
-        return bool(crowded > self.calibration.pin_crowding)
+        similarity = self.cohort_similarity(self.features(samples, Purpose.VERIFY))[0]
+        return bool(similarity > self.rule.calibration["indistinct_from"])
+
+    def facts_of(self, samples: Sequence[Sample]) -> Facts:
+        return {"occlusion": round(_defects(samples)["occlusion"], 2)}
+
+    def hindrance(self, samples: Sequence[Sample], facts: Facts) -> Cause | None:
+        causes = [sample.hindrance for sample in samples if isinstance(sample, FaceSample)]
+        if causes and all(causes):
+            return causes[-1]
+        return HAT if _defects(samples)["occlusion"] - facts.get("occlusion", 0.0) > HAT_OCCLUSION else None
 
     @cached_property
     def _crowd(self) -> Array:
-        return unit(parameters.array(crowd_file(self.listing)))
+        return unit(parameters.array(f"{self.listing.stem}-crowd.npy"))
+
+    @cached_property
+    def _conditions(self) -> Array:
+        return parameters.array(f"{self.listing.stem}-conditions.npy")
 
 
-def crowd_file(listing: Listing) -> str:
-    return f"{listing.stem}-crowd.npy"
+def _mean(samples: Sequence[Sample]) -> Array:
+    return np.asarray(sum(each.weight * each.features for each in samples) / sum(each.weight for each in samples))
+
+
+def _defects(samples: Sequence[Sample]) -> dict[str, float]:
+    each = [sample.defects for sample in samples if isinstance(sample, FaceSample)]
+    return {name: sum(one[name] for one in each) / len(each) for name in each[0]}
 
 
 def _rows(samples: Sequence[Sample]) -> Array:

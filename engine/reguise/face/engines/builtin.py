@@ -16,7 +16,6 @@ from reguise.protection.translated_rp import TranslatedRP
 
 KEPT = 124
 """The projection's M. At the 112 that suits SFace, the equal error rate rises by a seventh."""
-PER_NARROWNESS = 1.5
 
 
 class BuiltinEngine(FaceEngine):
@@ -26,10 +25,6 @@ class BuiltinEngine(FaceEngine):
 
     def describe(self, sighting: Sighting) -> Array:
         return self._embed(sighting.crop)
-
-    def obscurity(self, sighting: Sighting) -> float:
-        """Unlike SFace, our networks find squeezed faces alike."""
-        return super().obscurity(sighting) + PER_NARROWNESS * sighting.face.narrowness
 
 
 def first(listing: Listing) -> FaceEngine:

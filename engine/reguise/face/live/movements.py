@@ -40,7 +40,7 @@ STAYING, MIN_ADDED = 0.25, 1.5
 """Accept a new move while the previous one is held, if that changes by under `STAYING` a frame and the new one grew by
 `MIN_ADDED`."""
 TURNED_AWAY = 2.0
-"""A head that is this far one way is not asked to go further."""
+"""A head that stays this far one way is not asked to go further."""
 STEADY = 0.6
 """A head that sways by less is at rest."""
 
@@ -70,7 +70,7 @@ class Movements:
     """Tells each new movement from what is left of the one before."""
 
     def __init__(self, front: Pose) -> None:
-        self._front = self._pose = front
+        self._front = self._before = self._pose = front
         self._reach = {TURNS: 0.0, NODS: 0.0}
         self._peaks = dict.fromkeys(Move, 0.0)
         """How far the head has gone each way since its last movement was read."""
@@ -79,13 +79,14 @@ class Movements:
         self._starts = dict.fromkeys(Move, 0.0)
         self._furthest = front
         """Where the held movements peaked."""
-        self._staying = False
         self._glimpsed: tuple[Move | None, float] = None, 0.0
 
     def begin(self) -> None:
-        """Judge the next movement from where the head is now, if that is further that way than the front."""
+        """Judge the next movement from where the head is now, or from the front once it has come back there."""
         self._starts = {move: max(0.0, size_of(move, self._pose, self._front)) for move in Move}
-        self.held += [move for move, size in self._starts.items() if size >= TURNED_AWAY and move not in self.held]
+        for move, size in self._starts.items():
+            if size >= TURNED_AWAY and size_of(move, self._pose, self._before) > -STAYING and move not in self.held:
+                self.held = [move, *(other for other in self.held if other is not move.opposite)]
         self._glimpsed = None, 0.0
 
     def release(self) -> None:
@@ -99,11 +100,12 @@ class Movements:
         return self._left(self._pose) >= MAX_RAISE
 
     def follow(self, pose: Pose) -> None:
-        self._staying, self._pose = abs(self._left(pose) - self._left(self._pose)) < STAYING, pose
+        self._before, self._pose = self._pose, pose
         if self._left(pose) > self._left(self._furthest):
             self._furthest = pose
         for move in Move:
             self._peaks[move] = max(self._peaks[move], size := size_of(move, pose, self._front))
+            self._starts[move] = min(self._starts[move], max(0.0, size))
             self._reach[_axis(move)] = max(self._reach[_axis(move)], size)
 
     def read(self, moves: list[Move]) -> list[Move]:
@@ -111,7 +113,8 @@ class Movements:
         sizes = {move: self._size(move, self._pose) for move in moves if move not in self.held}
         move = max(sizes, key=sizes.__getitem__)
         size, left, needed = sizes[move], self._left(self._pose), self._needed(move)
-        added = self._staying and size >= ASLANT * left and size - self._size(move, self._furthest) >= MIN_ADDED
+        stays = abs(left - self._left(self._before)) < STAYING
+        added = stays and size >= ASLANT * left and size - self._size(move, self._furthest) >= MIN_ADDED
         if size < needed or not (size >= TAKEOVER * left or added):
             self._glimpsed = None, 0.0
             return []

@@ -1,0 +1,112 @@
+"""What learning gives a face's owner, and what it gives a stranger. From `resources`:
+
+    python -m recipes.face.learning --data DIR --engine ENGINE [--version N]
+
+One photo stands for a visit. Each owner's visits are drawn from the photos that were not enrolled.
+"""
+
+import itertools
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+from recipes.face.trials import ENROLLED_PHOTOS, Person, Photos, cache_option, engine_options, face_engine, trials
+from recipes.people import data_option
+from reguise.arrays import unit
+from reguise.cli.common import table
+from reguise.engines.base import Reference
+from reguise.engines.learning import Learner
+from reguise.engines.rule import Evidence, judge
+from reguise.face.engines.base import FaceEngine, FaceSample
+
+SETS, MOST_PEOPLE = ("orl", "caltech", "webcam", "poses", "lfw"), 100
+VISITS, MANY_VISITS, MORPH_STEPS = 3, 20, 30
+
+
+def visited(learner: Learner, samples: Iterable[FaceSample], *, vouched: bool) -> Learner:
+    """With `vouched`, each refusal is followed by another way in."""
+    for sample in samples:
+        evidence = learner.engine.measure([sample], learner.reference)
+        refused = not judge(learner.engine.rule, evidence).accepted
+        learner = learner.taught([sample], evidence, vouched=vouched and refused) or learner
+    return learner
+
+
+def _samples(person: Person) -> list[FaceSample]:
+    return [photo.sample for photo in person if photo.sample]
+
+
+def after_visits(engine: FaceEngine, persons: Sequence[Person], visits: int, *, vouched: bool) -> tuple[str, str]:
+    """The owners turned away on photos that were no visit, and the false matches."""
+
+    def teach(place: int, first: Reference) -> Reference:
+        own = _samples(persons[place][ENROLLED_PHOTOS : ENROLLED_PHOTOS + visits])
+        return visited(
+            Learner(engine, first), itertools.islice(itertools.cycle(own), visits), vouched=vouched
+        ).reference
+
+    tried = trials(engine, persons, teach=teach)
+    assert tried
+    accepted = judge(engine.rule, tried.evidence).accepted
+    later = np.array([n >= ENROLLED_PHOTOS + VISITS for own in persons for n, photo in enumerate(own) if photo.sample])
+    misses = 1 - accepted[tried.own & later].sum() / sum(len(own[ENROLLED_PHOTOS + VISITS :]) for own in persons)
+    return f"{misses:.1%}", f"{accepted[~tried.own].sum()} of {(~tried.own).sum():,}"
+
+
+def takeovers(engine: FaceEngine, persons: Sequence[Person]) -> Iterator[str]:
+    """How often each owner's nearest stranger is accepted: at first, after getting in once, and after a slow morph."""
+    plain = trials(engine, persons)
+    assert plain
+    whose = np.array([place for place, person in enumerate(persons) for _ in _samples(person)])
+    nearest = dict(
+        zip(plain.people.tolist(), np.where(plain.own, -1, plain.evidence.score).argmax(axis=1), strict=True)
+    )
+    everyone = [sample for person in persons for sample in _samples(person)]
+
+    def untouched(_: int, first: Reference) -> Reference:
+        return first
+
+    def got_in_once(place: int, first: Reference) -> Reference:
+        """That attempt teaches as a perfect match would. Then they try with every photo that they have."""
+        learner, sample = Learner(engine, first), everyone[nearest[place]]
+        learner = learner.taught([sample], Evidence(1.0, engine.rule.usual), vouched=False) or learner
+        return visited(learner, _samples(persons[whose[nearest[place]]]), vouched=False).reference
+
+    def morphed(place: int, first: Reference) -> Reference:
+        start, end = _samples(persons[place])[0], everyone[nearest[place]]
+        blends = (unit(start.features * (1 - share) + end.features * share) for share in np.linspace(0, 1, MORPH_STEPS))
+        return visited(Learner(engine, first), (replace(end, features=row) for row in blends), vouched=False).reference
+
+    theirs = np.equal.outer(whose[[*nearest.values()]], whose)
+    for attack in (untouched, got_in_once, morphed):
+        tried = trials(engine, persons, teach=attack)
+        assert tried
+        yield f"{judge(engine.rule, tried.evidence).accepted[theirs].sum()} of {theirs.sum()}"
+
+
+@click.command(help=__doc__)
+@data_option
+@engine_options
+@cache_option
+def main(data: Path, name: str, version: int | None, cache: Path | None) -> None:
+    engine, draw = face_engine(name, version), random.Random(0)
+    sets, rows = Photos(engine, data, cache).sets, []
+    for set_name in SETS:
+        persons = [
+            [*own[:ENROLLED_PHOTOS], *draw.sample(own[ENROLLED_PHOTOS:], len(own) - ENROLLED_PHOTOS)]
+            for own in sets[set_name]
+            if len(own) > ENROLLED_PHOTOS + VISITS
+        ][:MOST_PEOPLE]
+        plans = (0, False), (VISITS, False), (VISITS, True), (MANY_VISITS, True)
+        none, alone, helped, many = (after_visits(engine, persons, count, vouched=each) for count, each in plans)
+        rows.append((set_name, none[0], alone[0], helped[0], none[1], many[1], *takeovers(engine, persons)))
+    owners = "FNMR", f"After {VISITS}", "With near misses"
+    click.echo(table(("Set", *owners, "FM", f"After {MANY_VISITS}", "Nearest stranger", "Once in", "Morph"), rows))
+
+
+if __name__ == "__main__":
+    main()
