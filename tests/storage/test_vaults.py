@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+import time
 
 import keyring.backends.SecretService
 import pytest
@@ -199,3 +200,15 @@ def test_a_copy_from_before_homes_were_noted_yields_to_the_station_in_the_usual_
     with pytest.raises(StationError, match="a copy"):
         Station(shutil.copytree(usual, tmp_path / "before the upgrade")).reissue_all()
     assert not Station().reissue_all().problems
+
+
+def test_a_copy_from_before_homes_were_noted_is_known_by_its_age_wherever_the_original_is(keyring, tmp_path):
+    original = Station.init(tmp_path / "original")
+    enroll(original, "Ada")
+    sql(original.folder, "UPDATE station SET home=NULL, identity=NULL")
+    time.sleep(0.02)  # A file system's clock is coarse.
+    folder = shutil.copytree(original.folder, tmp_path / "before the upgrade")
+    assert verify(Station(folder), "Ada"), "which makes its last event the later of the two"
+    with pytest.raises(StationError, match="a copy"):
+        Station(folder).reissue_all()
+    assert not Station(original.folder).reissue_all().problems

@@ -4,9 +4,12 @@ A copy shares the original's entries in the OS keyring, or its counter in the TP
 the other. The store therefore notes the folder that it lives in, and only there may keys change.
 """
 
+import ctypes
 import os
 import secrets
 import sqlite3
+import struct
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +20,9 @@ from reguise.storage import database
 from reguise.storage.records import FORMAT
 
 SINCE_FORMAT = 3
+_ELSEWHERE = b""
+"""Noted as the home of a store from an earlier format that was last used in some other folder."""
+_AT_FDCWD, _STATX_BTIME = -100, 0x800
 
 IS_A_COPY = Cause(
     "station-is-a-copy",
@@ -32,19 +38,27 @@ MAY_BE_A_COPY = Cause(
 def obstacle(db: sqlite3.Connection, folder: Path) -> Cause | None:
     """Why this folder may not be the original, if it may not."""
     station_id, key_name, noted, identity = db.execute("SELECT id, key_name, home, identity FROM station").fetchone()
-    # A store from format 2 has no home yet. If it has a twin in the usual folder, that is the original.
-    home = Path(os.fsdecode(noted)) if isinstance(noted, bytes) and b"\0" not in noted else None
+    home = Path(os.fsdecode(noted)) if isinstance(noted, bytes) and noted and b"\0" not in noted else None
     if home == folder.resolve():
         return None
-    if _holds(other := home or default_station_folder(), {station_id, key_name}) and _identity(other) != _identity(
-        folder
-    ):
+    # A store from an earlier format has no home yet. If it has a twin in the usual folder, that is the original.
+    other = home or default_station_folder()
+    if _holds(other, {station_id, key_name}) and _identity(other) != _identity(folder):
         return IS_A_COPY(home=other)
-    return None if home is None or identity == _identity(folder) else MAY_BE_A_COPY(home=home)
+    if noted == _ELSEWHERE or (home and identity != _identity(folder)):
+        return MAY_BE_A_COPY(home=home or "another folder")
+    return None
 
 
-def settle(db: sqlite3.Connection, folder: Path, *, shares_keys: bool) -> None:
-    """Note where the station is now. A copy that has keys of its own is another station from here on."""
+def settle(db: sqlite3.Connection, folder: Path, last_used_at: float, *, shares_keys: bool) -> None:
+    """Note where the station is now. A copy that has keys of its own is another station from here on.
+
+    A store with no home yet was copied here if its folder is younger than its last event.
+    """
+    (noted,) = db.execute("SELECT home FROM station").fetchone()
+    if noted is None and _made_at(folder) > last_used_at and _identity(folder) != _identity(default_station_folder()):
+        with db:
+            db.execute("UPDATE station SET home=?", (_ELSEWHERE,))
     found = obstacle(db, folder)
     if found is None or not shares_keys:
         claim(db, folder, as_another=found == IS_A_COPY)
@@ -64,6 +78,18 @@ def _identity(folder: Path) -> str:
         found = folder.stat()
         return f"{found.st_dev}/{found.st_ino}"
     return ""
+
+
+def _made_at(folder: Path) -> float:
+    """0 where the file system does not keep it. On Linux, Python's `stat` leaves it out."""
+    with suppress(OSError, AttributeError):
+        if sys.platform != "linux":
+            return float(getattr(folder.stat(), "st_ctime" if sys.platform == "win32" else "st_birthtime"))
+        found = ctypes.create_string_buffer(256)
+        ctypes.CDLL(None).statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, found)
+        filled, seconds, nanoseconds = struct.unpack_from("=I76xqI", found)
+        return float(seconds + nanoseconds / 1e9) if filled & _STATX_BTIME else 0
+    return 0
 
 
 def _holds(folder: Path, names: set[str]) -> bool:

@@ -1,6 +1,7 @@
 """A station's folder: the encrypted store, the vault that goes with it, and the lock that orders all changes."""
 
 import logging
+import math
 import secrets
 import sqlite3
 import tempfile
@@ -99,7 +100,8 @@ class Store:
         # A key that cannot be deleted yet must not keep people out, or stop a backup. The doctor reports it.
         refusals = suppress(ReguiseError, sqlite3.OperationalError)
         with store.vault.reader() as read_key, store._opened(read_key) as (session, db), refusals:
-            home.settle(db, folder, shares_keys=not kind.needs_passphrase)
+            last_used_at = next((line.fields["time"] for line in session.lines()), math.inf)
+            home.settle(db, folder, last_used_at, shares_keys=not kind.needs_passphrase)
             session.delete_loose_keys()
         return store
 
