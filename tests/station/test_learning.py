@@ -128,6 +128,30 @@ def test_a_face_moves_to_the_best_engine_by_itself_and_keeps_its_pin(use_models,
     assert not verify(station, "Ada", "face", pin="730518")
 
 
+@pytest.mark.parametrize("how", ["vouched for", "only just", "on the PIN's threshold"])
+def test_whoever_barely_gets_in_does_not_become_the_enrolment(use_models, station, live, monkeypatch, how):
+    use_models(*ENGINES["face-neural"].models)
+    pin = PIN if how == "on the PIN's threshold" else None
+    enroll(station, "Ada", "face", engine="face-builtin", pin=pin, number="7")
+    station.enroll("Ada", "pin", pin=PIN)
+    engine = load_engine("face-builtin")
+    strict = verify(station, "Ada", "face", pin=pin).score + (-0.06 if how == "only just" else 0.01)
+    monkeypatch.setattr(engine, "rule", Rule(strict, strict - 0.2))
+    assert bool(live(pin=pin)) == (how != "vouched for")
+    assert station.verify("Ada", "pin", pin=PIN)
+    assert (station.person("Ada").face.engine, learned(station)) == ("face-builtin", 1)
+
+
+@pytest.mark.parametrize(("voice_pin", "engine"), [(PIN, "face-builtin"), (None, "face-neural")])
+def test_a_move_opens_no_way_round_a_pin(use_models, station, live, monkeypatch, voice_pin, engine):
+    use_models(*ENGINES["face-neural"].models)
+    monkeypatch.setattr(load_engine("face-builtin"), "is_indistinct", lambda _: True)
+    assert enroll(station, "Ada", "face", engine="face-builtin").needs_pin
+    enroll(station, "Ada", "voice", pin=voice_pin)
+    assert live()
+    assert station.person("Ada").face.engine == engine
+
+
 def test_a_template_cannot_be_walked_to_another_person(monkeypatch):
     engine = load_engine("face-builtin")
     monkeypatch.setattr(engine, "rule", Rule(0.45, 0.3))

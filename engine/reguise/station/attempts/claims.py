@@ -111,6 +111,11 @@ class OpenEnrolment:
         matcher = scheme_of(self.engine).under(self.key)
         return Reference(matcher, template_of(self.record)[0], self.record.facts)
 
+    @property
+    def opens(self) -> bool:
+        """Whether the PIN is the right one."""
+        return self.first.matcher.opens(self.first.template)
+
     @cached_property
     def reference(self) -> Reference:
         """With what it has learned."""

@@ -7,12 +7,14 @@ import logging
 import time
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reguise.engines.acquire import acquire
 from reguise.engines.base import Engine, Purpose
 from reguise.engines.catalogue import default_engine, load_engine
+from reguise.engines.rule import judge
 from reguise.errors import NotAcquired, ReguiseError
 from reguise.station.attempts.claims import Finding
 from reguise.station.enrolments import enrolling
@@ -21,6 +23,7 @@ from reguise.station.history.activity import save
 from reguise.station.members import people
 from reguise.station.records import EnrolmentRecord, PersonRecord, read_settings
 from reguise.storage.records import Amendment
+from reguise.storage.session import Session
 from reguise.storage.store import Store
 
 VOUCH_SECONDS = 90.0
@@ -69,14 +72,13 @@ def forget(store: Store) -> None:
 
 def _gain(store: Store, person: PersonRecord, finding: Finding, *, vouched: bool) -> None:
     """The attempt is decided already, so an error here leaves the enrolment as it was and nothing else."""
-    enrolment, samples = finding.enrolment, finding.probe.samples
+    enrolment, probe = finding.enrolment, finding.probe
     record, key = enrolment.record, template_of(enrolment.record)[1]
-    unlocked = enrolment.pin is not None and bool(key.share) and not key.locked and finding.cause is None
+    # Release 0.2.0 changed PINs without a lock, which can be added only while the PIN is at hand.
+    lacks_lock = bool(key.share) and not key.locked and finding.cause is None
     try:
-        taught = (
-            enrolment.learner.taught(samples, finding.evidence, vouched=vouched) if finding.probe.prompted else None
-        )
-        if not (taught or unlocked):
+        taught = enrolment.learner.taught(probe.samples, finding.evidence, vouched=vouched) if probe.prompted else None
+        if not (taught or lacks_lock):
             return
         with store.session() as session:
             taught = taught if read_settings(session).learn else None
@@ -84,10 +86,10 @@ def _gain(store: Store, person: PersonRecord, finding: Finding, *, vouched: bool
         with store.session() as session:
             if not people.is_member(session, person.subject) or enrolment.again(session, person) is not enrolment:
                 return
-            if moved:
+            if moved and _keeps_ways_in(session, person, record, moved):
                 save(session, *enrolling.storing(session, person, moved, same_pin=True))
-            elif unlocked:
-                session.commit(under_new_pin(record, enrolment.key, enrolment.pin or "").record())
+            elif lacks_lock and enrolment.pin:
+                session.commit(under_new_pin(record, enrolment.key, enrolment.pin).record())
             elif taught and taught.learned is not None:
                 record = with_learned(record.taught(), taught.learned)
                 session.commit(Amendment(record.record(), record.template))
@@ -99,14 +101,28 @@ def _on_best_engine(finding: Finding) -> EnrolmentRecord | None:
     """The same person on the best engine that is installed, if that is a better one and the attempt is fit to enrol."""
     old, media = finding.enrolment, [sample.media for sample in finding.probe.samples if sample.media is not None]
     assert old.engine
-    best: Engine[Any] = load_engine(default_engine(old.engine.modality))
-    if best is old.engine or not media:
-        return None
-    try:
-        samples = acquire(best, media, Purpose.ENROLL)
-        new = enrolling.enrolment_from(best, samples, best.features(samples, Purpose.ENROLL), old.pin)
-    except NotAcquired:
-        return None
-    # A move must not cost them their way in.
-    needs_new_pin = people.needs_pin(new) and not (new.pin or people.needs_pin(old.record))
-    return None if needs_new_pin else new.changed(prompts=old.record.prompts)
+    best = load_engine(default_engine(old.engine.modality))
+    if best is not old.engine and media and _beyond_doubt(old.engine, finding):
+        with suppress(NotAcquired):
+            samples = acquire(best, media, Purpose.ENROLL)
+            new = enrolling.enrolment_from(best, samples, best.features(samples, Purpose.ENROLL), old.pin)
+            return new.changed(prompts=old.record.prompts)
+    return None
+
+
+def _beyond_doubt(engine: Engine[Any], finding: Finding) -> bool:
+    """A move keeps nothing of the old template, so a stranger who only just got in must not bring one about.
+
+    What was first enrolled must match at the strict threshold, whatever vouches. Without a PIN it must do so with half
+    the gap between the two levels to spare, which is about a tenfold in false matches.
+    """
+    evidence = engine.measure(finding.probe.samples, finding.enrolment.first)
+    spare = 0 if finding.enrolment.record.pin else (engine.rule.strict - engine.rule.lenient) / 2
+    return not finding.cause and bool(judge(engine.rule, replace(evidence, score=evidence.score - spare)).accepted)
+
+
+def _keeps_ways_in(session: Session, person: PersonRecord, old: EnrolmentRecord, new: EnrolmentRecord) -> bool:
+    """A move must neither cost them their way in at the kiosk, nor open one that goes round their PIN."""
+    if new.pin or people.needs_pin(new) == people.needs_pin(old):
+        return True
+    return not (people.needs_pin(new) or enrolling.has_pin_with_another(session, person, new.factor))

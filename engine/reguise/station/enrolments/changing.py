@@ -30,11 +30,10 @@ NOT_VOUCHED = Cause("not-vouched", "{why} Verify {name} as enrolled, and then tr
 class _NewLook(Member):
     """Samples that are fit to enrol, on `engine`, and that the enrolment must know as its person's."""
 
-    may_be_vouched = True
-
     def __init__(self, session: Session, who: Who, modality: Modality, pin: str | None, *, newest: bool) -> None:
         super().__init__(session, people.find(session, who), modality, pin, Action.ENROLL)
         self._version = None if newest else self.head.version
+        self.may_be_vouched = not newest  # An upgrade keeps nothing of the old template, so a mistake would be total.
 
     @property
     def engine(self) -> Engine[Any]:
@@ -105,7 +104,7 @@ def store_new_pin(session: Session, person: PersonRecord, finding: Finding, new_
         with suppress(DamagedRecord, KeyMissing, ModelError):
             old = people.active_record(session, person, factor, whole=True)
             own = finding.enrolment if old == finding.enrolment.record else OpenEnrolment(old, old_pin)
-            if old.pin == (old_pin is not None) and (not old.pin or own.first.matcher.opens(own.first.template)):
+            if old.pin == (old_pin is not None) and (not old.pin or own.opens):
                 changed[factor] = under_new_pin(
                     old.changed(pin=True, pin_changes=old.pin_changes + 1), own.key, new_pin
                 )
