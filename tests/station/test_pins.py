@@ -66,6 +66,21 @@ def test_a_new_pin_goes_on_every_enrolment_that_had_the_old_one(station, voice_p
     assert [bool(station.verify("Ada", "pin", pin=pin)) for pin in (PIN, NEW_PIN)] == [False, True]
 
 
+def test_a_forgotten_pin_stops_working_alone_too(station):
+    enroll(station, "Ada", "voice", pin=PIN, number="7")
+    enroll(station, "Ada", "face", pin=PIN)
+    station.enroll("Ada", "pin", pin=PIN)
+    made = station.reset_pin("Ada", "voice", media("voice", 0)[0], new_pin=NEW_PIN)
+    assert [bool(station.verify("Ada", "pin", pin=pin)) for pin in (PIN, NEW_PIN)] == [False, True]
+    assert list(map(str, made.warnings)) == ["The face enrolment of Ada still has the PIN that it had."]
+
+
+@pytest.mark.parametrize(("first", "told"), [(None, ["no-pin-elsewhere"]), (NEW_PIN, ["old-pin-elsewhere"]), (PIN, [])])
+def test_enrolling_with_a_pin_names_any_way_round_it(station, first, told):
+    enroll(station, "Ada", "face", pin=first)
+    assert [warning.code for warning in enroll(station, "Ada", "voice", pin=PIN).warnings] == told
+
+
 def test_a_pin_that_is_added_guards_both_ways_in(station):
     enroll(station, "Ada", "face")
     enroll(station, "Ada", "voice")

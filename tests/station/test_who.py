@@ -51,3 +51,10 @@ def test_each_change_says_whom_it_acted_on(station, cli):
     enroll(station, "Ada", number="7", pin=PIN)
     for command in (("unlock",), ("reissue",), ("edit", "--until", "never"), ("revoke",), ("remove",)):
         assert "Ada (7)" in cli(command[0], "7", *command[1:]).out
+
+
+def test_a_replacement_is_not_quietly_a_newcomer(station):
+    enroll(station, "Ada", number="0041")
+    with pytest.raises(UnknownName, match=r"Ada \(0041\)"):
+        enroll(station, "41", replace=True)
+    assert [told.code for told in enroll(station, "Adda", pin=PIN, replace=True).warnings] == ["nothing-replaced"]

@@ -97,7 +97,8 @@ def pin(who: str, files: tuple[str, ...], face: bool, voice: bool, forgotten: bo
     """Change or add a PIN, with the person present. The old PIN, if any, is asked for first."""
     station = open_station()
     station.label_of(who)  # Raises unless it is exactly someone's.
-    person = station.show(who).person
+    person = station.person(who, exactly=True)
+    assert person
     active = sorted((e for e in person.enrolments if e.active), key=lambda enrolment: not enrolment.pin)
     factor = chosen_modality(face, voice) or next((enrolment.modality for enrolment in active), "face")
     old = None if forgotten or not any(e.pin and e.modality == factor for e in active) else ask_secret("The old PIN")

@@ -63,6 +63,7 @@ ADVICE = {
     "no-models-found": "`reguise models list` names their files.",
     "no-name-column": "Say which with --column name=HEADING.",
     "no-operator-passphrase": "Set one with `reguise passphrase`.",
+    "no-pin-elsewhere": "Add one with `reguise pin`.",
     "no-station": "Run `reguise init` to make one.",
     "not-enrolled": "Make one with `reguise enroll`.",
     "not-updated": "Add --update to take the roster's details.",

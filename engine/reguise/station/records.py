@@ -245,16 +245,17 @@ class EnrolmentRecord(Typed):
         """After learning from one attempt. In a merge, this loses to anything that went through `changed`."""
         return replace(self, learned=self.learned + 1, learned_edition=new_stamp(), **changes)
 
-    def succeeding(self, session: Session, subject: bytes, *, same_pin: bool = False) -> Self:
+    def succeeding(self, session: Session, subject: bytes, *, same_pin: bool = False, new_pin: bool = False) -> Self:
         """A new enrolment, in the place of any that the person had.
 
         With `same_pin` it is an upgrade, which the old template vouched for. In a merge, that loses to other changes.
+        With `new_pin` it counts as a change of PIN.
         """
         old = self.even_if_damaged(
             session.header_even_if_damaged(self.factor, subject) or Record(self.factor, subject, {})
         )
-        new = replace(self, subject=subject, pin_changes=old.pin_changes, revision=old.revision, history=old.history)
-        new = replace(new, counter=old.counter + (not same_pin), upgrades=old.upgrades + same_pin)
+        new = replace(self, subject=subject, pin_changes=old.pin_changes + new_pin, revision=old.revision)
+        new = replace(new, counter=old.counter + (not same_pin), upgrades=old.upgrades + same_pin, history=old.history)
         new = new._noting("pin", self.pin) if (self.pin or old.restricted("pin")) and not same_pin else new
         new = new._noting("revoked", False) if old.restricted("revoked") else new
         return new._noting("template", None)

@@ -193,6 +193,26 @@ def test_a_way_in_that_was_made_apart_is_no_way_round_a_new_pin(station, other):
     assert station.person("Ada").face.active
 
 
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_nothing_that_was_made_apart_with_the_old_pin_outlives_its_change(station, other, forgotten):
+    change_pin(station, None, PIN)
+    swap(station, other)
+    if forgotten:
+        station.reset_pin("Ada", "voice", media("voice", 0)[0], new_pin="906142")
+    else:
+        change_pin(station, PIN, "906142")
+    other.enroll("Ada", "pin", pin=PIN)
+    for _ in range(2):
+        enroll(other, "Ada", pin=PIN, replace=True)
+    assert [len(done.conflicts) for done in swap(station, other)] == [2, 2]
+    for each in (station, other):
+        assert (admits(each, pin=PIN), admits(each, pin="906142")) == (False, True)
+        assert not each.person("Ada").pin_only.active
+    other.enroll("Ada", "pin", pin="906142")
+    swap(station, other)
+    assert admits(station, "Ada", "pin", pin="906142")
+
+
 def test_a_pin_that_was_dropped_on_purpose_stays_dropped(station, other):
     change_pin(station, None, PIN)
     with_pin = backup_of(station)
@@ -267,6 +287,13 @@ def test_a_station_in_use_takes_settings_only_when_asked_and_the_logo_comes_with
     assert "come from the backup" in cli("restore", file, "--settings", lines=[PASSPHRASE]).out
     assert (station.settings().activity_days, Path(station.settings().kiosk_logo).read_bytes()) == (7, picture)
     station.require_operator("open sesame", "To test.")
+
+
+def test_a_station_that_was_only_restored_takes_no_settings_from_an_unrelated_one(other, tmp_path):
+    stranger = new_station(tmp_path)
+    stranger.config("activity-days", 7)
+    assert other.restore(backup_of(stranger)).settings_differ == ["activity-days"]
+    assert other.settings().activity_days == 90
 
 
 def test_activity_is_a_union_in_order_of_time_without_those_who_were_removed(station, other):

@@ -109,14 +109,15 @@ def _precedence(copy: EnrolmentRecord) -> tuple[float, ...]:
 def stand_in(way_in: EnrolmentRecord, beside: Enrolments, other: Enrolments) -> EnrolmentRecord | None:
     """What the `other` station, which has never had this way in, would say of it.
 
-    A new PIN goes on every way in. So one that was made without a PIN, while the other station added one, must not
-    become a way round it.
+    A new PIN goes on every way in. So one that was made with no PIN or the old one, while the other station set a new
+    one, must not become a way round it.
     """
     for factor, guarded in other.items():
-        known = beside[factor].pin_changes if factor in beside else 0
-        if way_in.active and not way_in.pin and guarded.active and guarded.pin and guarded.pin_changes > known:
+        known = beside.get(factor)
+        changed = guarded.active and guarded.pin and guarded.pin_changes > (known.pin_changes if known else 0)
+        if changed and way_in.active and (not way_in.pin or (known and known.pin)):
             version = guarded.versions("pin").current[0]
-            history = {"pin": Versions((version,), frozenset({version.stamp})).stored()}
+            history = {"revoked" if way_in.pin else "pin": Versions((version,), frozenset({version.stamp})).stored()}
             emptied = replace(way_in, template=None, key=None, template_digest="")
             return replace(emptied, revoked_at=way_in.enrolled_at, history=history)
     return None

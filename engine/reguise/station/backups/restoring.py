@@ -37,8 +37,10 @@ def restore(
 ) -> Restored:
     wanted = {_named(backup, who) for who in bring_back}
     with store.session() as session:
-        knows_nobody, unused = PersonRecord.KIND not in session.kinds(), is_unused(session)
-        plan, lines, _ = planned(session, backup, wanted)
+        knows_nobody = PersonRecord.KIND not in session.kinds()
+        plan, lines, gained = planned(session, backup, wanted)
+        # Once it holds one station's people, only a backup that shares their past is still that station's.
+        unused = is_unused(session) and (knows_nobody or len(gained) < len(backup.lines))
         own = {record.kind: record for record in backup.records if record.subject == STATION}
         choices, done = plan_choices(session, store.folder, own, asked=take_settings, unused=unused), plan.done
         done.settings_differ.extend(choices.kept)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,9 +11,9 @@ from reguise.engines.base import CaptureOptions, Engine, Purpose, Sample
 from reguise.engines.catalogue import ENGINES, default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.engines.rule import Evidence, judge
-from reguise.errors import AlreadyEnrolled, Cause, PinRequired, UsageError
+from reguise.errors import AlreadyEnrolled, Cause, DamagedRecord, KeyMissing, ModelError, PinRequired, UsageError
 from reguise.protection.keys import Key
-from reguise.station.attempts.claims import ENROLLED_AGAIN, PIN_FEATURES, scheme_of
+from reguise.station.attempts.claims import ENROLLED_AGAIN, PIN_FEATURES, OpenEnrolment, scheme_of
 from reguise.station.attempts.gallery import gallery_of
 from reguise.station.attempts.lockout import lockout_of
 from reguise.station.attempts.sources import Given, gather
@@ -21,14 +22,7 @@ from reguise.station.history.activity import Action, event, save
 from reguise.station.inputs import check_pin, cleaned
 from reguise.station.members import editing, people
 from reguise.station.members.people import Enrolment, Who
-from reguise.station.records import (
-    PIN_ONLY,
-    EnrolmentRecord,
-    Factor,
-    PersonRecord,
-    name_label,
-    number_label,
-)
+from reguise.station.records import PIN_ONLY, EnrolmentRecord, Factor, PersonRecord, name_label, number_label
 from reguise.storage.records import Change
 from reguise.storage.session import Session
 from reguise.storage.store import Store
@@ -39,7 +33,9 @@ WOULD_DROP_PIN = Cause("would-drop-pin", "The {modality} enrolment of {name} has
 WOULD_BYPASS_PIN = Cause("would-bypass-pin", "{name} has a PIN, so their {modality} should need it too.")
 OTHER_NUMBER = Cause("other-number", "{number} is not the number of {others}, so there is nothing to replace.")
 NEAR_NAMESAKE = Cause("near-namesake", "{name} is a new person, and not {other}.")
+NOTHING_REPLACED = Cause("nothing-replaced", "{name} is a new person, so nobody's enrolment was replaced.")
 OLD_PIN_ELSEWHERE = Cause("old-pin-elsewhere", "The {modality} enrolment of {name} still has the PIN that it had.")
+NO_PIN_ELSEWHERE = Cause("no-pin-elsewhere", "The {modality} enrolment of {name} still needs no PIN.")
 PIN_INSTEAD = Cause("pin-instead", "Someone who gives no face or voice, or answers no prompts, needs a PIN instead.")
 NUMBER_NEEDED = Cause("number-needed", "Someone who gets in by a PIN alone needs a member number too.")
 SAME_FACE = Cause("same-face", "This face seems to be enrolled already, as {other}.")
@@ -60,6 +56,8 @@ class Request:
     replace: bool = False
     details: Mapping[str, Any] = field(default_factory=dict)
     """The person's number, last day and consent, where they are given."""
+    resets_pin: bool = False
+    """Whether the PIN takes the place of the person's old one, which must then stop working."""
 
 
 def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolment:
@@ -70,10 +68,11 @@ def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolmen
         raise PinRequired(PIN_INSTEAD)
     with store.session() as session:
         first, _, _ = _enrollee(session, who, request)
-        alike = [] if first.counter else session.find(name_label(first.name))
-    warnings = [NEAR_NAMESAKE(name=first.name, other=PersonRecord.of(other).label) for other in alike]
+        alike = [] if first.counter else people.near(session, first.name)
+    warnings = [NEAR_NAMESAKE(name=first.name, other=other) for other in alike]
+    warnings += [NOTHING_REPLACED(name=first.name)] if request.replace and not first.counter else []
     if factor == PIN_ONLY:
-        record = _protected(EnrolmentRecord(factor=factor), None, PIN_FEATURES, pin)
+        record = _pin_alone(pin)
     else:
         engine = load_engine(request.engine or default_engine(Modality(factor)))
         samples = gather(store, engine, sources, CaptureOptions(Purpose.ENROLL, request.prompts))
@@ -89,7 +88,13 @@ def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolmen
         before, person, changes = _enrollee(session, who, request)
         if first.counter and before.subject != first.subject:
             raise AlreadyEnrolled(ENROLLED_AGAIN(name=first.name))
-        save(session, *changes, *storing(session, person, record))
+        records = [record]
+        if request.resets_pin and factor != PIN_ONLY and session.has(PIN_ONLY, person.subject, keyed=True):
+            records.append(_pin_alone(pin))
+        for each in records:
+            changes += storing(session, person, each, new_pin=request.resets_pin)
+        save(session, *changes)
+        warnings += _ways_round(session, person, factor, pin) if pin else []
     return replace(people.enrolment_of(person, record), warnings=tuple(warnings))
 
 
@@ -98,12 +103,14 @@ def enrolment_from(engine: Engine[Any], samples: Sequence[Sample], features: Arr
     return _protected(_head(engine, samples), engine, features, pin)
 
 
-def storing(session: Session, person: PersonRecord, record: EnrolmentRecord, *, same_pin: bool = False) -> list[Change]:
+def storing(
+    session: Session, person: PersonRecord, record: EnrolmentRecord, *, same_pin: bool = False, new_pin: bool = False
+) -> list[Change]:
     """The changes that make a new enrolment a person's, in the place of any that they had."""
     replaces = session.has(record.factor, person.subject, keyed=True)
     parts = (record.engine, "with a PIN" if record.pin else "", "replacing an enrolment" if replaces else "")
     return [
-        record.succeeding(session, person.subject, same_pin=same_pin).record(),
+        record.succeeding(session, person.subject, same_pin=same_pin, new_pin=new_pin).record(),
         lockout_of(person.subject, record.factor).cleared(),
         event(Action.ENROLL, person, record.factor, detail=", ".join(filter(None, parts))),
     ]
@@ -129,12 +136,25 @@ def reset_pin(store: Store, who: Who, factor: Factor, sources: Given, new_pin: s
     with store.session() as session:
         person = people.find(session, who)
         old, member = people.active_record(session, person, factor), people.view(session, person)
-    request = Request(factor, old.engine or None, new_pin, prompts=old.prompts, replace=True)
-    made = enroll(store, member, request, sources)
-    others = [e for e in member.enrolments if e.active and e.pin and e.modality != factor]
-    return replace(
-        made, warnings=(*made.warnings, *(OLD_PIN_ELSEWHERE(modality=e.modality, name=e.name) for e in others))
-    )
+    request = Request(factor, old.engine or None, new_pin, prompts=old.prompts, replace=True, resets_pin=True)
+    return enroll(store, member, request, sources)
+
+
+def _ways_round(session: Session, person: PersonRecord, factor: Factor, pin: str) -> list[Cause]:
+    """A warning for each of a person's other enrolments that gets them in without the PIN that `factor` now has."""
+    warnings = []
+    for other in (other for other in people.active_factors(session, person, None) if other != factor):
+        with suppress(DamagedRecord, KeyMissing, ModelError):
+            enrolment = OpenEnrolment.read(session, person, other, pin)
+            if enrolment.record.pin and not enrolment.opens:
+                warnings.append(OLD_PIN_ELSEWHERE(modality=other, name=person.name))
+            elif not enrolment.record.pin and factor != PIN_ONLY:
+                warnings.append(NO_PIN_ELSEWHERE(modality=other, name=person.name))
+    return warnings
+
+
+def _pin_alone(pin: str | None) -> EnrolmentRecord:
+    return _protected(EnrolmentRecord(factor=PIN_ONLY), None, PIN_FEATURES, pin)
 
 
 def _head(engine: Engine[Any], samples: Sequence[Sample]) -> EnrolmentRecord:

@@ -18,6 +18,7 @@ from reguise.storage.session import Session
 
 SHORT_ID = 12
 """This many characters of an id will do for all of it."""
+_MOST_ZEROS = 10
 
 UNKNOWN_NAME = Cause("unknown-name", "Nobody named {name} is enrolled.")
 NEAR_NAME = Cause("near-name", "Nobody is named exactly {name}. For {others}, give the exact name or the number.")
@@ -165,10 +166,17 @@ def candidates(session: Session, who: Who, *, loosely: bool = False) -> list[Rec
     return exact or [record for record in found if loosely and may_stand_for(text, PersonRecord.of(record).name)]
 
 
+def near(session: Session, text: str) -> list[str]:
+    """The labels of those who have this name but for its accents, or this number but for leading zeros."""
+    digits = text.lstrip("0")
+    numbers = [number_label("0" * zeros + digits) for zeros in range(_MOST_ZEROS)] if digits.isdecimal() else []
+    return [PersonRecord.of(found).label for label in (name_label(text), *numbers) for found in session.find(label)]
+
+
 def require_no_near_name(session: Session, who: Who) -> None:
     """For a name that fits nobody exactly: raise, naming those who may have been meant."""
-    if isinstance(who, str) and (near := session.find(name_label(cleaned(who)))):
-        raise UnknownName(NEAR_NAME(name=shown(who), others=" or ".join(PersonRecord.of(r).label for r in near)))
+    if isinstance(who, str) and (others := near(session, cleaned(who))):
+        raise UnknownName(NEAR_NAME(name=shown(who), others=" or ".join(others)))
 
 
 def spelt(header: Record, name: str) -> bool:
