@@ -28,6 +28,8 @@ class Pace:
     """How far above its threshold an attempt must be to teach with nothing else to vouch for it."""
     min_likeness: float = 0.93
     """With nothing to vouch for it, no look moves the template to a lower cosine with what was first enrolled."""
+    pin_vouches: bool = True
+    """Whether a PIN that is part of the key vouches. Not where strangers who know it often come near its threshold."""
 
     @classmethod
     def of(cls, engine: Engine[Any]) -> "Pace":
@@ -53,14 +55,17 @@ class Learner:
         share = min(1 - pace.first_share, self.looks / (self.looks + pace.first_looks))
         return replace(self.first, template=self.first.matcher.blend(self.first.template, self.learned, share))
 
-    def taught(self, samples: Sequence[Sample], evidence: Evidence, *, vouched: bool) -> "Learner | None":
+    def taught(
+        self, samples: Sequence[Sample], evidence: Evidence, *, vouched: bool, with_pin: bool = False
+    ) -> "Learner | None":
         """After one more look, or None if this attempt may not teach.
 
-        `evidence` is of these samples against `reference`. A PIN that is part of the key vouches for them too.
+        `evidence` is of these samples against `reference`. `with_pin` says that a PIN is part of the key.
         """
         rule, matcher, pace = self.engine.rule, self.first.matcher, Pace.of(self.engine)
+        vouched = vouched or (with_pin and pace.pin_vouches)
         with_room = replace(evidence, score=evidence.score - (0 if vouched else pace.spare))
-        if self.engine.listing.teaching or not judge(rule, with_room, vouched=vouched).accepted:
+        if self.engine.listing.teaching or not judge(rule, with_room, with_pin=with_pin, vouched=vouched).accepted:
             return None
         if (
             self.learned is not None

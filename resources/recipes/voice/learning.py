@@ -2,7 +2,7 @@
 
     python -m recipes.voice.learning --data DIR --engine ENGINE [--version N]
 
-A visit is imitated by up to three of a person's files. An engine that needs a PIN is judged with one, which vouches.
+A visit is imitated by up to three of a person's files. An engine that needs a PIN is judged with one.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -46,8 +46,8 @@ def visit(learner: Learner, files: Files, vouched: bool = False) -> tuple[bool, 
         verdict = judge(engine.rule, evidence, with_pin=with_pin)
         if not verdict.near_miss:
             break
-    vouched = with_pin or (vouched and not verdict.accepted)
-    return bool(verdict.accepted), learner.taught(files[:count], evidence, vouched=vouched) or learner
+    taught = learner.taught(files[:count], evidence, vouched=vouched and not verdict.accepted, with_pin=with_pin)
+    return bool(verdict.accepted), taught or learner
 
 
 def after(learner: Learner, visits: Sequence[Files], vouched: bool = False) -> Learner:
