@@ -53,7 +53,7 @@ def after_refusal(store: Store, person: PersonRecord | None, findings: Sequence[
 def after_admission(store: Store, person: PersonRecord, findings: Sequence[Finding]) -> None:
     vouch(store, person.subject, by=[finding.enrolment.record.factor for finding in findings])
     for finding in findings:
-        _gain(store, person, finding, vouched=finding.enrolment.record.pin or len(findings) > 1)
+        _gain(store, person, finding, vouched=len(findings) > 1)
 
 
 def vouch(store: Store, subject: bytes, by: Sequence[str] = ()) -> None:
@@ -77,7 +77,11 @@ def _gain(store: Store, person: PersonRecord, finding: Finding, *, vouched: bool
     # Release 0.2.0 changed PINs without a lock, which can be added only while the PIN is at hand.
     lacks_lock = bool(key.share) and not key.locked and finding.cause is None
     try:
-        taught = enrolment.learner.taught(probe.samples, finding.evidence, vouched=vouched) if probe.prompted else None
+        taught = (
+            enrolment.learner.taught(probe.samples, finding.evidence, vouched=vouched, with_pin=record.pin)
+            if probe.prompted
+            else None
+        )
         if not (taught or lacks_lock):
             return
         with store.session() as session:

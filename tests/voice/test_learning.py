@@ -1,0 +1,20 @@
+from dataclasses import replace
+
+import pytest
+
+from reguise.engines.acquire import acquire
+from reguise.engines.base import Purpose, Reference
+from reguise.engines.learning import Learner
+from reguise.engines.rule import judge
+from support.voices import said
+
+
+@pytest.mark.parametrize(("room", "teaches"), [(0.01, False), (0.1, True)])
+def test_a_voice_that_barely_passes_with_its_pin_teaches_nothing(engine_named, room, teaches):
+    engine = engine_named("voice-builtin")
+    matcher, own = engine.scheme.unprotected(), acquire(engine, [said("john", n) for n in (1, 2, 3)], Purpose.ENROLL)
+    learner = Learner(engine, Reference(matcher, matcher.protect(engine.features(own, Purpose.ENROLL))))
+    look = acquire(engine, [said("john", 6)], Purpose.VERIFY)
+    evidence = engine.measure(look, learner.reference)
+    evidence = replace(evidence, score=judge(engine.rule, evidence, with_pin=True).threshold + room)
+    assert bool(learner.taught(look, evidence, vouched=False, with_pin=True)) is teaches
