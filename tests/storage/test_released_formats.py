@@ -128,6 +128,13 @@ def test_an_old_backup_changes_nobody_in_the_migrated_store_and_later_changes_ho
     assert "face-pixels" not in [event.name for event in station.log()]
 
 
+def test_the_first_backup_after_an_upgrade_takes_the_place_of_the_last_one_before_it(release, tmp_path):
+    station, nightly = Station(copy(release, tmp_path / "copy"), PASSPHRASE), tmp_path / "nightly"
+    shutil.copy(release / "station.backup", nightly)
+    station.edit("voice-lpcc", name="Renamed")
+    assert station.backup(nightly, PASSPHRASE).path == nightly
+
+
 def test_an_old_store_that_cannot_be_written_is_still_backed_up(release, tmp_path, monkeypatch):
     folder = copy(release, tmp_path / "copy")
     faults.refuse_the_lock(monkeypatch)

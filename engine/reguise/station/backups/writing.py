@@ -15,7 +15,7 @@ from reguise.station.inputs import check_passphrase
 from reguise.station.migrations import up_to_date
 from reguise.station.records import LOCAL_PREFIX, SettingsRecord, Typed
 from reguise.storage.backup_file import Backup, Recipient, fingerprint_of, read_backup, write_backup
-from reguise.storage.records import Fields, Record
+from reguise.storage.records import Amendment, Change, Fields, Record
 from reguise.storage.session import Session
 from reguise.storage.store import Progress, Store
 
@@ -114,10 +114,20 @@ def _covers(store: Store, path: Path, passphrase: str) -> bool:
         return own
     with store.session() as session:
         plan, _, lacking = planned(session, replace(old, lines=[]) if own else old, set())
+        if plan.left_out or any(_is_news(session, change) for change in plan.changes):
+            return False
         first = next(session.lines(oldest_first=True), None)
         full = first and session.last_line_number() - (first.number or 0) + 1 >= MOST_EVENTS
     oldest_kept = max(time.time() - _activity_days(old) * DAY, first.fields["time"] if first and full else 0)
-    return not (plan.changes or plan.left_out or any(fields["time"] >= oldest_kept for fields in lacking))
+    return all(fields["time"] < oldest_kept for fields in lacking)
+
+
+def _is_news(session: Session, change: Change) -> bool:
+    """A history that differs is no news by itself: a migration works one out from whatever log it finds."""
+    if not isinstance(change, Record):
+        return not isinstance(change, Amendment)
+    own = session.header_even_if_damaged(change.kind, change.subject)
+    return own is None or own.head != change.head or change.key is not None
 
 
 def _activity_days(backup: Backup) -> int:
