@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Build dist/Reguise-VERSION-setup.exe, on Linux. It needs micromamba and Debian's nsis, and not root.
 #   packaging/windows/build.sh [MODELS]
-# MODELS is a folder of models to carry. QUICK=1 makes a trial build, which is not compressed.
+# MODELS is a folder of models to carry. QUICK=1 makes a trial build, which is not compressed. OUT names the result.
 set -euo pipefail
 here=$(realpath "$(dirname "$0")") checkout=$(realpath "$(dirname "$0")/../..") models=${1:+$(realpath "$1")}
-most_megabytes=220
+installer=${OUT:+$(realpath -m "$OUT")} most_megabytes=220
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 app=$work/tree/python tools=$work/tools/bin
@@ -37,8 +37,7 @@ cp "$here"/{user_path.py,reguise.ico} "$checkout"/{LICENSE,NOTICE.md} "$app"
 find tree -type f -printf '%f\t%P\n' | sed -E 's/^lib(scipy_)?//' | sort | cut -f2 |
     awk '{ name = $0; gsub("/", "\\", name); print "File \"/oname=" name "\" \"tree/" $0 "\"" }' >files.nsh
 find tree -mindepth 1 -type d -printf 'CreateDirectory "$INSTDIR\\%P"\n' | tr / '\\' >folders.nsh
-installer=$checkout/dist/Reguise-$version-setup.exe
-mkdir -p "$checkout/dist"
+mkdir -p "$(dirname "${installer:=$checkout/dist/Reguise-$version-setup.exe}")"
 LC_ALL=C.UTF-8 makensis -V2 -NOCD -DVERSION="$version" -DOUT="$installer" -DKILOBYTES="$(du -sk tree | cut -f1)" \
     ${QUICK:+-DQUICK} "$here/installer.nsi"
 megabytes=$(($(stat -c %s "$installer") / 1000000))
