@@ -142,7 +142,7 @@ def _embossed(photo: Frame, face: Face) -> Any:
     return cv2.addWeighted(photo, 2, np.roll(photo, round(face.size / 60), (0, 1)), -2, 128)
 
 
-UNSEEN_THINGS = ("veil", "goggles", "headset", "tight headscarf", "woollen hat")
+UNSEEN_THINGS = ("veil", "goggles", "headset", "woollen hat")
 OUTFITS = [
     *((thing,) for thing in WORN if thing not in UNSEEN_THINGS),
     ("mask", "sunglasses"),

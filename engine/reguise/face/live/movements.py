@@ -30,8 +30,9 @@ SHARE_OF_REACH, MAX_RAISE = 0.3, 1.5
 """Wide movements end less exactly, so the size needed rises to this share of the widest so far, up to `MAX_RAISE`."""
 REBOUND, MAX_REBOUND = 0.6, 3.0
 """A head swings past the front on its way back. So a turn needs this share of the opposite one just before it."""
-CONVINCING = 2.5
-"""The sum of a movement's size over successive frames. A slight one must be seen twice."""
+SLIGHT, CONVINCING = 0.8, 2.0
+"""What a movement's size has over `SLIGHT` is summed over successive frames, up to `CONVINCING`. So a slight one must
+last, which gives time to a larger one that begins with a drift."""
 ASLANT = 0.72
 """Many nods drift sideways. A second movement of this share of the first's size counts as made too."""
 TAKEOVER = 1.3
@@ -118,7 +119,7 @@ class Movements:
         if size < needed or not (size >= TAKEOVER * left or added):
             self._glimpsed = None, 0.0
             return []
-        total = size / min(needed, MAX_RAISE) + (self._glimpsed[1] if self._glimpsed[0] is move else 0.0)
+        total = size / min(needed, MAX_RAISE) - SLIGHT + (self._glimpsed[1] if self._glimpsed[0] is move else 0.0)
         self._glimpsed = move, total
         if total < CONVINCING:
             return []
