@@ -119,3 +119,9 @@ def test_alignment_undoes_any_turn_zoom_and_shift():
     np.testing.assert_allclose(moved(placed, similarity(placed, LAYOUT)), LAYOUT, atol=1e-9)
     assert Face.around(placed).size == pytest.approx(280)
     assert Face.around(placed).yaw_ratio == pytest.approx(Face.around(LAYOUT).yaw_ratio)
+
+
+def test_an_enrolment_from_an_id_card_comes_with_a_warning(station):
+    card = scene("s12", behind=np.full_like(room(), (235, 228, 215)))
+    assert [warning.code for warning in station.enroll("Ada", "face", card).warnings] == ["faded-picture"]
+    assert not station.enroll("Ben", "face", scene("s10")).warnings

@@ -150,6 +150,10 @@ class Engine(ABC, Generic[Media]):
         """
         return None
 
+    def warnings(self, samples: Sequence[Sample]) -> list[Cause]:
+        """What an operator should know about an enrolment from these samples."""
+        return []
+
     def is_indistinct(self, samples: Sequence[Sample]) -> bool:
         """Whether the person in these samples is too hard to tell from others, for an enrolment without a PIN."""
         return False

@@ -28,6 +28,8 @@ class Pace:
     """How far above its threshold an attempt must be to teach with nothing else to vouch for it."""
     min_likeness: float = 0.93
     """With nothing to vouch for it, no look moves the template to a lower cosine with what was first enrolled."""
+    unvouched_share: float = 1.0
+    """How much of a look that nothing vouches for is learned. The rest is the template as it was."""
     pin_vouches: bool = True
     """Whether a PIN that is part of the key vouches. Not where strangers who know it often come near its threshold."""
 
@@ -73,6 +75,8 @@ class Learner:
         ):
             return None
         look = matcher.protect(self.engine.features(samples, Purpose.VERIFY))
+        if not vouched:
+            look = matcher.blend(self.reference.template, look, pace.unvouched_share)
         share = 1 / min(self.looks + 1, pace.memory)
         learned = look if self.learned is None else matcher.blend(self.learned, look, share)
         after = replace(self, learned=learned, looks=self.looks + 1)

@@ -30,6 +30,8 @@ MISSHAPEN = Cause("face-misshapen", "The face is pulled out of shape. Move back,
 WASHED_OUT = Cause("face-washed-out", "The picture is washed out. Clean the camera, or move out of the glare.")
 
 MIN_CONTRAST, MAX_FLAT_SHARE = 0.07, 0.6
+FADED_CONTRAST, GREY = 0.14, 10
+"""In a grey picture, the channels of a pixel differ by less than `GREY` levels on average."""
 MAX_HIDDEN_FACE, MAX_COARSENESS = 0.33, 0.25
 """Past these, strangers in the same state look too alike for a threshold to keep apart."""
 USUAL_HIDDEN, USUAL_DISTORTION, USUAL_GRAIN, USUAL_SHADING, USUAL_BENDING = 0.04, 0.6, 0.65, 0.4, 0.12
@@ -121,6 +123,12 @@ class Sighting:
         """Whether most of the face has one of eight greys. That is normal only in a dim picture."""
         counts = np.sort(np.bincount(self._levels.astype(np.intp).ravel()))
         return bool(self._levels.std() > 20 and counts[-8:].sum() > MAX_FLAT_SHARE * self._levels.size)
+
+    @property
+    def faded(self) -> bool:
+        """As on an ID card: of low contrast, or grey in a picture that has colour."""
+        on_face, around = (np.ptp(part, axis=2).mean() for part in (self.crop[38:102, 28:84], self.frame[::8, ::8]))
+        return bool(self.contrast < FADED_CONTRAST or on_face < GREY < around)
 
     @property
     def backlit(self) -> bool:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +25,10 @@ from reguise.protection.translated_rp import ProjectionMatcher
 OTHER_FACE = Cause("other-face", "This face does not seem to be the one in {other}. Use pictures of one person only.")
 MIXED_FACES = Cause("mixed-faces", "There seems to be more than one person. One person only, please.")
 HAT = Cause("forehead-covered", "Something hides part of the face. Take off a hat or heavy glasses.")
+FADED = Cause(
+    "faded-picture",
+    "The picture looks like a faded print or an ID card, which often fails to match. Enrol at the camera if you can.",
+)
 HAT_OCCLUSION = 0.02
 """A probe with this much more of the face hidden than its enrolment had is asked to uncover."""
 
@@ -37,6 +41,7 @@ class FaceSample(Sample):
     """Those of `Sighting.defects`."""
     hindrance: Cause | None = None
     """What is poor about a picture that is still good enough to compare."""
+    faded: bool = False
 
 
 class FaceEngine(Engine[Frame]):
@@ -75,8 +80,10 @@ class FaceEngine(Engine[Frame]):
     def sample_of(self, sighting: Sighting, purpose: Purpose) -> FaceSample:
         if fault := sighting.fault(TO_ENROLL if purpose is Purpose.ENROLL else TO_VERIFY):
             raise NotAcquired(fault)
-        features = self.describe(sighting)
-        return FaceSample(features, sighting.weight, defects=sighting.defects, hindrance=sighting.fault(CLEAR))
+        sample = FaceSample(self.describe(sighting), sighting.weight, defects=sighting.defects)
+        if purpose is Purpose.ENROLL:
+            return replace(sample, faded=sighting.faded)
+        return replace(sample, hindrance=sighting.fault(CLEAR))
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         """An attempt's samples are checked for a second person by `measure`, which knows whom they should show."""
@@ -118,6 +125,10 @@ class FaceEngine(Engine[Frame]):
     def is_indistinct(self, samples: Sequence[Sample]) -> bool:
         similarity = self.cohort_similarity(self.features(samples, Purpose.VERIFY))[0]
         return bool(similarity > self.rule.calibration["indistinct_from"])
+
+    def warnings(self, samples: Sequence[Sample]) -> list[Cause]:
+        from_files = all(sample.source for sample in samples)
+        return [FADED] if from_files and all(isinstance(each, FaceSample) and each.faded for each in samples) else []
 
     def facts_of(self, samples: Sequence[Sample]) -> Facts:
         return {"occlusion": round(_defects(samples)["occlusion"], 2)}

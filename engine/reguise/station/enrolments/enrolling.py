@@ -83,7 +83,7 @@ def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolmen
             pin = check_pin(typed) if typed else None
             warnings += [] if pin else [BETTER_WITH_PIN(name=first.name)]
         record = _protected(head, engine, features, pin)
-        warnings += same_faces(store, engine, features, first.subject)
+        warnings += [*engine.warnings(samples), *same_faces(store, engine, features, first.subject)]
     with store.session() as session:
         before, person, changes = _enrollee(session, who, request)
         if first.counter and before.subject != first.subject:

@@ -129,6 +129,7 @@ def _prepare(task: Task) -> _Prepared:
             features = engine.features(samples, Purpose.ENROLL)
             prepared.enrolments.append(enrolling.enrolment_from(engine, samples, features, None))
             prepared.face = features if modality is Modality.FACE else prepared.face
+            task.warn(*engine.warnings(samples))
             if people.needs_pin(prepared.enrolments[-1]):
                 task.warn(enrolling.BETTER_WITH_PIN(name=task.after.name))
     except (NotAcquired, UsageError) as error:
