@@ -145,7 +145,7 @@ def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     return Result(
         f"{faces.raw_name} give an equal error rate of {percent(raw)}. With a stolen key: "
         f"{', '.join(map(at_paper_m, faces.contenders))}.",
-        "Lower is better, and a band is one standard deviation over keys. RP needs no training and approaches the "
+        "Lower is better, and any band is one standard deviation over keys. RP needs no training and approaches the "
         "raw pixels as M grows; PCA needs training, and protects nothing. A key each lowers the error, soon "
         "to zero with translation (RP and PCARP), but that measures the keys and not the faces: the stolen key is "
         "the case that counts. PCARP, MRP and BioHashing start from 2M principal components, so they stop where the "

@@ -108,7 +108,7 @@ def accuracy(setup: Setup, dataset: Dataset, progress: Progress) -> Result:
     return Result(
         f"{baseline} has an equal error rate of {base.eer}. With a stolen token it is {along}. With the impostor's own "
         f"token it is {found[OWN, sizes[0]].eer} at m = {sizes[0]} and {found[OWN, shown].eer} at m = {shown}.",
-        "Lower is better, and a band is one standard deviation over keys. With a stolen token, the error returns to "
+        "Lower is better, and any band is one standard deviation over keys. With a stolen token, the error returns to "
         "the unprotected rate as m nears p, and the two pairs of humps look alike. With the impostor's own token the "
         "key does the work. That line is the paper's form, without the translation and the wrap that Reguise adds. "
         "Scores in the histograms and the table are scaled to lie from 0 to 1, as in the paper. On its own data the "
