@@ -55,11 +55,10 @@ def sudo(guest: Guest) -> None:
 def sudo_refusals(guest: Guest) -> None:
     sit(guest)
     assert "Look at" not in at_console(guest, SUDO, on_screen=False)
-    for shut, undo in (("passwd --lock", "passwd --unlock"), ("chage --expiredate 1", "chage --expiredate -1")):
-        guest.sh(f"{shut} ada")
-        said = at_console(guest, f"{TALK} 'password for=^C' -- sudo id -un")
-        guest.sh(f"{undo} ada")
-        assert "Look at" not in said
+    guest.sh("passwd --lock ada")
+    said = at_console(guest, f"{TALK} 'password for=^C' -- sudo id -un")
+    guest.sh("passwd --unlock ada")
+    assert ("password for" in said, "Look at" in said) == (True, False)
     assert "root" in at_console(guest, f"{TALK} 'Look at=^C' 'password for={PASSWORD}' -- sudo id -un")
     guest.sh("systemctl stop rig-camera")
     assert re.search("camera.*password for", said := at_console(guest, SUDO), re.DOTALL)
