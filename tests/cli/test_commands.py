@@ -7,6 +7,7 @@ import pytest
 
 from reguise import Station
 from reguise.cli.main import COMMANDS
+from reguise.station.history.on_event import RELAY_COMMAND
 from support.stations import FACES, PASSPHRASE, PIN, SAMPLES, VOICES, enroll
 
 
@@ -97,7 +98,7 @@ def test_the_demo_needs_no_display_keyring_or_models_and_keeps_nothing(cli, tmp_
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name != RELAY_COMMAND])  # No user runs that one.
 def test_every_command_has_help_and_json(cli, command):
     shown = cli(command, "--help")
     assert shown.code == 0

@@ -65,7 +65,10 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("case", CASES)
+QUICK = ("an 81-megapixel PNG", "10 hours")
+
+
+@pytest.mark.parametrize("case", [pytest.param(c, marks=() if c in QUICK else pytest.mark.sweep) for c in CASES])
 def test_a_huge_file_gets_its_answer_in_one_line(station, tmp_path, case):
     modality, make, rule = CASES[case]
     enroll(station, "Ada", modality)

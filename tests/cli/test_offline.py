@@ -68,6 +68,7 @@ def test_the_trace_would_show_a_network_socket(traced):
     assert traced(sys.executable, "-c", "import socket; socket.socket()") == ("", True)
 
 
+@pytest.mark.sweep
 def test_every_command_on_every_engine_that_is_installed(use_models, traced, tmp_path, monkeypatch):
     use_models(YUNET, SFACE)
     source = YUNET.path.parent
@@ -80,10 +81,11 @@ def test_every_command_on_every_engine_that_is_installed(use_models, traced, tmp
     commands += [[verb, "face-pixels"] for verb in ("reissue", "unlock", "revoke", "remove")]
     commands += [["import", SAMPLE_FACES, "--consent", "Samples"], ["identify", "--face", FACES[1].probes[0]]]
     commands += [["edit", "s12", "--number", "7"], ["show", "7"], ["report"], ["pin", "7", FACES[1].probes[0]]]
-    commands += [["list"], ["log"], ["config"], ["passphrase"]]
+    commands += [["list"], ["log"], ["config"], ["passphrase"], ["consent-form"], ["recovery-sheet"]]
+    commands += [["invite", "7"], ["here"], ["guests"], ["translate", "es"], ["pass-on-event", "5", "true"]]
     commands += [["backup", tmp_path / "backup"], ["restore", tmp_path / "backup"]]
     commands += [["lab", "evaluate", SAMPLE_FACES, "--engine", "face-neural"]]
-    commands += [["lab", "distances", "--plot", tmp_path / "plot.png"]]
+    commands += [["lab", "distances", "--plot", tmp_path / "plot.png"], ["serve"]]
     assert {command[0] for command in commands} == set(COMMANDS) - {"init", "recover", "login"}
     assert_offline(traced, commands)
 

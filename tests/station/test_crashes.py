@@ -77,6 +77,7 @@ def test_a_fault_while_making_a_station_leaves_none_or_a_whole_one(fault, keyrin
             break
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_disk_that_fills_at_any_point(change, station, tmp_path):
     backup, endings = prepare(station, tmp_path / "backup"), set()

@@ -30,6 +30,8 @@ from support import gnome_keyring
 from support.heads import Visitor
 from support.stations import FACES, PIN, add_look, damage, enroll, media, needed_keys, verify, whole_record
 
+pytestmark = pytest.mark.usefixtures("quick_argon2")
+
 
 def stored(station, name, modality):
     return template_of(whole_record(station, name, modality))
@@ -72,7 +74,7 @@ def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engi
         station.verify("Ada", modality, probe)
 
 
-@pytest.mark.parametrize("name", ["face-neural", "face-builtin", "face-pixels"])
+@pytest.mark.parametrize("name", ["face-neural", "face-builtin", pytest.param("face-pixels", marks=pytest.mark.sweep)])
 def test_the_right_face_is_rejected_under_hundreds_of_wrong_keys_and_pins(name, engine_named):
     engine, key = engine_named(name), Key.generate()
     features, right = features_of(engine, media("face", 0)[0][:1]), key.present(PIN)

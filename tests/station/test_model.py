@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from reguise import Station
 from reguise.errors import AlreadyEnrolled, NotEnrolled, UnknownName
@@ -96,5 +96,8 @@ class LifeCycle(RuleBasedStateMachine):
 
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
-TestLifeCycle = LifeCycle.TestCase
-TestLifeCycle.settings = settings(max_examples=10, stateful_step_count=40)
+
+
+@pytest.mark.parametrize("examples", [3, pytest.param(10, marks=pytest.mark.sweep)])
+def test_random_life_cycles(examples):
+    run_state_machine_as_test(LifeCycle, settings=settings(max_examples=examples, stateful_step_count=40))

@@ -20,6 +20,6 @@ def close_the_window():
 
 if __name__ == "__main__":
     threading.Thread(target=close_the_window, daemon=True).start()
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")):
         codes = [run(command) for command in json.loads(sys.argv[1])]
     print(json.dumps(codes))

@@ -1,6 +1,7 @@
 """The sample people, and ways to look inside a station's files."""
 
 import functools
+import hashlib
 import sqlite3
 from contextlib import closing
 
@@ -9,6 +10,7 @@ from reguise.capture.recordings import read_recording
 from reguise.engines.catalogue import Modality
 from reguise.station.members import people
 from reguise.station.upkeep.demo import sample_people
+from reguise.voice.engines.base import VoiceEngine
 
 PASSPHRASE = "the vault's passphrase"
 PIN = "482913"
@@ -22,6 +24,22 @@ def media(modality, person):
     read = read_recording if modality == "voice" else lambda path: read_frames(path)[0]
     sample = SAMPLES[modality][person]
     return [read(path) for path in sample.enrolment], read(sample.probes[0])
+
+
+_samples = {}
+
+
+def sample_each_voice_once(monkeypatch):
+    """Most of a test of the store is otherwise spent finding the speech in the same few recordings."""
+    sample = VoiceEngine.sample
+
+    def remembered(engine, recording, purpose):
+        key = engine.listing, purpose, recording.rate, hashlib.blake2b(recording.samples.tobytes()).digest()
+        if key not in _samples:
+            _samples[key] = sample(engine, recording, purpose)
+        return _samples[key]
+
+    monkeypatch.setattr(VoiceEngine, "sample", remembered)
 
 
 def enroll(station, name, modality="voice", person=0, **options):
