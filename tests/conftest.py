@@ -21,7 +21,7 @@ from hypothesis import settings
 from reguise import Station
 from reguise.cli.main import run
 from reguise.engines.catalogue import ENGINES, load_engine
-from reguise.lab.seeds import seeded_key
+from reguise.lab.data.seeds import seeded_key
 from reguise.protection.keys import Key
 from support import gnome_keyring, servers, swtpm
 from support.stations import PASSPHRASE

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from reguise.lab.folders import PersonFolder, list_people
+from reguise.lab.data.folders import PersonFolder, list_people
 
 
 class Part(StrEnum):

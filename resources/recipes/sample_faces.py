@@ -9,7 +9,7 @@ import click
 from PIL import Image
 
 from recipes.people import data_option
-from reguise.lab.folders import list_people
+from reguise.lab.data.folders import list_people
 from reguise_resources import LAB_FACES, SAMPLE_FACES
 
 FIRST_EIGHT = (1, 2, 3, 4, 5, 6, 7, 8)

@@ -12,7 +12,7 @@ from reguise.engines.rule import judge
 from reguise.errors import NotAcquired
 from reguise.face.engines.base import HAT
 from reguise.face.geometry import turned
-from reguise.lab.folders import list_people
+from reguise.lab.data.folders import list_people
 from support.faces import PEOPLE, compared, photo, photos, scene
 
 

@@ -54,7 +54,7 @@ def test_every_other_file_is_tried_against_everyone_and_the_summary_counts_the_r
 
 @pytest.mark.parametrize(("engine", "samples"), [("face-builtin", SAMPLE_FACES), ("voice-lpcc", SAMPLE_VOICES)])
 def test_scores_and_decisions_are_those_of_a_station(evaluate, cli, station, monkeypatch, engine, samples):
-    from reguise.lab.seeds import seeded_key
+    from reguise.lab.data.seeds import seeded_key
     from reguise.protection.keys import Key
 
     person, kind = min(path for path in samples.iterdir() if path.is_dir()), f"--{engine.partition('-')[0]}"

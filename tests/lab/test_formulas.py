@@ -8,11 +8,11 @@ from sklearn.metrics import pairwise_distances
 from sklearn.random_projection import johnson_lindenstrauss_min_dim
 
 from reguise.arrays import unit
+from reguise.lab.data.seeds import seeded_normals
 from reguise.lab.experiments import formulas
 from reguise.lab.experiments.privacy import estimate
 from reguise.lab.schemes.paper import BIOHASHING, MRP, RP
 from reguise.lab.schemes.training import Eigenfaces
-from reguise.lab.seeds import seeded_normals
 
 
 def test_the_papers_worked_examples():

@@ -8,9 +8,9 @@ import pytest
 from reguise.arrays import unit
 from reguise.lab.attacks import inversion
 from reguise.lab.attacks.inversion import Inverter, templates_of
+from reguise.lab.data.seeds import seeded_key
 from reguise.lab.schemes.paper import BIOHASHING, MRP, RP
 from reguise.lab.schemes.variants import VectorScheme
-from reguise.lab.seeds import seeded_key
 from reguise.protection.mixture import Mixture
 from reguise.protection.prp import PRP
 from reguise.protection.translated_rp import TranslatedRP

@@ -5,7 +5,7 @@ from recipes.people import Part, people
 from reguise.arrays import unit
 from reguise.lab.accuracy.trials import Scenario, run_trials
 from reguise.lab.data.extraction import Acquired, ProbeFile, Subject
-from reguise.lab.seeds import seeded_key
+from reguise.lab.data.seeds import seeded_key
 from reguise.protection.translated_rp import TranslatedRP
 
 SCHEME = TranslatedRP(32, 28)

@@ -12,7 +12,7 @@ from reguise.engines.base import Purpose, Reference, Sample
 from reguise.engines.catalogue import ENGINES, load_engine
 from reguise.engines.learning import Learner
 from reguise.engines.rule import Evidence, Rule, judge
-from reguise.lab.seeds import seeded_key
+from reguise.lab.data.seeds import seeded_key
 from reguise.station.attempts import learning, running
 from support.stations import PIN, enroll, media, vault_keys, verify, whole_record
 

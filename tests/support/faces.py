@@ -6,7 +6,7 @@ import numpy as np
 
 from reguise.engines.acquire import acquire
 from reguise.engines.base import Purpose, Reference
-from reguise.lab.seeds import seeded_key
+from reguise.lab.data.seeds import seeded_key
 from reguise_resources import SAMPLE_FACES
 from support.judging import judged
 

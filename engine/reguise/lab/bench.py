@@ -12,8 +12,8 @@ from reguise.lab.catalogue import experiment_named
 from reguise.lab.choices import Data, Experiment, Reads, SchemeChoice, Setup, is_vectors
 from reguise.lab.data.datasets import Dataset, from_files, from_vectors, too_few
 from reguise.lab.data.extraction import Memory, extract
+from reguise.lab.data.folders import people_in
 from reguise.lab.data.vectors import Vectors
-from reguise.lab.folders import people_in
 from reguise.lab.output.results import Result
 from reguise.lab.progress import Progress, silent, stage, staged
 from reguise.lab.schemes.pairing import as_vectors

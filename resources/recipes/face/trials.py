@@ -22,8 +22,8 @@ from reguise.errors import NotAcquired
 from reguise.face.engines.base import FaceEngine, FaceSample
 from reguise.face.geometry import Face
 from reguise.face.quality import TO_ENROLL
-from reguise.lab.folders import list_people
-from reguise.lab.seeds import seeded_key
+from reguise.lab.data.folders import list_people
+from reguise.lab.data.seeds import seeded_key
 from reguise.protection.translated_rp import ProjectionMatcher
 
 SETS = ("orl", "caltech", "webcam", "poses", "cfp", "lfw")

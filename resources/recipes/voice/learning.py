@@ -19,7 +19,7 @@ from reguise.cli.common import table
 from reguise.engines.base import Purpose, Reference, Sample
 from reguise.engines.learning import Learner
 from reguise.engines.rule import judge
-from reguise.lab.folders import list_people
+from reguise.lab.data.folders import list_people
 from reguise.voice.engines.base import VoiceEngine, VoiceSample
 from reguise.voice.live.collector import MOST_ROUNDS
 

@@ -24,7 +24,7 @@ from recipes.voice.trials import KEY, Speaker, Trials, engine_options, from_scor
 from reguise.cli.common import table
 from reguise.engines.base import Reference
 from reguise.engines.rule import Rule, judge
-from reguise.lab.folders import list_people
+from reguise.lab.data.folders import list_people
 from reguise.voice.engines.base import Needs, VoiceEngine, parts_of
 from reguise_resources import THRESHOLDS
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from reguise.arrays import Array
 from reguise.lab.accuracy.metrics import Indices
 from reguise.lab.data.extraction import Subject
+from reguise.lab.data.seeds import seeded_key
 from reguise.lab.progress import Progress, in_parallel, silent, staged
 from reguise.lab.schemes.variants import FEW_KEYS, Keyable, Scorer, costly
-from reguise.lab.seeds import seeded_key
 from reguise.protection.keys import PresentedKey
 
 MAX_TRIALS = 5_000_000

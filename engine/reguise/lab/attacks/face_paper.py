@@ -12,11 +12,11 @@ from reguise.lab.attacks.inversion import Leak, templates_of
 from reguise.lab.attacks.reconstructions import Reconstructions, attacked, victims_and_examples
 from reguise.lab.choices import Setup
 from reguise.lab.data.datasets import Dataset
+from reguise.lab.data.seeds import seeded_key, seeded_normals
 from reguise.lab.experiments import formulas
 from reguise.lab.output.results import Axis, Chart, Result, Scale, Series, Style, over_keys
 from reguise.lab.progress import Progress, tracked
 from reguise.lab.schemes.variants import Keyed, Projecting, VectorMatcher, VectorScheme, costly, shape_of, width_of
-from reguise.lab.seeds import seeded_key, seeded_normals
 from reguise.plurals import counted
 from reguise.protection.keys import PresentedKey
 from reguise.protection.layers import Layers

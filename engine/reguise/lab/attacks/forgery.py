@@ -12,12 +12,12 @@ from reguise.lab.attacks.reconstructions import SAR, attackable, attacked, victi
 from reguise.lab.choices import Setup
 from reguise.lab.data.datasets import Dataset
 from reguise.lab.data.extraction import enrolments_of
+from reguise.lab.data.seeds import seeded_key
 from reguise.lab.experiments.scores import fitted_threshold
 from reguise.lab.output.results import Chart, Result, Series, Share, Style, over_keys
 from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, tracked
 from reguise.lab.schemes.variants import VectorScheme, width_of
-from reguise.lab.seeds import seeded_key
 from reguise.plurals import counted
 
 BEFORE, REISSUED, FRESH = "Before renewal", "After a reissue", "After a fresh matrix"

@@ -7,6 +7,7 @@ from reguise.lab.attacks.face_paper import AVERAGE, MOST_LEAKS, leak_fresh_keys,
 from reguise.lab.attacks.reconstructions import LIKENESS, MEASURES, SAR, Reconstructions, attacked
 from reguise.lab.choices import PAPERS_FOUR, SchemeChoice, Setup
 from reguise.lab.data.datasets import Dataset
+from reguise.lab.data.seeds import seeded_key
 from reguise.lab.experiments import formulas
 from reguise.lab.output.results import Axis, Chart, PictureGrid, Result, Scale, level
 from reguise.lab.output.wording import percent
@@ -14,7 +15,6 @@ from reguise.lab.progress import Progress, tracked
 from reguise.lab.schemes.pairing import as_vectors, halves, training_rows, trains, usual_trained_m
 from reguise.lab.schemes.paper import COLOURS, PCARP, RP, colour_of
 from reguise.lab.schemes.variants import width_of
-from reguise.lab.seeds import seeded_key
 from reguise.plurals import counted
 
 FEW_LEAKS = (1, 2, 3, 5, 10)

@@ -14,12 +14,12 @@ from reguise.lab.attacks import inversion
 from reguise.lab.choices import SchemeChoice, Setup
 from reguise.lab.data.datasets import Dataset
 from reguise.lab.data.extraction import Subject, enrolments_of
+from reguise.lab.data.seeds import seeded_key
 from reguise.lab.output.pictures import picture_of
 from reguise.lab.output.results import Axis, Cell, Chart, Picture, PictureGrid, Result, Series, Share, level, over_keys
 from reguise.lab.output.wording import percent
 from reguise.lab.schemes.pairing import Pairing, pair
 from reguise.lab.schemes.variants import Projecting, VectorScheme
-from reguise.lab.seeds import seeded_key
 from reguise.plurals import counted
 from reguise.protection.prp import PRP
 from reguise.protection.translated_rp import TranslatedRP

@@ -12,11 +12,11 @@ from reguise.arrays import Array
 from reguise.lab.accuracy.metrics import Indices, equal_error_rate, linkability, local_linkability
 from reguise.lab.choices import Setup
 from reguise.lab.data.datasets import Dataset
+from reguise.lab.data.seeds import seeded_key
 from reguise.lab.output.results import Axis, Chart, Result, Series, Share, Style, bins_for, histogram
 from reguise.lab.progress import Progress, in_parallel, staged, tracked
 from reguise.lab.schemes.pairing import pair
 from reguise.lab.schemes.variants import Projecting, VectorScheme, costly, shape_of
-from reguise.lab.seeds import seeded_key
 from reguise.protection import matrices
 from reguise.protection.layers import Layers, NoLayers
 from reguise.protection.prp import PRP

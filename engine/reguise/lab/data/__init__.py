@@ -1,1 +1,1 @@
-"""The people of a run: their folders or vectors, and the features made from them."""
+"""The people of a run: their folders or vectors, the features made from them, and their seeded keys."""

@@ -14,8 +14,8 @@ from reguise.engines.base import Engine
 from reguise.engines.catalogue import Modality
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.lab.data.extraction import Acquired, Memory, ProbeFile, Subject, extract
+from reguise.lab.data.folders import name_of, people_in
 from reguise.lab.data.vectors import Vectors, read_vectors
-from reguise.lab.folders import name_of, people_in
 from reguise.lab.progress import Progress, silent
 from reguise.lab.schemes.variants import Projecting, scheme_for_vectors, scheme_of
 from reguise.plurals import counted

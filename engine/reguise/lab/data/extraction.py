@@ -10,7 +10,7 @@ from reguise.arrays import Array
 from reguise.engines.acquire import acquire
 from reguise.engines.base import Engine, Purpose, Sample
 from reguise.errors import NotAcquired
-from reguise.lab.folders import PersonFolder
+from reguise.lab.data.folders import PersonFolder
 from reguise.lab.progress import Progress, in_parallel, silent
 
 Described = list[Sample] | str

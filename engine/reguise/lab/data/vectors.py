@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from reguise.arrays import Array, unit
 from reguise.errors import Cause, UsageError
 from reguise.files import exporting
-from reguise.lab.folders import UNREADABLE
+from reguise.lab.data.folders import UNREADABLE
 from reguise.plurals import counted
 from reguise.spreadsheet import from_text, read_text, write_csv
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.lab.choices import Setup
+from reguise.lab.data.seeds import seeded_normals
 from reguise.lab.experiments import formulas
 from reguise.lab.output.results import Axis, Chart, Result, Scale, Series, Share, Style
 from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, in_parallel
-from reguise.lab.seeds import seeded_normals
 from reguise.plurals import counted
 
 M_AXIS = Axis("M, dimensions after projection")

@@ -10,6 +10,7 @@ from reguise.face import pixels
 from reguise.lab.accuracy.metrics import det_curve, equal_error_rate, share_at_or_above
 from reguise.lab.choices import PAPERS_FOUR, Setup
 from reguise.lab.data.datasets import Dataset
+from reguise.lab.data.seeds import generator_of, seeded_key
 from reguise.lab.output.results import Axis, Cell, Chart, Result, Scale, Series, Share, Style, level, over_keys
 from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, in_parallel, stage
@@ -18,7 +19,6 @@ from reguise.lab.schemes.pairing import as_vectors, halves, method_of, training_
 from reguise.lab.schemes.paper import METHODS, PCARP, RP, Measure, Method, colour_of
 from reguise.lab.schemes.training import LONGEST_EMBEDDING, Eigenfaces, principal_components
 from reguise.lab.schemes.variants import PAPER_M
-from reguise.lab.seeds import generator_of, seeded_key
 
 SIZES = (2, 5, 10, 20, 50, 100, 200, 400)
 SHARED, OWN = "stolen-key", "own-key"

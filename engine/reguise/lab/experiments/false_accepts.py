@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from reguise.arrays import Array
 from reguise.lab.choices import Setup
+from reguise.lab.data.seeds import seeded_normals
 from reguise.lab.experiments import formulas
 from reguise.lab.experiments.distances import M_AXIS, beside_simulation, simulated_on
 from reguise.lab.output.results import Axis, Chart, Result, Scale, Series, Share, Style
 from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, tracked
-from reguise.lab.seeds import seeded_normals
 from reguise.plurals import counted
 
 BATCH = 10_000

@@ -9,7 +9,7 @@ from reguise.engines.acquire import read_media
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.face import pixels
 from reguise.lab.choices import Setup, is_vectors
-from reguise.lab.folders import name_of, people_in
+from reguise.lab.data.folders import name_of, people_in
 from reguise.lab.output import pictures
 from reguise.lab.output.results import Axis, Chart, Picture, PictureGrid, Result, histogram
 from reguise.lab.progress import Progress, tracked

@@ -7,6 +7,7 @@ import numpy as np
 from reguise.arrays import Array, unit
 from reguise.errors import Cause, UsageError
 from reguise.lab.choices import Setup
+from reguise.lab.data.seeds import seeded_normals
 from reguise.lab.experiments import formulas
 from reguise.lab.experiments.distances import CHANCE, M_AXIS, simulated_on
 from reguise.lab.output.results import (
@@ -25,7 +26,6 @@ from reguise.lab.output.results import (
 from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, tracked
 from reguise.lab.schemes.paper import TRANSLATION
-from reguise.lab.seeds import seeded_normals
 from reguise.plurals import counted
 
 M_ABOVE_N = Cause("m-above-n", "M must be at most N = {n}; got {m}.")

@@ -10,6 +10,7 @@ from reguise.lab.accuracy.metrics import at_false_match, det_curve, equal_error_
 from reguise.lab.accuracy.trials import MAX_TRIALS, Scenario, Trials, first_attempts, run_trials
 from reguise.lab.choices import PAPERS_FOUR, SHIPPED, CurveChoice, Setup
 from reguise.lab.data.datasets import Dataset
+from reguise.lab.data.seeds import run_seeds
 from reguise.lab.output.results import (
     Axis,
     Cell,
@@ -28,7 +29,6 @@ from reguise.lab.progress import Progress, silent, staged
 from reguise.lab.schemes.pairing import Pairing, halves, method_of, pair, trains, usual_trained_m
 from reguise.lab.schemes.paper import METHODS
 from reguise.lab.schemes.variants import Keyable
-from reguise.lab.seeds import run_seeds
 from reguise.protection.prp import PRP
 
 MIXTURE_TRIALS = 10_000

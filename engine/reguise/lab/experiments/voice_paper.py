@@ -12,6 +12,7 @@ from reguise.lab.accuracy.trials import Scenario
 from reguise.lab.choices import Setup
 from reguise.lab.data.datasets import Dataset
 from reguise.lab.data.extraction import enrolments_of
+from reguise.lab.data.seeds import seeded_key
 from reguise.lab.experiments.scores import acquired, distributions, fitted_threshold, repeated
 from reguise.lab.output.results import (
     Axis,
@@ -31,7 +32,6 @@ from reguise.lab.output.wording import percent
 from reguise.lab.progress import Progress, in_parallel, staged
 from reguise.lab.schemes.pairing import pair
 from reguise.lab.schemes.variants import Keyable, TrainedPRP, Unwrapped, VectorScheme, width_of
-from reguise.lab.seeds import seeded_key
 from reguise.protection.prp import PRP
 from reguise.protection.translated_rp import TranslatedRP
 

@@ -14,8 +14,8 @@ from reguise.files import exporting
 from reguise.lab.bench import Bench
 from reguise.lab.catalogue import EXPERIMENTS, papers_engine
 from reguise.lab.choices import SHIPPED, CurveChoice, Experiment, Reads, SchemeChoice, Setup, is_vectors
+from reguise.lab.data.folders import list_people
 from reguise.lab.data.vectors import read_vectors
-from reguise.lab.folders import list_people
 from reguise.lab.output.results import Chart, Plot, Result
 from reguise.lab.output.wording import EER_METHOD
 from reguise.lab.progress import Progress, silent, staged

@@ -9,10 +9,10 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.engines.base import Engine
+from reguise.lab.data.seeds import generator_of
 from reguise.lab.schemes.own import Checked, OwnScheme
 from reguise.lab.schemes.paper import MRP, TRANSLATION, Method, Projection
 from reguise.lab.schemes.training import LONGEST_EMBEDDING
-from reguise.lab.seeds import generator_of
 from reguise.protection import matrices
 from reguise.protection.keys import PresentedKey
 from reguise.protection.layers import NoLayers

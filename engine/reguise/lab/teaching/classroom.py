@@ -9,7 +9,7 @@ from reguise.errors import NotAcquired
 from reguise.lab.accuracy.decisions import as_at_a_station, at_thresholds
 from reguise.lab.accuracy.trials import Scenario, first_attempts
 from reguise.lab.data.extraction import Acquired, ProbeFile, Subject
-from reguise.lab.folders import list_people, people_in
+from reguise.lab.data.folders import list_people, people_in
 from reguise.lab.output.results import ScoreMatrix
 from reguise.lab.progress import Progress, silent, tracked
 from reguise.lab.schemes.variants import scheme_of, width_of

@@ -14,8 +14,8 @@ from reguise.engines.catalogue import load_engine
 from reguise.engines.rule import Evidence, Flags, Rule, judge
 from reguise.lab.accuracy.trials import Scenario, run_trials
 from reguise.lab.data.extraction import extract
+from reguise.lab.data.folders import list_people
 from reguise.lab.experiments import formulas
-from reguise.lab.folders import list_people
 from reguise.lab.output import pictures
 from reguise.lab.output.results import Picture
 from reguise.lab.schemes.variants import Keyed, Unwrapped, scheme_of, width_of

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from reguise.capture.recordings import Recording
 from reguise.engines.catalogue import Modality
 from reguise.errors import NotAcquired
+from reguise.lab.data.seeds import generator_of
 from reguise.lab.output import pictures
 from reguise.lab.output.results import Picture
 from reguise.lab.schemes.modern import FuzzyCommitment, IndexOfMax
 from reguise.lab.schemes.variants import scheme_of, width_of
-from reguise.lab.seeds import generator_of
 from reguise.lab.teaching import thefts
 from reguise.lab.teaching.demonstration import Demonstration, Protection, Scene, Turn
 from reguise.lab.teaching.takes import Role

@@ -18,7 +18,7 @@ from reguise.engines.catalogue import Modality, load_engine
 from reguise.engines.live import Live, collect
 from reguise.errors import NotAcquired
 from reguise.face.engines.base import FaceEngine
-from reguise.lab.folders import list_people
+from reguise.lab.data.folders import list_people
 from reguise.lab.output import pictures
 from reguise.settings import Settings
 from reguise.voice import spectrum

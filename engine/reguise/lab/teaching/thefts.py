@@ -14,7 +14,7 @@ from reguise.face import pixels
 from reguise.lab.attacks.inversion import Inverter, Leak, likeness
 from reguise.lab.catalogue import papers_engine
 from reguise.lab.data.extraction import extract
-from reguise.lab.folders import PersonFolder, list_people, people_in
+from reguise.lab.data.folders import PersonFolder, list_people, people_in
 from reguise.lab.output.pictures import mirrored, picture_of
 from reguise.lab.output.results import Picture
 from reguise.lab.schemes.training import Eigenfaces
