@@ -30,8 +30,8 @@ class Pace:
     """With nothing to vouch for it, no look moves the template to a lower cosine with what was first enrolled."""
     unvouched_share: float = 1.0
     """How much of a look that nothing vouches for is learned. The rest is the template as it was."""
-    pin_vouches: bool = True
-    """Whether a PIN that is part of the key vouches. Not where strangers who know it often come near its threshold."""
+    pin_vouches: float = 1
+    """1 if a PIN that is part of the key vouches, or 0 where strangers who know it often come near its threshold."""
 
     @classmethod
     def of(cls, engine: Engine[Any]) -> "Pace":
@@ -65,7 +65,7 @@ class Learner:
         `evidence` is of these samples against `reference`. `with_pin` says that a PIN is part of the key.
         """
         rule, matcher, pace = self.engine.rule, self.first.matcher, Pace.of(self.engine)
-        vouched = vouched or (with_pin and pace.pin_vouches)
+        vouched = vouched or (with_pin and bool(pace.pin_vouches))
         with_room = replace(evidence, score=evidence.score - (0 if vouched else pace.spare))
         if self.engine.listing.teaching or not judge(rule, with_room, with_pin=with_pin, vouched=vouched).accepted:
             return None
