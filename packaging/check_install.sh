@@ -38,7 +38,7 @@ for release in "$released"/format-*; do
     cp -r "$release/station" old
     for folder in old restored; do
         in_folder=("${as_user[@]}" REGUISE_HOME="$home/$folder" REGUISE_PASSPHRASE_FILE="$home/old-passphrase" "$program")
-        [[ $folder == old ]] || "${in_folder[@]}" restore "$release/station.backup" --keys passphrase <old-passphrase
+        [[ $folder == old ]] || echo "the vault's passphrase" | "${in_folder[@]}" restore "$release/station.backup" --keys passphrase
         echo 482913 | "${in_folder[@]}" verify face-builtin --pin --face "$samples"/faces/s10/06.png
         echo 482913 | "${in_folder[@]}" verify voice-builtin --pin --voice "${sounds[5]}"
     done
