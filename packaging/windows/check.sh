@@ -48,7 +48,7 @@ echo "the operator of the check" | "$work/reguise" passphrase
 for command in window kiosk; do
     windows "$app/python/python.exe" -I "$here/opens.py" $command </dev/null
 done
-"$work/reguise" verify Łukasz --face "$photos/10.png" </dev/null
+"$work/reguise" verify Łukasz --face "$photos/01.png" </dev/null
 unset REGUISE_HOME
 
 step "the tests"
