@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from reguise.cli.common import Reply, csv_option, document_reply, replies, save_option, table
+from reguise.cli.opening import open_station
 from reguise.errors import StationError, UsageError
 from reguise.plurals import counted
 
@@ -21,7 +22,6 @@ _log = logging.getLogger(__name__)
 @replies
 def invite(who: tuple[str, ...], everyone: bool, csv_file: Path | None, save: Path | None) -> Reply:
     """Make one-time codes, with which members enrol themselves at the kiosk. A new code cancels their last."""
-    from reguise.cli.opening import open_station
     from reguise.station.kiosk import invitations
 
     if bool(who) == everyone:
@@ -50,7 +50,6 @@ def invite(who: tuple[str, ...], everyone: bool, csv_file: Path | None, save: Pa
 @replies
 def here(out: str | None, save: Path | None) -> Reply:
     """List who has come in and not left, as a fire roll."""
-    from reguise.cli.opening import open_station
     from reguise.station.kiosk.presence import fire_roll
 
     station = open_station()
@@ -66,7 +65,6 @@ def here(out: str | None, save: Path | None) -> Reply:
 @replies
 def guests(search: str, remove: bool) -> Reply:
     """List the guests whose names are in the log."""
-    from reguise.cli.opening import open_station
     from reguise.station.documents import moment_text
 
     station = open_station()
@@ -83,7 +81,6 @@ def guests(search: str, remove: bool) -> Reply:
 @replies
 def translate(code: str) -> Reply:
     """Make or check the station's own file for a language of the kiosk, such as es, to correct it or add it."""
-    from reguise.cli.opening import open_station
     from reguise.station.kiosk.languages import start_translation
 
     path = start_translation(open_station().folder, code)

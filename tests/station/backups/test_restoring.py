@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from reguise.errors import UsageError
 from reguise.frontend import ENGINES, obstacle
+from reguise.station.kiosk.languages import start_translation
 from reguise.station.members.traces import formerly, was_removed
 from support.backups import admits, backup_of, file_of, new_station
 from support.stations import FACES, PASSPHRASE, PIN, add_look, damage, enroll, media
@@ -287,6 +288,18 @@ def test_a_station_in_use_takes_settings_only_when_asked_and_the_logo_comes_with
     assert "come from the backup" in cli("restore", file, "--settings", lines=[PASSPHRASE]).out
     assert (station.settings().activity_days, Path(station.settings().kiosk_logo).read_bytes()) == (7, picture)
     station.require_operator("open sesame", "To test.")
+
+
+def test_a_stations_own_translation_is_in_its_backup(station, other, tmp_path):
+    files = [start_translation(each.folder, "es") for each in (station, other)]
+    files[0].write_bytes(files[0].read_bytes() + b"# Corrected.\n")
+    fresh, backup = new_station(tmp_path), backup_of(station)
+    fresh.restore(backup)
+    assert start_translation(fresh.folder, "es").read_bytes() == files[0].read_bytes()
+    assert other.restore(backup).settings_differ == ["the translation es.po"]
+    assert files[1].read_bytes() != files[0].read_bytes()
+    other.restore(backup, take_settings=True)
+    assert files[1].read_bytes() == files[0].read_bytes()
 
 
 def test_a_station_that_was_only_restored_takes_no_settings_from_an_unrelated_one(other, tmp_path):

@@ -158,11 +158,10 @@ class Step:
 
     def prepare(self) -> None:
         """Do the slow work before the person starts. It takes as long without an enrolment, so as to tell nothing."""
-        _ = (
-            self.enrolment.reference
-            if self.enrolment
-            else scheme_of(self.engine).under(Key.generate().present(self.pin))
-        )
+        if self.enrolment:
+            _ = self.enrolment.reference
+        else:
+            scheme_of(self.engine).under(Key.generate().present(self.pin))
 
 
 @dataclass(frozen=True)
@@ -234,7 +233,7 @@ class Member(Claim):
 
 
 def claimed(session: Session, person: PersonRecord, factor: Factor, pin: str | None) -> EnrolmentRecord:
-    """The head of the enrolment that an attempt is on, once the PIN is known to be given just if it is needed."""
+    """The head of the enrolment that an attempt is on. Raises if a PIN is missing, or is given in vain."""
     enrolment = people.active_record(session, person, factor)
     if enrolment.pin and pin is None:
         raise PinRequired(PIN_REQUIRED(modality=factor, name=person.name))

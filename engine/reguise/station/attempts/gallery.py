@@ -17,11 +17,11 @@ import numpy as np
 from reguise.arrays import Array
 from reguise.engines.base import Reference
 from reguise.engines.catalogue import LISTINGS, listing_of, load_engine
-from reguise.engines.learning import Learner
 from reguise.engines.listing import Listing, Modality
 from reguise.errors import DamagedRecord, KeyMissing, ModelError
 from reguise.protection.translated_rp import TranslatedRP
-from reguise.station.enrolments.templates import learned_of, template_of
+from reguise.station.attempts.claims import OpenEnrolment
+from reguise.station.enrolments.templates import template_of
 from reguise.station.records import EnrolmentRecord
 from reguise.storage.session import Session
 from reguise.storage.store import Store
@@ -60,19 +60,16 @@ class Faces:
 
     def nearest(self, store: Store, features: Array, least: float = -np.inf, *, but: bytes = b"") -> list[Match]:
         """The best first, without the subject `but`. A rough score under half of `least` cannot reach it."""
-        rough, engine = self._directions @ features.ravel(), load_engine(self.listing.name, self.listing.version)
+        rough = self._directions @ features.ravel()
         faces = [self._faces[place] for place in np.argsort(-rough)[:SHORTLIST] if rough[place] >= least / 2]
         faces, matches = [face for face in faces if face.record.subject != but], []
         if faces:
             with store.session() as session:
                 for face in faces:
                     _catch_up(session, face)
-        for record in (face.record for face in faces):
-            template, key = template_of(record)
-            first = Reference(engine.scheme.under(key.present()), template, record.facts)
-            reference = Learner(engine, first, learned_of(record), record.learned).reference
-            score, first_score = (float(each.scores([features])[0]) for each in (reference, first))
-            matches.append(Match(record.subject, score, reference, first_score))
+        for opened in (OpenEnrolment(face.record) for face in faces):
+            score, first_score = (float(each.scores([features])[0]) for each in (opened.reference, opened.first))
+            matches.append(Match(opened.record.subject, score, opened.reference, first_score))
         return sorted(matches, key=lambda match: -match.score)
 
 

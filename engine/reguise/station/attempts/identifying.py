@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reguise.engines.base import Engine, Purpose
-from reguise.engines.catalogue import default_engine, load_engine
+from reguise.engines.catalogue import ENGINES, default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.engines.rule import Verdict, judge
 from reguise.errors import Cause, NotAcquired, NotEnrolled
@@ -40,8 +40,9 @@ class _Nearest:
 class _Anyone(Claim):
     def __init__(self, store: Store, action: Action) -> None:
         self.action, self.person, self.factors, self.lockouts = action, None, [Modality.FACE], [IDENTIFY_LOCKOUT]
-        commonest = [faces.listing for faces in gallery_of(store).faces(store)[:1]]
-        self._engine = load_engine(*next(((e.name, e.version) for e in commonest), (default_engine(Modality.FACE),)))
+        commonest = next((faces.listing for faces in gallery_of(store).faces(store)), None)
+        listing = commonest or ENGINES[default_engine(Modality.FACE)]
+        self._engine = load_engine(listing.name, listing.version)
         self.nearest: list[_Nearest] = []
 
     def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:

@@ -117,12 +117,11 @@ def _on_best_engine(finding: Finding) -> EnrolmentRecord | None:
 def _beyond_doubt(engine: Engine[Any], finding: Finding) -> bool:
     """A move keeps nothing of the old template, so a stranger who only just got in must not bring one about.
 
-    What was first enrolled must match at the strict threshold, whatever vouches. Without a PIN it must do so with half
-    the gap between the two levels to spare, which is about a tenfold in false matches.
+    What was first enrolled must match with the gap between the two levels to spare: a hundredfold in false matches.
     """
-    evidence = engine.measure(finding.probe.samples, finding.enrolment.first)
-    spare = 0 if finding.enrolment.record.pin else (engine.rule.strict - engine.rule.lenient) / 2
-    return not finding.cause and bool(judge(engine.rule, replace(evidence, score=evidence.score - spare)).accepted)
+    rule, evidence = engine.rule, engine.measure(finding.probe.samples, finding.enrolment.first)
+    with_room = replace(evidence, score=evidence.score - (rule.strict - rule.lenient))
+    return not finding.cause and bool(judge(rule, with_room, with_pin=finding.enrolment.record.pin).accepted)
 
 
 def _keeps_ways_in(session: Session, person: PersonRecord, old: EnrolmentRecord, new: EnrolmentRecord) -> bool:

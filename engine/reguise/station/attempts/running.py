@@ -121,7 +121,7 @@ class _Watch:
     unheard: bool = False
     """Whether someone who was shown digits has been told that nothing is heard, as with a muted microphone."""
     showed_near_miss: bool = False
-    """Whether a capture with no prompts went on for longer, which tells that the PIN was right and the score near."""
+    """Whether a capture with no prompts was extended for a near miss, which gives away that the PIN was right."""
 
     @property
     def prompted(self) -> bool:

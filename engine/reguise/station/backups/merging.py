@@ -26,7 +26,7 @@ _STRICTNESS: dict[str, Callable[[Any], int]] = {
 
 
 def stands(copy: PersonRecord | EnrolmentRecord, restriction: Any, merged: Versions) -> bool:
-    """Whether no later change has replaced a copy's side of a restriction, and none made apart is stricter."""
+    """Whether a copy's value for a restriction survives a merge: nothing replaced it, and nothing is stricter."""
     own = copy.versions(restriction).current[0]
     return merged.has(own.stamp) and own.value == merged.any_true
 

@@ -104,7 +104,7 @@ class Plan:
                 self.left_out |= not person.removed
         return ids
 
-    def _merged(self, subject: bytes, leaving: tuple[str, ...] = ()) -> PersonRecord | None:
+    def _merged(self, subject: bytes) -> PersonRecord | None:
         """None for someone who stays out."""
         ours, theirs, wanted = self._ours.get(subject), self._theirs[subject], subject in self._wanted
         if ours is None:
@@ -121,9 +121,9 @@ class Plan:
             return replace(theirs, counter=max(ours.counter, theirs.counter) + 1, history=history)
         if self._is_damaged(subject) and not theirs.removed:
             return theirs if wanted or _has_seen(theirs.record(), self._headers[subject]) else ours
-        merged = merging.merged_person(ours, theirs, leaving=leaving)
+        merged = merging.merged_person(ours, theirs)
         if ours.number and merged.name and not merged.number and self._session.has(PIN_ONLY, subject, keyed=True):
-            merged = merging.merged_person(ours, theirs, leaving=(*leaving, "number"))
+            merged = merging.merged_person(ours, theirs, leaving=["number"])
         return merged
 
     def _withhold(self, person: PersonRecord) -> None:
@@ -168,16 +168,12 @@ class Plan:
             self.changes += editing.erasing(self._session, subject)
         damaged = self._is_damaged(subject)
         self.changes += [person.record()] if person != ours or damaged else []
-        sentences = (
-            ["Mended."]
-            if damaged
-            else [editing.describe_change(ours, person)]
-            if ours and ours_stands
-            else ["Brought back."]
-        )
-        for detail in merging.person_conflicts(ours, person) if ours and ours_stands and not damaged else ():
-            what, result = _WHAT.get(detail, detail), _worded(person, detail)
-            self.done.warnings.append(CONFLICT(name=person.label, what=what, result=result))
+        sentences = ["Mended." if damaged else "Brought back."]
+        if ours and ours_stands and not damaged:
+            sentences = [editing.describe_change(ours, person)]
+            for detail in merging.person_conflicts(ours, person):
+                what, result = _WHAT.get(detail, detail), _worded(person, detail)
+                self.done.warnings.append(CONFLICT(name=person.label, what=what, result=result))
         if subject in self._wanted or (not theirs.removed and merging.stands(theirs, "removed", removals)):
             sentences += self._merge_records(person, held, ours_stands)
         else:

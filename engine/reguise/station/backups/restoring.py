@@ -53,7 +53,7 @@ def restore(
         if "backup-folder" in choices.taken and not session.has(BACKUP_KEY, STATION):
             done.warnings.append(FOLDER_NEEDS_PASSPHRASE)
         if not dry_run:
-            choices.write_logo()
+            choices.write_files()
             detail = (
                 f"People added: {len(done.added):,}. Changed: {len(done.changed):,}. Removed: {len(done.removed):,}."
             )
@@ -100,7 +100,7 @@ def _named(backup: Backup, who: str) -> bytes:
     text, everyone = cleaned(who), [record for record in backup.records if record.kind == PersonRecord.KIND]
     found = [record for record in everyone if number_label(text) in record.labels or record.subject.hex() == text]
     alike = (record for record in everyone if name_label(text) in record.labels)
-    found = found or [record for record in alike if folded(record.head["name"]) == folded(text)]
+    found = found or [record for record in alike if people.spelt(record, text)]
     if not found:
         raise UnknownName(NOT_IN_BACKUP(name=text))
     return people.only(found, text).subject

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reguise.errors import CannotWrite, Cause, DamagedRecord, KeyMissing, ReguiseError, UsageError, WrongPassphrase
-from reguise.station.backups.choices import logo_record
+from reguise.station.backups.choices import file_records
 from reguise.station.backups.restoring import planned
 from reguise.station.enrolments.templates import every_active
 from reguise.station.history.activity import DAY, MOST_EVENTS, Action, event, save
@@ -149,7 +149,7 @@ def _contents(store: Store, progress: Progress | None) -> tuple[Backup, list[str
                 records += filter(None, found)
                 damaged += count - sum(map(bool, found))
         lines = list(session.lines(oldest_first=True))
-        records += logo_record(session)
+        records += file_records(session, store.folder)
     others = [f"Other records that are damaged, and left out: {damaged:,}."] if damaged > 0 else []
     return Backup(records, lines, time.time()), [*map(str, faults), *others]
 

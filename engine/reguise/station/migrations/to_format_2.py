@@ -6,13 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from reguise.engines.listing import Modality
-from reguise.station.records import (
-    LOCAL_PREFIX,
-    EnrolmentRecord,
-    OperatorRecord,
-    PersonRecord,
-    SettingsRecord,
-)
+from reguise.station.records import LOCAL_PREFIX, EnrolmentRecord, OperatorRecord, PersonRecord, SettingsRecord
 from reguise.storage.backup_file import Backup
 from reguise.storage.records import Amendment, Change, Deletion, LogLine, Record
 from reguise.storage.session import Session
