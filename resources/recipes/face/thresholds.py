@@ -88,7 +88,7 @@ class Case:
             tried = [each for count in counts if (each := trials(engine, persons, enrolled, count))]
             if not tried:
                 continue
-            first, best = tried[0], np.max([each.evidence.score for each in tried], axis=0)
+            first, best = tried[0], np.array([each.evidence.score for each in tried]).max(axis=0)
             least = np.sort(best[~first.own])[-max(NEAREST_STRANGERS, best.size // 80) :].min(initial=np.inf)
             kept = np.nonzero(first.genuine | (~first.own & (best >= least)))
             self.strangers += int((~first.own).sum())
