@@ -36,7 +36,7 @@ if [[ -n $models ]]; then
 fi
 chmod -R u+w,go=rX "$tree"
 
-install -D -t "$work/control" "$here"/{postinst,prerm}
+install -D -t "$work/control" "$here"/{postinst,prerm,postrm}
 architecture=$(dpkg --print-architecture)
 sed "s/@VERSION@/$version/; s/@ARCHITECTURE@/$architecture/; s/@GLIBC@/$glibc/; s/@SIZE@/$(du -sk "$tree" | cut -f1)/" \
     "$here/control" >"$work/control/control"

@@ -192,8 +192,10 @@ def boot_state(guest: Guest) -> None:
     guest.change_boot_state()
     guest.boot()
     assert "boot-state-changed" in guest.sh("reguise list --json", may_fail=True)
-    assert "password for" in at_console(guest, SUDO)
     guest.wait_until("systemctl is-active --quiet lightdm")  # The kiosk cannot open its station either.
+    guest.sh("! systemctl restart reguise-login")
+    assert "password for" in at_console(guest, SUDO)
+    guest.sh("systemctl stop reguise-login")
     recovery = "import json; print(json.load(open('/root/made.json'))['recovery_passphrase'])"
     guest.sh(f'python3 -c "{recovery}" | reguise recover')
     assert "Ada" in guest.sh("reguise list")
