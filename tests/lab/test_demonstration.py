@@ -87,6 +87,12 @@ def test_without_translation_a_wrong_key_can_get_in_at_a_small_m():
     assert accepted[0] == 0 < accepted[1]
 
 
+def test_the_slide_that_needs_pixels_says_when_they_are_not_the_engine_on_show():
+    own, other = (thefts.two_routes(Demonstration.staged(name)).story for name in ("face-pixels", "voice-lpcc"))
+    assert other == f"{own} This step uses a sample face and face-pixels."
+
+
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["face-builtin", "voice-lpcc"])
 def test_each_slide_has_pictures_a_story_and_an_equation(name):
     staged = Demonstration.staged(name)

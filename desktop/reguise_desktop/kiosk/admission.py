@@ -12,6 +12,7 @@ from reguise.frontend import Attempt, Attendant, Factor, Kiosk, KioskPlan, Modal
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.capturing import Capturing
 from reguise_desktop.kiosk.machine import Machine, State
+from reguise_desktop.kiosk.notice import Actions
 from reguise_desktop.kiosk.pages import Pages
 from reguise_desktop.kiosk.pins import PinQuestions
 from reguise_desktop.kiosk.prompt import Answer
@@ -20,7 +21,6 @@ from reguise_desktop.language import tr, translated
 REFUSAL_SECONDS = 15.0
 
 Pins = Mapping[Factor, str]
-Choices = dict[str, Callable[[], object]]
 
 
 @dataclass(frozen=True)
@@ -106,11 +106,11 @@ class Admission(QObject):
         self._pages.prompt.hold()
         self._plan(lambda: self._kiosk.plan_for_staff(typed))
 
-    def _other_starts(self) -> Choices:
+    def _other_starts(self) -> Actions:
         offers_voice = self._pages.appearance.offers_voice and self._preferred is None
         return {**({wording.way(Modality.VOICE): self._prefer_voice} if offers_voice else {}), **self._first_time()}
 
-    def _first_time(self) -> Choices:
+    def _first_time(self) -> Actions:
         """It is offered to everyone alike, so it tells nothing of who is enrolled."""
         return {} if self._errand else {tr("First time here?"): self.first_time.emit}
 
@@ -175,7 +175,7 @@ class Admission(QObject):
     def _take(self, plan: KioskPlan) -> None:
         self._ask_pins(plan, {}, {})
 
-    def _other_ways(self, plan: KioskPlan) -> Choices:
+    def _other_ways(self, plan: KioskPlan) -> Actions:
         return {wording.way(other.steps[0].modality): partial(self._take, other) for other in plan.others()}
 
     def _ask_pins(self, plan: KioskPlan, pins: Pins, new_pins: Pins) -> None:
@@ -198,7 +198,8 @@ class Admission(QObject):
         def change() -> None:
             self._pins.ask(tr("PIN"), tr("Change my PIN"), tr("First, the one that you have now."), ask_new)
 
-        extras = self._other_ways(plan) | ({} if self._errand else {tr("Change my PIN"): change}) | self._first_time()
+        changing = {} if self._errand else {tr("Change my PIN"): change}
+        extras = {**self._other_ways(plan), **changing, **self._first_time()}
         self._pins.ask(tr("PIN"), tr("Your PIN"), note, lambda pin: go_on(pin, {}), extras)
 
     def _check(self, plan: KioskPlan, pins: Pins, new_pins: Pins) -> None:
@@ -216,13 +217,11 @@ class Admission(QObject):
         self._capturing.run(plan.steps[0].modality, work, checked, actions=self._other_ways(plan))
 
     def _refuse(self, attempt: Attempt, plan: KioskPlan | None) -> None:
-        """What is on offer depends on the name's ways in, or its stand-in's, and never on how near it came."""
+        """The buttons depend only on the claimed name's ways in, or its decoy's, and never on the score."""
         if wording.is_device_fault(attempt):
             tell(attempt.reason or "")
-        actions, unproved = (
-            Choices(),
-            attempt.outcome is not Outcome.REJECTED or attempt.cause == wording.NOT_RECOGNISED,
-        )
+        actions: dict[str, Callable[[], object]] = {}
+        unproved = attempt.outcome is not Outcome.REJECTED or attempt.cause == wording.NOT_RECOGNISED
         if plan and not self._once and attempt.outcome is Outcome.NOT_ACQUIRED:
             actions[tr("Try again")] = partial(self._take, plan)
         elif plan and not self._once and attempt.cause == wording.NOT_RECOGNISED:
@@ -231,7 +230,7 @@ class Admission(QObject):
         if not self._once and not (self._errand and self._errand.as_staff):
             actions[tr("Ask staff")] = self.staff_wanted.emit
         self._machine.enter(State.TELLING)
-        self._pages.tell(wording.refusal(attempt, plan, self._capturing.modality), actions)
+        self._pages.show_message(wording.refusal(attempt, plan, self._capturing.modality), actions)
         self._machine.after(self._machine.patience * REFUSAL_SECONDS, self._machine.abandoned.emit)
         self.refused.emit(attempt, bool(others))
 

@@ -53,12 +53,12 @@ class VisitBar(QWidget):
         self._frame.setObjectName("bar")
         controls = row(8, self._name, self._left, *self._buttons.values(), gap=6)
         self._frame.setLayout(column(controls, self._warning, gap=4, margin=5))
-        self._dressed = QWidget()
-        self._dressed.setLayout(row(self._frame))
-        self.setLayout(layout := row(self._dressed))
+        self._styled = QWidget()
+        self._styled.setLayout(row(self._frame))
+        self.setLayout(layout := row(self._styled))
         layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
 
-    def present(self, state: BarState) -> None:
+    def show_state(self, state: BarState) -> None:
         if state.warning and not self._warning.text():
             announce(self, state.warning)
         self._left.setText(state.time_left)
@@ -66,7 +66,7 @@ class VisitBar(QWidget):
         self._buttons[EXTEND].setEnabled(state.may_extend)
         if self._frame.property("tone") != (tone := Tone.WARNING if state.warning else ""):
             restyle(self._frame, tone=tone)
-            self._dressed.setStyleSheet(self._dressed.styleSheet())
+            self._styled.setStyleSheet(self._styled.styleSheet())
         if self.isHidden():
             self._open(state)
         self.resize(self.width(), max(self.heightForWidth(self.width()), self.minimumSizeHint().height()))
@@ -89,7 +89,7 @@ class VisitBar(QWidget):
         self.setScreen(next((each for each in QApplication.screens() if each.name() == state.screen), self.screen()))
         room = self.screen().geometry()
         zoom = Look.on(room.size(), state.colour, large_text=False).zoom ** 0.5
-        (look := Look(state.colour, zoom, large_text=state.large_text)).dress(self._dressed)
+        (look := Look(state.colour, zoom, large_text=state.large_text)).apply_to(self._styled)
         self.setLayoutDirection(
             Qt.LayoutDirection.RightToLeft if state.right_to_left else Qt.LayoutDirection.LeftToRight
         )

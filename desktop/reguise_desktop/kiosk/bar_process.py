@@ -36,7 +36,7 @@ class BarProcess(QObject):
         self._started = False
         self._plain_bar: VisitBar | None = None
 
-    def present(self, state: BarState) -> None:
+    def show_state(self, state: BarState) -> None:
         """If the process has failed, a plain window stands in, so that a visitor can always sign out."""
         if not self._started:
             program, *arguments = own_command("reguise_desktop", COMMAND)
@@ -49,7 +49,7 @@ class BarProcess(QObject):
             self._plain_bar = VisitBar()
             self._plain_bar.pressed.connect(self.pressed)
             self.destroyed.connect(self._plain_bar.deleteLater)
-        self._plain_bar.present(state)
+        self._plain_bar.show_state(state)
 
     def put_away(self) -> None:
         self._started = False
@@ -76,7 +76,7 @@ def run_bar() -> None:
 
     def listen() -> None:
         for line in sys.stdin:
-            post(partial(bar.present, BarState(**json.loads(line))))
+            post(partial(bar.show_state, BarState(**json.loads(line))))
         post(QApplication.exit)
 
     threading.Thread(target=listen, daemon=True).start()

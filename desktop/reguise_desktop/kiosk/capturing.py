@@ -58,20 +58,15 @@ class Capturing(QObject):
         def capture(task: Task) -> object:
             def live(modality: Modality) -> Live:
                 task.report(modality)
-                return Live(
-                    show_frame,
-                    task.report,
-                    task.cancel,
-                    camera,
-                    paused=speaking if modality is Modality.VOICE else None,
-                )
+                paused = speaking if modality is Modality.VOICE else None
+                return Live(show_frame, task.report, task.cancel, camera, paused=paused)
 
             return work(live)
 
         if isinstance(first, Modality):
             self._show(first, actions or {})
         else:
-            self._pages.tell(Message("pin", Tone.ACCENT, tr("One moment…")))
+            self._pages.show_message(Message("pin", Tone.ACCENT, tr("One moment…")))
         self._machine.run(capture, then, otherwise)
 
     def _show(self, modality: Modality, actions: Actions) -> None:

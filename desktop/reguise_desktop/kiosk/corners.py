@@ -1,10 +1,10 @@
-"""The foot of the kiosk: the way back, whom to ask, and the buttons that suit it to each visitor."""
+"""The foot of the kiosk: the way back, whom to ask, and each visitor's language, text size and speech."""
 
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from reguise_desktop.kiosk.look import Look
-from reguise_desktop.kiosk.notice import Choice
+from reguise_desktop.kiosk.notice import KioskButton
 from reguise_desktop.language import tr
 from reguise_desktop.widgets.icons import icon
 from reguise_desktop.widgets.layout import STRETCH, column, row
@@ -15,15 +15,15 @@ class Corners(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("corners")
-        self.back, self.about, self.staff, self.language = (Choice("") for _ in range(4))
-        self.large_text, self.read_aloud = Choice("", bare=True), Choice("", bare=True)
+        self.back, self.about, self.staff, self.language = (KioskButton("") for _ in range(4))
+        self.large_text, self.read_aloud = KioskButton("", bare=True), KioskButton("", bare=True)
         self._look = Look()
         for switch in (self.large_text, self.read_aloud):
             switch.setCheckable(True)
             switch.toggled.connect(self._tint)
         self._help_beside, self._help_above = (Label(role="help", wrap=True, centred=True) for _ in range(2))
-        comforts = self.language, self.large_text, self.read_aloud
-        buttons = row(*comforts, (self._help_beside, 100), STRETCH, self.back, self.about, self.staff)
+        preferences = self.language, self.large_text, self.read_aloud
+        buttons = row(*preferences, (self._help_beside, 100), STRETCH, self.back, self.about, self.staff)
         self.setLayout(column(self._help_above, buttons, gap=10))
 
     def relabel(self, language: str, help_line: str) -> None:
@@ -37,7 +37,7 @@ class Corners(QWidget):
         for label in (self._help_beside, self._help_above):
             label.setText(help_line)
 
-    def wear(self, look: Look) -> None:
+    def apply_look(self, look: Look) -> None:
         self._look = look
         self._help_above.setVisible(look.tall)
         self._help_beside.setVisible(not look.tall)

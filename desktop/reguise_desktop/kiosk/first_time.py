@@ -92,10 +92,10 @@ class FirstTime(QObject):
     def _enrolled(self, person_id: str) -> None:
         self._machine.enter(State.TELLING)
         message = Message("tick", Tone.GOOD, tr("You are enrolled"), tr("From now on, just sign in."))
-        self._pages.tell(message, {tr("Sign in now"): partial(self.sign_in.emit, person_id)})
+        self._pages.show_message(message, {tr("Sign in now"): partial(self.sign_in.emit, person_id)})
         self._machine.after(self._machine.patience * DONE_SECONDS, self._machine.abandoned.emit)
 
     def _ask(self, message: Message, actions: Actions) -> None:
         self._machine.enter(State.ENROLLING)
-        self._pages.tell(message, actions)
+        self._pages.show_message(message, actions)
         self._machine.await_visitor()

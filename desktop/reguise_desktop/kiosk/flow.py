@@ -1,4 +1,4 @@
-"""What surrounds an admission: what follows it in each mode, the corners, and the way home after any fault."""
+"""What follows an admission in each mode, the buttons in the corners, and the return to the first screen."""
 
 import time
 from functools import partial
@@ -26,7 +26,7 @@ GLANCE_SECONDS = 0.7
 READ_SECONDS = 3.0
 FAULT_SECONDS = 6.0
 NOTICE_SECONDS = 90.0
-SUITED_SECONDS = 60.0
+PREFERENCES_SECONDS = 60.0
 """How long the first screen keeps a language, large text or speech for a visitor who does not go on."""
 REFRESH_SECONDS, BACKUP_SECONDS = 30, 600
 
@@ -74,15 +74,15 @@ class Flow(QObject):
         corners.language.clicked.connect(self._show_languages)
         corners.staff.clicked.connect(lambda: self._staff.open(self.visit))
         for switch in (corners.large_text, corners.read_aloud):
-            switch.clicked.connect(self._suited)
+            switch.clicked.connect(self._apply_preferences)
         refresh = QTimer(self, interval=1000 * REFRESH_SECONDS, timerType=Qt.TimerType.VeryCoarseTimer)
-        refresh.timeout.connect(self._keep_up)
+        refresh.timeout.connect(self._refresh_and_back_up)
         refresh.start()
 
     def go_home(self) -> None:
         """The visitor has gone, unless their visit is only locked."""
         if not self.visit and self.attempt is None:
-            self._pages.suit_anybody()
+            self._pages.reset_preferences()
         self._start_again()
 
     def back(self) -> None:
@@ -100,7 +100,7 @@ class Flow(QObject):
         if visit := self.visit:
             self.machine.enter(State.LOCKED)
             resume = {tr("Resume"): partial(self._admission.resume, visit)} if visit.admitted.person_id else {}
-            self._pages.tell(
+            self._pages.show_message(
                 wording.locked(visit.seconds_left), resume or {tr("Ask staff"): partial(self._staff.open, visit)}
             )
 
@@ -109,7 +109,7 @@ class Flow(QObject):
         if self.machine.state is State.FINISHED:
             return
         self.machine.enter(State.TELLING)
-        self._pages.tell(wording.fault(error, at_door=at_door))
+        self._pages.show_message(wording.fault(error, at_door=at_door))
         if self._once:
             self.error = error
             self._leave(READ_SECONDS)
@@ -123,18 +123,18 @@ class Flow(QObject):
             self.lock()
         else:
             self._admission.wait()
-            self._suited()
-            self._keep_up()
+            self._apply_preferences()
+            self._refresh_and_back_up()
             self._tidying.start_in_turn(lambda _: memory.return_freed())
 
-    def _suited(self) -> None:
+    def _apply_preferences(self) -> None:
         """Whoever reads in large text or listens is given twice the time."""
         self.machine.patience = 2 if self._pages.look.large_text or self._pages.sounds.speech else 1
         self.machine.touched()
         if self.machine.state is State.WAITING:
             self._pages.fit_greeting()
-            if self._pages.is_suited:
-                self.machine.after(SUITED_SECONDS, self.go_home)
+            if self._pages.has_preferences:
+                self.machine.after(PREFERENCES_SECONDS, self.go_home)
 
     def _state_changed(self, state: State) -> None:
         self._pages.show_corners(home=state in (State.WAITING, State.LOCKED), usable=state in INTERRUPTIBLE)
@@ -144,7 +144,7 @@ class Flow(QObject):
     def _warn(self, idle: bool) -> None:
         self._pages.warn(tr("Still there? Touch the screen, or it will clear.") if idle else "")
 
-    def _keep_up(self) -> None:
+    def _refresh_and_back_up(self) -> None:
         if self.machine.state is not State.WAITING:
             return
         self._refresh.start(lambda _: read_appearance(self._station))
@@ -161,7 +161,7 @@ class Flow(QObject):
 
     def _show_notice(self) -> None:
         self.machine.enter(State.TELLING)
-        self._pages.tell(wording.privacy(self._pages.settings), {tr("Close"): self.back})
+        self._pages.show_message(wording.privacy(self._pages.settings), {tr("Close"): self.back})
         self.machine.await_visitor(NOTICE_SECONDS)
 
     def _show_languages(self) -> None:
@@ -174,7 +174,7 @@ class Flow(QObject):
         detail = tr("These are machine translations. Digits are spoken in English.")
         self.machine.enter(State.TELLING)
         choices = {language.name: partial(choose, language) for language in offered.values()}
-        self._pages.tell(Message("globe", Tone.ACCENT, tr("Language"), detail), choices, current)
+        self._pages.show_message(Message("globe", Tone.ACCENT, tr("Language"), detail), choices, current)
         self.machine.await_visitor()
 
     def _refused(self, attempt: Attempt, has_another_way: bool) -> None:
@@ -192,32 +192,32 @@ class Flow(QObject):
         seconds = READ_SECONDS if news else GLANCE_SECONDS
         if self._once:
             self.attempt = attempt
-            self._pages.tell(wording.welcome(attempt.name, news))
+            self._pages.show_message(wording.welcome(attempt.name, news))
             self._leave(seconds)
         elif self.visit:
             assert attempt.person_id == self.visit.admitted.person_id
-            self._pages.tell(wording.welcome(attempt.name, news))
+            self._pages.show_message(wording.welcome(attempt.name, news))
             self._step_aside(seconds)
         else:
             self.machine.run(lambda _: self._kiosk.follow(attempt), partial(self._follow, attempt, news, seconds))
 
     def _follow(self, attempt: Attempt, news: str, seconds: float, sequel: Visit | Desk) -> None:
         if sequel is Desk.CHECKED_OUT:
-            self._pages.tell(
+            self._pages.show_message(
                 wording.checked_out(attempt.name, news), {tr("No, I am arriving"): partial(self._arrive, attempt)}, None
             )
             self._linger(2 * READ_SECONDS)
         elif isinstance(sequel, Desk):
             self._checked_in(attempt, news)
         elif sequel.at_door:
-            self._pages.tell(wording.welcome(attempt.name, tr("Please come in."), news))
+            self._pages.show_message(wording.welcome(attempt.name, tr("Please come in."), news))
             self._open_door(sequel)
         else:
-            self._pages.tell(wording.welcome(attempt.name, news))
+            self._pages.show_message(wording.welcome(attempt.name, news))
             self._begin(sequel, seconds)
 
     def _checked_in(self, attempt: Attempt, news: str = "") -> None:
-        self._pages.tell(wording.welcome(attempt.name, tr("You are checked in."), news))
+        self._pages.show_message(wording.welcome(attempt.name, tr("You are checked in."), news))
         self._linger(READ_SECONDS)
 
     def _arrive(self, attempt: Attempt) -> None:
@@ -263,12 +263,12 @@ class Flow(QObject):
         self._farewell = None if keep_welcome else wording.farewell(why, last_words)
         self.machine.enter(State.CLOSING)
         if not keep_welcome:
-            self._pages.tell(wording.farewell(why, tr("Closing the program…")))
+            self._pages.show_message(wording.farewell(why, tr("Closing the program…")))
 
     def _visit_over(self, _: None) -> None:
         self.visit = None
         if self._farewell:
-            self._pages.tell(self._farewell)
+            self._pages.show_message(self._farewell)
         self._linger(READ_SECONDS)
 
     def _visit_failed(self, error: ReguiseError) -> None:

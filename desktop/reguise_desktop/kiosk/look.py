@@ -127,7 +127,7 @@ class Look:
     def pixels(self, size: float) -> int:
         return round(self.zoom * size)
 
-    def dress(self, widget: QWidget) -> None:
+    def apply_to(self, widget: QWidget) -> None:
         # A button's ground is further from the ink than the backdrop is, so its words lose no contrast.
         veil = "rgba(255, 255, 255, %d)" if self.is_pale else "rgba(0, 0, 0, %d)"
         shades = {"brand": self.brand.name(), "ink": self.ink, "veil": veil % (120 if self.is_pale else 62)}

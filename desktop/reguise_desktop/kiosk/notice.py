@@ -19,14 +19,14 @@ _TITLE_LETTERS, _MOST_IN_A_COLUMN = 56, 5
 _DISCS = {Tone.GOOD: "#16a34a", Tone.WARNING: "#c2710a", Tone.BAD: "#dc2637"}
 
 
-class Choice(Button):
+class KioskButton(Button):
     """The style sheet draws its focus."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         QPushButton.paintEvent(self, event)
 
 
-class Choices(QWidget):
+class ButtonRows(QWidget):
     """Buttons in as many rows as their words need, which differs by language."""
 
     def __init__(self, name: str) -> None:
@@ -44,7 +44,9 @@ class Choices(QWidget):
             button.hide()
             button.deleteLater()
         self.setProperty("many", len(actions) > _MOST_IN_A_COLUMN)
-        self.buttons = [Choice(text, act, "primary" * (n == main)) for n, (text, act) in enumerate(actions.items())]
+        self.buttons = [
+            KioskButton(text, act, "primary" * (n == main)) for n, (text, act) in enumerate(actions.items())
+        ]
         for button in self.buttons:
             button.setParent(self)
             button.show()
@@ -120,7 +122,7 @@ class Notice(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.on_touch: Callable[[], object] | None = None
-        self.emblem, self.choices = Emblem(), Choices("choices")
+        self.emblem, self.choices = Emblem(), ButtonRows("choices")
         self.title = Label(role="headline", wrap=True, centred=True)
         self.detail, self._reading = Label(role="detail", wrap=True, centred=True), Label(role="reading", wrap=True)
         self._scroller = scrolling(column(self._reading))
@@ -130,7 +132,7 @@ class Notice(QWidget):
         parts = (self.emblem, 30), self.title, self.detail, (self._card, 30), 14, self.choices
         self.setLayout(column(STRETCH, *parts, STRETCH, gap=10))
 
-    def tell(self, message: Message, actions: Actions, main: int | None = 0) -> None:
+    def show_message(self, message: Message, actions: Actions, main: int | None = 0) -> None:
         self.on_touch, self.emblem.message = None, message
         self.emblem.setVisible(not message.long)
         self.emblem.update()

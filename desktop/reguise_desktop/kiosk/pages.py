@@ -24,7 +24,7 @@ from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.corners import Corners
 from reguise_desktop.kiosk.look import Look
 from reguise_desktop.kiosk.masthead import Masthead, read_logo
-from reguise_desktop.kiosk.notice import Actions, Choices, Notice
+from reguise_desktop.kiosk.notice import Actions, ButtonRows, Notice
 from reguise_desktop.kiosk.prompt import Answer, Prompt
 from reguise_desktop.kiosk.sounds import Cue, Sounds
 from reguise_desktop.kiosk.wording import Message
@@ -73,7 +73,7 @@ class Pages(QWidget):
         self.appearance, self.look, self.language = Appearance(Settings()), Look(zoom=0), Language()
         self.sounds, self._once, self._backdrop, self._asked = Sounds(self), once, QPixmap(), ""
         self.masthead, self.prompt, self.notice, self.corners = Masthead(), Prompt(), Notice(), Corners()
-        self.view, self._beside_capture = LiveView(), Choices("extras")
+        self.view, self._beside_capture = LiveView(), ButtonRows("extras")
         self.view.setObjectName("view")
         self._capture = holder(column(STRETCH, (middle(self.view), 1000), self._beside_capture, STRETCH, gap=8))
         self._stack = QStackedWidget()
@@ -89,7 +89,7 @@ class Pages(QWidget):
         self.corners.large_text.toggled.connect(self.zoom_to_fit)
         self.corners.read_aloud.toggled.connect(self._read_aloud)
         self.prompt.complained.connect(lambda text: self._sound(Cue.WARNING, text))
-        theme().changed.connect(self._dress)
+        theme().changed.connect(self._theme_changed)
 
     @property
     def settings(self) -> Settings:
@@ -100,20 +100,20 @@ class Pages(QWidget):
         return self._stack.currentWidget()
 
     @property
-    def is_suited(self) -> bool:
+    def has_preferences(self) -> bool:
         """Whether a visitor has chosen a language, large text or speech for themselves."""
         speech = self.corners.read_aloud.isChecked() != (self.settings.kiosk_sound == KioskSound.SPEECH)
         return speech or self.corners.large_text.isChecked() or self.language.code != self.appearance.language.code
 
     def show_appearance(self, appearance: Appearance) -> None:
         """A visitor's own choices stay."""
-        suited, self.appearance, settings = self.is_suited, appearance, appearance.settings
+        chosen, self.appearance, settings = self.has_preferences, appearance, appearance.settings
         self.sounds.tones = settings.kiosk_sound != KioskSound.OFF
         self.masthead.name.setText(wording.one_line(settings.kiosk_name))
         self.masthead.show_logo(appearance.logo)
         self.prompt.offer(appearance.tiles, keyboard=settings.kiosk_keyboard)
-        if not suited:
-            self.suit_anybody()
+        if not chosen:
+            self.reset_preferences()
         self.zoom_to_fit()
 
     def show_preview(self, appearance: Appearance) -> None:
@@ -124,7 +124,7 @@ class Pages(QWidget):
         self.greet(self.update, lambda _: None, dict.fromkeys([*by_name, tr("First time here?")], self.update))
         use_language(None)
 
-    def suit_anybody(self) -> None:
+    def reset_preferences(self) -> None:
         self.corners.large_text.setChecked(False)
         self.corners.read_aloud.setChecked(self.settings.kiosk_sound == KioskSound.SPEECH)
         self.speak_in(self.appearance.language)
@@ -146,11 +146,12 @@ class Pages(QWidget):
 
     def greet(self, search: Callable[[], object], named: Callable[[str], None], others: Actions) -> None:
         """The first screen. With walk-up, a touch anywhere on it calls `search`."""
-        speech, self.sounds.speech = self.sounds.speech, self.sounds.speech and self.is_suited  # Not to an empty room.
+        speech = self.sounds.speech
+        self.sounds.speech = speech and self.has_preferences  # Or it would greet an empty room.
         greeting = wording.greeting(self.settings, once=self._once)
         if self.settings.walks_up:
             detail = tr("Touch the screen or press a key, and look at the camera.")
-            self.tell(Message("face", Tone.ACCENT, greeting, detail), {tr("Start"): search, **others})
+            self.show_message(Message("face", Tone.ACCENT, greeting, detail), {tr("Start"): search, **others})
             self.notice.on_touch = search
         else:
             self._show(self.prompt)
@@ -171,14 +172,14 @@ class Pages(QWidget):
         self._sound(Cue.ASK, f"{title}. {note}")
         self.prompt.ask(kind, what, title, note, then, extras or {})
 
-    def tell(self, message: Message, actions: Actions | None = None, main: int | None = 0) -> None:
-        self.notice.tell(message, actions or {}, main)
+    def show_message(self, message: Message, actions: Actions | None = None, main: int | None = 0) -> None:
+        self.notice.show_message(message, actions or {}, main)
         self._show(self.notice)
         self._sound(_OUTCOME_CUES.get(message.tone), message.spoken)
 
     def show_capture(self, modality: Modality, extras: Actions, *, enrolling: bool) -> None:
         self._asked = ""
-        self.sounds.hush()
+        self.sounds.stop_speaking()
         self.sounds.play(Cue.ASK)
         self.view.start(modality, enrolling=enrolling)
         self.view.setMaximumHeight(self.look.pixels(480 if modality is Modality.VOICE else 4000))
@@ -191,12 +192,8 @@ class Pages(QWidget):
         page = self.view.currentWidget()
         cue = _PROMPT_CUES.get((guidance.turn, guidance.nod))
         asked = guidance.digits or guidance.hint
-        if (
-            asked != self._asked
-            and (cue or guidance.digits or not self.sounds.is_speaking())
-            and page
-            and guidance.progress < 1
-        ):
+        may_speak = cue or guidance.digits or not self.sounds.is_speaking()
+        if asked != self._asked and may_speak and page and guidance.progress < 1:
             self._asked = asked
             self._sound(cue, page.accessibleDescription())
 
@@ -215,7 +212,7 @@ class Pages(QWidget):
         look = Look.on(self.size(), self.settings.kiosk_colour, large_text=self.corners.large_text.isChecked())
         if look != self.look:
             self.look = look
-            self._dress()
+            self._apply_look()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._backdrop = QPixmap()
@@ -230,9 +227,13 @@ class Pages(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.touched.emit()
 
-    def _dress(self) -> None:
+    def _theme_changed(self) -> None:
+        if self.look.zoom:  # It is 0 until the pages are first sized.
+            self._apply_look()
+
+    def _apply_look(self) -> None:
         look, self._backdrop = self.look, QPixmap()
-        look.dress(self)
+        look.apply_to(self)
         self.setContentsMargins(*map(look.pixels, (24, 24, 24, 24) if look.tall else (24, 12, 24, 14)))
         self.notice.emblem.look = look
         self.view.preview.ground = QColor(10, 11, 16, 215 if look.is_pale else 90)
@@ -241,9 +242,9 @@ class Pages(QWidget):
         self.view.voice.icon.hide()
         self.view.voice.meter.tint = "accent" if look.is_pale else look.colour
         self.view.voice.body.setContentsMargins(*[look.pixels(20)] * 4)
-        self.prompt.wear(look)
-        self.corners.wear(look)
-        for choices in self.findChildren(Choices):
+        self.prompt.apply_look(look)
+        self.corners.apply_look(look)
+        for choices in self.findChildren(ButtonRows):
             choices.rearrange()
         self.update()
 
@@ -260,6 +261,6 @@ class Pages(QWidget):
 
     def _read_aloud(self, on: bool) -> None:
         self.sounds.speech = on
-        self.sounds.hush()
-        if self.is_suited and self.front:
+        self.sounds.stop_speaking()
+        if self.has_preferences and self.front:
             self.sounds.say(self.front.accessibleDescription())

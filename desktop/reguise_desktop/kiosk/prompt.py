@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 from reguise.frontend import LONGEST_NAME, Person
 from reguise_desktop.kiosk.keyboard import Keyboard
 from reguise_desktop.kiosk.look import Look
-from reguise_desktop.kiosk.notice import Actions, Choice, Choices
+from reguise_desktop.kiosk.notice import Actions, ButtonRows, KioskButton
 from reguise_desktop.kiosk.tiles import Tiles
 from reguise_desktop.language import tr
 from reguise_desktop.widgets.controls import Entry
@@ -35,14 +35,14 @@ class Prompt(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.title, self.note = Label(role="question", wrap=True), Label(role="lead", wrap=True)
-        self._complaint, self._extras = Label(role="alert", wrap=True), Choices("extras")
+        self._complaint, self._extras = Label(role="alert", wrap=True), ButtonRows("extras")
         self.entry, self.keyboard, self.tiles = Entry(""), Keyboard(), Tiles()
         self.entry.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self._swap, self._go = Choice("", self._swap_keyboard), Choice("", self._answer, "primary")
+        self._swap, self._go = KioskButton("", self._swap_keyboard), KioskButton("", self._answer, "primary")
         self._kind, self._has_keyboard, self._keyboard_wanted = Answer.TEXT, False, False
         self._then: Callable[[str], None] | None = None
         self._early: str | None = None
-        """While a name is looked up, the line that has been entered after it, if any."""
+        """While a name is being looked up: what was entered after it, which may be the PIN. Otherwise None."""
         self._lay_out()
         self.entry.returnPressed.connect(self._answer)
         self.entry.textEdited.connect(self._edited)
@@ -64,7 +64,7 @@ class Prompt(QWidget):
         self.setLayout(self._halves)
         self.setFocusProxy(self.entry)
 
-    def wear(self, look: Look) -> None:
+    def apply_look(self, look: Look) -> None:
         self._halves.setDirection(QBoxLayout.Direction.TopToBottom if look.tall else QBoxLayout.Direction.LeftToRight)
         for place, share in enumerate((30, 70) if look.tall else (38, 62)):
             self._halves.setStretch(place, share)

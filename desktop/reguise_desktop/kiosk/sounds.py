@@ -88,7 +88,7 @@ class Sounds(QObject):
             self._speaking.write(f"{' '.join(words.split())}\n".encode())
             self._speaking.closeWriteChannel()
 
-    def hush(self) -> None:
+    def stop_speaking(self) -> None:
         _stop(self._speaking)
 
     def _spoken(self) -> None:

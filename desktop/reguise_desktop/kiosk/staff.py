@@ -151,10 +151,10 @@ class StaffCorner(QObject):
 
     def _offer(self, message: Message, actions: Actions) -> None:
         self._machine.enter(State.STAFF)
-        self._pages.tell(message, actions)
+        self._pages.show_message(message, actions)
         self._machine.await_visitor()
 
     def _done(self, title: str, name: str) -> None:
         self._machine.enter(State.TELLING)
-        self._pages.tell(Message("tick", Tone.GOOD, title, name))
+        self._pages.show_message(Message("tick", Tone.GOOD, title, name))
         self._machine.after(DONE_SECONDS, self._machine.abandoned.emit)

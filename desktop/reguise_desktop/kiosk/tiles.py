@@ -53,8 +53,8 @@ class Tiles(QWidget):
         self._namesakes: set[str] = set()
         self._page, self._search, self._one_row = 0, "", False
         self._tiles = [Tile() for _ in range(COLUMNS * ROWS)]
-        self._tabs = [self._turner() for _ in range(MOST_TABS)]
-        self._earlier, self._later = self._turner(), self._turner()
+        self._tabs = [self._page_button() for _ in range(MOST_TABS)]
+        self._earlier, self._later = self._page_button(), self._page_button()
         self._earlier.clicked.connect(lambda: self._turn(self._page - 1))
         self._later.clicked.connect(lambda: self._turn(self._page + 1))
         for number, tab in enumerate(self._tabs):
@@ -80,7 +80,7 @@ class Tiles(QWidget):
         self._pages = list(_paged(found)) or [()]
         self._turn(0)
 
-    def _turner(self) -> Button:
+    def _page_button(self) -> Button:
         button = Button("", self.touched.emit, "tab")
         button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -103,11 +103,11 @@ class Tiles(QWidget):
             line.setVisible(not self._one_row)
         self._index.setVisible(len(self._pages) > 1 and not self._one_row)
         arrows = "→←" if self.isRightToLeft() else "←→"
-        for turner, arrow, name in zip(
+        for button, arrow, name in zip(
             (self._earlier, self._later), arrows, (tr("Earlier names"), tr("Later names")), strict=True
         ):
-            turner.setText(arrow)
-            turner.setAccessibleName(name)
+            button.setText(arrow)
+            button.setAccessibleName(name)
         self._earlier.setEnabled(page > 0)
         self._later.setEnabled(page + 1 < len(self._pages))
         for number, tab in enumerate(self._tabs):

@@ -70,7 +70,7 @@ class KioskWindow(Cover):
         self._warned = bool(warning)
         buttons = {EXTEND: tr("Extend"), LOCK: tr("Lock"), SIGN_OUT: tr("Sign out")}
         style = look.colour, look.large_text, self.pages.isRightToLeft(), self.screen().name()
-        self.bar.present(BarState(visit.admitted.name, left, warning, buttons, visit.extensions_left > 0, *style))
+        self.bar.show_state(BarState(visit.admitted.name, left, warning, buttons, visit.extensions_left > 0, *style))
 
     def _bar_pressed(self, button: str) -> None:
         if (visit := self.flow.visit) is None or self.flow.machine.state is not State.VISITING:

@@ -54,7 +54,6 @@ _MENDED_BY_AN_UPDATE = ("not-updated", "other-name", "unnumbered")
 class ImportScreen(Screen):
     def __init__(self, context: Context) -> None:
         super().__init__("Import people")
-        self.subtitle.hide()
         self._context, self._station = context, context.station
         self._path, self._hints, self._result = Path(), RosterHints(), Imported([])
         self._done = self._stopped = False
@@ -102,7 +101,7 @@ class ImportScreen(Screen):
             Column("Where", lambda each: each.place, "row 00000", lambda _: "muted"),
             Column("Who", lambda each: with_number(each.name, each.number), "n" * 23),
             Column("Result", self._step, "Already here", lambda each: _TONES.get(each.step, Tone.MUTED)),
-            Column("Note", _note, shade=lambda _: "muted"),
+            Column("Note", _note, shade=lambda _: "muted", folds=True),
         ]
 
     def _step(self, each: ImportedRow) -> str:

@@ -214,7 +214,7 @@ def test_the_bar_that_wayland_needs_is_at_the_top_and_tells_of_each_press(qapp, 
         monkeypatch.setenv("DISPLAY", display.environment["DISPLAY"])
         bar, presses = BarProcess(), []
         bar.pressed.connect(presses.append)
-        bar.present(state)
+        bar.show_state(state)
         (window,) = until(lambda: display.windows("Reguise visit"))
         box = dict(line.split("=") for line in display.xdotool("getwindowgeometry", "--shell", window))
         display.xdotool("mousemove", "--window", window, int(box["WIDTH"]) - 30, 20, "click", 1)

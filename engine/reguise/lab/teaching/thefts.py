@@ -111,7 +111,8 @@ def two_routes(shown: Demonstration) -> Scene:
         "The face paper prefers RP, since solving it exactly takes 86 leaks. But the thief can do the PCA, on other "
         "people's photos, and then one leak does nearly as well."
     )
-    return Scene(thief.row(rebuilt), (), story)
+    aside = "" if thief.shown is shown else f" This step uses a sample face and {name}."
+    return Scene(thief.row(rebuilt), (), story + aside)
 
 
 def forgery(shown: Demonstration) -> Scene:
