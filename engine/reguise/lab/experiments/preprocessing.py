@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reguise.engines.acquire import read_media
+from reguise.capture.pictures import read_frames
 from reguise.errors import Cause, NotAcquired, UsageError
 from reguise.face import pixels
 from reguise.lab.choices import Setup, is_vectors
@@ -31,7 +31,7 @@ def preprocessing(setup: Setup, progress: Progress) -> Result:
     for person in tracked([people[place] for place in order], progress):
         with suppress(NotAcquired):
             if len(steps) < SHOWN:
-                steps[person.name] = pictures.preprocessing(read_media(engine.modality, person.files[0])[0])
+                steps[person.name] = pictures.preprocessing(read_frames(person.files[0])[0])
     if not steps:
         raise NotAcquired(NO_FACES(people=len(order)))
     levels = {name: [step.pixels[pixels.MASK][:, 0] for step in row[-2:]] for name, row in steps.items()}
