@@ -14,6 +14,7 @@ from reguise.engines.learning import Learner
 from reguise.engines.rule import Evidence, Rule, judge
 from reguise.lab.data.seeds import seeded_key
 from reguise.station.attempts import learning, running
+from support.backups import backup_of, new_station
 from support.stations import PIN, enroll, media, vault_keys, verify, whole_record
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
@@ -150,6 +151,21 @@ def test_a_move_opens_no_way_round_a_pin(use_models, station, live, monkeypatch,
     enroll(station, "Ada", "voice", pin=voice_pin)
     assert live()
     assert station.person("Ada").face.engine == engine
+
+
+def test_a_move_reaches_another_station_only_once_that_has_the_models(use_models, station, live, monkeypatch, tmp_path):
+    enroll(station, "Ada", "face", pin=PIN)
+    other = new_station(tmp_path)
+    other.restore(backup_of(station))
+    use_models(*ENGINES["face-neural"].models)
+    assert live(pin=PIN)
+    moved = backup_of(station)
+    with monkeypatch.context() as without:
+        without.setenv("REGUISE_MODELS", str(tmp_path / "no models"))
+        other.restore(moved)
+        assert verify(other, "Ada", "face", pin=PIN)
+    other.restore(moved)
+    assert verify(other, "Ada", "face", pin=PIN).engine == "face-neural"
 
 
 def test_a_template_cannot_be_walked_to_another_person(monkeypatch):

@@ -63,7 +63,7 @@ def roughly_revealed(key: PresentedKey, template: Array) -> Array:
     """As `Layers.reveal`, by `rough_factors`, for a key with no lock."""
     gaussian, lower = rough_factors(key.wrap, "rotation", template.shape[-1], template.shape[-1])
     centred = template - OFFSET_SCALE * normals(key.wrap, "offset", template.shape)
-    turned: Array = np.linalg.solve(lower, (centred @ gaussian).T).T
+    turned = np.asarray(np.linalg.solve(lower, (centred @ gaussian).T).T, np.float64)
     return turned - TRANSLATION_SCALE * normals(key.secret, "translation", template.shape)
 
 

@@ -60,7 +60,7 @@ def rough_factors(secret: bytes, label: str, n: int, m: int) -> tuple[Array, Arr
     pairs = np.empty((len(radii), 2))
     pairs[:, 0], pairs[:, 1] = radii * np.cos(angles), radii * np.sin(angles)
     matrix = pairs.ravel()[: n * m].reshape(n, m)
-    return matrix, np.linalg.cholesky(matrix.T @ matrix)
+    return matrix, np.asarray(np.linalg.cholesky(matrix.T @ matrix), np.float64)
 
 
 def _stream(secret: bytes, label: str) -> CipherContext:

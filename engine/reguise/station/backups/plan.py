@@ -9,7 +9,7 @@ from reguise.station.inputs import folded
 from reguise.station.members import editing, people, traces
 from reguise.station.members.people import Enrolment
 from reguise.station.members.traces import RemovalRecord
-from reguise.station.records import FACTORS, PIN_ONLY, EnrolmentRecord, PersonRecord
+from reguise.station.records import FACTORS, PIN_ONLY, RESTRICTIONS, EnrolmentRecord, PersonRecord
 from reguise.station.versions import Versions
 from reguise.storage.records import Amendment, Change, Record
 from reguise.storage.session import Session
@@ -70,7 +70,7 @@ class Plan:
         self.done = Restored()
         self.forgotten: list[PersonRecord] = []
         self.left_out = False
-        """Whether the backup has someone who is neither here afterwards nor was removed here."""
+        """Whether the backup has a person or an enrolment that is neither here afterwards nor was removed here."""
         self._session = session
         self._headers = {header.subject: header for header in session.headers_even_if_damaged(PersonRecord.KIND)}
         self._ours = {subject: PersonRecord.even_if_damaged(header) for subject, header in self._headers.items()}
@@ -230,6 +230,8 @@ class Plan:
             merged = theirs
         elif person.subject in self._wanted and theirs.active and not works:
             merged = _brought_back(ours, theirs)
+        elif works and _only_a_move_out_of_reach(person, ours, theirs):
+            merged, self.left_out = ours, True
         elif header.head:
             merged = merging.merged_enrolment(ours, theirs)
             if merging.enrolment_conflict(ours, merged):
@@ -269,6 +271,13 @@ def _has_seen(theirs: Record, damaged: Record) -> bool:
     parts = damaged.history.keys() - {"origins", "first_origin_known"}
     ranked = 1 if damaged.kind == PersonRecord.KIND else 4
     return theirs.rank[:ranked] >= damaged.rank[:ranked] and all(seen(damaged, p) <= seen(theirs, p) for p in parts)
+
+
+def _only_a_move_out_of_reach(person: PersonRecord, ours: EnrolmentRecord, theirs: EnrolmentRecord) -> bool:
+    """Enrolments move to a better engine by themselves. That must not shut anyone out where its models are lacking."""
+    same_rules = ours.counter == theirs.counter and all(ours.versions(r) == theirs.versions(r) for r in RESTRICTIONS)
+    here, there = (people.enrolment_of(person, copy).lacks_models for copy in (ours, theirs))
+    return same_rules and theirs.active and there and not here
 
 
 def _brought_back(ours: EnrolmentRecord, theirs: EnrolmentRecord) -> EnrolmentRecord:

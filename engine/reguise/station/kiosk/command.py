@@ -61,6 +61,9 @@ _survivors: list["KioskCommand"] = []
 
 
 class KioskCommand:
+    _program: str
+    _processes: _Processes
+
     def __init__(self, words: Sequence[str], variables: Mapping[str, str], *, reads_input: bool = False) -> None:
         """Start it, with `variables` added to its environment. Raises `StationError`.
 
