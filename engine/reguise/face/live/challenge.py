@@ -19,9 +19,9 @@ class Stumble(Enum):
     UNANSWERED = auto()
 
 
-ODDS = 105
+ODDS = 120
 """Four prompts usually reach this."""
-STUMBLE_PAYOFF, LATE_PAYOFF = 0.07, 0.3
+STUMBLE_PAYOFF, LATE_PAYOFF = 0.04, 0.12
 """A movement is late if it comes after a wait would have ended."""
 MOST_STUMBLES = 2
 SPARE_PROMPTS = 4
