@@ -81,4 +81,5 @@ def test_a_person_who_is_locked_out_stays_so(club):
 
 def test_a_live_search_needs_the_prompts_answered(club):
     assert club.identify(Visitor("s10").live()).name == "Ada"
-    assert club.identify(Visitor("s10", show=printed).live()).outcome == "rejected"
+    assert not club.identify(Visitor("s10", show=printed).live())
+    assert club.identify(Visitor("s10", obeys=-1).live()).outcome == "rejected"

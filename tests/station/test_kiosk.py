@@ -63,6 +63,8 @@ def test_a_live_face_is_admitted_without_a_pin_and_its_photo_is_not_even_with_on
     assert kiosk.attempt(kiosk.plan("ada"), {}, lambda _: Visitor("s10").live()).name == "Ada"
     assert station.log(limit=1)[0].outcome == "accepted"
     assert not kiosk.attempt(kiosk.plan("Bo"), {"face": PIN}, lambda _: Visitor("s12", show=printed).live())
+    station.unlock("Bo")  # The photo's failure counts only if it seemed to turn.
+    assert not kiosk.attempt(kiosk.plan("Bo"), {"face": PIN}, lambda _: Visitor("s12", obeys=-1).live())
     assert station.person("Bo").face.failures == 1
 
 
