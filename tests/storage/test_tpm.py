@@ -58,6 +58,7 @@ def test_init_shows_the_recovery_passphrase_once_and_keeps_it_nowhere(tpm, cli):
     assert Station(passphrase=passphrase.lower().replace("-", " ")).people() == []
 
 
+@pytest.mark.sweep
 def test_the_station_opens_after_power_cuts_and_never_counts_towards_the_lockout(sealed, tpm):
     for _ in range(4):
         tpm.stop()
@@ -67,6 +68,7 @@ def test_the_station_opens_after_power_cuts_and_never_counts_towards_the_lockout
     assert tpm.run("getcap", "handles-transient") == tpm.run("getcap", "handles-saved-session") == b""
 
 
+@pytest.mark.sweep
 def test_a_program_unseals_once_and_its_attempts_never_reach_the_chip(sealed, tpm, monkeypatch):
     station = Station()
     monkeypatch.delattr(Tpm, "unseal")
@@ -92,6 +94,7 @@ def test_a_secret_is_in_no_argument_and_does_not_cross_the_bus(tpm, tmp_path):
 @pytest.mark.parametrize(
     ("event", "cause"), [("other", "tpm-cleared"), ("clear", "tpm-cleared"), ("boot", "boot-state-changed")]
 )
+@pytest.mark.sweep
 def test_only_the_recovery_passphrase_opens_it_after(event, cause, sealed, tpm, cli, monkeypatch):
     with swtpm.running_tpm() as other:
         if event == "other":
@@ -128,6 +131,7 @@ def test_the_chip_itself_refuses_an_earlier_copy(change, sealed):
             Tpm(sealed.folder).unseal(public, private, claimed)
 
 
+@pytest.mark.sweep
 def test_an_earlier_copy_is_recovered_only_on_purpose_and_then_ends_the_later_one(sealed, cli):
     earlier = folder_bytes(sealed.folder)
     sealed.revoke("Ada")
@@ -140,6 +144,7 @@ def test_an_earlier_copy_is_recovered_only_on_purpose_and_then_ends_the_later_on
     assert refusal() == "earlier-copy"
 
 
+@pytest.mark.sweep
 def test_a_new_recovery_passphrase_replaces_the_old(sealed, cli):
     new = cli("recover", "--new-passphrase", "--json").json["recovery_passphrase"]
     assert refusal(passphrase=sealed.recovery_passphrase) == "wrong-recovery-passphrase"
@@ -154,6 +159,7 @@ def test_other_stations_have_no_recovery_passphrase(station):
             call()
 
 
+@pytest.mark.sweep
 def test_two_stations_share_a_chip(sealed, tmp_path):
     enroll(Station.init(tmp_path / "second", "tpm"), "Bo")
     assert verify(Station(), "Ada")
@@ -173,6 +179,7 @@ def test_a_backup_is_made_without_the_chip_and_restores_over_a_cleared_one(seale
     assert verify(Station(), "Ada")
 
 
+@pytest.mark.sweep
 def test_a_chip_that_goes_away_during_a_change_loses_nobody(sealed, tpm):
     tpm.stop()
     with pytest.raises(TpmUnavailable):
@@ -182,6 +189,7 @@ def test_a_chip_that_goes_away_during_a_change_loses_nobody(sealed, tpm):
     assert verify(Station(), "Ada")
 
 
+@pytest.mark.sweep
 def test_the_doctor_explains_a_chip_that_is_missing_or_busy(sealed, tpm, cli, monkeypatch):
     def cause():
         return cli("doctor", "--json").json["checks"][0]["cause"]
@@ -196,6 +204,7 @@ def test_the_doctor_explains_a_chip_that_is_missing_or_busy(sealed, tpm, cli, mo
     assert cause() == "tpm-tools-missing"
 
 
+@pytest.mark.sweep
 def test_a_boot_that_is_not_measured_is_named_until_it_is(tpm, cli):
     made = cli("init", "--keys", "tpm", "--json").json
     assert [warning["cause"] for warning in made["warnings"]] == ["boot-unmeasured"]
@@ -213,6 +222,7 @@ def test_an_owner_password_that_is_set_later_shuts_nobody_out(sealed, tpm):
 
 
 @pytest.mark.parametrize("lose", [("evictcontrol", "--object-context", PARENT_HANDLE), ("clear",)])
+@pytest.mark.sweep
 def test_the_owner_password_recovers_a_station_whose_parent_key_the_chip_lacks(sealed, tpm, cli, lose):
     tpm.run(*lose)
     tpm.run("changeauth", "--object-context=o", OWNER_PASSWORD)
@@ -223,11 +233,13 @@ def test_the_owner_password_recovers_a_station_whose_parent_key_the_chip_lacks(s
     assert verify(Station(), "Ada")
 
 
+@pytest.mark.sweep
 def test_a_copy_that_is_recovered_gets_a_counter_of_its_own(sealed, tmp_path):
     recover(sealed.recovery_passphrase, shutil.copytree(sealed.folder, tmp_path / "copy")).revoke("Ada")
     assert verify(Station(), "Ada")
 
 
+@pytest.mark.sweep
 def test_reissuing_everybody_raises_the_counter_only_a_few_times_however_slow_the_machine(sealed, tpm, monkeypatch):
     voice, others = whole_record(sealed, "Ada", "voice"), [newcomer(f"Member {number}") for number in range(40)]
     with sealed.store.session() as session:
@@ -259,6 +271,7 @@ def test_with_no_chip_or_with_a_passphrase_no_station_is_made(cli, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.sweep
 def test_what_killed_programs_left_in_the_chip_is_cleared_away(sealed, tpm, tmp_path):
     while tpm.run("createprimary", "-G", "ecc256", "-c", tmp_path / "key", check=False):
         pass
@@ -268,6 +281,7 @@ def test_what_killed_programs_left_in_the_chip_is_cleared_away(sealed, tpm, tmp_
 
 
 @pytest.mark.parametrize("column", ["public", "private"])
+@pytest.mark.sweep
 def test_the_recovery_passphrase_mends_a_damaged_seal(column, sealed):
     ((value,),) = sql(sealed.folder, f"SELECT {column} FROM vault", file="tpm.db")
     sql(sealed.folder, f"UPDATE vault SET {column}=?", flipped(value), file="tpm.db")

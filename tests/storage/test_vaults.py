@@ -19,8 +19,9 @@ pytestmark = pytest.mark.usefixtures("quick_argon2")
 SECRET_SERVICE = keyring.backends.SecretService.Keyring
 
 
-@pytest.fixture(params=VAULTS)
+@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.sweep if name == "tpm" else ()) for name in VAULTS])
 def kind(request):
+    """A software TPM takes seconds for each test."""
     if request.param != "passphrase":
         request.getfixturevalue("keyring" if request.param == "os" else "tpm")
     return VAULTS[request.param]
