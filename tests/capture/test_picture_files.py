@@ -125,7 +125,7 @@ def test_a_face_that_a_viewer_would_hide_is_not_matched(engine, tmp_path):
     hidden = plain(ADA)
     hidden.putalpha(0)
     hidden.save(tmp_path / "hidden.png")
-    assert engine.read(tmp_path / "hidden.png")[0].min() == 255
+    assert read_frames(tmp_path / "hidden.png")[0].min() == 255
 
 
 def test_arrays_may_be_grey_or_have_alpha_but_must_be_pictures(engine):

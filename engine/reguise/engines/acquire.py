@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Union
+from typing import TYPE_CHECKING, Union
 
 from reguise.arrays import Frame
 from reguise.capture.opening import FileInMemory, MediaFile
@@ -24,7 +24,7 @@ WRONG_SOURCE = Cause(
 )
 
 
-def acquire(engine: Engine[Any], sources: Iterable[Source], purpose: Purpose) -> list[Sample]:
+def acquire(engine: Engine, sources: Iterable[Source], purpose: Purpose) -> list[Sample]:
     """Keep the good samples. If there is none, raise the first cause. An unreadable file always raises."""
     samples: list[Sample] = []
     causes: list[Cause] = []

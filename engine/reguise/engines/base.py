@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from reguise.arrays import Array
 from reguise.engines.listing import Listing
@@ -13,8 +12,6 @@ from reguise.engines.rule import Evidence, Rule
 from reguise.errors import Cause
 from reguise.protection.scheme import Matcher, Scheme
 
-Media = TypeVar("Media")
-"""A `Frame` for a face engine and a `Recording` for a voice engine."""
 Piece = TypeVar("Piece", contravariant=True)
 Facts = Mapping[str, float]
 """What an enrolment was made with, such as its seconds of speech. Those of earlier releases have none."""
@@ -110,7 +107,7 @@ class Reference:
         return scores
 
 
-class Engine(ABC, Generic[Media]):
+class Engine(ABC):
     def __init__(self, listing: Listing, scheme: Scheme) -> None:
         self.listing = listing
         self.name = listing.name
@@ -120,12 +117,8 @@ class Engine(ABC, Generic[Media]):
         self.rule = Rule.shipped(listing)
 
     @abstractmethod
-    def read(self, path: Path) -> Sequence[Media]:
-        """Decode a file. Raises `UnreadableInput`."""
-
-    @abstractmethod
-    def sample(self, media: Media, purpose: Purpose) -> Sample:
-        """Describe one picture or recording. Raises `NotAcquired` with a cause that a person can act on."""
+    def sample(self, media: Any, purpose: Purpose) -> Sample:
+        """Describe a `Frame` or a `Recording`. Raises `NotAcquired` with a cause that a person can act on."""
 
     @abstractmethod
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:

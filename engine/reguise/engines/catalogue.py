@@ -6,7 +6,7 @@ import functools
 import pkgutil
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reguise.engines.listing import Listing as Listing
 from reguise.engines.listing import Modality as Modality
@@ -56,13 +56,13 @@ def default_engine(modality: Modality) -> str:
     return next(listing.name for listing in choices(modality) if listing.installed)
 
 
-def load_engine(name: str, version: int | None = None) -> Engine[Any]:
+def load_engine(name: str, version: int | None = None) -> Engine:
     """Load an engine, once in a process."""
     with _loading:
         return _load(listing_of(name, version), models_folder())
 
 
 @functools.cache
-def _load(listing: Listing, _models: Path) -> Engine[Any]:
-    engine: Engine[Any] = pkgutil.resolve_name(f"reguise.{listing.modality}.engines.{listing.builder}")(listing)
+def _load(listing: Listing, _models: Path) -> Engine:
+    engine: Engine = pkgutil.resolve_name(f"reguise.{listing.modality}.engines.{listing.builder}")(listing)
     return engine

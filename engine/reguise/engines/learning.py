@@ -7,7 +7,6 @@ angle of it, so that it cannot be walked from one person to another.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from reguise.arrays import Array
 from reguise.engines.base import Engine, Purpose, Reference, Sample
@@ -34,7 +33,7 @@ class Pace:
     """1 if a PIN that is part of the key vouches, or 0 where strangers who know it often come near its threshold."""
 
     @classmethod
-    def of(cls, engine: Engine[Any]) -> "Pace":
+    def of(cls, engine: Engine) -> "Pace":
         chosen = engine.rule.calibration
         return cls(**{name.removeprefix("learning_"): chosen[name] for name in chosen if name.startswith("learning_")})
 
@@ -43,7 +42,7 @@ class Pace:
 class Learner:
     """An enrolment as it was first made, and the mean of the `looks` that it has learned, under the same key."""
 
-    engine: Engine[Any]
+    engine: Engine
     first: Reference
     learned: Array | None = None
     looks: int = 0

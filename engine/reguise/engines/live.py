@@ -40,7 +40,7 @@ class Live:
     """While it is true, as when a prompt is being spoken, nothing is captured and the clock stops."""
 
 
-def collect(engine: Engine[Any], options: CaptureOptions, live: Live, settings: Settings) -> list[Sample]:
+def collect(engine: Engine, options: CaptureOptions, live: Live, settings: Settings) -> list[Sample]:
     """Capture until the engine has enough or loses patience. The clock starts at the first frame or block."""
     collector = engine.collector(replace(options, hint_seconds=live.hint_seconds, unasked=live.unasked))
     with ExitStack() as devices:

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +43,7 @@ class FaceSample(Sample):
     faded: bool = False
 
 
-class FaceEngine(Engine[Frame]):
+class FaceEngine(Engine):
     def __init__(self, listing: Listing, scheme: Scheme, search: Search) -> None:
         super().__init__(listing, scheme)
         self._search = search
@@ -52,11 +51,6 @@ class FaceEngine(Engine[Frame]):
     @abstractmethod
     def describe(self, sighting: Sighting) -> Array:
         """One row of length 1."""
-
-    def read(self, path: Path) -> Sequence[Frame]:
-        from reguise.capture.pictures import read_frames
-
-        return read_frames(path)
 
     def collector(self, options: CaptureOptions) -> Collector[Frame]:
         from reguise.face.live.liveness import face_collector

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -27,7 +26,7 @@ def at_thresholds(trials: Trials, thresholds: Mapping[Scenario, float]) -> Decis
     return Decisions(trials, {scenario: scores >= thresholds[scenario] for scenario, scores in trials.scores.items()})
 
 
-def as_at_a_station(engine: Engine[Any], trials: Trials, with_pin: bool, progress: Progress) -> Decisions:
+def as_at_a_station(engine: Engine, trials: Trials, with_pin: bool, progress: Progress) -> Decisions:
     """Each attempt has a threshold of its own. Only its score differs between scenarios, not its other evidence."""
     scores = np.stack([*trials.scores.values()], axis=-1)
     accepted = np.zeros(scores.shape, bool)

@@ -5,7 +5,6 @@ import io
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -67,7 +66,7 @@ class Summary:
 
 
 def evaluate(
-    engine: Engine[Any] | None,
+    engine: Engine | None,
     data: Path,
     enroll: int | None = None,
     with_pin: bool = False,

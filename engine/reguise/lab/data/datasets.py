@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -71,7 +70,7 @@ class Dataset:
 
 
 def from_files(
-    engine: Engine[Any],
+    engine: Engine,
     folder: Path | None,
     enroll: int | None,
     most: int | None = None,

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from reguise.arrays import Array
 from reguise.engines.acquire import acquire
@@ -79,7 +78,7 @@ class Memory:
 
 
 def extract(
-    engine: Engine[Any],
+    engine: Engine,
     people: Sequence[PersonFolder],
     enroll: int,
     progress: Progress = silent,
@@ -107,7 +106,7 @@ def _stamp(file: Path, purpose: Purpose) -> Stamp:
     return file, purpose, file.stat().st_mtime if file.exists() else 0
 
 
-def _describe(engine: Engine[Any], file: Path, purpose: Purpose) -> Described:
+def _describe(engine: Engine, file: Path, purpose: Purpose) -> Described:
     try:
         return acquire(engine, [file], purpose)
     except NotAcquired as cause:
@@ -115,16 +114,14 @@ def _describe(engine: Engine[Any], file: Path, purpose: Purpose) -> Described:
         return str(cause).replace(str(file), "A file").removeprefix(f"{file.name}: ")
 
 
-def _combine(engine: Engine[Any], samples: Sequence[Sample], purpose: Purpose) -> Acquired:
+def _combine(engine: Engine, samples: Sequence[Sample], purpose: Purpose) -> Acquired:
     try:
         return Acquired(engine.features(samples, purpose))
     except NotAcquired as cause:
         return Acquired(None, str(cause))
 
 
-def _subject(
-    engine: Engine[Any], name: str, enrolled: tuple[Stamp, ...], tried: Sequence[Stamp], known: Memory
-) -> Subject:
+def _subject(engine: Engine, name: str, enrolled: tuple[Stamp, ...], tried: Sequence[Stamp], known: Memory) -> Subject:
     described = [known.files[stamp] for stamp in enrolled]
     samples = tuple(sample for each in described if not isinstance(each, str) for sample in each)
     causes = tuple(each for each in described if isinstance(each, str))
@@ -135,7 +132,7 @@ def _subject(
     return Subject(name, samples, enrolment, probes, () if enrolment.features is None else causes)
 
 
-def _probe(engine: Engine[Any], name: str, described: Described) -> ProbeFile:
+def _probe(engine: Engine, name: str, described: Described) -> ProbeFile:
     if isinstance(described, str):
         return ProbeFile(None, described, name)
     probe = _combine(engine, described, Purpose.VERIFY)

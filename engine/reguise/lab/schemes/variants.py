@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def costly(scheme: object) -> bool:
     return isinstance(scheme, TranslatedRP | VectorScheme) and scheme.n * scheme.m > 1_000_000
 
 
-def scheme_of(engine: Engine[Any], m: int | None = None) -> Projecting:
+def scheme_of(engine: Engine, m: int | None = None) -> Projecting:
     scheme = engine.scheme
     if not isinstance(scheme, Projecting):
         raise TypeError(f"The lab does not know the scheme of {engine.name}.")

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 
@@ -67,7 +66,7 @@ class Scene:
 class Demonstration:
     """Each change gives a new one, so a window can work out a scene on any thread."""
 
-    engine: Engine[Any]
+    engine: Engine
     cast: Mapping[Role, Capture]
     m: int
     protection: Protection = Protection.WRAPPED
@@ -196,7 +195,7 @@ class Demonstration:
 
 
 @functools.cache
-def rule_of(engine: Engine[Any]) -> Rule:
+def rule_of(engine: Engine) -> Rule:
     """A station's rule. The papers' engines get one fitted to the samples, as theirs would turn most people away."""
     if not engine.listing.teaching:
         return engine.rule

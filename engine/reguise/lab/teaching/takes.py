@@ -81,13 +81,13 @@ class Take:
         take._described[engine.name, role.purpose] = take._capture(engine, samples, role)
         return take
 
-    def described(self, engine: Engine[Any], role: Role) -> Capture:
+    def described(self, engine: Engine, role: Role) -> Capture:
         """Raises `NotAcquired` if this engine cannot use it."""
         if (wanted := (engine.name, role.purpose)) not in self._described:
             self._described[wanted] = self._capture(engine, acquire(engine, self.sources, role.purpose), role)
         return self._described[wanted]
 
-    def _capture(self, engine: Engine[Any], samples: Sequence[Sample], role: Role) -> Capture:
+    def _capture(self, engine: Engine, samples: Sequence[Sample], role: Role) -> Capture:
         features = engine.features(samples, role.purpose)
         media: Iterator[Any] = (
             read_media(engine.modality, each)[0] if isinstance(each, Path) else each for each in self.sources

@@ -3,7 +3,6 @@
 import functools
 import threading
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -29,14 +28,14 @@ _COLLECTING = threading.Lock()
 """It takes seconds, and a slide and the Live panel may both ask."""
 
 
-def examples_for(engine: Engine[Any]) -> Array:
+def examples_for(engine: Engine) -> Array:
     """The thief's own collection: the sample people who never play a role."""
     with _COLLECTING:
         return _collected(engine)
 
 
 @functools.cache
-def _collected(engine: Engine[Any]) -> Array:
+def _collected(engine: Engine) -> Array:
     actors, inverter = {each.name for each in list_people(DEMO_FOLDERS[engine.modality])}, Inverter(scheme_of(engine))
     others = (each for each in people_in(None, engine.modality) if each.name not in actors)
     people = [PersonFolder(each.name, each.files[:: EVERY_NTH_FILE[engine.modality]]) for each in others]

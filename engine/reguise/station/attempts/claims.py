@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -37,7 +36,7 @@ HAS_NO_PIN = Cause("has-no-pin", "The {modality} enrolment of {name} has no PIN.
 ENROLLED_AGAIN = Cause("enrolled-again", "The enrolment of {name} changed during this attempt. Try again.")
 
 
-def scheme_of(engine: Engine[Any] | None) -> Scheme:
+def scheme_of(engine: Engine | None) -> Scheme:
     """A PIN alone has no engine."""
     return engine.scheme if engine else _PIN_SCHEME
 
@@ -97,7 +96,7 @@ class OpenEnrolment:
         return replace(self, record=people.active_record(session, person, before.factor, whole=True))
 
     @property
-    def engine(self) -> Engine[Any] | None:
+    def engine(self) -> Engine | None:
         return engine_of(self.record)
 
     @cached_property
@@ -139,7 +138,7 @@ class OpenEnrolment:
         )
 
 
-def engine_of(record: EnrolmentRecord) -> Engine[Any] | None:
+def engine_of(record: EnrolmentRecord) -> Engine | None:
     return None if record.factor == PIN_ONLY else load_engine(record.engine, record.version)
 
 
@@ -147,7 +146,7 @@ def engine_of(record: EnrolmentRecord) -> Engine[Any] | None:
 class Step:
     """One thing to present."""
 
-    engine: Engine[Any] | None
+    engine: Engine | None
     """What gathers the samples. None for a PIN alone."""
     prompts: bool = True
     enrolment: OpenEnrolment | None = None

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from reguise.engines.base import Engine, Purpose
 from reguise.engines.catalogue import ENGINES, default_engine, load_engine
@@ -30,7 +29,7 @@ CLOSE_SECOND = Cause("close-second", "The face could be that of more than one pe
 class _Nearest:
     """The best match on one engine."""
 
-    engine: Engine[Any]
+    engine: Engine
     probe: Probe
     subject: bytes
     score: float

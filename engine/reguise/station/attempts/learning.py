@@ -9,7 +9,6 @@ import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from reguise.engines.acquire import acquire
 from reguise.engines.base import Engine, Purpose
@@ -114,7 +113,7 @@ def _on_best_engine(finding: Finding) -> EnrolmentRecord | None:
     return None
 
 
-def _beyond_doubt(engine: Engine[Any], finding: Finding) -> bool:
+def _beyond_doubt(engine: Engine, finding: Finding) -> bool:
     """A move keeps nothing of the old template, so a stranger who only just got in must not bring one about.
 
     What was first enrolled must match with the gap between the two levels to spare: a hundredfold in false matches.

@@ -78,7 +78,7 @@ def _contents(source: Any) -> Any:
         raise UnreadableInput(NOT_BINARY) from error
 
 
-def gather(store: Store, engine: Engine[Any], sources: Given, options: CaptureOptions) -> list[Sample]:
+def gather(store: Store, engine: Engine, sources: Given, options: CaptureOptions) -> list[Sample]:
     """A live capture also keeps what its prompts showed of the camera, so that the next one starts out right."""
     if not isinstance(sources, Live):
         return acquire(engine, sources, options.purpose)
@@ -100,7 +100,7 @@ def _mirrored_cameras(session: Session) -> set[str]:
     return set()
 
 
-def for_another(engine: Engine[Any], sources: Given, samples: Sequence[Sample]) -> list[Sample]:
+def for_another(engine: Engine, sources: Given, samples: Sequence[Sample]) -> list[Sample]:
     """What was gathered for one engine, as an attempt on another."""
     media = [sample.media for sample in samples if sample.media is not None] if isinstance(sources, Live) else sources
     if not media:

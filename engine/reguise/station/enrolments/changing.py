@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from reguise.engines.base import Engine, Purpose
 from reguise.engines.catalogue import load_engine
@@ -36,7 +35,7 @@ class _NewLook(Member):
         self.may_be_vouched = not newest  # An upgrade keeps nothing of the old template, so a mistake would be total.
 
     @property
-    def engine(self) -> Engine[Any]:
+    def engine(self) -> Engine:
         return load_engine(self.head.engine, self._version)
 
     def steps(self, store: Store, session: Session, live: bool) -> Sequence[Step]:

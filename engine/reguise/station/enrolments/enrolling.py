@@ -98,7 +98,7 @@ def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolmen
     return replace(people.enrolment_of(person, record), warnings=tuple(warnings))
 
 
-def enrolment_from(engine: Engine[Any], samples: Sequence[Sample], features: Array, pin: str | None) -> EnrolmentRecord:
+def enrolment_from(engine: Engine, samples: Sequence[Sample], features: Array, pin: str | None) -> EnrolmentRecord:
     """A new enrolment under a new key, which is nobody's yet."""
     return _protected(_head(engine, samples), engine, features, pin)
 
@@ -116,7 +116,7 @@ def storing(
     ]
 
 
-def same_faces(store: Store, engine: Engine[Any], features: Array, own: bytes) -> list[Cause]:
+def same_faces(store: Store, engine: Engine, features: Array, own: bytes) -> list[Cause]:
     """A warning for each other person on this engine whom a new face would pass for."""
     if engine.modality is not Modality.FACE or engine.listing.teaching:
         return []
@@ -157,7 +157,7 @@ def _pin_alone(pin: str | None) -> EnrolmentRecord:
     return _protected(EnrolmentRecord(factor=PIN_ONLY), None, PIN_FEATURES, pin)
 
 
-def _head(engine: Engine[Any], samples: Sequence[Sample]) -> EnrolmentRecord:
+def _head(engine: Engine, samples: Sequence[Sample]) -> EnrolmentRecord:
     return EnrolmentRecord(
         factor=engine.modality,
         engine=engine.name,
@@ -167,9 +167,7 @@ def _head(engine: Engine[Any], samples: Sequence[Sample]) -> EnrolmentRecord:
     )
 
 
-def _protected(
-    record: EnrolmentRecord, engine: Engine[Any] | None, features: Array, pin: str | None
-) -> EnrolmentRecord:
+def _protected(record: EnrolmentRecord, engine: Engine | None, features: Array, pin: str | None) -> EnrolmentRecord:
     key = Key.generate()
     template = scheme_of(engine).under(key.present(pin)).protect(features)
     return with_template(record.changed(pin=pin is not None, enrolled_at=time.time()), template, key)

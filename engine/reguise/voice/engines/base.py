@@ -6,12 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 
 from reguise.arrays import Array
-from reguise.capture.recordings import Recording, read_recording
+from reguise.capture.recordings import Recording
 from reguise.engines.base import CaptureOptions, Collector, Engine, Facts, Purpose, Reference, Sample
 from reguise.engines.rule import Evidence, Flags, Values
 from reguise.errors import Cause, NotAcquired
@@ -81,7 +80,7 @@ class VoiceSample(Sample):
     """Stretches that must each be of the same speaker. A short sample is one stretch."""
 
 
-class VoiceEngine(Engine[Recording]):
+class VoiceEngine(Engine):
     to_enroll = Needs(least=5.0, live=10.0)
     to_verify = Needs(least=0.8, live=3.5)
     noisy_seconds = 0.0
@@ -116,9 +115,6 @@ class VoiceEngine(Engine[Recording]):
     @cached_property
     def degradations(self) -> Degradations:
         return Degradations.shipped(self.listing)
-
-    def read(self, path: Path) -> Sequence[Recording]:
-        return [read_recording(path)]
 
     def collector(self, options: CaptureOptions) -> Collector[Recording]:
         from reguise.voice.live.collector import voice_collector
