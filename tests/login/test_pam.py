@@ -147,6 +147,7 @@ def test_an_account_that_is_taken_away_during_the_attempt_is_not_logged_in_to(ma
 
 def test_the_camera_stays_off_for_a_login_that_is_not_local_or_not_ones_own(machine, station):
     assert falls_through(machine, ADA, "rhost=example.org")
+    assert falls_through(machine, ADA, "rhost=localhost")
     assert falls_through(machine, service="sshd")
     assert falls_through(machine, environment={"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"})
     assert falls_through(machine, ADA, f"ruser={BO}")
@@ -167,7 +168,7 @@ def test_an_account_whose_password_would_not_do_gets_no_face_login(machine):
         assert falls_through(machine, caller=ADA), shadow
     assert machine.camera.opened == 0
     machine.set_shadow(expires=today + 2)
-    assert machine.log_in(ADA, caller=ADA).by == "face"
+    assert machine.log_in(ADA, "rhost=localhost", caller=ADA).by == "face"  # As xsecurelock asks.
 
 
 def test_an_error_from_logind_gets_the_password(machine):

@@ -163,7 +163,9 @@ def main() -> int:
     account, requester, caller = (os.environ.get(f"PAM_{item}", "") for item in ("USER", "RUSER", "SERVICE"))
     if os.environ.get("PAM_TYPE") != "auth" or not account or not account.isprintable():
         return 1
-    if os.environ.get("PAM_RHOST") or caller.startswith(REMOTE_SERVERS) or under_remote_server():
+    # Some lock screens call themselves "localhost". So do servers for their local clients, but those run as root.
+    local_hosts = ("", "localhost") if os.getuid() else ("",)
+    if os.environ.get("PAM_RHOST", "") not in local_hosts or caller.startswith(REMOTE_SERVERS) or under_remote_server():
         return 1
     # With `su ada`, any account could have Ada's face asked for, at a moment when she is answering prompts of her own.
     if requester not in ("", "root", account):

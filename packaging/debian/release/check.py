@@ -94,6 +94,10 @@ def lightdm_and_lock_screen(guest: Guest) -> None:
         guest.type(start)
         guest.wait_until("grep -qv /0_0 /run/rig/frame")
         guest.photograph(name)
+        if name == "lightdm":  # Its greeter waits for a click on Log In, once the camera is off again.
+            guest.wait_until("! ls -l /proc/$(systemctl show --value -p MainPID reguise-login)/fd | grep /dev/video")
+            time.sleep(20)
+            guest.click(736, 458)
         guest.wait_until(f"test -e ~ada/{done}")
 
 
