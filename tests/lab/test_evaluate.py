@@ -1,11 +1,12 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from reguise.engines.acquire import NOTHING_GIVEN
 from reguise.engines.catalogue import load_engine
-from reguise.engines.rule import Evidence, Rule
+from reguise.engines.rule import Evidence
 from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 from support.faces import PEOPLE, photos
 
@@ -76,7 +77,7 @@ def test_each_attempt_is_decided_by_the_engines_own_evidence(evaluate, tmp_path,
         return Evidence(1, {"doubt": source == "04.png"}, NOTHING_GIVEN if source == "05.png" else None)
 
     monkeypatch.setattr(engine, "measure", measure)
-    monkeypatch.setattr(engine, "rule", Rule(0, 1, weights={"doubt": 2}, usual={"doubt": 0}))
+    monkeypatch.setattr(engine, "rule", replace(engine.rule, strict=0, weights={"doubt": 2}, usual={"doubt": 0}))
     summary, rows = evaluate(folder_of(tmp_path / "people", "abcd", files=6))
     assert {row["probe"] for row in rows if row["accepted"] == "1"} == {"06.png"}
     assert summary["scenarios"]["stolen-key"]["false_non_match"]["errors"] == 8
