@@ -80,7 +80,8 @@ def plan_to_uninstall(root: Path) -> Plan:
     if (root / SERVICE).exists():
         steps += [*systemctl(root, "disable", SERVICE.name), *systemctl(root, "stop", SERVICE.name)]
     if files := deletions(root, FILES):
-        steps += [*files, *systemctl(root, "daemon-reload")]
+        usual_login = systemctl(root, "start", "--no-block", "default.target")
+        steps += [*files, *systemctl(root, "daemon-reload"), *usual_login]
     return Plan(root, steps)
 
 

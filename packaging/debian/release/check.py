@@ -167,6 +167,7 @@ def upgrade(guest: Guest) -> None:
     guest.sh("! grep '# old' /usr/local/libexec/reguise-kiosk")
     await_kiosk(guest)
     assert guest.sh(kiosk) != before
+    guest.sh("! systemctl is-active lightdm")
 
 
 @check
