@@ -13,8 +13,8 @@ from reguise.face.engines.base import FaceEngine
 
 GALLERIES = {10: 100, 100: 30, 1000: 3}
 """How many are drawn of each size."""
-OUTSIDER_RATE = 1e-3
-"""The limit itself, with no margin: some outsiders that count against it are likely to be repeats of a member."""
+OUTSIDER_RATE = 5e-4
+"""Half the limit, because the largest galleries are tried by only a few thousand outsiders."""
 
 
 @dataclass(frozen=True)

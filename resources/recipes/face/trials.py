@@ -31,8 +31,10 @@ CHILDREN, PLAIN = "children", "plain"
 ENROLLED_PHOTOS, KEYS = 3, 16
 IN_CONDITIONS = {"webcam": (8, np.s_[::4]), "caltech": (13, np.s_[:4]), "orl": (20, np.s_[:4]), "cfp": (20, np.s_[:4])}
 """How many people of each set are put in every condition, and which of their photos."""
-REPEAT_COSINE = 0.65
-"""FairFace shows some people more than once. Adults' photos that `face-neural` finds this alike count as one's."""
+REPEAT_COSINE, OWN_REPEAT_COSINE = 0.6, 0.65
+"""FairFace shows some people more than once. Adults' photos that `face-neural` finds this alike count as one's: no two
+strangers of `lfw` or `cfp` reach the first. Its own trials use the second, so that it excuses fewer of its own errors.
+"""
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,8 @@ class Photos:
         adults = {name: group for name, group in labelled.groups.items() if name != CHILDREN}
         samples = [photo.sample for group in adults.values() for (photo,) in group]
         rows = np.concatenate([sample.features if sample else np.zeros((1, 128)) for sample in samples])
-        repeats = iter((rows @ rows.T >= REPEAT_COSINE).sum(axis=0) != 1)
+        least = OWN_REPEAT_COSINE if labelled is self else REPEAT_COSINE
+        repeats = iter((rows @ rows.T >= least).sum(axis=0) != 1)
         return self.groups | {name: [one for one in self.groups[name] if not next(repeats)] for name in adults}
 
     def sharing(self, condition: str, set_name: str) -> list[Person]:
