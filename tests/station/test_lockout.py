@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from reguise import Recording, Station
+from reguise.engines.base import Reference
 from reguise.errors import Locked, Rejected
-from reguise.protection.keys import Key
 from support import faults
 from support.stations import damage, enroll, verify
 
@@ -63,7 +63,7 @@ def test_a_clock_set_back_neither_ends_a_wait_nor_makes_it_last_for_years(ada, c
 
 def test_killing_the_process_at_the_comparison_still_counts(ada):
     def killed():
-        Key.present = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+        Reference.scores = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
         verify(ada, "Ada", person=1)
 
     assert [faults.ending(faults.start_apart(killed)) for _ in range(5)] == [-signal.SIGKILL] * 5

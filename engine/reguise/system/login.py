@@ -17,7 +17,7 @@ from reguise.login.ownership import require_safe
 from reguise.models.prepared import cache_folder
 from reguise.settings import models_folder, passphrase_from_file, station_folder
 from reguise.storage.store import NO_STATION, vault_of
-from reguise.storage.vault import TPM_VAULT
+from reguise.storage.vault import OS_KEYRING, TPM_VAULT
 from reguise.system.plan import (
     NOT_DEBIAN,
     REAL_ROOT,
@@ -171,7 +171,7 @@ def _environment() -> tuple[dict[str, object], str]:
     kind = vault_of(station_folder())
     if kind is None:
         raise NoStation(NO_STATION(folder=station_folder()))
-    if kind.file is None:
+    if kind is OS_KEYRING:
         raise StationError(KEYRING_STATION)
     paths = {"REGUISE_HOME": station_folder(), "REGUISE_MODELS": models_folder(), "REGUISE_CACHE": cache_folder()}
     if kind.needs_passphrase:
