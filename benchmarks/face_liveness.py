@@ -3,6 +3,10 @@
 python benchmarks/face_liveness.py DATA [--engine NAME] [--version N] [--only PART]... [--rounds N]
 
 The clock is simulated, so the machine's speed changes only the milliseconds.
+
+The filmed head is one person of VidTIMIT, replayed in 14 habits such as overshooting the front or a mirrored camera. An
+attempt in which the head turns right round takes 12 s. The photos are of 8 people of Pointing'04. The manual's figures
+for `face-builtin` are version 2's.
 """
 
 import argparse

@@ -4,6 +4,13 @@ python benchmarks/real_readers.py DATA [--engine NAME] [--rounds N]
 
 They are the speakers of AN4 from whom the digit recogniser did not learn. Some takes of each digit enrol, and others
 answer.
+
+Habit                           Neural accepted   Built-in   Median seconds
+One by one                      40 of 42          40         5
+With long pauses                40 of 42          40         10
+Run together                    40 of 42          38         4
+In pairs ("forty-two")          13 of 40          17         5
+In pairs, until told not to     39 of 40          40         12
 """
 
 import argparse

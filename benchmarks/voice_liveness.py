@@ -3,6 +3,10 @@
 python benchmarks/voice_liveness.py DATA [--engine NAME] [--only people|recognisers|recordings|strangers]...
 
 A speaker answers with their own digits, cut from their recordings, so their prompts hold only digits that they said.
+The adults are AN4's.
+
+On whole strings, our recogniser makes 7.8% errors on AN4, 9.3% there in a cafe, and 19% on the children. PocketSphinx
+with a digit grammar makes 3.2%, 10.7% and 45%.
 """
 
 import argparse
