@@ -1,4 +1,4 @@
-"""Check a .deb on a machine that boots. This is for releases: under emulation it takes about an hour.
+"""Check a .deb on a machine that boots. This is for releases: under emulation it takes half an hour or more.
 
     python packaging/debian/release/check.py FOLDER [--package DEB] [--keep] [CHECK...]
 
