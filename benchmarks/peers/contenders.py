@@ -73,12 +73,14 @@ def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
 
     "ENGINE, followed" is a later frame of a live attempt: the key is ready, and the face has moved by a few pixels.
     """
+    from contextlib import suppress
     from dataclasses import replace
 
     from reguise import Recording
     from reguise.engines.base import Purpose, Reference, Sample
     from reguise.engines.catalogue import load_engine
     from reguise.engines.rule import judge
+    from reguise.errors import NotAcquired
     from reguise.face.live.antispoof import AntiSpoof
     from reguise.protection.keys import Key
 
@@ -102,7 +104,9 @@ def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
 
     def decide(media: np.ndarray) -> bool:
         matcher = ready if followed else engine.scheme.under(key.present())
-        return bool(judge(engine.rule, engine.measure([sample(media)], Reference(matcher, template))).accepted)
+        with suppress(NotAcquired):  # The odd frame is too blurred to use.
+            return bool(judge(engine.rule, engine.measure([sample(media)], Reference(matcher, template))).accepted)
+        return False
 
     return decide
 
