@@ -105,7 +105,7 @@ def test_features_that_are_zero_or_not_numbers_never_match():
 @pytest.mark.parametrize("pin", [None, "482913"])
 def test_a_rough_direction_is_the_exact_one_to_two_digits(pin, quick_argon2, seeded_keys):
     scheme, features = TranslatedRP(128, 112), np.random.default_rng(0).normal(size=(1, 128))
-    for _ in range(50):
-        key = Key.under_new_pin(bytes(32), pin)[1] if pin else Key.generate().present()
-        template = (matcher := scheme.under(key)).protect(features)
-        assert np.linalg.norm(scheme.rough_direction(key, template) - matcher.direction(template)) < 0.01
+    keys = [Key.under_new_pin(bytes(32), pin)[1] if pin and n % 2 else Key.generate().present() for n in range(50)]
+    templates = np.stack([scheme.under(key).protect(features) for key in keys])
+    exact = [scheme.under(key).direction(template) for key, template in zip(keys, templates, strict=True)]
+    assert np.linalg.norm(scheme.rough_directions(keys, templates) - exact, axis=(1, 2)).max() < 0.01

@@ -9,6 +9,8 @@ A new PIN cannot bring a new projection, as the features are gone. It brings a l
 turns v by a rotation S first: t_k = Q(S v_k + p_k) + o_k. Whoever has the earlier key knows neither.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reguise.arrays import Array
@@ -59,12 +61,13 @@ class NoLayers:
         return templates
 
 
-def roughly_revealed(key: PresentedKey, template: Array) -> Array:
-    """As `Layers.reveal`, by `rough_factors`, for a key with no lock."""
-    gaussian, lower = rough_factors(key.wrap, "rotation", template.shape[-1], template.shape[-1])
-    centred = template - OFFSET_SCALE * normals(key.wrap, "offset", template.shape)
-    turned = np.asarray(np.linalg.solve(lower, (centred @ gaussian).T).T, np.float64)
-    return turned - TRANSLATION_SCALE * normals(key.secret, "translation", template.shape)
+def roughly_revealed(keys: Sequence[PresentedKey], templates: Array) -> Array:
+    """As `Layers.reveal`, by `rough_factors`, for a stack of templates whose keys have no lock."""
+    shape = templates.shape[1:]
+    gaussian, lower = rough_factors([key.wrap for key in keys], "rotation", shape[-1], shape[-1])
+    centred = templates - OFFSET_SCALE * np.stack([normals(key.wrap, "offset", shape) for key in keys])
+    turned = np.asarray(np.linalg.solve(lower, (centred @ gaussian).mT).mT, np.float64)
+    return turned - TRANSLATION_SCALE * np.stack([normals(key.secret, "translation", shape) for key in keys])
 
 
 def rewrap(template: Array, old_wrap: bytes, new_wrap: bytes) -> Array:

@@ -8,6 +8,7 @@ NumPy's own generators would not do: they are neither secret nor stable across v
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
@@ -49,18 +50,19 @@ def orthonormal(secret: bytes, label: str, n: int, m: int) -> Array:
     return columns
 
 
-def rough_factors(secret: bytes, label: str, n: int, m: int) -> tuple[Array, Array]:
-    """G and L such that `orthonormal` is G inv(L'), to about five digits, in a quarter of its time.
+def rough_factors(secrets: Sequence[bytes], label: str, n: int, m: int) -> tuple[Array, Array]:
+    """For each secret, G and L such that `orthonormal` is G inv(L'), to about five digits, in a quarter of its time.
 
-    G is the Gaussian matrix, drawn in single precision, and LL' = G'G. Raises `LinAlgError` if G is all but singular.
+    G is the Gaussian matrix, drawn in single precision, and LL' = G'G. Raises `LinAlgError` if a G is all but singular.
     """
-    words = np.frombuffer(_stream(secret, label).update(bytes(8 * ((n * m + 1) // 2))), "<u4")
+    zeros = bytes(8 * ((n * m + 1) // 2))
+    words = np.frombuffer(b"".join(_stream(secret, label).update(zeros) for secret in secrets), "<u4")
     radii, angles = (words.reshape(-1, 2).T.astype(np.float32, order="C") + np.float32(0.5)) * np.float32(2**-32)
     radii, angles = np.sqrt(-2 * np.log(radii)), angles * np.float32(2 * np.pi)
     pairs = np.empty((len(radii), 2))
     pairs[:, 0], pairs[:, 1] = radii * np.cos(angles), radii * np.sin(angles)
-    matrix = pairs.ravel()[: n * m].reshape(n, m)
-    return matrix, np.asarray(np.linalg.cholesky(matrix.T @ matrix), np.float64)
+    stack = pairs.reshape(len(secrets), -1)[:, : n * m].reshape(-1, n, m)
+    return stack, np.asarray(np.linalg.cholesky(stack.mT @ stack), np.float64)
 
 
 def _stream(secret: bytes, label: str) -> CipherContext:

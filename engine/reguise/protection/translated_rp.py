@@ -71,16 +71,18 @@ class TranslatedRP:
         draw = matrices.orthonormal if self.orthonormal else matrices.gaussian
         return ProjectionMatcher(draw(key.secret, "projection", self.n, self.m), Layers(key, (1, self.m)))
 
-    def rough_direction(self, key: PresentedKey, template: Array) -> Array:
-        """`under(key).direction(template)` to two digits, several times sooner: for a search among thousands."""
+    def rough_directions(self, keys: Sequence[PresentedKey], templates: Array) -> Array:
+        """`under(key).direction(template)` for each of a stack, to two digits: for a search among thousands."""
+        directions, right = np.empty((len(keys), 1, self.n)), np.zeros(len(keys), bool)
         with suppress(np.linalg.LinAlgError):
-            revealed = roughly_revealed(key, template)
-            # Its length is 1 unless this key's matrix is one of the few that the quick way cannot invert.
-            if self.orthonormal and abs(np.linalg.norm(revealed) - 1) < 1e-3:
-                gaussian, lower = matrices.rough_factors(key.secret, "projection", self.n, self.m)
-                direction: Array = np.linalg.solve(lower.T, revealed.T).T @ gaussian.T
-                return direction
-        return self.under(key).direction(template)
+            revealed = roughly_revealed(keys, templates)
+            gaussian, lower = matrices.rough_factors([key.secret for key in keys], "projection", self.n, self.m)
+            directions[:] = (gaussian @ np.linalg.solve(lower.mT, revealed.mT)).mT
+            # The length is 1 unless this key's matrix is one of the few that the quick way cannot invert.
+            right = self.orthonormal & (np.abs(np.linalg.norm(revealed, axis=(1, 2)) - 1) < 1e-3)
+        for place in np.flatnonzero(~right).tolist():
+            directions[place] = self.under(keys[place]).direction(templates[place])
+        return directions
 
     def unprotected(self) -> ProjectionMatcher:
         return ProjectionMatcher(None, NoLayers())

@@ -7,7 +7,7 @@ enrolment's key, which any process changes when it revokes, replaces or reissues
 import os
 import threading
 import weakref
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ import numpy as np
 
 from reguise.arrays import Array
 from reguise.engines.base import Reference
-from reguise.engines.catalogue import LISTINGS, listing_of, load_engine
+from reguise.engines.catalogue import LISTINGS, load_engine
 from reguise.engines.listing import Listing, Modality
 from reguise.errors import DamagedRecord, KeyMissing, ModelError
 from reguise.protection.translated_rp import TranslatedRP
@@ -28,6 +28,8 @@ from reguise.storage.store import Store
 
 SHORTLIST = 4
 """The nearest faces by a rough score, which are then scored exactly, each under its own key."""
+EXPANDED_AT_ONCE = 32
+"""Enough for NumPy to let other threads run, and few enough to stay in the processor's cache."""
 
 
 @dataclass(slots=True)
@@ -94,15 +96,17 @@ class Gallery:
                     return self._searchable
                 names = session.keyed(Modality.FACE)
             faces = {name: self._faces[name] for name in names & self._faces.keys()}
-            expanding: dict[str, Future[_Face | None]] = {}
+            expanding: list[Future[dict[str, _Face]]] = []
             with ThreadPoolExecutor(os.cpu_count()) as pool:  # Keys are expanded while the next ones are read.
 
                 def read(session: Session, batch: Sequence[str]) -> None:
-                    for name in batch:
-                        expanding[name] = pool.submit(_face, _without_pin(session, name, listings))
+                    for start in range(0, len(batch), EXPANDED_AT_ONCE):
+                        records = {name: _without_pin(session, name) for name in batch[start:][:EXPANDED_AT_ONCE]}
+                        faces.update(dict.fromkeys(records))
+                        expanding.append(pool.submit(_expanded, records, listings))
 
                 store.in_batches(list(names - faces.keys()), read)
-            faces |= {name: face.result() for name, face in expanding.items()}
+            faces |= {name: face for some in expanding for name, face in some.result().items()}
             by_engine: dict[Listing, list[_Face]] = {}
             for face in filter(None, faces.values()):
                 by_engine.setdefault(face.listing, []).append(face)
@@ -118,12 +122,11 @@ def gallery_of(store: Store) -> Gallery:
     return _GALLERIES.setdefault(store, Gallery())
 
 
-def _without_pin(session: Session, key_name: str, listings: Collection[Listing]) -> EnrolmentRecord | None:
+def _without_pin(session: Session, key_name: str) -> EnrolmentRecord | None:
     head = session.head_keyed_by(key_name)
-    record = head and EnrolmentRecord.of(head)
-    if record and not record.pin and any((e.name, e.version) == (record.engine, record.version) for e in listings):
+    if head and not EnrolmentRecord.of(head).pin:
         with suppress(DamagedRecord, KeyMissing):
-            whole = session.get(record.factor, record.subject, whole=True)
+            whole = session.get(head.kind, head.subject, whole=True)
             return EnrolmentRecord.of(whole) if whole else None
     return None
 
@@ -138,12 +141,14 @@ def _catch_up(session: Session, face: _Face) -> None:
             face.record = EnrolmentRecord.of(session.get(old.factor, old.subject, whole=True) or old.record())
 
 
-def _face(record: EnrolmentRecord | None) -> _Face | None:
-    """None for one whose engine cannot be loaded."""
-    with suppress(ModelError):
-        if record:
-            listing, (template, key) = listing_of(record.engine, record.version), template_of(record)
-            scheme = load_engine(listing.name, listing.version).scheme
-            assert isinstance(scheme, TranslatedRP)
-            return _Face(record, listing, scheme.rough_direction(key.present(), template))
-    return None
+def _expanded(records: Mapping[str, EnrolmentRecord | None], listings: Sequence[Listing]) -> dict[str, _Face]:
+    """Those that are on one of these engines, if it can be loaded."""
+    faces = {}
+    for listing in listings:
+        own = {name: r for name, r in records.items() if r and (r.engine, r.version) == (listing.name, listing.version)}
+        with suppress(ModelError):
+            if own and isinstance(scheme := load_engine(listing.name, listing.version).scheme, TranslatedRP):
+                templates, keys = zip(*map(template_of, own.values()), strict=True)
+                directions = scheme.rough_directions([key.present() for key in keys], np.stack(templates))
+                faces |= {name: _Face(own[name], listing, each) for name, each in zip(own, directions, strict=True)}
+    return faces
