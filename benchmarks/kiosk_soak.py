@@ -102,7 +102,10 @@ def real_process(station: Station, display: Display) -> list[tuple[str, float]]:
     def processor_seconds() -> float:
         return sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
-    environment = display.environment | {"REGUISE_MICROPHONE": str(VOICES[0].probes[0])}
+    environment = display.environment | {
+        "REGUISE_CAMERA": os.environ["REGUISE_CAMERA"],
+        "REGUISE_MICROPHONE": str(VOICES[0].probes[0]),
+    }
     with running(REGUISE, "kiosk", env=environment, **SILENT) as process:
         while not ((found := display.windows("Reguise kiosk")) and found == display.xdotool("getwindowfocus")):
             time.sleep(0.2)
@@ -110,7 +113,7 @@ def real_process(station: Station, display: Display) -> list[tuple[str, float]]:
             display.enters(name)
             if name != "Face":
                 display.enters(PIN)
-            while len(station.log(action="kiosk")) == done:
+            while sum(event.action in ("kiosk", "visit") for event in station.log()) == done:  # Some check out.
                 time.sleep(0.2)
             time.sleep(1)
         time.sleep(flow.READ_SECONDS)
