@@ -99,11 +99,11 @@ def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
             antispoof(sighting.frame, sighting.face)
         return engine.sample_of(sighting, Purpose.VERIFY)
 
-    ready = engine.scheme.under(key.present())
+    ready = engine.scheme.under(key.derive())
     template = ready.protect(engine.features([sample(inputs[0])], Purpose.VERIFY))
 
     def decide(media: np.ndarray) -> bool:
-        matcher = ready if followed else engine.scheme.under(key.present())
+        matcher = ready if followed else engine.scheme.under(key.derive())
         with suppress(NotAcquired):  # The odd frame is too blurred to use.
             return bool(judge(engine.rule, engine.measure([sample(media)], Reference(matcher, template))).accepted)
         return False

@@ -9,7 +9,7 @@ import warnings
 
 import click
 
-from reguise.cli.common import Reply, replies, tell
+from reguise.cli.common import Reply, replies, show_message
 from reguise.cli.main import reguise, run
 from reguise.cli.streams import prepare_streams
 from reguise.errors import Cancelled
@@ -67,7 +67,7 @@ def kiosk(once: bool) -> Reply:
     admissions = station.kiosk(once=once)
     settings = station.settings()
     for warning in filter(None, (None if once else settings.command_obstacle(), settings.logo_obstacle())):
-        tell(str(warning))
+        show_message(str(warning))
     start_qt()
     from reguise_desktop.application import run_kiosk
 
@@ -77,7 +77,7 @@ def kiosk(once: bool) -> Reply:
     if attempt is None:
         return Reply({"closed": True}, "The kiosk was closed.")
     if not attempt:
-        tell(f"{attempt.outcome}: {attempt.reason}")
+        show_message(f"{attempt.outcome}: {attempt.reason}")
     return Reply(dataclasses.asdict(attempt), attempt.name if attempt else "", attempt.outcome.exit_code)
 
 

@@ -98,7 +98,7 @@ WAYS = {
 @functools.cache
 def judge_of(engine):
     """Judges a file or an array against Ada."""
-    keyed = engine.scheme.under(Key.generate().present())
+    keyed = engine.scheme.under(Key.generate().derive())
     template = keyed.protect(engine.features(acquire(engine, photos(ADA)[:5], Purpose.ENROLL), Purpose.ENROLL))
     return lambda source: judged(engine, acquire(engine, [source], Purpose.VERIFY), Reference(keyed, template))
 

@@ -41,7 +41,7 @@ def scorer(engine):
     def features(sources, purpose):
         return engine.features(acquire(engine, sources, purpose), purpose)
 
-    keyed = engine.scheme.under(Key.generate().present())
+    keyed = engine.scheme.under(Key.generate().derive())
     template = keyed.protect(features(media("voice", 0)[0], Purpose.ENROLL))
     return lambda source: keyed.scores([template], [features([source], Purpose.VERIFY)])[0, 0]
 

@@ -48,7 +48,7 @@ def reference_score(projection, enrolment, probe):
 @pytest.mark.parametrize("m", [1, 5, 10, P])
 def test_scores_equal_scikit_learns_under_the_papers_gaussian_matrix(m):
     enrolments, probes = [speech(1, 0), speech(2, 0)], [speech(1, 1, 50), speech(2, 1), speech(3, 1, 1)]
-    matcher = replace(SCHEME, m=m).under(KEY.present())
+    matcher = replace(SCHEME, m=m).under(KEY.derive())
     projection = matrices.gaussian(KEY.seed, "projection", P, m)
     expected = [[reference_score(projection, enrolment, probe) for probe in probes] for enrolment in enrolments]
     np.testing.assert_allclose(matcher.scores([matcher.protect(e) for e in enrolments], probes), expected, atol=1e-7)
@@ -61,8 +61,8 @@ def test_the_unprotected_baseline_is_the_plain_likelihood_ratio():
 
 
 def test_a_reissue_keeps_the_score_and_cancels_the_old_template():
-    before, new_key = SCHEME.under(KEY.present()), KEY.reissued()
-    after, old, probes = SCHEME.under(new_key.present()), before.protect(speech(1, 0)), [speech(1, 1)]
+    before, new_key = SCHEME.under(KEY.derive()), KEY.reissued()
+    after, old, probes = SCHEME.under(new_key.derive()), before.protect(speech(1, 0)), [speech(1, 1)]
     kept, cancelled = after.scores([rewrap(old, KEY.wrap, new_key.wrap), old], probes)[:, 0]
     assert kept == pytest.approx(before.scores([old], probes)[0, 0], abs=1e-8)
     assert kept > 0.2
@@ -70,13 +70,13 @@ def test_a_reissue_keeps_the_score_and_cancels_the_old_template():
 
 
 def test_the_right_voice_under_a_wrong_secret_scores_far_below_any_stranger():
-    template = SCHEME.under(KEY.present()).protect(speech(1, 0))
+    template = SCHEME.under(KEY.derive()).protect(speech(1, 0))
     wrong = [SCHEME.under(PresentedKey(n.to_bytes(32), KEY.wrap)) for n in range(200)]
     assert max(matcher.scores([template], [speech(1, 1, 50)])[0, 0] for matcher in wrong) < -20
 
 
 def test_a_second_look_raises_its_own_score_and_keeps_the_first():
-    matcher = SCHEME.under(KEY.present())
+    matcher = SCHEME.under(KEY.derive())
     first = matcher.protect(speech(1, 0))
     scores = matcher.scores([first, matcher.add_look(first, 1, speech(2, 0))[0]], [speech(1, 1), speech(2, 1)])
     assert scores[0, 1] < 0 < scores[1].min()
@@ -112,7 +112,7 @@ def reference_streams(projection, features):
 
 
 def test_a_normalised_score_is_the_shared_cosine_of_the_streams_scaled_for_length():
-    matcher, enrolment, probe = NORMALISED.under(KEY.present()), speech(1, 0), speech(1, 1, 50)
+    matcher, enrolment, probe = NORMALISED.under(KEY.derive()), speech(1, 0), speech(1, 1, 50)
     pairs = zip(*(reference_streams(matcher.projection, rows) for rows in (enrolment, probe)), strict=True)
     first, second = (cosine_similarity(*pair).item() for pair in pairs)
     score = matcher.scores([matcher.protect(enrolment)], [probe]).item()
@@ -120,6 +120,6 @@ def test_a_normalised_score_is_the_shared_cosine_of_the_streams_scaled_for_lengt
 
 
 def test_a_normalised_score_under_a_wrong_secret_is_far_below_any_cosine():
-    template = NORMALISED.under(KEY.present()).protect(speech(1, 0))
+    template = NORMALISED.under(KEY.derive()).protect(speech(1, 0))
     wrong = [NORMALISED.under(PresentedKey(n.to_bytes(32), KEY.wrap)) for n in range(200)]
     assert max(matcher.scores([template], [speech(1, 0)]).item() for matcher in wrong) < -100

@@ -82,12 +82,12 @@ def test_translation_leaves_distances_under_one_key_unchanged(orthonormal):
 
 def test_a_thousand_reissues_do_not_wear_a_template_out():
     scheme, current, (a, b) = TranslatedRP(32, 28), Key(SECRET, secret(0)), features(2, 32)
-    template = scheme.under(current.present()).protect(a)
-    before = scheme.under(current.present()).scores([template], [b])
+    template = scheme.under(current.derive()).protect(a)
+    before = scheme.under(current.derive()).scores([template], [b])
     for _ in range(1000):
         old, current = current, current.reissued()
         template = rewrap(template, old.wrap, current.wrap)
-    assert scheme.under(current.present()).scores([template], [b]) == pytest.approx(before, abs=1e-8)
+    assert scheme.under(current.derive()).scores([template], [b]) == pytest.approx(before, abs=1e-8)
 
 
 def test_a_templates_length_does_not_link_it_to_its_reissue():
@@ -105,7 +105,7 @@ def test_features_that_are_zero_or_not_numbers_never_match():
 @pytest.mark.parametrize("pin", [None, "482913"])
 def test_a_rough_direction_is_the_exact_one_to_two_digits(pin, quick_argon2, seeded_keys):
     scheme, features = TranslatedRP(128, 112), np.random.default_rng(0).normal(size=(1, 128))
-    keys = [Key.under_new_pin(bytes(32), pin)[1] if pin and n % 2 else Key.generate().present() for n in range(50)]
+    keys = [Key.under_new_pin(bytes(32), pin)[1] if pin and n % 2 else Key.generate().derive() for n in range(50)]
     templates = np.stack([scheme.under(key).protect(features) for key in keys])
     exact = [scheme.under(key).direction(template) for key, template in zip(keys, templates, strict=True)]
     assert np.linalg.norm(scheme.rough_directions(keys, templates) - exact, axis=(1, 2)).max() < 0.01

@@ -58,7 +58,7 @@ def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engi
 
     after = station.verify("Ada", modality, probe)
     assert (after.accepted, after.score) == (True, pytest.approx(before.score, abs=1e-5))
-    new_key = stored(station, "Ada", modality)[1].present()
+    new_key = stored(station, "Ada", modality)[1].derive()
     assert not engine.scheme.under(new_key).scores([old_template], [features_of(engine, [probe])]) >= engine.rule.level(
         True
     )
@@ -77,16 +77,16 @@ def test_a_reissue_keeps_the_score_and_cancels_everything_from_before(name, engi
 @pytest.mark.parametrize("name", ["face-neural", "face-builtin", pytest.param("face-pixels", marks=pytest.mark.sweep)])
 def test_the_right_face_is_rejected_under_hundreds_of_wrong_keys_and_pins(name, engine_named):
     engine, key = engine_named(name), Key.generate()
-    features, right = features_of(engine, media("face", 0)[0][:1]), key.present(PIN)
+    features, right = features_of(engine, media("face", 0)[0][:1]), key.derive(PIN)
     template = engine.scheme.under(right).protect(features)
     # Whatever the wrong PIN, Argon2id turns it into an unrelated secret.
     wrong = [
-        key.present(),
-        key.present("482914"),
+        key.derive(),
+        key.derive("482914"),
         *(PresentedKey(secrets.token_bytes(32), key.wrap) for _ in range(80)),
     ]
     wrong += [PresentedKey(right.secret, secrets.token_bytes(32)) for _ in range(60)]
-    wrong += [Key.generate().present() for _ in range(60)]
+    wrong += [Key.generate().derive() for _ in range(60)]
     assert engine.scheme.under(right).scores([template], [features]) == pytest.approx(1)
     assert max(engine.scheme.under(other).scores([template], [features])[0, 0] for other in wrong) < -1
 
@@ -216,7 +216,7 @@ def test_replacing_an_enrolment_drops_its_pin_only_on_request(station, damaged):
 
 def test_several_looks_count_equally():
     looks = unit(np.random.default_rng(0).normal(size=(4, 1, 128)) + 1.5)
-    matcher = TranslatedRP(128, 112).under(Key.generate().present())
+    matcher = TranslatedRP(128, 112).under(Key.generate().derive())
     template, weight = matcher.protect(looks[0]), 1.0
     for look in looks[1:]:
         template, weight = matcher.add_look(template, weight, look)

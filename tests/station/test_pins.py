@@ -29,7 +29,7 @@ def test_after_a_pin_changes_no_earlier_key_or_pin_helps(station, modality, firs
     enroll(station, "Ada", modality, pin=first)
     score = verify(station, "Ada", modality, pin=first).score
     for old, new in ((first, NEW_PIN), (NEW_PIN, "905172")):
-        stolen = template_of(whole_record(station, "Ada", modality))[1].present(old)
+        stolen = template_of(whole_record(station, "Ada", modality))[1].derive(old)
         assert opened_by(station, modality, stolen.secret, stolen.lock)
         station.change_pin("Ada", modality, media(modality, 0)[1], pin=old, new_pin=new)
         today = template_of(whole_record(station, "Ada", modality))[1]

@@ -26,7 +26,7 @@ def enrolment(engine, speaker):
 
 
 def score(engine, speaker, recording, key=KEY):
-    matcher = engine.scheme.under(key.present())
+    matcher = engine.scheme.under(key.derive())
     return matcher.scores([matcher.protect(enrolment(engine, speaker))], [features(engine, [recording])])[0, 0]
 
 
@@ -41,7 +41,7 @@ def test_each_sample_speaker_is_accepted_and_the_others_are_rejected_under_many_
 
 @pytest.mark.sweep
 def test_hundreds_of_wrong_keys_are_rejected_with_the_right_voice(engine):
-    template = engine.scheme.under(KEY.present()).protect(enrolment(engine, "john"))
+    template = engine.scheme.under(KEY.derive()).protect(enrolment(engine, "john"))
     probes = [features(engine, [said("john", 1)])]
     # A PIN changes only the secret, so a wrong secret under the right wrap is what any wrong PIN gives.
     wrong = [PresentedKey(n.to_bytes(32), KEY.wrap if n % 4 else n.to_bytes(32)) for n in range(200)]
@@ -51,19 +51,19 @@ def test_hundreds_of_wrong_keys_are_rejected_with_the_right_voice(engine):
 
 @pytest.mark.usefixtures("quick_argon2")
 def test_only_the_right_pin_is_accepted(engine):
-    template = engine.scheme.under(KEY.present("482913")).protect(enrolment(engine, "cori"))
+    template = engine.scheme.under(KEY.derive("482913")).protect(enrolment(engine, "cori"))
     probes = [features(engine, [said("cori", 6)])]
     right, *wrong = (
-        engine.scheme.under(KEY.present(pin)).scores([template], probes)[0, 0] for pin in ("482913", "482914", None)
+        engine.scheme.under(KEY.derive(pin)).scores([template], probes)[0, 0] for pin in ("482913", "482914", None)
     )
     assert right >= engine.rule.level(with_pin=True)
     assert max(wrong) < -1
 
 
 def test_a_reissue_keeps_the_score_and_cancels_the_old_template(engine):
-    old, key = engine.scheme.under(KEY.present()).protect(enrolment(engine, "linda")), KEY.reissued()
+    old, key = engine.scheme.under(KEY.derive()).protect(enrolment(engine, "linda")), KEY.reissued()
     templates, probes = [rewrap(old, KEY.wrap, key.wrap), old], [features(engine, [said("linda", 6)])]
-    kept, cancelled = engine.scheme.under(key.present()).scores(templates, probes)[:, 0]
+    kept, cancelled = engine.scheme.under(key.derive()).scores(templates, probes)[:, 0]
     assert kept == pytest.approx(score(engine, "linda", said("linda", 6)), abs=1e-6)
     assert cancelled < -1
 
@@ -157,7 +157,7 @@ def test_a_held_vowel_is_not_scored_by_a_mixture(engine_named):
 
 
 def test_one_long_recording_enrols(engine):
-    matcher = engine.scheme.under(KEY.present())
+    matcher = engine.scheme.under(KEY.derive())
     template = matcher.protect(features(engine, [joined(*(said("cori", n) for n in range(1, 6)))], Purpose.ENROLL))
     assert matcher.scores([template], [features(engine, [said("cori", 6)])]) >= engine.rule.level(with_pin=False)
 
@@ -166,7 +166,7 @@ def test_a_second_look_raises_its_own_score_and_keeps_the_first(engine):
     def by_telephone(number):
         return Recording(said("john", number).at(8_000), 8_000)
 
-    matcher = engine.scheme.under(KEY.present())
+    matcher = engine.scheme.under(KEY.derive())
     first = matcher.protect(enrolment(engine, "john"))
     both, _ = matcher.add_look(first, 1, features(engine, [by_telephone(7), by_telephone(8)], Purpose.ENROLL))
     probes = [features(engine, [sound]) for sound in (by_telephone(8), said("john", 6), said("cori", 6))]

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from reguise.cli.common import tell
+from reguise.cli.common import show_message
 from reguise.errors import Locked, ReguiseError, UsageError
 from reguise.frontend import Attempt, Attendant, Factor, Kiosk, KioskPlan, Modality, Outcome, Person, Visit
 from reguise_desktop.kiosk import wording
@@ -163,7 +163,7 @@ class Admission(QObject):
         elif attempt.person_id:
             self._refuse(attempt, None)
         elif wording.is_device_fault(attempt):
-            tell(attempt.reason or "")
+            show_message(attempt.reason or "")
             self.ask_name(tr("The camera is not working"))
         elif attempt.outcome is Outcome.NOT_ACQUIRED:
             self.ask_name(note=f"{translated(attempt.reason or '')} {tr('Or give your name or number.')}")
@@ -219,7 +219,7 @@ class Admission(QObject):
     def _refuse(self, attempt: Attempt, plan: KioskPlan | None) -> None:
         """The buttons depend only on the claimed name's ways in, or its decoy's, and never on the score."""
         if wording.is_device_fault(attempt):
-            tell(attempt.reason or "")
+            show_message(attempt.reason or "")
         actions: dict[str, Callable[[], object]] = {}
         unproved = attempt.outcome is not Outcome.REJECTED or attempt.cause == wording.NOT_RECOGNISED
         if plan and not self._once and attempt.outcome is Outcome.NOT_ACQUIRED:

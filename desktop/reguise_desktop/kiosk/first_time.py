@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from reguise.cli.common import tell
+from reguise.cli.common import show_message
 from reguise.errors import Locked, NotAcquired, PinRequired, ReguiseError, Rejected
 from reguise.frontend import PIN_ONLY, Attempt, Enrollee, Factor, Kiosk
 from reguise_desktop.kiosk import wording
@@ -78,7 +78,7 @@ class FirstTime(QObject):
             elif isinstance(error, Rejected) and error.cause.code == "wrong-code":
                 self._not_invited(error)
             elif isinstance(error, NotAcquired | Rejected):
-                tell(str(error))
+                show_message(str(error))
                 attempt = Attempt.ending_in(NotAcquired(error.cause))
                 again = {tr("Try again"): partial(self._enroll, enrollee, way, pin)}
                 others = {wording.way(o[0]): partial(self._ask_pin, enrollee, o) for o in enrollee.ways if o != way}

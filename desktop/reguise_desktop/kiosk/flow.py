@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer
 
-from reguise.cli.common import tell
+from reguise.cli.common import show_message
 from reguise.errors import ReguiseError
 from reguise.frontend import Attempt, Desk, Kiosk, Language, Station, Visit, VisitEnd, languages
 from reguise_desktop import memory
@@ -282,4 +282,4 @@ class Flow(QObject):
 
 def _log(error: ReguiseError) -> None:
     """The cause goes to standard error, where the operator can read it and a visitor cannot."""
-    tell(str(error))
+    show_message(str(error))

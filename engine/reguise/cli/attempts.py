@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reguise.cli.capturing import current_pin, files_argument, modality_options, pin_option, required_factor, sources_of
-from reguise.cli.common import Reply, replies, tell
+from reguise.cli.common import Reply, replies, show_message
 from reguise.cli.opening import open_station
 from reguise.cli.wording import advised
 
@@ -45,5 +45,7 @@ def _reply(attempt: Attempt, factor: str) -> Reply:
     if attempt.score is not None:
         text += f" (score {attempt.score:.3f}, threshold {attempt.threshold:.3f}, {attempt.engine})"
     if attempt.upgradable:
-        tell(f"{attempt.engine} has a better version. To move to it, run `reguise enroll WHO --{factor} --upgrade`.")
+        show_message(
+            f"{attempt.engine} has a better version. To move to it, run `reguise enroll WHO --{factor} --upgrade`."
+        )
     return Reply({**dataclasses.asdict(attempt), "reason": reason}, text, attempt.outcome.exit_code)

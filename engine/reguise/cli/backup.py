@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reguise.cli.common import Reply, ask_secret, confirm, on_terminal, progress, replies, tell, yes_option
+from reguise.cli.common import Reply, ask_secret, confirm, on_terminal, progress, replies, show_message, yes_option
 from reguise.cli.opening import keys_option, made, make_station, open_station
 from reguise.cli.people import enrolment_data
 from reguise.cli.wording import worded
@@ -65,7 +65,9 @@ def choose_backup_folder(station: Station, folder: str) -> Reply:
         done = station.set_backup_folder(folder, passphrase)
     finally:
         if drawn and station.has_backup_passphrase():
-            tell(f"The backups' passphrase is shown only now:\n\n    {drawn}\n\nKeep it away from this machine.")
+            show_message(
+                f"The backups' passphrase is shown only now:\n\n    {drawn}\n\nKeep it away from this machine."
+            )
     chosen, first = station.settings().backup_folder, _written(done) if done else Reply({}, "")
     data = {"backup-folder": chosen, **first.data, **({"backup_passphrase": drawn} if drawn else {})}
     return Reply(data, f"backup-folder = {chosen}\n{first.text}".strip(), first.exit_code)
@@ -99,7 +101,9 @@ def restore(
     if station is None:
         station = _new_station(keys, trouble, yes)
     elif not (yes or dry_run) and on_terminal() and station.log(limit=1):
-        tell(_described(station.restore(contents, bring_back, dry_run=True, take_settings=settings), planned=True))
+        show_message(
+            _described(station.restore(contents, bring_back, dry_run=True, take_settings=settings), planned=True)
+        )
         confirm(f"Merge {file} into the station in {station.folder}, which is in use?", yes)
     done = station.restore(contents, bring_back, dry_run=dry_run, take_settings=settings)
     data = {
@@ -130,8 +134,8 @@ def _new_station(keys: str | None, trouble: StationError | None, yes: bool) -> S
 
     if trouble:
         lost = "A new station will not know who was removed since the backup."
-        tell(f"The station in {station_folder()} does not open. {worded(trouble.cause)} {lost}")
+        show_message(f"The station in {station_folder()} does not open. {worded(trouble.cause)} {lost}")
         confirm("Set its files aside, and start anew?", yes)
     station = make_station(keys or Station.keys_left_in(), set_aside=trouble is not None)
-    tell(made(station) + (" The old files are in a subfolder there." if trouble else ""))
+    show_message(made(station) + (" The old files are in a subfolder there." if trouble else ""))
     return station

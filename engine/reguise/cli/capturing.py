@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reguise.cli.common import ask_secret, on_terminal, tell
+from reguise.cli.common import ask_secret, on_terminal, show_message
 from reguise.cli.serving import SERVER
 from reguise.engines.listing import Modality
 from reguise.errors import UsageError
@@ -72,7 +72,7 @@ def sources_of(files: tuple[str, ...], factor: str) -> Sources:
         hint = guidance.hint or said[0] or opening
         if hint != said[0]:
             said[0] = hint
-            tell(hint)
+            show_message(hint)
 
     return Live(on_guidance=guide)
 

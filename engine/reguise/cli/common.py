@@ -72,7 +72,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c in kept else c.encode("unicode_escape").decode() for c in text)
 
 
-def tell(text: str) -> None:
+def show_message(text: str) -> None:
     """Speak to the person at the terminal, and leave standard output to the result."""
     click.echo(printable(text), err=True)
 

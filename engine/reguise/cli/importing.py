@@ -16,8 +16,8 @@ from reguise.cli.common import (
     on_terminal,
     progress,
     replies,
+    show_message,
     table,
-    tell,
     yes_option,
 )
 from reguise.cli.opening import open_or_make_station
@@ -69,7 +69,7 @@ def import_people(
         if on_terminal() and not yes and (update or not source.is_dir()):
             hints, previewed = _ask(station, source, hints, update)
             if update and not dry_run and (count := previewed.count(ImportStep.UPDATE)):
-                tell(_report(previewed, every_row=False))
+                show_message(_report(previewed, every_row=False))
                 confirm(f"Change {count:,} of the members as shown?", yes)
         with progress("Importing") as advance:
             done = station.import_people(
@@ -108,7 +108,7 @@ def _ask(station: Station, source: Path, hints: RosterHints, update: bool) -> tu
         if not (question := previewed.layout.question):
             return hints, previewed
         answers = list(question.answers)
-        tell("\n".join([question.text, *(f"  {number}. {answer}" for number, answer in enumerate(answers, 1))]))
+        show_message("\n".join([question.text, *(f"  {number}. {answer}" for number, answer in enumerate(answers, 1))]))
         chosen = click.prompt("Number", type=click.IntRange(1, len(answers)), err=True)
         hints = question.answers[answers[chosen - 1]]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reguise.cli.common import Reply, ask_secret, replies, tell, yes_option
+from reguise.cli.common import Reply, ask_secret, replies, show_message, yes_option
 from reguise.cli.opening import made, make_station, open_station
 from reguise.cli.plans import carry_out, dry_run_option, root_option
 from reguise.errors import UsageError
@@ -76,9 +76,11 @@ def prepare(mode: str | None, program: str | None) -> Reply:
     if is_new := not vault_of(station_folder()):
         if no_tpm := TPM_VAULT.obstacle():
             kiosk.make_passphrase_file()
-            tell(f"{no_tpm}\nThe keys go under a passphrase in {kiosk.PASSPHRASE_FILE} instead, so encrypt the disk.")
+            show_message(
+                f"{no_tpm}\nThe keys go under a passphrase in {kiosk.PASSPHRASE_FILE} instead, so encrypt the disk."
+            )
         station = make_station((PASSPHRASE_VAULT if no_tpm else TPM_VAULT).name)
-        tell(made(station))
+        show_message(made(station))
     else:
         station = open_station()
     wants_program = mode == KioskMode.COMPUTER or (is_new and mode is None)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from reguise.cli.common import Reply, replies, table, tell, yes_option
+from reguise.cli.common import Reply, replies, show_message, table, yes_option
 from reguise.cli.opening import open_station
 from reguise.cli.plans import PATH, carry_out, dry_run_option, root_option
 from reguise.cli.wording import worded
@@ -39,7 +39,7 @@ def serve(socket: Path) -> Reply:
 
     service = Service(open_station())
     with listen(socket) as listener:
-        tell(f"Listening at {listener.getsockname()}.")
+        show_message(f"Listening at {listener.getsockname()}.")
         service.serve(listener)
     raise StationError("The socket takes no more calls.")
 
@@ -116,6 +116,8 @@ def _ask(socket: Path, account: str) -> bool:
     from reguise.login import client
 
     try:
-        return client.ask(str(socket), os.lstat(socket).st_uid, account, lambda text: tell(text) if text else None)
+        return client.ask(
+            str(socket), os.lstat(socket).st_uid, account, lambda text: show_message(text) if text else None
+        )
     except OSError as error:
         raise StationError(NO_SERVICE(path=socket, why=error.strerror or error)) from error

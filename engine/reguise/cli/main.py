@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from reguise.cli.common import Reply, tell, to_json, verbose_option
+from reguise.cli.common import Reply, show_message, to_json, verbose_option
 from reguise.cli.streams import alert_if_unseen
 from reguise.cli.wording import worded
 from reguise.errors import Cancelled, ReguiseError, UsageError, unexpected
@@ -106,7 +106,7 @@ def report(failure: ReguiseError, arguments: Sequence[str]) -> int:
     if "--json" in arguments:
         click.echo(to_json({"error": failure.code, "cause": failure.cause.code, "message": worded(failure.cause)}))
     else:
-        tell(worded(failure.cause))
+        show_message(worded(failure.cause))
         if "window" in arguments[:1] or "kiosk" in arguments[:1]:
             alert_if_unseen(worded(failure.cause))
     return failure.exit_code

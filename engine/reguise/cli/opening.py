@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reguise.cli.common import ask_secret, tell
+from reguise.cli.common import ask_secret, show_message
 from reguise.cli.serving import SERVER
 from reguise.cli.wording import worded
 from reguise.errors import PassphraseRequired, UsageError
@@ -29,7 +29,7 @@ def open_station() -> Station:
 
     def back_up() -> None:
         if failure := station.back_up_if_due():
-            tell(worded(failure))
+            show_message(worded(failure))
 
     if context := click.get_current_context(silent=True):
         context.call_on_close(back_up)
@@ -63,7 +63,7 @@ def open_or_make_station() -> Station:
     if Station.keys_in():
         return open_station()
     station = make_station(None)
-    tell(made(station))
+    show_message(made(station))
     return station
 
 

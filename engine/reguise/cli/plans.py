@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reguise.cli.common import Reply, confirm, tell
+from reguise.cli.common import Reply, confirm, show_message
 from reguise.system.plan import Plan, Write
 
 PATH = click.Path(path_type=Path, resolve_path=True)
@@ -19,7 +19,7 @@ def carry_out(plan: Plan, perform: Callable[[Plan], None], done: str, dry_run: b
         plan.require_able()
     for step in plan.steps:
         in_full = dry_run and isinstance(step, Write) and not step.is_program and f":\n\n{step.text.expandtabs()}"
-        tell(f"{step}{in_full or ''}")
+        show_message(f"{step}{in_full or ''}")
     if changed:
         confirm("Make these changes?", yes)
         perform(plan)

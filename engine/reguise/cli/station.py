@@ -5,7 +5,7 @@ import dataclasses
 import click
 
 from reguise.cli.backup import choose_backup_folder
-from reguise.cli.common import Reply, ask_secret, replies, table, tell
+from reguise.cli.common import Reply, ask_secret, replies, show_message, table
 from reguise.cli.opening import keys_option, made, make_station, open_station, shown_once
 from reguise.cli.wording import worded
 from reguise.errors import StationError, UsageError
@@ -68,7 +68,7 @@ def config(key: str | None, value: str | None, reset: bool) -> Reply:
     settings = station.settings() if key is None or value is None else station.config(key, value)
     checks = {"kiosk-command": settings.command_obstacle, "kiosk-logo": settings.logo_obstacle}
     if value is not None and (check := checks.get(str(key).replace("_", "-"))) and (obstacle := check()):
-        tell(str(obstacle))
+        show_message(str(obstacle))
     if key is not None:
         text = settings.text(key)
         return Reply({key: getattr(settings, key.replace("-", "_"))}, text if value is None else f"{key} = {text}")

@@ -21,7 +21,7 @@ def stretch(text: str, salt: bytes) -> bytes:
     return argon2.derive(unicodedata.normalize("NFKC", text).strip().encode(errors="surrogatepass"))
 
 
-def derive(secret: bytes, label: str) -> bytes:
+def subkey(secret: bytes, label: str) -> bytes:
     """A secret of its own for each label, by HKDF."""
     return HKDFExpand(SHA256(), KEY_BYTES, b"reguise/" + label.encode()).derive(secret)
 
@@ -71,15 +71,15 @@ class Key:
         """A new key that keeps a template's projection, and what it becomes with its PIN."""
         key = cls.generate()
         stretched = stretch(pin, salt=key.seed)
-        key = replace(key, share=_xor(secret, derive(stretched, "share")), locked=True)
+        key = replace(key, share=_xor(secret, subkey(stretched, "share")), locked=True)
         return key, key._from(stretched)
 
-    def present(self, pin: str | None = None) -> PresentedKey:
+    def derive(self, pin: str | None = None) -> PresentedKey:
         return self._from(self.seed if pin is None else stretch(pin, salt=self.seed))
 
     def _from(self, stretched: bytes) -> PresentedKey:
         if self.locked:
-            return PresentedKey(_xor(derive(stretched, "share"), self.share), self.wrap, derive(stretched, "lock"))
+            return PresentedKey(_xor(subkey(stretched, "share"), self.share), self.wrap, subkey(stretched, "lock"))
         return PresentedKey(_xor(stretched, self.share) if self.share else stretched, self.wrap)
 
 

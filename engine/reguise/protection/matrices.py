@@ -14,7 +14,7 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
 
 from reguise.arrays import Array
-from reguise.protection.keys import derive
+from reguise.protection.keys import subkey
 
 _BLOCK = 16_384
 """Pairs are drawn in blocks that stay in the processor's cache."""
@@ -66,4 +66,4 @@ def rough_factors(secrets: Sequence[bytes], label: str, n: int, m: int) -> tuple
 
 
 def _stream(secret: bytes, label: str) -> CipherContext:
-    return Cipher(algorithms.AES256(derive(secret, label)), modes.CTR(bytes(16))).encryptor()
+    return Cipher(algorithms.AES256(subkey(secret, label)), modes.CTR(bytes(16))).encryptor()

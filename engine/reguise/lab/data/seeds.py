@@ -9,7 +9,7 @@ from reguise.protection.keys import Key, PresentedKey
 
 
 def seeded_key(seed: int, *labels: str | int) -> PresentedKey:
-    return Key.from_bytes(hashlib.sha512(ascii((seed, *labels)).encode()).digest()).present()
+    return Key.from_bytes(hashlib.sha512(ascii((seed, *labels)).encode()).digest()).derive()
 
 
 def generator_of(key: PresentedKey) -> np.random.Generator:

@@ -106,8 +106,8 @@ class Demonstration:
     def under(self, key: Key) -> Keyed:
         scheme = scheme_of(self.engine, self.m)
         if self.protection is Protection.WRAPPED:
-            return scheme.under(key.present())
-        return Unwrapped(scheme, self.protection is Protection.TRANSLATED).under(key.present())
+            return scheme.under(key.derive())
+        return Unwrapped(scheme, self.protection is Protection.TRANSLATED).under(key.derive())
 
     def measured(self, matcher: Keyed, template: Array, role: Role = Role.ATTEMPT) -> Evidence:
         facts = self.engine.facts_of(self.cast[Role.OWNER].samples)

@@ -53,7 +53,7 @@ def _projection(shown: Demonstration) -> Scene:
 def _modern(shown: Demonstration) -> Scene:
     features = thefts.Thief(shown).target.reshape(1, -1)
     indices, commitment = (
-        scheme(features.shape[1], MODERN_M, generator_of(shown.key.present())).protect(features)[0]
+        scheme(features.shape[1], MODERN_M, generator_of(shown.key.derive())).protect(features)[0]
         for scheme in (IndexOfMax, FuzzyCommitment)
     )
     steps = [

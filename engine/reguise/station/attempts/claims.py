@@ -102,7 +102,7 @@ class OpenEnrolment:
     @cached_property
     def key(self) -> PresentedKey:
         """Slow the first time, if there is a PIN to stretch."""
-        return template_of(self.record)[1].present(self.pin)
+        return template_of(self.record)[1].derive(self.pin)
 
     @cached_property
     def first(self) -> Reference:
@@ -160,7 +160,7 @@ class Step:
         if self.enrolment:
             _ = self.enrolment.reference
         else:
-            scheme_of(self.engine).under(Key.generate().present(self.pin))
+            scheme_of(self.engine).under(Key.generate().derive(self.pin))
 
 
 @dataclass(frozen=True)

@@ -143,12 +143,12 @@ def _catch_up(session: Session, face: _Face) -> None:
 
 def _expanded(records: Mapping[str, EnrolmentRecord | None], listings: Sequence[Listing]) -> dict[str, _Face]:
     """Those that are on one of these engines, if it can be loaded."""
-    faces = {}
+    faces: dict[str, _Face] = {}
     for listing in listings:
         own = {name: r for name, r in records.items() if r and (r.engine, r.version) == (listing.name, listing.version)}
         with suppress(ModelError):
             if own and isinstance(scheme := load_engine(listing.name, listing.version).scheme, TranslatedRP):
                 templates, keys = zip(*map(template_of, own.values()), strict=True)
-                directions = scheme.rough_directions([key.present() for key in keys], np.stack(templates))
+                directions = scheme.rough_directions([key.derive() for key in keys], np.stack(templates))
                 faces |= {name: _Face(own[name], listing, each) for name, each in zip(own, directions, strict=True)}
     return faces

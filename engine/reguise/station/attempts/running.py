@@ -198,8 +198,8 @@ def _decide(store: Store, session: Session, claim: Claim, probes: Sequence[Probe
         cleared.append(own.passed())
     if person and claim.action is not Action.ENROLL:  # An operator may mend the enrolment of someone who is barred.
         cause = barred(person.suspended, person.last_day) or cause
-    told = _event(session, claim, person, Outcome.REJECTED if cause else Outcome.ACCEPTED, cause or "")
-    changes: Sequence[Change] = [told] if cause or claim.action not in _CHANGES else []
+    entry = _event(session, claim, person, Outcome.REJECTED if cause else Outcome.ACCEPTED, cause or "")
+    changes: Sequence[Change] = [entry] if cause or claim.action not in _CHANGES else []
     if person and claim.conclude and Decision(person, cause, findings).proved:
         conclusion = claim.conclude(session, Conclusion(person, cause, changes))
         cause, changes = conclusion.cause, conclusion.changes

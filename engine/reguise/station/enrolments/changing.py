@@ -108,9 +108,9 @@ def store_new_pin(session: Session, person: PersonRecord, finding: Finding, new_
                     old.changed(pin=True, pin_changes=old.pin_changes + 1), own.key, new_pin
                 )
     detail = "A PIN was added." if old_pin is None else "The PIN was changed."
-    told = event(Action.PIN, person, " and ".join(changed), detail=detail)
+    entry = event(Action.PIN, person, " and ".join(changed), detail=detail)
     if changed:
-        save(session, *(record.record() for record in changed.values()), told)
+        save(session, *(record.record() for record in changed.values()), entry)
     return changed.get(finding.enrolment.record.factor, finding.enrolment.record)
 
 

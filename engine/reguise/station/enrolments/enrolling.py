@@ -169,7 +169,7 @@ def _head(engine: Engine, samples: Sequence[Sample]) -> EnrolmentRecord:
 
 def _protected(record: EnrolmentRecord, engine: Engine | None, features: Array, pin: str | None) -> EnrolmentRecord:
     key = Key.generate()
-    template = scheme_of(engine).under(key.present(pin)).protect(features)
+    template = scheme_of(engine).under(key.derive(pin)).protect(features)
     return with_template(record.changed(pin=pin is not None, enrolled_at=time.time()), template, key)
 
 

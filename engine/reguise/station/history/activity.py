@@ -179,8 +179,8 @@ def export_events(path: Path, chosen: Iterable[Event]) -> None:
 
 def _tell_on_event(session: Session, line: LogLine, number: int) -> None:
     if isinstance(line, _News) and line.fields["action"] in PASSED_ON and (words := read_settings(session).on_event):
-        told = _as_event(number, line.fields, functools.partial(_known, session))
-        pass_on(words, json.dumps({**asdict(told), "time": told.time.isoformat(timespec="seconds")}))
+        entry = _as_event(number, line.fields, functools.partial(_known, session))
+        pass_on(words, json.dumps({**asdict(entry), "time": entry.time.isoformat(timespec="seconds")}))
 
 
 def _known(session: Session, person_id: str) -> dict[str, str]:

@@ -128,8 +128,8 @@ class Kiosk:
         assert checked_out.accepted
         with self._store.session() as session:
             person = self._member(session, checked_out)
-            told = event(Action.KIOSK, person, "", Outcome.ACCEPTED, "They had not checked out last time.")
-            save(session, Stay.beginning(person, checked_out.name).record(), told)
+            entry = event(Action.KIOSK, person, "", Outcome.ACCEPTED, "They had not checked out last time.")
+            save(session, Stay.beginning(person, checked_out.name).record(), entry)
 
     def operator(self, passphrase: str, purpose: str) -> Attendant:
         """Raises `Rejected` or `Locked` for a wrong passphrase. `purpose` goes in the log."""

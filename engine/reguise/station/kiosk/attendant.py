@@ -38,9 +38,9 @@ class Attendant:
         name = cleaned(typed)
         with self._store.session() as session:
             person = self._member(session, name)
-            told = self._told("Let in")
+            entry = self._told("Let in")
             changes: list[Change] = [
-                event(Action.KIOSK, person, "", Outcome.ACCEPTED, told, name="" if person else name, by=self._staff_id)
+                event(Action.KIOSK, person, "", Outcome.ACCEPTED, entry, name="" if person else name, by=self._staff_id)
             ]
             if presence.keeps_roll(read_settings(session), once=self._once):
                 changes.append(presence.Stay.beginning(person, name).record())
@@ -58,8 +58,8 @@ class Attendant:
         with self._store.session() as session:
             person = people.find(session, typed)
             lockouts = [*(lockout_of(person.subject, factor) for factor in FACTORS), IDENTIFY_LOCKOUT, CODE_LOCKOUT]
-            told = event(Action.UNLOCK, person, detail=self._told("Unlocked"), by=self._staff_id)
-            save(session, *(lockout.cleared() for lockout in lockouts), told)
+            entry = event(Action.UNLOCK, person, detail=self._told("Unlocked"), by=self._staff_id)
+            save(session, *(lockout.cleared() for lockout in lockouts), entry)
         return person.name
 
     def enrollee(self, typed: str) -> Enrollee:

@@ -74,13 +74,13 @@ class Enrollee:
 
     def _log(self, made: people.Enrolment) -> Person:
         """That a face is enrolled already is for the operator to know, and not the visitor."""
-        told = "Enrolled at the kiosk" + (", with their code." if self._code else ".")
+        entry = "Enrolled at the kiosk" + (", with their code." if self._code else ".")
         if any(warning == enrolling.SAME_FACE for warning in made.warnings):
-            told += " This face seems to be enrolled already, as someone else."
+            entry += " This face seems to be enrolled already, as someone else."
         with self._store.session() as session:
             person = people.find(session, made.person_id)
             action = Action.INVITE if self._code else Action.STAFF
-            save(session, event(action, person, made.modality, detail=told, by=self._staff_id))
+            save(session, event(action, person, made.modality, detail=entry, by=self._staff_id))
             return people.view(session, person)
 
 

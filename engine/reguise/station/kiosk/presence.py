@@ -83,8 +83,8 @@ def stay_of(session: Session, person: PersonRecord | None, name: str = "") -> St
 def departure(stay: Stay, person: PersonRecord | None, staff_id: str = "") -> tuple[Deletion, LogLine]:
     """The changes that check someone out."""
     seconds = max(0.0, time.time() - stay.since)
-    told = event(Action.VISIT, person, "", "done", CHECKED_OUT, name=stay.guest, seconds=seconds, by=staff_id)
-    return stay.ended(), told
+    entry = event(Action.VISIT, person, "", "done", CHECKED_OUT, name=stay.guest, seconds=seconds, by=staff_id)
+    return stay.ended(), entry
 
 
 def clear_stale(session: Session) -> None:

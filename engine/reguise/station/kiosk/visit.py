@@ -106,8 +106,8 @@ class Visit:
             else:
                 command.close()
 
-    def log_resume(self, told: str, staff_id: str) -> None:
-        self._log(Action.RESUME, Outcome.ACCEPTED, told, staff_id)
+    def log_resume(self, detail: str, staff_id: str) -> None:
+        self._log(Action.RESUME, Outcome.ACCEPTED, detail, staff_id)
 
     def _start(self) -> KioskCommand:
         variables = {"REGUISE_NAME": self.admitted.name, "REGUISE_NUMBER": self.admitted.number or ""}

@@ -79,7 +79,7 @@ class Job:
     def _running(self) -> list[int] | None:
         """The ids of its processes, or None if Windows will not say."""
         found = _ProcessList()
-        told = _kernel.QueryInformationJobObject(
+        entry = _kernel.QueryInformationJobObject(
             self._job, _PROCESS_LIST, ctypes.byref(found), ctypes.sizeof(found), None
         )
-        return list(found.ids[: found.listed]) if told else None
+        return list(found.ids[: found.listed]) if entry else None

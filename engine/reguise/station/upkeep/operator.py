@@ -40,8 +40,8 @@ def set_passphrase(store: Store, passphrase: str) -> None:
         record = OperatorRecord(
             counter=counter_in(session, OperatorRecord.KIND) + 1, salt=salt.hex(), hash=stretched.hex()
         )
-        told = event(Action.OPERATOR, detail="The passphrase was set.")
-        save(session, record.record(), OPERATOR_LOCKOUT.cleared(), told)
+        entry = event(Action.OPERATOR, detail="The passphrase was set.")
+        save(session, record.record(), OPERATOR_LOCKOUT.cleared(), entry)
 
 
 def require_passphrase(store: Store, passphrase: str, purpose: str) -> None:
