@@ -115,6 +115,8 @@ def test_a_running_kiosk_takes_the_keyboard_back_after_a_visit_and_heeds_a_revok
             assert [event.outcome for event in station.log(action="kiosk")] == outcomes
             if station.person("Ada").face.active:
                 until(lambda: not display.windows(KIOSK))
+                # A revoke would end the visit early, and keys count for nothing while its program is being closed.
+                until(lambda: station.log(action="visit"))
                 station.revoke("Ada")
                 station.enroll("A stand-in", "pin", pin=PIN, number="1")
 
