@@ -185,7 +185,9 @@ def kiosk_exit(guest: Guest) -> None:
 def kiosk_window(guest: Guest) -> None:
     guest.wait_until(f"{ON_GREETER} xset q")
     guest.sh(f"systemd-run --collect --unit rig-window env {ON_GREETER} reguise kiosk manage")
-    guest.wait_until(f"{ON_GREETER} xwininfo -name Reguise | grep -q IsViewable")
+    # Qt also has a hidden window of that name, which has no class.
+    window = f"$({ON_GREETER} xwininfo -root -tree | awk '/\\(.reguise. .Reguise.\\)/ {{print $1; exit}}')"
+    guest.wait_until(f"{ON_GREETER} xwininfo -id {window} | grep -q IsViewable")
     guest.photograph("window")
     guest.sh("systemctl stop rig-window")
 
