@@ -8,6 +8,7 @@ import io
 import itertools
 import json
 import os
+import random
 import re
 import sys
 import time
@@ -200,8 +201,9 @@ def clock(monkeypatch):
     return moves.append
 
 
-@pytest.fixture
-def seeded_keys(monkeypatch):
-    """New keys come in a fixed order, for tests in which a score lies near its threshold."""
-    keys = map(seeded_key, itertools.count())
+@pytest.fixture(autouse=True)
+def _seeded(monkeypatch):
+    """Keys and prompts come in a fixed order, so that no test fails by chance. Other processes draw real ones."""
+    keys, prompts = map(seeded_key, itertools.count()), random.Random(0)
     monkeypatch.setattr(Key, "generate", lambda: Key((key := next(keys)).secret, key.wrap))
+    monkeypatch.setattr(random, "SystemRandom", lambda: prompts)

@@ -33,7 +33,7 @@ def operator():
 
 
 @pytest.fixture
-def user(qtbot, operator, seeded_keys):
+def user(qtbot, operator):
     qtbot.addWidget(screen := LabScreen(operator=lambda: bool(operator)))
     screen.resize(828, 540)
     screen.show()

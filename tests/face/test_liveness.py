@@ -14,7 +14,7 @@ from reguise.errors import NotAcquired, Spoof
 from reguise.face.engines.base import FaceEngine
 from reguise.face.live.antispoof import is_monochrome
 from reguise.face.live.head_pose import HeadTracker
-from reguise.face.live.liveness import PROMPTS, SURELY_FAKE, LivenessCollector
+from reguise.face.live.liveness import PROMPTS, SLOWLY, SURELY_FAKE, LivenessCollector
 from reguise.face.live.movements import Move
 from reguise.face.live.parallax import DepthCheck
 from reguise.settings import Settings
@@ -136,6 +136,16 @@ def test_a_login_that_is_not_answered_ends_after_one_prompt(builtin):
     result = quick(builtin, live("s10"), Neck(obeys=0), options=options, rate=3)
     assert (result.outcome, result.counted, result.seconds < 8) == ("no-movement", False, True)
     assert len({guidance.hint for guidance in result.shown} - {""}) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slow_display_has_time_for_every_hint_though_no_depth_is_seen(builtin, seed, monkeypatch):
+    monkeypatch.setattr(DepthCheck, "shown", False)
+    options = CaptureOptions(Purpose.VERIFY, hint_seconds=2.0)
+    shown = quick(builtin, live("s10"), options=options, seed=seed, rate=6).shown
+    hints = [(hint, len(list(frames))) for hint, frames in itertools.groupby(guidance.hint for guidance in shown)]
+    assert any(SLOWLY in hint for hint, _ in hints)
+    assert min(frames for hint, frames in hints[:-2] if hint) >= 2 * 6
 
 
 def test_a_station_learns_from_an_enrolment_that_its_camera_is_mirrored(station, monkeypatch):

@@ -14,8 +14,6 @@ from reguise.lab.teaching import demonstration, thefts
 from reguise.settings import Settings
 from reguise_resources import SAMPLE_FACES, SAMPLE_VOICES
 
-pytestmark = pytest.mark.usefixtures("seeded_keys")
-
 
 def figures(scene):
     return [float(picture.caption.split()[-1]) for picture in scene.pictures if picture.caption[-1].isdigit()]

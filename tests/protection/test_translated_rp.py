@@ -103,7 +103,7 @@ def test_features_that_are_zero_or_not_numbers_never_match():
 
 
 @pytest.mark.parametrize("pin", [None, "482913"])
-def test_a_rough_direction_is_the_exact_one_to_two_digits(pin, quick_argon2, seeded_keys):
+def test_a_rough_direction_is_the_exact_one_to_two_digits(pin, quick_argon2):
     scheme, features = TranslatedRP(128, 112), np.random.default_rng(0).normal(size=(1, 128))
     keys = [Key.under_new_pin(bytes(32), pin)[1] if pin and n % 2 else Key.generate().derive() for n in range(50)]
     templates = np.stack([scheme.under(key).protect(features) for key in keys])

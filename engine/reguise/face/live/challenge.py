@@ -26,6 +26,8 @@ STUMBLE_PAYOFF, LATE_PAYOFF = 0.04, 0.12
 MOST_STUMBLES = 2
 SPARE_PROMPTS = 4
 """Asked for after the odds are reached, while the caller goes on watching."""
+FOLLOW_THROUGH_SECONDS = 0.4
+"""A turn that reaches the odds stays this long, since the rest of it usually shows the caller all that it needs."""
 
 ANSWER_SECONDS = 3.5
 MIN_WAIT, MAX_WAIT, WAIT_MARGIN = 1.2, 3.0, (0.7, 1.0)
@@ -61,6 +63,8 @@ class Challenge:
         self._draw, self._goal, self._pace = draw or random.SystemRandom(), odds, pace
         self.asked: Move | None = None
         """None asks the person to face the camera and wait."""
+        self.spare = False
+        """Whether the challenge was already answered when this prompt was drawn."""
         self.warming_up = warm_up
         self.begun = self.moved = self.failed = False
         """Whether a prompt has been shown, the head has ever moved, and the challenge is lost."""
@@ -74,7 +78,7 @@ class Challenge:
         self._open = False
         """Whether the prompt that is showing has yet to be answered."""
         self._stumbled = False
-        self._shown_at = self._readable_at = self._late_at = at
+        self._shown_at = self._readable_at = self._late_at = self._stays_until = at
         self._wait_seconds = self._slowest = 0.0
         self._menu: list[Move | None] = []
         self._drawn: Move | None = None
@@ -113,7 +117,7 @@ class Challenge:
             return
         if self._open:
             self._listen(pose, at)
-        if self._open or self.failed or at - self._shown_at < self._pace:
+        if self._open or self.failed or at < self._stays_until:
             return
         if self._stumbled:
             self.asked, self._rest, self._shown_at = None, Rest(STEADY_SECONDS[1]), at
@@ -134,6 +138,7 @@ class Challenge:
 
     def _ask(self, at: float) -> None:
         self._movements.begin()
+        self.spare, self._stays_until = self.answered, at + self._pace
         self._menu = [move for move in self._moves if move not in self._movements.held]
         if self.warming_up or self.odds >= self._goal:
             wanted = TURNS if self.warming_up or self.answered else NODS
@@ -171,6 +176,8 @@ class Challenge:
             self._pay(1.0 if self.warming_up else (LATE_PAYOFF if at > self._late_at else stake) / len(fitting))
             self.answers.add(drawn)
             self._slowest, self.warming_up = max(self._slowest, at - self._readable_at), False
+            if self.answered and drawn in TURNS and not self.spare:
+                self._stays_until = max(self._stays_until, at + FOLLOW_THROUGH_SECONDS)
         elif drawn in TURNS and made[0] is drawn.opposite and not self.has_turned:
             self.mirrored = not self.mirrored
             if self.warming_up or self.mirrored != self._believed_mirrored:

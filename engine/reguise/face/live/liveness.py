@@ -37,8 +37,6 @@ FRONTAL_SECONDS = 1.5
 FRAME_SECONDS = 0.06
 """A challenge looks at frames no closer together than this."""
 ABSENT_SECONDS = 1.0
-FOLLOW_THROUGH_SECONDS = 0.4
-"""The last prompt stays this long if no depth has been seen yet, since the rest of that turn usually shows it."""
 MAX_STILL_SECONDS, MAX_CHALLENGE_SECONDS = 15.0, 45.0
 """From the first prompt: for a face that has not moved, and for one that has."""
 MORE_ROUNDS, ROUND_SECONDS, ROUND_GAP = 2, 2.0, 0.12
@@ -90,7 +88,7 @@ class LivenessCollector(FaceCollector):
         self._examination: Examination | None = None
         self._live = False
         self._refusal: NotAcquired | Spoof | None = None
-        self._watched_at = self._unanswered_at = self._round_at = -math.inf
+        self._watched_at = self._round_at = -math.inf
         self._first_prompt_at = math.inf
         self._hint_changed_at = 0.0
         self._rounds = self._wanted = 0
@@ -181,16 +179,12 @@ class LivenessCollector(FaceCollector):
             stumbled = STUMBLES[challenge.stumbles[-1] if challenge.stumbles else Stumble.WRONG_WAY]
             cause = NO_DEPTH if challenge.progress >= 1 and challenge.sure_of_camera else stumbled
             return self._refuse(self._failure(challenge, LEFT_VIEW if at - self._seen_at > ABSENT_SECONDS else cause))
-        if not challenge.answered:
-            self._unanswered_at = at
-        elif self._shown.turn and at - self._unanswered_at < FOLLOW_THROUGH_SECONDS:
-            return self._shown
         return self._guidance(challenge)
 
     def _guidance(self, challenge: Challenge) -> Guidance:
         progress = GATHERED + (ANSWERED - GATHERED) * challenge.progress
         if move := challenge.asked:
-            hint = " ".join([PROMPTS[move], SLOWLY] if challenge.answered else [PROMPTS[move]])
+            hint = " ".join([PROMPTS[move], SLOWLY] if challenge.spare else [PROMPTS[move]])
             return Guidance(hint, progress, turn=move.value[0], nod=move.value[1])
         if not challenge.begun:  # On a slow display, a hint here would hold the first prompt back.
             return Guidance("" if self._options.hint_seconds else WAIT, progress, hold=True)

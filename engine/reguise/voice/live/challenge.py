@@ -7,7 +7,7 @@ any sound that was made without knowing the prompt, the expected evidence is at 
 recogniser is. By Markov's inequality, such a sound reaches an evidence of N at most 1 time in N.
 """
 
-import secrets
+import random
 from dataclasses import dataclass
 
 from reguise.voice.live.digits import Word
@@ -28,9 +28,9 @@ _DOUBT = 0.1
 
 def draw_prompt() -> str:
     """No digit follows itself, since two alike run together."""
-    prompt = ""
+    prompt, draw = "", random.SystemRandom()
     while len(prompt) < LENGTH:
-        prompt += secrets.choice(DIGITS.replace(prompt[-1], "") if prompt else DIGITS)
+        prompt += draw.choice(DIGITS.replace(prompt[-1], "") if prompt else DIGITS)
     return prompt
 
 
