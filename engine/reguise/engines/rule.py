@@ -73,6 +73,11 @@ class Rule:
         """The threshold of a usual attempt."""
         return self.lenient if with_pin and self.relaxes_with_pin else self.strict
 
+    @property
+    def least_score(self) -> float:
+        """No measure lets a lower score pass."""
+        return 0.6 * self.lenient
+
     def levels_only(self) -> "Rule":
         """For a score that comes with no measures."""
         plain = Rule(self.strict, self.lenient, relaxes_with_pin=self.relaxes_with_pin)
@@ -106,7 +111,7 @@ def judge(rule: Rule, evidence: Evidence, *, with_pin: bool = False, vouched: bo
     threshold = np.asarray(threshold + rule.per_tenfold * math.log10(among))
     score = np.where(np.isfinite(evidence.score), evidence.score, math.nan)
     reaches, near = (
-        (score >= threshold) & np.isfinite(threshold),
+        (score >= threshold) & (score >= rule.least_score) & np.isfinite(threshold),
         score >= rule.near_share * threshold - rule.near_margin,
     )
     objected = np.asarray(evidence.objection, bool) & (near | (not rule.objects_only_if_near))

@@ -11,9 +11,6 @@ from reguise.lab.accuracy.trials import Scenario, Trials
 from reguise.lab.progress import Progress, in_parallel
 from reguise.protection.keys import PresentedKey
 
-MIN_THRESHOLD_SHARE = 0.6
-"""A score under this share of the rule's lenient threshold is refused whatever else is measured, so nothing is."""
-
 
 @dataclass(frozen=True)
 class Decisions:
@@ -32,7 +29,7 @@ def as_at_a_station(engine: Engine, trials: Trials, with_pin: bool, progress: Pr
     accepted = np.zeros(scores.shape, bool)
     probes = [probe for subject in trials.subjects for probe in subject.probes]
     enrolled = {at: s.enrolment.features for at, s in enumerate(trials.subjects) if s.enrolment.features is not None}
-    close = np.argwhere((scores >= MIN_THRESHOLD_SHARE * engine.rule.lenient).any(axis=-1))
+    close = np.argwhere((scores >= engine.rule.least_score).any(axis=-1))
     by_key: dict[bytes, list[tuple[int, int]]] = {}
     for row, column in close.tolist():
         by_key.setdefault(trials.keys[trials.claimed[row, column]].secret, []).append((row, column))
