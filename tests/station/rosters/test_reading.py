@@ -1,5 +1,8 @@
 """Rosters and folders of photos, as people really keep them."""
 
+import locale
+import shutil
+import subprocess
 import unicodedata
 from pathlib import Path
 
@@ -33,6 +36,8 @@ def people_in(rows):
     [
         ROSTER.replace("\n", "\r\n"),
         ROSTER.replace("2027-03-31", "46477"),
+        f"```csv\n{ROSTER}```\n",
+        "| name | number | until |\n|---|:-:|---|\n| García, José | 007 | 2027-03-31 |\n| Wei Chen | 7 | |\n",
         "sep=;\nName;Number;Until\nGarcía, José;007;31.03.2027\nWei Chen;7.0;-\n;;\nTotal: 2;;\n",
         "Members, spring term\n\n name \tnumber\tuntil\t\nGarcía, José\t'007\t31 Mar 2027\t\n\nWei Chen\t7\n",
         'until, name, number\n3/31/2027, "García,\u00a0José ", "=""007"""\n, Wei Chen, 7',
@@ -187,3 +192,29 @@ def test_named_photos_are_grouped_by_person(tmp_path):
     found = {f"{row.name} {row.number[2:]}".strip(): len(row.files["face"]) for row in rows if not row.fault}
     assert found == {name: len(own) for name, own in stems.items()}
     assert [row.place for row in rows if row.fault] == ["IMG_1234.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("yes", "others"),
+    [
+        ("Yes.", ["Pending", "Ask her mother", "?", "Yes?", ""]),
+        ("Given", ["Not given"]),
+        ("Yes, by letter", ["No, by letter"]),
+        ("03/04/2026", ["", "Withdrawn 05/04/2026"]),
+    ],
+)
+def test_only_a_yes_is_consent(read, yes, others):
+    rows, _ = read("Name;Consent\n" + "".join(f"Member {n};{cell}\n" for n, cell in enumerate([yes, *others])))
+    assert [row.agreed for row in rows] == [True] + [False] * len(others)
+
+
+@pytest.mark.skipif(not (shutil.which("localedef") and Path("/usr/share/i18n/locales/de_DE").exists()), reason="glibc")
+def test_dates_are_read_in_a_window_that_has_taken_the_systems_language(read, tmp_path, monkeypatch):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], check=True)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    before = locale.setlocale(locale.LC_TIME)
+    locale.setlocale(locale.LC_TIME, "de_DE")  # As Qt does when it starts.
+    try:
+        assert people_in(read("Name;Gültig bis\nAda;31.03.2027")[0]) == [("Ada", "", "2027-03-31")]
+    finally:
+        locale.setlocale(locale.LC_TIME, before)

@@ -2,10 +2,11 @@
 
 import os
 import re
+import string
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path, PureWindowsPath
 
 from reguise.engines.listing import Modality
@@ -40,11 +41,13 @@ IGNORED_COLUMNS = Cause("ignored-columns", "Columns that were not read: {heading
 IGNORED_SHEETS = Cause("ignored-sheets", "Only the sheet {title!r} was read, and not {others}.")
 
 _YES = re.compile(r"y(es)?|true|1|x|✓|✔|ja|wahr|oui|vrai|si|sim|verdadero")
-_NO = re.compile(r"no?|false|0|nein|falsch|non|faux|nao|falso|declined|refused|withdrawn|opt(ed)?[ -]?out")
+_NO = re.compile(r"no?|false|0|nein|falsch|non|faux|nao|falso")
+_AGREED = re.compile(rf"({_YES.pattern})( ?[,:(].*)?|agreed|consented|given|granted|received|signed|opt(ed)?[ -]?in")
+_NOT_AGREED = re.compile(rf"{_NO.pattern}|not? .*|declined|refused|withdrawn|pending|unsigned|opt(ed)?[ -]?out")
 _IN_GOOD_STANDING = re.compile(r"a[ck]ti[vf][eoa]?|current|paid( up)?|valid|enabled|ok|member|life|honorary|renewed")
 _BARRED = re.compile(
     r"suspend\w*|ina[ck]ti[vf][eoa]?|lapsed|expired|cancell?ed|left|former|resigned|terminated|deceased|unpaid|frozen"
-    r"|banned|barred|blocked|disabled|gesperrt"
+    r"|banned|barred|blocked|disabled|withdrawn|declined|refused|gesperrt"
 )
 _NOTHING = re.compile(r"[-\N{EN DASH}\N{EM DASH}]*|n/?a|none|null|nan")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?( members)?(:.*| \d.*)?")
@@ -150,7 +153,7 @@ def _heading_row(sheet: Sheet, hints: RosterHints) -> _Merit:
 
 
 def _table_in(sheet: Sheet, path: Path, hints: RosterHints) -> _Table:
-    """Empty rows, totals and repeats of the headings are dropped."""
+    """Totals, repeats of the headings, and rows that are empty or only punctuation are dropped."""
     top = -_heading_row(sheet, hints).height
     typed, headings = sheet.rows[top] if sheet.rows else [], list[str]()
     for place, cell in enumerate(typed, 1):
@@ -158,7 +161,8 @@ def _table_in(sheet: Sheet, path: Path, hints: RosterHints) -> _Table:
         headings.append(f"{heading} (column {place})".strip() if heading in ("", *headings) else heading)
     rows, repeated = {}, [*filter(None, map(folded, typed))]
     for number, row in enumerate(sheet.rows[top + 1 :], top + 2):
-        if (cells := [*filter(None, map(folded, row))]) and cells != repeated and not _TOTAL.fullmatch(cells[0]):
+        cells = [*filter(None, map(folded, row))]
+        if "".join(cells).strip(f"{string.punctuation} ") and cells != repeated and not _TOTAL.fullmatch(cells[0]):
             rows[number] = row
     return _Table(path, headings, rows)
 
@@ -192,7 +196,7 @@ def _is_plausible(table: _Table, field: str, heading: str, rank: int) -> bool:
     if field == "status":
         return any(_is_barred(field, cell) is not None for cell in cells)
     if field == "consent":
-        return any(_YES.fullmatch(word) or _NO.fullmatch(word) for word in map(unaccented, cells))
+        return any(_has_agreed(cell) or _NOT_AGREED.fullmatch(_word(cell)) for cell in cells)
     if field in tuple(Modality) and rank:
         paths = (cell for cell in cells if "://" not in cell)
         return any(re.search(r"[./\\]", cell) or os.path.isdir(_path(table, cell)) for cell in paths)  # noqa: PTH112
@@ -232,7 +236,7 @@ def _row(table: _Table, number: int, columns: Mapping[str, str], order: str | No
             row,
             until=_last_day(cells["until"], order) if "until" in cells else "",
             suspended=any(barred.values()) if barred else None,
-            agreed="consent" not in columns or not _NO.fullmatch(unaccented(cells.get("consent", "no"))),
+            agreed="consent" not in columns or _has_agreed(cells.get("consent", "")),
             files={modality: _files(table, cells[modality], modality) for modality in Modality if modality in cells},
         )
     except UsageError as error:
@@ -249,10 +253,19 @@ def _full_name(cells: Mapping[str, str]) -> str:
 
 def _is_barred(field: str, cell: str) -> bool | None:
     """From a cell under Suspended or Status. None if it does not say."""
-    word = unaccented(cell)
+    word = _word(cell)
     if _YES.fullmatch(word) or _NO.fullmatch(word):
         return bool(_YES.fullmatch(word)) == (field == "suspended")
     return True if _BARRED.fullmatch(word) else False if _IN_GOOD_STANDING.fullmatch(word) else None
+
+
+def _has_agreed(cell: str) -> bool:
+    """Only a yes counts, or the day on which it was given."""
+    return bool(_AGREED.fullmatch(_word(cell))) or _is_date(cell)
+
+
+def _word(cell: str) -> str:
+    return unaccented(cell).rstrip(".!")
 
 
 def _path(table: _Table, cell: str) -> Path:
@@ -284,8 +297,8 @@ def _last_day(cell: str, order: str | None) -> str:
 
 def _day_in(parts: re.Match[str], order: str) -> date | None:
     day, month = (parts[1], parts[3]) if order == "dmy" else (parts[3], parts[1])
-    with suppress(UsageError):
-        return day_of(f"{day} {date(2000, int(month), 1):%B} {parts[4]}") if 1 <= int(month) <= 12 else None
+    with suppress(ValueError):
+        return datetime.strptime(f"{day} {month} {parts[4]}", "%d %m %Y" if len(parts[4]) == 4 else "%d %m %y").date()
     return None
 
 
@@ -306,12 +319,13 @@ def _order_question(cells: Sequence[str], hints: RosterHints) -> Question | None
 
 
 def _are_dates(cells: Sequence[str]) -> bool:
-    def is_date(cell: str) -> bool:
-        with suppress(UsageError):
-            return bool(_SHORT_DATE.fullmatch(cell) or (not cell.isdecimal() and day_of(cell)))
-        return False
+    return 2 * sum(map(_is_date, cells[:20])) >= len(cells[:20])
 
-    return 2 * sum(map(is_date, cells[:20])) >= len(cells[:20])
+
+def _is_date(cell: str) -> bool:
+    with suppress(UsageError):
+        return bool(_SHORT_DATE.fullmatch(cell) or (not cell.isdecimal() and day_of(cell)))
+    return False
 
 
 def _last_day_question(heading: str, hints: RosterHints) -> Question:
