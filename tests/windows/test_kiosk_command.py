@@ -1,6 +1,8 @@
 """A visitor's program on Windows."""
 
+import gc
 import sys
+import threading
 import time
 
 import pytest
@@ -9,7 +11,15 @@ from PySide6 import QtCore  # noqa: F401 (It adds its folder to PATH.)
 from reguise.errors import StationError
 from reguise.station.kiosk.command import KioskCommand
 from reguise.station.kiosk.windows_job import Job
+from support.windows import OPERATOR
 
+LAUNCHER = "import subprocess, sys; subprocess.Popen([sys.executable, '-c', *sys.argv[1:]])"
+LOCKS_LATER = """
+import pathlib, sys, time
+while not pathlib.Path(sys.argv[1], "now").exists():
+    time.sleep(0.02)
+pathlib.Path(sys.argv[1], "locked").touch()
+"""
 HOLDS_A_FILE = "import sys, time; file = open(sys.argv[1], 'w'); time.sleep(1000)"
 SAVES_ON_CLOSING = """
 import ctypes, pathlib, sys
@@ -30,8 +40,7 @@ def wait_for(condition):
 
 def launched(script, argument):
     """Through a launcher that ends at once, as a browser's does."""
-    launcher = "import subprocess, sys; subprocess.Popen([sys.executable, '-c', *sys.argv[1:]])"
-    command = KioskCommand([sys.executable, "-c", launcher, script, str(argument)], {})
+    command = KioskCommand([sys.executable, "-c", LAUNCHER, script, str(argument)], {})
     wait_for(lambda: command.exit_code is not None)
     return command
 
@@ -70,3 +79,14 @@ def test_a_path_keeps_its_backslashes_and_the_program_gets_none_of_qts_folders(s
     wait_for(lambda: command.exit_code is not None)
     said = (folder / "said").read_bytes().lower()
     assert (b"system32" in said, b"pyside6" in said) == (True, False)
+
+
+def test_what_a_doors_command_leaves_running_may_lock_it_again(station, tmp_path, quick_argon2):
+    station.set_operator_passphrase(OPERATOR)
+    station.config("kiosk-mode", "door")
+    station.config("kiosk-command", [sys.executable, "-c", LAUNCHER, LOCKS_LATER, tmp_path])
+    kiosk = station.kiosk()
+    kiosk.follow(kiosk.operator(OPERATOR, "A test.").let_in("A guest")).open_door(threading.Event())
+    gc.collect()
+    (tmp_path / "now").touch()
+    wait_for((tmp_path / "locked").exists)

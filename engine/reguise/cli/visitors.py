@@ -104,5 +104,7 @@ def pass_on_event(seconds: float, words: tuple[str, ...]) -> None:
     if command.exit_code is None:
         _log.warning("The on-event command was stopped after %g seconds.", seconds)
         command.close()
-    elif command.exit_code:
+        return
+    command.release()
+    if command.exit_code:
         _log.warning("The on-event command ended with code %d.", command.exit_code)

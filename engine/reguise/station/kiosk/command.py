@@ -35,6 +35,9 @@ class _ProcessGroup:
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
 
+    def release(self) -> None:
+        """A process group outlives its kiosk anyway."""
+
     def any_left(self) -> bool:
         """A browser's launcher ends at once, while the browser is still saving."""
         return self.leader.poll() is None or self._signal(0)
@@ -86,6 +89,10 @@ class KioskCommand:
     def exit_code(self) -> int | None:
         """None while it runs."""
         return self._processes.leader.poll()
+
+    def release(self) -> None:
+        """Let whatever it started run on by itself."""
+        self._processes.release()
 
     def close(self) -> None:
         """Ask all that it started to close, and kill what is left after `CLOSE_SECONDS`. Raises if that fails."""

@@ -102,6 +102,7 @@ class Visit:
         if self._command:
             command = self._start()
             if self._wait(command, stop) is VisitEnd.PROGRAM_CLOSED:
+                command.release()
                 self._require_success(command)
             else:
                 command.close()

@@ -39,14 +39,12 @@ class _Limits(ctypes.Structure):
 
 
 class Job:
-    """Windows ends what is left in it when the kiosk ends, even by a crash."""
+    """Windows ends what is left in it when it is dropped or the kiosk ends, even by a crash, unless it is released."""
 
     def __init__(self, words: Sequence[str], environment: Mapping[str, str], stdin: int | None) -> None:
         """The program starts suspended, so that it has no child before it is in the job. Raises `OSError`."""
-        self._job, limits = _kernel.CreateJobObjectW(None, None), _Limits(flags=_KILL_ON_JOB_CLOSE)
-        if not _kernel.SetInformationJobObject(
-            self._job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)
-        ):
+        self._job = _kernel.CreateJobObjectW(None, None)
+        if not self._limit(_KILL_ON_JOB_CLOSE):
             raise ctypes.WinError(ctypes.get_last_error())
         self.leader = subprocess.Popen(words, env=environment, stdin=stdin, creationflags=_CREATE_SUSPENDED)
         process = _kernel.OpenProcess(_PROCESS_ALL_ACCESS, False, self.leader.pid)
@@ -70,16 +68,25 @@ class Job:
     def kill(self) -> None:
         _kernel.TerminateJobObject(self._job, 1)
 
+    def release(self) -> None:
+        self._limit(0)
+
     def any_left(self) -> bool:
         return self._running() != []
 
     def survived_kill(self) -> bool:
         return self.any_left()
 
+    def _limit(self, flags: int) -> int:
+        limits = _Limits(flags=flags)
+        return int(
+            _kernel.SetInformationJobObject(self._job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
+        )
+
     def _running(self) -> list[int] | None:
         """The ids of its processes, or None if Windows will not say."""
         found = _ProcessList()
-        entry = _kernel.QueryInformationJobObject(
+        answered = _kernel.QueryInformationJobObject(
             self._job, _PROCESS_LIST, ctypes.byref(found), ctypes.sizeof(found), None
         )
-        return list(found.ids[: found.listed]) if entry else None
+        return list(found.ids[: found.listed]) if answered else None
