@@ -134,3 +134,11 @@ def test_stopping_the_service_ends_the_kiosk_and_its_x_server(tmp_path):
             finally:
                 with suppress(ProcessLookupError):
                     os.killpg(service.pid, signal.SIGTERM)
+
+
+def test_manage_with_no_desktop_says_to_give_a_command(cli, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    monkeypatch.setattr(kiosk, "_has_account", lambda: True)
+    monkeypatch.delenv("DISPLAY", raising=False)
+    answer = cli("kiosk", "manage")
+    assert (answer.code, "give a command instead" in answer.err) == (2, True)

@@ -22,7 +22,7 @@ from reguise.system.plan import (
     Step,
     Write,
     deletions,
-    own_command,
+    service_command,
     systemctl,
     template,
 )
@@ -55,6 +55,10 @@ BROWSERS = {
 """In order of preference, with their arguments."""
 
 A_SNAP = Cause("kiosk-snap", "{program} is a snap, and a snap cannot run in a visit. Install it from a .deb.")
+NO_DESKTOP = Cause(
+    "kiosk-no-desktop",
+    "The window needs a desktop, and its xhost. From a console or over SSH, give a command instead, such as `list`.",
+)
 NOT_INSTALLED = Cause("kiosk-not-installed", "No kiosk has been installed on this machine.")
 
 
@@ -105,6 +109,8 @@ def manage(arguments: Sequence[str]) -> int:
         raise UsageError(NOT_INSTALLED)
     if arguments:
         return subprocess.call(_as_kiosk(*arguments))
+    if not (os.environ.get("DISPLAY") and shutil.which("xhost")):
+        raise UsageError(NO_DESKTOP)
     Run(["xhost", f"+si:localuser:{ACCOUNT}"]).perform(REAL_ROOT)
     try:
         return subprocess.call(_as_kiosk(variables=[f"DISPLAY={os.environ['DISPLAY']}"]))
@@ -124,7 +130,7 @@ def installed_browser() -> list[str]:
 
 
 def _files(root: Path) -> list[Step]:
-    values = {"reguise": shlex.join(own_command("reguise_desktop")), "passphrase_file": PASSPHRASE_FILE}
+    values = {"reguise": shlex.join(service_command("reguise_desktop")), "passphrase_file": PASSPHRASE_FILE}
     files = [Write(root / path, template(name, **values), mode) for path, (name, mode) in FILES.items()]
     return [*files, *systemctl(root, "daemon-reload")]
 
@@ -160,7 +166,7 @@ def _as_kiosk(*arguments: str, variables: Sequence[str] = ()) -> list[str]:
     """None of root's variables is passed on, so the account finds the same station as its service does."""
     user = ["setpriv", f"--reuid={ACCOUNT}", f"--regid={ACCOUNT}", "--init-groups", "--reset-env"]
     own = [f"REGUISE_PASSPHRASE_FILE={PASSPHRASE_FILE}", "LANG=C.UTF-8", *variables]
-    return [*user, "env", *own, *own_command("reguise_desktop"), *arguments]
+    return [*user, "env", *own, *service_command("reguise_desktop"), *arguments]
 
 
 def _has_account() -> bool:

@@ -27,7 +27,7 @@ from reguise.system.plan import (
     Step,
     Write,
     deletions,
-    own_command,
+    service_command,
     systemctl,
     template,
     unit_quoted,
@@ -69,7 +69,7 @@ def plan_to_enable(user: str, socket: Path, root: Path) -> Plan:
     with _at_home_of(account):
         environment, groups = _environment()
         require_safe(account.pw_uid, *program_files(), SYSTEM_PYTHON, socket, *(root / file for file in FILES))
-    command = [*own_command("reguise.cli"), "login", "serve", "--socket", str(socket)]
+    command = [*service_command("reguise.cli"), "login", "serve", "--socket", str(socket)]
     service = template(
         SERVICE.name,
         user=account.pw_name,

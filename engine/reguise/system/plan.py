@@ -154,7 +154,7 @@ def unit_quoted(word: str) -> str:
     return json.dumps(word, ensure_ascii=False).replace("%", "%%")
 
 
-def own_command(package: str) -> list[str]:
+def service_command(package: str) -> list[str]:
     """How a service starts this installation of Reguise. -I keeps other folders off its module path."""
     return [sys.executable, "-I", "-m", package]
 
