@@ -3,11 +3,11 @@
 import pytest
 
 from reguise.errors import Locked, PinRequired, Rejected, UsageError
-from reguise.frontend import Live
+from reguise.frontend import Enrolment, Live
 from reguise.station.attempts import learning, running
 from reguise.station.enrolments import enrolling
 from reguise.station.kiosk import plans
-from support.stations import PIN, enroll, media
+from support.stations import PIN, damage, enroll, media
 from support.windows import OPERATOR, csv_rows
 
 DAY = 86_400
@@ -183,3 +183,24 @@ def test_staff_who_let_a_member_in_vouch_for_the_attempt_just_refused(station, k
     assert not kiosk.attempt(kiosk.plan("Ada"), {}, lambda _: Live())
     prove().let_in("Ada")
     assert taught == [("Ada", True)]
+
+
+def test_only_the_operator_has_an_enrolment_replaced_that_is_damaged_or_lacks_its_models(
+    station, kiosk, prove, cli, files_for_devices, monkeypatch
+):
+    enroll(station, "Ada", pin=PIN)
+    damage(station.folder, "voice")
+    enroll(station, "Bo", engine="voice-builtin", pin=PIN)
+    monkeypatch.setattr(Enrolment, "lacks_models", property(lambda each: each.name == "Bo"))
+    assert cli("invite", "--all", "--json").json["invitations"] == []
+    for name in ("Ada", "Bo"):
+        with pytest.raises(Rejected, match="Only the operator"):
+            prove().enrollee(name)
+    kiosk.first_time(station.invite("Ada")[0].code).enroll(("voice",), PIN, lambda _: Live())
+    assert (station.person("Ada").damaged, station.person("Ada").voice.pin) == ((), True)
+
+
+def test_staff_may_leave_out_accents_to_check_out_and_unlock_as_they_may_to_let_in(station, prove):
+    station.edit("Ada", name="José")
+    sam = prove()
+    assert (sam.let_in("Jose").name, sam.check_out("Jose"), sam.unlock("Jose")) == ("José",) * 3

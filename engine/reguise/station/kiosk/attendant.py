@@ -8,7 +8,7 @@ from reguise.station.history.activity import Action, event, save
 from reguise.station.inputs import cleaned
 from reguise.station.kiosk import presence
 from reguise.station.kiosk.first_time import Enrollee
-from reguise.station.kiosk.invitations import CODE_LOCKOUT, was_revoked
+from reguise.station.kiosk.invitations import CODE_LOCKOUT, needs_operator, was_revoked
 from reguise.station.kiosk.visit import Visit, VisitEnd
 from reguise.station.members import people
 from reguise.station.members.people import Person
@@ -38,7 +38,7 @@ class Attendant:
         name = cleaned(typed)
         with self._store.session() as session:
             person = self._member(session, name)
-            entry = self._told("Let in")
+            entry = self._log_detail("Let in")
             changes: list[Change] = [
                 event(Action.KIOSK, person, "", Outcome.ACCEPTED, entry, name="" if person else name, by=self._staff_id)
             ]
@@ -51,14 +51,14 @@ class Attendant:
 
     def check_out(self, typed: str) -> str:
         """Returns their name."""
-        return presence.check_out(self._store, typed, self._staff_id).name
+        return presence.check_out(self._store, typed, self._staff_id, loosely=True).name
 
     def unlock(self, typed: str) -> str:
         """End a member's wait, and those of walk-up and of invitations, which may be what holds them up."""
         with self._store.session() as session:
-            person = people.find(session, typed)
+            person = people.find(session, typed, loosely=True)
             lockouts = [*(lockout_of(person.subject, factor) for factor in FACTORS), IDENTIFY_LOCKOUT, CODE_LOCKOUT]
-            entry = event(Action.UNLOCK, person, detail=self._told("Unlocked"), by=self._staff_id)
+            entry = event(Action.UNLOCK, person, detail=self._log_detail("Unlocked"), by=self._staff_id)
             save(session, *(lockout.cleared() for lockout in lockouts), entry)
         return person.name
 
@@ -71,12 +71,12 @@ class Attendant:
             if person and ways_in(person, read_settings(session)):
                 raise UsageError(ENROLLED_ALREADY)
             # Whoever enrols as another member of staff, or as someone with a login, could pass for them.
-            if self._staff_id and person and (person.staff or person.account or was_revoked(person)):
+            if self._staff_id and person and (person.staff or person.account or needs_operator(person)):
                 raise Rejected(OPERATOR_NEEDED)
         return Enrollee(self._store, person or name, staff_id=self._staff_id)
 
     def resume(self, visit: Visit) -> None:
-        visit.log_resume(self._told("Resumed"), self._staff_id)
+        visit.log_resume(self._log_detail("Resumed"), self._staff_id)
 
     def end(self, visit: Visit) -> None:
         visit.end(VisitEnd.STAFF if self._staff_id else VisitEnd.OPERATOR, self._staff_id)
@@ -85,11 +85,11 @@ class Attendant:
         person = people.find(session, name, loosely=True) if people.candidates(session, name, loosely=True) else None
         if self._staff_id:
             view = people.view(session, person) if person else None
-            if _restricted(view) if view else was_removed(session, name) or was_removed(session, name, name):
+            if _restricted(view) if view else was_removed(session, name):
                 raise Rejected(OPERATOR_NEEDED)
         return person
 
-    def _told(self, deed: str) -> str:
+    def _log_detail(self, deed: str) -> str:
         """The log adds the name of a member of staff."""
         return f"{deed}." if self._staff_id else f"{deed} by the operator."
 

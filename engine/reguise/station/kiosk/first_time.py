@@ -26,6 +26,7 @@ class Enrollee:
         self._store, self._who, self._code, self._staff_id = store, who, code, staff_id
         self.name, self.is_new = (who, True) if isinstance(who, str) else (who.name, False)
         self._held = [] if isinstance(who, str) else [each for each in who.enrolments if each.active]
+        self._damaged = () if isinstance(who, str) else who.damaged
         self._done = set[Factor]()
         with store.session() as session:
             self._settings = read_settings(session)
@@ -49,7 +50,7 @@ class Enrollee:
             raise PinRequired(PIN_NEEDED)
         for factor in self.left_of(way):
             self._require_code()
-            replaces = any(each.modality == factor for each in self._held)
+            replaces = factor in self._damaged or any(each.modality == factor for each in self._held)
             details = {} if factor == PIN_ONLY else {"consent": CONSENT}
             request = enrolling.Request(factor, pin=pin, ask_pin=_lacks_pin, replace=replaces, details=details)
             sources = () if factor == PIN_ONLY else live(Modality(factor))

@@ -95,12 +95,17 @@ def invited(store: Store) -> dict[str, date]:
 
 
 def still_to_enrol(everyone: Iterable[Person], settings: Settings) -> list[Person]:
-    """Those with no way in. Someone who was revoked, is suspended or has lapsed is invited only by name."""
+    """Those with no way in. Someone who is suspended, has lapsed or needs the operator is invited only by name."""
     return [
         person
         for person in everyone
-        if not (ways_in(person, settings) or barred(person.suspended, person.until) or was_revoked(person))
+        if not (ways_in(person, settings) or barred(person.suspended, person.until) or needs_operator(person))
     ]
+
+
+def needs_operator(person: Person) -> bool:
+    """Whether enrolling them would undo a revoke, or replace what a backup or the models would make work again."""
+    return bool(was_revoked(person) or person.damaged or any(each.lacks_models for each in person.enrolments))
 
 
 def was_revoked(person: Person) -> bool:

@@ -102,15 +102,15 @@ def here(store: Store) -> list[Presence]:
     return sorted(found, key=lambda presence: (unaccented(presence.name), presence.number or ""))
 
 
-def check_out(store: Store, who: Who | Presence, staff_id: str = "") -> Presence:
+def check_out(store: Store, who: Who | Presence, staff_id: str = "", *, loosely: bool = False) -> Presence:
     """A member or a guest who left without checking out."""
     with store.session() as session:
         if isinstance(who, Presence):
             person, name = people.find(session, who.person_id) if who.person_id else None, who.name
         else:
             name = people.shown(who)
-            is_guest = stay_of(session, None, name) or not people.candidates(session, who)
-            person = None if is_guest else people.find(session, who)
+            is_guest = stay_of(session, None, name) or not people.candidates(session, who, loosely=loosely)
+            person = None if is_guest else people.find(session, who, loosely=loosely)
         if (stay := stay_of(session, person, name)) is None:
             raise UsageError(NOT_IN(name=name))
         presence = _presence(session, stay)

@@ -32,8 +32,11 @@ class RemovalRecord(Typed):
 
 
 def was_removed(session: Session, name: str, number: str | None = None) -> bool:
-    """Whether someone who was removed had this number, or had this name and no number tells the two apart."""
-    return bool(removed_as(session, name, number))
+    """Whether someone who was removed had this number, or had this name and no number tells the two apart.
+
+    A name that comes with no number may be a number itself.
+    """
+    return bool(removed_as(session, name, number) or (not number and removed_as(session, name, name)))
 
 
 def removed_as(session: Session, name: str, number: str | None) -> set[bytes]:

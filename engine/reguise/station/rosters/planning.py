@@ -165,9 +165,7 @@ def plan_import(
 
 def _plan_newcomer(session: Session, task: Task, resembling: list[PersonRecord], consent: str) -> None:
     row = task.row
-    if was_removed(session, row.name, row.number or None) or (
-        not row.number and was_removed(session, row.name, row.name)
-    ):
+    if was_removed(session, row.name, row.number or None):
         raise UsageError(WAS_REMOVED)
     if suspended := [person for person in resembling if person.suspended]:
         raise UsageError(LIKE_SUSPENDED(member=suspended[0].label))
