@@ -79,6 +79,7 @@ from .station.kiosk.visit import Visit as Visit
 from .station.kiosk.visit import VisitEnd as VisitEnd
 from .station.members.people import Enrolment as Enrolment
 from .station.members.people import Person as Person
+from .station.records import FACTORS as FACTORS
 from .station.records import PIN_ONLY as PIN_ONLY
 from .station.records import Factor as Factor
 from .station.rosters.headings import FIELDS as FIELDS
@@ -94,6 +95,7 @@ from .station.upkeep.doctor import Health as Health
 from .station.upkeep.doctor import examine as examine
 from .station.upkeep.forms import consent_form as consent_form
 from .station.upkeep.forms import recovery_sheet as recovery_sheet
+from .station.upkeep.model_states import model_states as model_states
 from .station.upkeep.recovery import new_recovery_passphrase as new_recovery_passphrase
 from .station.upkeep.recovery import recover as recover
 from .storage.backup_file import Backup as Backup

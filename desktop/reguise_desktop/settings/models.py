@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from reguise import frontend
 from reguise.errors import Cancelled, ReguiseError
-from reguise.frontend import MODELS, Modality, Model, ModelState, choices, miss_rate
+from reguise.frontend import Modality, Model, ModelState, choices, miss_rate
 from reguise_desktop.jobs import Job
 from reguise_desktop.theme import Tone
 from reguise_desktop.widgets.controls import Button
@@ -73,7 +73,7 @@ class Models(QWidget):
 
     def _check(self, installed: Installed | None = None) -> None:
         """A file that is there may be damaged, so each is read."""
-        self._checking.start(lambda _: ({model: model.state() for model in MODELS}, installed))
+        self._checking.start(lambda _: (frontend.model_states(), installed))
 
     def _checked(self, states: dict[Model, ModelState], installed: Installed | None) -> None:
         clear(self._list)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 RELAY_COMMAND = "pass-on-event"
 MOST_SECONDS = 30.0
+NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def pass_on(words: Sequence[str], json_line: str) -> None:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=NO_WINDOW,
         )
         assert relay.stdin
         with relay.stdin:

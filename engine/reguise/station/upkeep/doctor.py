@@ -16,7 +16,7 @@ from reguise.engines.catalogue import ENGINES, load_engine
 from reguise.errors import Cause, DeviceError, NoStation, ReguiseError, StationError
 from reguise.files import writing
 from reguise.models import parameters
-from reguise.models.catalogue import MODELS, ModelState
+from reguise.models.catalogue import ModelState
 from reguise.plurals import counted
 from reguise.settings import Settings
 from reguise.station.backups import folder as backup_folder
@@ -24,6 +24,7 @@ from reguise.station.enrolments.templates import every_active
 from reguise.station.facade import Station
 from reguise.station.members.people import enrolment_of
 from reguise.station.records import FACTORS, LOCAL_PREFIX
+from reguise.station.upkeep.model_states import model_states
 from reguise.station.upkeep.operator import NO_OPERATOR
 from reguise.storage.tpm_vault import TpmVault
 from reguise.storage.vault import OS_KEYRING, TPM_VAULT
@@ -159,7 +160,7 @@ def _built_in_engines() -> str:
 
 
 def _models() -> Check:
-    states = {model: model.state() for model in MODELS}
+    states = model_states()
     if damaged := [model.name for model, state in states.items() if state is ModelState.DAMAGED]:
         return _failed("Models", Health.BROKEN, MODELS_DAMAGED(names=", ".join(damaged)))
     if missing := [model.name for model, state in states.items() if state is ModelState.MISSING]:
