@@ -1,37 +1,33 @@
 """`Station`: every verb, for the command line, the windows and scripts.
 
+Those that open a station are in `opening`, and those for backups in `backups.verbs`.
 Most verbs import their module when called, so that a command pays only for what it uses.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from datetime import date
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from reguise.engines.listing import Modality
-from reguise.errors import Cause, DamagedStore, ReguiseError, UsageError
-from reguise.settings import Settings, passphrase_from_file
+from reguise.errors import Cause, UsageError
+from reguise.settings import Settings
+from reguise.station.backups.verbs import BackupVerbs
 from reguise.station.history import activity
 from reguise.station.history.activity import Event, Selection, days_of
-from reguise.station.inputs import PathLike, as_path, as_text, check_passphrase, folder_of
+from reguise.station.inputs import PathLike, Secret, as_path, as_secret, as_text
 from reguise.station.members import editing, people
 from reguise.station.members.people import Enrolment, Person, Who
-from reguise.station.migrations import MIGRATIONS
-from reguise.station.records import BACKUP_KEY, FACTORS, PIN_ONLY, Factor, OperatorRecord, PersonRecord, read_settings
+from reguise.station.opening import quietly
+from reguise.station.records import FACTORS, PIN_ONLY, Factor, OperatorRecord, PersonRecord
 from reguise.station.upkeep import operator
-from reguise.storage.backup_file import Backup
 from reguise.storage.records import STATION
-from reguise.storage.store import Progress, Store, vault_of
-from reguise.storage.vault import OS_KEYRING, PASSPHRASE_VAULT, VAULTS, VaultKind
+from reguise.storage.store import Progress
 
 if TYPE_CHECKING:
     from reguise.station.attempts.policy import Attempt
     from reguise.station.attempts.sources import Given, Sources
-    from reguise.station.backups.plan import Restored
-    from reguise.station.backups.writing import BackedUp
     from reguise.station.enrolments.templates import Reissued
     from reguise.station.history.dossier import Dossier
     from reguise.station.history.reports import Report
@@ -41,85 +37,18 @@ if TYPE_CHECKING:
     from reguise.station.rosters.importing import Imported
 
 Day = date | str
-Secret = str | int
 T = TypeVar("T")
 
-UNKNOWN_VAULT = Cause("unknown-vault", "Keys go in {known}, and only 'passphrase' takes one; got {keys!r}.")
 UNKNOWN_MODALITY = Cause("unknown-modality", "A modality is 'face' or 'voice', or 'pin' for a PIN alone; got {got}.")
 PIN_HAS_NO_LOOKS = Cause("pin-has-no-looks", "Only a face or a voice can be given a second look, or upgraded.")
-BACKUP_PASSPHRASE_NEEDED = Cause("backup-passphrase-needed", "Restoring from a file needs the backup's passphrase.")
 
 
-def _quietly(_done: float) -> None:
-    """Progress that nobody watches."""
-
-
-class Station:
+class Station(BackupVerbs):
     """One machine's people and keys. Threads and processes may share a station; each call sees it as it is now.
 
     Every failure is a `ReguiseError`. A modality is "face" or "voice", or "pin" for a PIN alone. A person is given by
     number, by a name that only they have, by id, or as a `Person`. Leaving `sources` out means a live capture.
     """
-
-    def __init__(self, folder: PathLike | None = None, passphrase: Secret | None = None) -> None:
-        """Open a station: by default the one in REGUISE_HOME, with the passphrase in REGUISE_PASSPHRASE_FILE."""
-        if passphrase is None and (kind := vault_of(folder_of(folder))) and kind.needs_passphrase:
-            passphrase = passphrase_from_file()
-        self.store = Store.open(folder_of(folder), _secret(passphrase), MIGRATIONS)
-
-    @classmethod
-    def init(
-        cls,
-        folder: PathLike | None = None,
-        keys: str | None = None,
-        passphrase: Secret | None = None,
-        *,
-        set_aside: bool = False,
-    ) -> Self:
-        """Make a station, with its keys in the "os" keyring, in the "tpm" or, if given one, under a "passphrase".
-
-        With `set_aside`, the files of a station that no longer opens move to a subfolder first.
-        """
-        kind = VAULTS.get(keys) if keys else OS_KEYRING if passphrase is None else PASSPHRASE_VAULT
-        if kind is None or (passphrase is not None and not kind.needs_passphrase):
-            raise UsageError(UNKNOWN_VAULT(known=" or ".join(map(repr, VAULTS)), keys=keys))
-        if kind.needs_passphrase and passphrase is None:
-            passphrase = passphrase_from_file()
-        passphrase = None if passphrase is None else check_passphrase(passphrase)
-        station = cls.__new__(cls)
-        station.store = Store.create(folder_of(folder), kind, passphrase, MIGRATIONS, set_aside=set_aside)
-        return station
-
-    @staticmethod
-    def keys_in(folder: PathLike | None = None) -> str | None:
-        """The name of the vault in which a folder's station keeps its keys, or None if it has no station."""
-        kind = vault_of(folder_of(folder))
-        return kind.name if kind else None
-
-    @staticmethod
-    def keys_left_in(folder: PathLike | None = None) -> str:
-        """Where a station that no longer opens kept its keys, as far as its files tell."""
-        with suppress(DamagedStore):
-            if kind := vault_of(folder_of(folder)):
-                return kind.name
-        return next((k for k in VAULTS.values() if k.file and (folder_of(folder) / k.file).exists()), OS_KEYRING).name
-
-    @property
-    def folder(self) -> Path:
-        return self.store.folder
-
-    def confirm_move(self) -> None:
-        """Say that the folder was moved here from another disk. Until then it may be a copy, and changes no key."""
-        self.store.confirm_move()
-
-    @property
-    def vault(self) -> VaultKind:
-        return self.store.kind
-
-    @property
-    def recovery_passphrase(self) -> str | None:
-        """Of a station that `init` has just made with its keys in the TPM. Show it once: it is kept nowhere."""
-        return self.store.vault.recovery_passphrase
 
     def enroll(
         self,
@@ -147,7 +76,7 @@ class Station:
         typed = {"number": number, "until": until, "consent": consent}
         details = {detail: value for detail, value in typed.items() if value is not None}
         request = enrolling.Request(
-            _factor(modality), engine, _secret(pin), ask_pin, drop_pin, prompts, replace, details
+            _factor(modality), engine, as_secret(pin), ask_pin, drop_pin, prompts, replace, details
         )
         return enrolling.enroll(self.store, name, request, _given(sources))
 
@@ -155,13 +84,13 @@ class Station:
         """Add a second look, such as glasses. Raises `Rejected` unless it matches the enrolment."""
         from reguise.station.enrolments import changing
 
-        return changing.add_look(self.store, who, _modality(modality), _given(sources), _secret(pin))
+        return changing.add_look(self.store, who, _modality(modality), _given(sources), as_secret(pin))
 
     def upgrade(self, who: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None) -> Enrolment:
         """Move an enrolment to its engine's newest version. Raises `Rejected` unless the samples match it."""
         from reguise.station.enrolments import changing
 
-        return changing.upgrade(self.store, who, _modality(modality), _given(sources), _secret(pin))
+        return changing.upgrade(self.store, who, _modality(modality), _given(sources), as_secret(pin))
 
     def verify(
         self, name: Who, modality: str, sources: Sources = ..., *, pin: Secret | None = None, trial: bool = False
@@ -170,7 +99,7 @@ class Station:
         from reguise.station.attempts import running
 
         action = activity.Action.TEST if trial else activity.Action.VERIFY
-        return running.verify(self.store, name, _factor(modality), _given(sources), _secret(pin), action)
+        return running.verify(self.store, name, _factor(modality), _given(sources), as_secret(pin), action)
 
     def identify(self, modality: str | Sources = Modality.FACE, sources: Sources = ...) -> Attempt:
         """Find whose face this is, among those enrolled without a PIN. The modality, "face", may be left out."""
@@ -189,7 +118,7 @@ class Station:
         from reguise.station.enrolments import changing
 
         factor, new = _factor(modality), as_text(new_pin, "PIN")
-        return changing.change_pin(self.store, who, factor, _given(sources), _secret(pin), new)
+        return changing.change_pin(self.store, who, factor, _given(sources), as_secret(pin), new)
 
     def reset_pin(self, who: Who, modality: str, sources: Sources = ..., *, new_pin: Secret) -> Enrolment:
         """For a forgotten PIN: enrol the person again as they were, with a new one."""
@@ -208,7 +137,7 @@ class Station:
         encoding: str | None = None,
         dry_run: bool = False,
         previewed: Imported | None = None,
-        progress: Progress = _quietly,
+        progress: Progress = quietly,
     ) -> Imported:
         """Add the people of a folder or a roster. `consent` says how they agreed. Only `update` changes a member.
 
@@ -240,7 +169,7 @@ class Station:
 
         return self._backed_up(templates.reissue(self.store, name, None if modality is None else _factor(modality)))
 
-    def reissue_all(self, progress: Progress = _quietly) -> Reissued:
+    def reissue_all(self, progress: Progress = quietly) -> Reissued:
         """Reissue everybody, and replace the store key."""
         from reguise.station.enrolments import templates
 
@@ -312,10 +241,6 @@ class Station:
 
         return reports.report(self.log(limit=None, start=start), *days_of(start, end))
 
-    def settings(self) -> Settings:
-        with self.store.session() as session:
-            return read_settings(session)
-
     def config(self, key: str, value: object) -> Settings:
         """Change a setting."""
         if str(key).replace("_", "-") == "backup-folder":
@@ -380,74 +305,9 @@ class Station:
             raise UsageError(operator.NO_OPERATOR)
         return Kiosk(self.store, once=once)
 
-    def backup(self, path: PathLike, passphrase: str, progress: Progress = _quietly) -> BackedUp:
-        """Write everything, keys included, to one file under a passphrase of its own."""
-        from reguise.station.backups import writing
-
-        return writing.back_up(self.store, as_path(path), passphrase, progress)
-
-    @staticmethod
-    def read_backup(path: PathLike, passphrase: Secret) -> Backup:
-        from reguise.station.backups import writing
-
-        return writing.read(as_path(path), as_text(passphrase, "passphrase"))
-
-    def restore(
-        self,
-        contents: Backup | PathLike,
-        bring_back: Iterable[str] = (),
-        *,
-        passphrase: Secret | None = None,
-        dry_run: bool = False,
-        take_settings: bool = False,
-    ) -> Restored:
-        """Merge a backup in. People removed or revoked here stay so, unless they are named in `bring_back`.
-
-        Its settings, logo and operator passphrase come only with `take_settings`, or into an unused station.
-        """
-        from reguise.station.backups import folder, restoring
-
-        if not isinstance(contents, Backup):
-            if passphrase is None:
-                raise UsageError(BACKUP_PASSPHRASE_NEEDED)
-            contents = self.read_backup(contents, passphrase)
-        whos = [bring_back] if isinstance(bring_back, str) else bring_back
-        done = restoring.restore(self.store, contents, whos, dry_run=dry_run, take_settings=take_settings)
-        if not dry_run:
-            folder.back_up_if_due(self.store, even_today=bool(done.added or done.changed))
-        return done
-
-    def set_backup_folder(self, folder: PathLike | None, passphrase: Secret | None = None) -> BackedUp | None:
-        """Back up there now, and from now on. The passphrase is needed once. No folder turns these backups off."""
-        from reguise.station.backups import folder as backup_folder
-
-        return backup_folder.choose(self.store, folder, _secret(passphrase))
-
-    def has_backup_passphrase(self) -> bool:
-        with self.store.session() as session:
-            return session.has(BACKUP_KEY, STATION)
-
-    def back_up_to_folder(self, progress: Progress = _quietly) -> BackedUp:
-        from reguise.station.backups import folder
-
-        return folder.back_up_now(self.store, progress)
-
-    def back_up_if_due(self) -> Cause | None:
-        """Keep the backup folder up to date. It raises nothing, and returns what went wrong. Call it at least daily."""
-        with suppress(ReguiseError):
-            if self.settings().backup_folder:
-                from reguise.station.backups import folder
-
-                return folder.back_up_if_due(self.store)
-        return None
-
     def _backed_up(self, result: T) -> T:
         self.back_up_if_due()
         return result
-
-
-def _secret(typed: Secret | None) -> str | None:
-    return None if typed is None else as_text(typed, "PIN or passphrase")
 
 
 def _factor(text: object) -> Factor:

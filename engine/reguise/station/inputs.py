@@ -11,6 +11,7 @@ from reguise.errors import Cause, UsageError
 from reguise.settings import station_folder
 
 PathLike = str | os.PathLike[str]
+Secret = str | int
 
 LONGEST_NAME = 200
 SHORTEST_PIN = 6
@@ -71,6 +72,10 @@ def as_text(typed: object, what: str) -> str:
     if isinstance(typed, bool) or not isinstance(typed, str | int):
         raise UsageError(NOT_TEXT(what=what, got="None" if typed is None else type(typed).__name__))
     return str(typed)
+
+
+def as_secret(typed: Secret | None) -> str | None:
+    return None if typed is None else as_text(typed, "PIN or passphrase")
 
 
 def as_path(path: object) -> Path:
