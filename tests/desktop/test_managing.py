@@ -7,10 +7,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QListWidget, QPushButton, QScrollArea, QSpinBox
 
 from reguise.frontend import ENGINES, SETTINGS, Modality, Station
-from reguise.models.catalogue import YUNET
+from reguise.models.catalogue import YUNET, Model
 from reguise_desktop import application
 from reguise_desktop.context import ScreenRequest
 from reguise_desktop.jobs import Job
+from reguise_desktop.settings.rows import SettingRow
 from reguise_desktop.shell.routes import ROUTES
 from reguise_desktop.shell.window import SMALLEST, SMALLEST_UPRIGHT
 from reguise_desktop.theme import DARK, LIGHT
@@ -18,7 +19,7 @@ from support.cameras import Webcam, connect
 from support.faces import room, scene
 from support.heads import Visitor
 from support.stations import PIN, damage, enroll, flipped
-from support.windows import OPERATOR, pause, unnamed, until
+from support.windows import OPERATOR, settle, unnamed, until
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
@@ -96,6 +97,26 @@ def test_the_operator_passphrase_guards_every_screen_that_manages(start, station
     assert station.person("Ada")
 
 
+def test_an_idle_window_does_not_leave_the_sample_station_open_to_anyone(start, station, monkeypatch):
+    monkeypatch.setattr("reguise.frontend.sample_people", lambda _: [])
+    user = start()
+    user.clicks("Try with sample media")
+    user.find(QPushButton, "Leave the sample station")
+    station.set_operator_passphrase(OPERATOR)
+    user.window.idle.timeout.emit()
+    user.sees("For the operator")
+    assert not user.window.context.sample
+
+
+def test_settings_that_were_read_before_a_change_do_not_undo_it_on_the_screen(qtbot, station):
+    qtbot.addWidget(row := SettingRow(station, "kiosk-require-pin"))
+    before = station.settings()
+    row.control.click()
+    row.show_value(before)
+    until(lambda: row.stored == "on")
+    assert row.control.isChecked()
+
+
 def test_the_doctor_offers_one_button_for_the_missing_models_and_no_command(start, station):
     user = start()
     user.sees("Nobody is enrolled yet")
@@ -133,6 +154,16 @@ def test_a_damaged_model_is_not_shown_as_installed_and_can_be_got_again(start, s
     assert "installed" not in user.words()
     user.clicks("Import from a folder…")
     user.chooses_path(stick)
+    user.sees("YuNet · MIT · installed")
+
+
+def test_a_model_that_was_copied_in_by_hand_is_run_in_another_process(start, station, use_models, monkeypatch):
+    use_models(YUNET)
+    monkeypatch.setattr("reguise.station.upkeep.model_states._must_be_run", lambda _: True)
+    monkeypatch.delattr(Model, "state")
+    user = start()
+    user.goes_to("settings")
+    user.clicks("Models")
     user.sees("YuNet · MIT · installed")
 
 
@@ -200,6 +231,7 @@ def test_damaged_settings_leave_people_listed_and_are_reset_only_on_request(star
     user.sees("Restore a backup, or reset the settings.")
     user.clicks("Reset…")
     user.sees("requires a PIN")
+    user.sees("Daily backups stop, and activity older than 90 days is deleted.")
     user.clicks("Reset")
     until(lambda: not user.window.front.banner.text)
     assert not station.settings().kiosk_require_pin
@@ -267,7 +299,7 @@ def test_every_screen_fits_the_smallest_window_names_its_controls_and_shows_no_i
 
     def check():
         until(lambda: not any(job.running for job in user.window.findChildren(Job)))
-        pause(30)
+        settle()
         assert not unnamed(user.window)
         assert user.window.minimumSizeHint().expandedTo(size) == size, user.words()
         assert not re.search("|".join([*ENGINES, *(key for key in SETTINGS if "-" in key), "REGUISE_"]), user.words())
@@ -275,13 +307,14 @@ def test_every_screen_fits_the_smallest_window_names_its_controls_and_shows_no_i
             assert not area.isVisible() or area.widget().width() <= area.viewport().width(), user.words()
 
     user.sees("No attempt yet")
-    for route in ROUTES.keys() - {"lab"}:
+    for route in (route for route in ROUTES if route != "lab"):
         user.window.context.go(route, ScreenRequest(station.person("Ada"), Modality.VOICE))
         until(lambda: user.window.front.accessibleName() == ROUTES[user.window.route].title)
         check()
     user.goes_to("settings")
-    for tab in ("Devices", "Models", "Kiosk", "Backups"):
+    for tab, words in {"Devices": "Camera", "Models": "YuNet", "Kiosk": "Greeting", "Backups": "One backup"}.items():
         user.clicks(tab)
+        user.sees(words)
         check()
 
 

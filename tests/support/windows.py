@@ -25,15 +25,28 @@ from reguise_desktop.shell.routes import ROUTES
 
 OPERATOR = "the operator's words"
 PATIENCE_SECONDS = float(os.environ.get("REGUISE_TEST_PATIENCE", 60))
+looks = [0]
+"""How many times a test has looked for what it awaits."""
 
 
 def until(condition, what=lambda: ""):
     """Run the event loop until `condition` gives something, and return that."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := condition()):
+    while not (found := look(condition)):
         assert time.monotonic() < deadline, f"Gave up waiting. {what()}"
         pause(5)
     return found
+
+
+def look(condition):
+    looks[0] += 1
+    return condition()
+
+
+def settle():
+    """Let the layouts finish, however slow the machine. Each level of them asks for the next by an event."""
+    for _ in range(12):
+        QApplication.processEvents()
 
 
 def pause(milliseconds):

@@ -71,6 +71,9 @@ class SettingRow(QWidget):
         self.note.hide()
 
     def show_value(self, settings: Settings) -> None:
+        """Not while a change is being saved, since `settings` may have been read before it."""
+        if self._saver.running:
+            return
         self._stored, text = settings, settings.text(self._key)
         self.control.blockSignals(True)
         if isinstance(self.control, Switch):

@@ -122,6 +122,7 @@ class SettingsScreen(Screen):
     def _ask_reset(self) -> None:
         detail = (
             "The kiosk's command goes, and so does any rule that it requires a PIN, or both face and voice. "
+            f"Daily backups stop, and activity older than {Settings().activity_days} days is deleted. "
             "People, keys and the operator passphrase stay."
         )
         confirm(self, "Reset every setting?", detail, "Reset", lambda: self._reload(self._station.reset_config))

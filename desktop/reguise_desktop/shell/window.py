@@ -257,11 +257,18 @@ class Window(QWidget):
 
     def _lock_if_guarded(self) -> None:
         """The station is asked, since the command line may have set a passphrase meanwhile."""
-        if (context := self.context) and context.operator:
+        if self.kiosk is None and (context := self._own or self.context) and (context.operator or self._in_sample):
             self._guard_check.start(lambda _: context.station.has_operator_passphrase())
 
+    @property
+    def _in_sample(self) -> bool:
+        return self.context is not None and self.context.sample
+
     def _guard_checked(self, guarded: bool) -> None:
+        """The sample station's settings can run any command, so a guarded station does not leave it open."""
         if guarded:
+            if self._own and self._in_sample:
+                self._leave_sample()
             self.lock()
 
     def _try_sample(self) -> None:
