@@ -167,6 +167,19 @@ class Job(QObject):
                 self.start(self._next)
 
 
+def start_once(
+    owner: QObject,
+    work: Callable[[Task], object],
+    succeeded: Callable[..., object] | None,
+    failed: Callable[..., object],
+) -> None:
+    """Run `work` as a job of its own, which no later work cuts short."""
+    job = Job(owner, succeeded, failed)
+    for ended in (job.succeeded, job.failed):
+        ended.connect(job.deleteLater)
+    job.start(work)
+
+
 def stop_all(seconds: float) -> bool:
     """Cancel every run, and say whether they all ended in time."""
     tasks, deadline = list(_unfinished), time.monotonic() + seconds

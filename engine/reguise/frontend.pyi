@@ -36,6 +36,7 @@ from .station.attempts.policy import Outcome as Outcome
 from .station.attempts.policy import miss_rate as miss_rate
 from .station.attempts.policy import obstacle as obstacle
 from .station.attempts.policy import ways_in as ways_in
+from .station.attempts.running import LiveFor as LiveFor
 from .station.attempts.sources import Files as Files
 from .station.attempts.sources import Sources as Sources
 from .station.backups.plan import Restored as Restored
@@ -67,10 +68,12 @@ from .station.kiosk.admission import Desk as Desk
 from .station.kiosk.admission import Kiosk as Kiosk
 from .station.kiosk.attendant import Attendant as Attendant
 from .station.kiosk.first_time import Enrollee as Enrollee
+from .station.kiosk.first_time import Way as Way
 from .station.kiosk.invitations import slips as slips
 from .station.kiosk.languages import Language as Language
 from .station.kiosk.languages import languages as languages
 from .station.kiosk.plans import KioskPlan as KioskPlan
+from .station.kiosk.plans import Pins as Pins
 from .station.kiosk.plans import offers_choice as offers_choice
 from .station.kiosk.presence import Guest as Guest
 from .station.kiosk.presence import Presence as Presence

@@ -10,7 +10,7 @@ from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QCompleter
 
 from reguise.errors import UsageError
-from reguise.frontend import LONGEST_NAME, PIN_ONLY, Attempt, Enrolment, Factor, Modality, Person, Station, cleaned
+from reguise.frontend import FACTORS, LONGEST_NAME, Attempt, Enrolment, Factor, Person, Station, cleaned
 from reguise_desktop.capture.stage import Stage
 from reguise_desktop.context import Context
 from reguise_desktop.jobs import Job
@@ -34,7 +34,6 @@ from reguise_desktop.wording import factor_title, worded
 if TYPE_CHECKING:
     from reguise.frontend import Sources
 
-FACTORS: tuple[Factor, ...] = (*Modality, PIN_ONLY)
 _MOST_SUGGESTIONS = 8
 
 

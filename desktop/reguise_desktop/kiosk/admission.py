@@ -1,6 +1,6 @@
 """From a visitor's first touch to their admission or refusal. Staff prove who they are in the same way."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from reguise.cli.common import show_message
 from reguise.errors import Locked, ReguiseError, UsageError
-from reguise.frontend import Attempt, Attendant, Factor, Kiosk, KioskPlan, Modality, Outcome, Person, Visit
+from reguise.frontend import Attempt, Attendant, Factor, Kiosk, KioskPlan, Modality, Outcome, Person, Pins, Visit
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.capturing import Capturing
 from reguise_desktop.kiosk.machine import Machine, State
@@ -19,8 +19,6 @@ from reguise_desktop.kiosk.prompt import Answer
 from reguise_desktop.language import tr, translated
 
 REFUSAL_SECONDS = 15.0
-
-Pins = Mapping[Factor, str]
 
 
 @dataclass(frozen=True)
@@ -226,7 +224,8 @@ class Admission(QObject):
             actions[tr("Try again")] = partial(self._take, plan)
         elif plan and not self._once and attempt.cause == wording.NOT_RECOGNISED:
             actions[tr("Try again")] = self._errand.again if self._errand else self._ask_name_again
-        actions |= (others := self._other_ways(plan) if plan and unproved else {})
+        others = self._other_ways(plan) if plan and unproved else {}
+        actions |= others
         if not self._once and not (self._errand and self._errand.as_staff):
             actions[tr("Ask staff")] = self.staff_wanted.emit
         self._machine.enter(State.TELLING)

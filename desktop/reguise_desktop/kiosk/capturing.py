@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 
 from reguise.errors import ReguiseError
-from reguise.frontend import Camera, Factor, Guidance, Live, Modality
+from reguise.frontend import Camera, Factor, Guidance, Live, LiveFor, Modality
 from reguise_desktop.jobs import Task
 from reguise_desktop.kiosk.machine import Machine, State
 from reguise_desktop.kiosk.notice import Actions
@@ -14,7 +14,6 @@ from reguise_desktop.kiosk.wording import Message
 from reguise_desktop.language import tr
 from reguise_desktop.theme import Tone
 
-LiveFor = Callable[[Modality], Live]
 _WITH_CAMERA = {State.NAMING, State.PLANNING, State.ASKING_PIN, State.SEARCHING, State.CHECKING}
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from reguise.cli.common import show_message
 from reguise.errors import Locked, NotAcquired, PinRequired, ReguiseError, Rejected
-from reguise.frontend import PIN_ONLY, Attempt, Enrollee, Factor, Kiosk
+from reguise.frontend import PIN_ONLY, Attempt, Enrollee, Kiosk, Way
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.capturing import Capturing
 from reguise_desktop.kiosk.machine import Machine, State
@@ -21,8 +21,6 @@ from reguise_desktop.theme import Tone
 READING_SECONDS, FINDING_SECONDS = 120.0, 45.0
 """The waits for reading the notice, and for finding a slip in a bag."""
 DONE_SECONDS = 10.0
-
-Way = tuple[Factor, ...]
 
 
 class FirstTime(QObject):

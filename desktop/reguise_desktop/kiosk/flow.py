@@ -9,7 +9,7 @@ from reguise.cli.common import show_message
 from reguise.errors import ReguiseError
 from reguise.frontend import Attempt, Desk, Kiosk, Language, Station, Visit, VisitEnd, languages
 from reguise_desktop import memory
-from reguise_desktop.jobs import Job, Task
+from reguise_desktop.jobs import Job, Task, start_once
 from reguise_desktop.kiosk import wording
 from reguise_desktop.kiosk.admission import Admission
 from reguise_desktop.kiosk.capturing import Capturing
@@ -233,10 +233,7 @@ class Flow(QObject):
             else:
                 _log(error)
 
-        job = Job(self, failed=failed)
-        for ended in (job.succeeded, job.failed):
-            ended.connect(job.deleteLater)
-        job.start(lambda task: visit.open_door(task.cancel))
+        start_once(self, lambda task: visit.open_door(task.cancel), None, failed)
         self._linger(READ_SECONDS)
 
     def _begin(self, visit: Visit, seconds: float) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from reguise.errors import ReguiseError
 from reguise.frontend import REISSUE_LIMITS, Factor, Person, Station, cleaned, consent_form, day_text
-from reguise_desktop.jobs import Job, Task
+from reguise_desktop.jobs import Task, start_once
 from reguise_desktop.people.inviting import invite
 from reguise_desktop.people.standing import Standing
 from reguise_desktop.theme import Tone
@@ -162,11 +162,8 @@ class Changes(QObject):
 
     def _run(self, work: Callable[[], Message]) -> None:
         """A job for each, so that a later change never hides how an earlier one went."""
-        job = Job(self, self._succeeded, self._fail)
-        for ended in (job.succeeded, job.failed):
-            ended.connect(job.deleteLater)
         self._banner.hide()
-        job.start(lambda _: work())
+        start_once(self, lambda _: work(), self._succeeded, self._fail)
 
     def _succeeded(self, message: Message) -> None:
         self._banner.show_message(*message)

@@ -1,6 +1,6 @@
 """The right-hand side of People: one person's page, or what can be done to several at once."""
 
-from reguise.frontend import PIN_ONLY, REISSUE_LIMITS, Enrolment, Modality, Person, Settings, day_text, ways_in
+from reguise.frontend import FACTORS, PIN_ONLY, REISSUE_LIMITS, Enrolment, Modality, Person, Settings, day_text, ways_in
 from reguise_desktop.context import Context, ScreenRequest
 from reguise_desktop.people.changes import Changes
 from reguise_desktop.people.enrolment_card import EnrolmentCard
@@ -27,7 +27,7 @@ class PersonPage(Card):
         self._invite = Button("Invite…", changes.invite)
         self.lockout = Banner(Button("Unlock", changes.unlock))
         self.obstacle = Banner(self._add_pin, self._extend, self._invite)
-        self.cards = [EnrolmentCard(context, factor) for factor in (*Modality, PIN_ONLY)]
+        self.cards = [EnrolmentCard(context, factor) for factor in FACTORS]
         for card in self.cards:
             card.revoke_wanted.connect(changes.revoke)
         more = MenuButton("More for this person", lambda: _menu(changes))
