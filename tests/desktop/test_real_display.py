@@ -104,8 +104,8 @@ def test_once_never_exits_with_0_when_it_is_stopped(display, ada):
 
 
 @pytest.mark.sweep
-def test_a_running_kiosk_takes_the_keyboard_back_after_a_visit_and_heeds_a_revoke(display, ada, station):
-    station.config("kiosk-command", "sleep 2")
+def test_a_running_kiosk_takes_the_keyboard_back_after_a_visit_and_heeds_a_revoke(display, ada, station, tmp_path):
+    program = Program(station, tmp_path)
     with running(REGUISE, "kiosk", env=display.environment, **PIPES):
         for outcomes in (["accepted"], ["rejected", "accepted"]):
             focused(display, KIOSK)
@@ -114,9 +114,10 @@ def test_a_running_kiosk_takes_the_keyboard_back_after_a_visit_and_heeds_a_revok
             until(lambda: len(station.log(action="kiosk")) == len(outcomes))  # noqa: B023
             assert [event.outcome for event in station.log(action="kiosk")] == outcomes
             if station.person("Ada").face.active:
-                until(lambda: not display.windows(KIOSK))
+                until(lambda: station.here() and not display.windows(KIOSK))
+                program.quit()
                 # A revoke would end the visit early, and keys count for nothing while its program is being closed.
-                until(lambda: station.log(action="visit"))
+                until(lambda: station.log(action="visit") and not station.here())
                 station.revoke("Ada")
                 station.enroll("A stand-in", "pin", pin=PIN, number="1")
 

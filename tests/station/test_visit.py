@@ -2,6 +2,7 @@
 
 import fcntl
 import threading
+import time
 from datetime import timedelta
 
 import pytest
@@ -18,7 +19,13 @@ pytestmark = pytest.mark.usefixtures("quick_argon2")
 
 def wait_for(path):
     while not path.exists():
-        threading.Event().wait(0.01)
+        time.sleep(0.01)
+
+
+def wait_until_on_the_roll(station):
+    """A visit puts them there as it first checks their standing."""
+    while not station.here():
+        time.sleep(0.01)
 
 
 def visit_of(station, name, *command):
@@ -54,11 +61,13 @@ def test_what_will_not_close_is_killed(tmp_path, monkeypatch):
         fcntl.flock(file, fcntl.LOCK_EX)  # This would outlast the test's time limit if the grandchild lived on.
 
 
-def test_a_stopped_kiosk_ends_the_visit_and_someone_removed_meanwhile_stays_out_of_the_log(station):
+def test_a_stopped_kiosk_ends_the_visit_and_someone_removed_meanwhile_stays_out_of_the_log(station, monkeypatch):
+    monkeypatch.setattr("reguise.station.kiosk.visit.STANDING_SECONDS", 600)
     station.enroll("Kim", "pin", pin=PIN, number="42")
     stop, ends = threading.Event(), []
     stop.set()
-    visit_of(station, "Kim", "sleep", "1000").run(stop, lambda: station.remove("Kim"), ends.append)
+    visit = visit_of(station, "Kim", "sleep", "1000")
+    visit.run(stop, lambda: (wait_until_on_the_roll(station), station.remove("Kim")), ends.append)
     assert ends == [VisitEnd.KIOSK_STOPPED]
     assert [(e.name, e.person_id, e.cause) for e in station.log(action="visit")] == [("", "", "kiosk-stopped")]
 
@@ -81,13 +90,19 @@ def test_a_visit_ends_when_its_member_may_no_longer_come_in(station, clock, monk
     assert (ends, station.here()) == ([VisitEnd.WITHDRAWN], [])
 
 
-def test_a_reissue_or_the_suspension_that_the_operator_overruled_ends_no_visit(station, monkeypatch):
+def test_a_reissue_or_the_suspension_that_the_operator_overruled_ends_no_visit(station, monkeypatch, tmp_path):
     monkeypatch.setattr("reguise.station.kiosk.visit.STANDING_SECONDS", 0.01)
     station.enroll("Kim", "pin", pin=PIN, number="42")
     station.edit("Kim", suspended=True)
     seen = []
-    visit = visit_of(station, "Kim", "sleep", "0.5")
-    visit.run(threading.Event(), lambda: station.reissue("Kim"), lambda why: seen.extend([why, *station.here()]))
+    visit = visit_of(station, "Kim", "sh", "-c", 'until [ -e "$0" ]; do sleep 0.02; done; sleep 0.3', tmp_path / "done")
+
+    def reissue():
+        wait_until_on_the_roll(station)
+        station.reissue("Kim")
+        (tmp_path / "done").touch()
+
+    visit.run(threading.Event(), reissue, lambda why: seen.extend([why, *station.here()]))
     assert (seen[0], seen[1].name, station.here()) == (VisitEnd.PROGRAM_CLOSED, "Kim", [])
 
 

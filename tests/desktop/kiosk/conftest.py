@@ -7,11 +7,26 @@ from support.cameras import Webcam, connect
 from support.faces import photos, scene
 from support.kiosks import KioskUser
 from support.stations import PIN
-from support.windows import OPERATOR
+from support.windows import OPERATOR, looks
 
 
 @pytest.fixture
-def start_kiosk(qapp, station, monkeypatch):
+def _nothing_goes_unseen(monkeypatch):
+    """A page outlasts its time until the test has looked at it, which a busy machine may put off for any time."""
+    after = machine.Machine.after
+
+    def after_a_look(self, seconds, then):
+        def due():
+            return then() if looks[0] > shown_at else after(self, 0.005, due)
+
+        shown_at = looks[0]
+        after(self, seconds, due)
+
+    monkeypatch.setattr(machine.Machine, "after", after_a_look)
+
+
+@pytest.fixture
+def start_kiosk(qapp, station, monkeypatch, _nothing_goes_unseen):
     """Call to start the kiosk. It gives a visitor, who is never too slow for it and does not wait long."""
     windows = []
     station.set_operator_passphrase(OPERATOR)

@@ -19,7 +19,7 @@ from reguise_desktop.language import tr
 from support.kiosks import NAME, cut_off, read_digits
 from support.phrases import phrases
 from support.stations import PIN
-from support.windows import pause, until
+from support.windows import settle, until
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 CODES = ["ar", "de", "es", "fr", "hi", "pt", "zh"]
@@ -86,7 +86,7 @@ def test_arabic_runs_right_to_left_but_for_the_keys(start_kiosk, station):
     station.config("kiosk-language", "ar")
     user = start_kiosk()
     user.sees("الحضور أو الانصراف")
-    pause(30)
+    settle()
     parts = (*(user.find(QAbstractButton, key) for key in "12"), user.window.pages.prompt.title)
     assert all(a < b for a, b in pairwise(part.mapToGlobal(part.rect().center()).x() for part in parts))
 
@@ -105,7 +105,7 @@ def test_every_page_fits_in_large_text(start_kiosk, station, webcam, code, size)
 
     def fits(*touches):
         user.clicks(*map(tr, touches))
-        pause(20)
+        settle()
         assert cut_off(user.window.pages) == []
 
     user.find(QAbstractButton, tr("Use my voice"))

@@ -13,7 +13,7 @@ from reguise_desktop.kiosk import wording
 from reguise_desktop.settings.kiosk import KioskPreview
 from support.kiosks import LOGO, NAME, KioskUser, add_members, cut_off
 from support.stations import PIN, enroll
-from support.windows import OPERATOR, pause, until
+from support.windows import OPERATOR, settle, until
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 TEAL = QColor("#0f766e")
@@ -58,12 +58,12 @@ def test_the_longest_words_fit_every_page(start_kiosk, station, size):
     user.find(QAbstractButton, "Later names")
     for touches in ((), ("Keyboard",), ("Start again", "Privacy"), ("Close", "Staff"), ("Leave the kiosk",)):
         user.clicks(*touches)
-        pause(30)
+        settle()
         assert cut_off(user.window.pages) == []
     user.clicks("Start again")
     user.tries("1000")
     user.sees("checked in")
-    pause(30)
+    settle()
     assert cut_off(user.window.pages) == []
 
 
@@ -148,6 +148,6 @@ def test_a_portrait_screen_is_filled(start_kiosk):
     pages = start_kiosk().window.pages
     pages.setFixedSize(1080, 1920)
     pages.fit_greeting()
-    pause(30)
+    settle()
     keys = pages.prompt.keyboard
     assert (keys.width() > 0.8 * 1080, keys.height() > 0.3 * 1920) == (True, True)

@@ -12,7 +12,7 @@ from support.faces import scene
 from support.kiosks import NAME, KioskUser, Program, skip_visit_time
 from support.servers import x_server
 from support.stations import PIN
-from support.windows import OPERATOR, pause, until
+from support.windows import OPERATOR, settle, until
 
 pytestmark = pytest.mark.usefixtures("quick_argon2")
 
@@ -93,16 +93,16 @@ def test_she_is_warned_and_extends_until_the_time_is_up(station, monkeypatch, re
     station.config("kiosk-extensions", 1)
     (user, bar), program = request.getfixturevalue("visiting"), request.getfixturevalue("program")
     bar.sees("Kim\n1")
-    pause(50)
+    settle()
     buttons = [bar.find(QAbstractButton, name) for name in ("Extend", "Lock", "Sign out")]
     places = [button.mapToGlobal(QPoint()) for button in buttons]
     skip_visit_time(monkeypatch, 800)
     bar.sees("Save your work")
-    pause(50)
+    settle()
     assert [button.mapToGlobal(QPoint()) for button in buttons] == places
     bar.clicks("Extend")
     assert "Save your work" not in bar.words()
-    pause(50)
+    settle()
     assert ([button.mapToGlobal(QPoint()) for button in buttons], buttons[0].isEnabled()) == (places, False)
     skip_visit_time(monkeypatch, 1000)
     user.sees("The time is up\nGoodbye")
