@@ -69,7 +69,8 @@ def alike(one: np.ndarray, other: np.ndarray) -> bool:
 
 
 def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
-    """The key is expanded anew for each decision, as it is for each attempt.
+    """The key is expanded anew for each decision, as it is for each attempt. A second thread does what it does at a
+    station: that, and the passive check.
 
     "ENGINE, followed" is a later frame of a live attempt: the key is ready, and the face has moved by a few pixels.
     """
@@ -83,6 +84,7 @@ def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
     from reguise.errors import NotAcquired
     from reguise.face.live.antispoof import AntiSpoof
     from reguise.protection.keys import Key
+    from reguise.threads import meanwhile
 
     name, _, followed = name.partition(", ")
     engine, key = load_engine(name), Key.generate()
@@ -95,17 +97,20 @@ def ours(name: str, inputs: np.ndarray) -> Callable[[np.ndarray], bool]:
         if engine.modality == "voice":
             return engine.sample(Recording(media, RATE), Purpose.VERIFY)
         sighting = engine.sight(media, thorough=False, near=before.get(media.ctypes.data))
-        if antispoof:
-            antispoof(sighting.frame, sighting.face)
-        return engine.sample_of(sighting, Purpose.VERIFY)
+        passive = antispoof and meanwhile(antispoof, sighting.frame, sighting.face)
+        try:
+            return engine.sample_of(sighting, Purpose.VERIFY)
+        finally:
+            _ = passive and passive.result()
 
     ready = engine.scheme.under(key.derive())
     template = ready.protect(engine.features([sample(inputs[0])], Purpose.VERIFY))
 
     def decide(media: np.ndarray) -> bool:
-        matcher = ready if followed else engine.scheme.under(key.derive())
+        expanding = None if followed else meanwhile(lambda: engine.scheme.under(key.derive()))
         with suppress(NotAcquired):  # The odd frame is too blurred to use.
-            return bool(judge(engine.rule, engine.measure([sample(media)], Reference(matcher, template))).accepted)
+            samples, matcher = [sample(media)], expanding.result() if expanding else ready
+            return bool(judge(engine.rule, engine.measure(samples, Reference(matcher, template))).accepted)
         return False
 
     return decide

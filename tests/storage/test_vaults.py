@@ -1,6 +1,7 @@
 """One contract that every vault keeps, and the keyrings that are refused."""
 
 import secrets
+import socket
 import shutil
 import time
 
@@ -213,3 +214,11 @@ def test_a_copy_from_before_homes_were_noted_is_known_by_its_age_wherever_the_or
     with pytest.raises(StationError, match="a copy"):
         Station(folder).reissue_all()
     assert not Station(original.folder).reissue_all().problems
+
+
+@pytest.mark.linux
+def test_an_open_vault_outlasts_its_connection_to_the_keyring(keyring, tmp_path):
+    vault = VAULTS["os"].load().create(tmp_path, None)
+    vault.put({"one": b"1"})
+    vault._keyring._reader._collection.connection.sock.shutdown(socket.SHUT_RDWR)
+    assert vault.get("one") == b"1"

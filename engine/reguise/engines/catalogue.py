@@ -22,7 +22,7 @@ NEWER_ENGINE = Cause("newer-engine", "This enrolment needs version {version} of 
 
 
 LISTINGS = (
-    Listing("face-neural", 1, "Downloaded models", "neural:build", (YUNET, SFACE)),
+    Listing("face-neural", 1, "Downloaded models", "neural:NeuralEngine", (YUNET, SFACE)),
     Listing("face-builtin", 1, "Built-in, first version", "builtin:first", needs_pin=True),
     Listing("face-builtin", 2, "Built-in", "builtin:second"),
     Listing("face-pixels", 1, "The face paper's method", "pixels:build", needs_pin=True, teaching=True),
@@ -64,5 +64,10 @@ def load_engine(name: str, version: int | None = None) -> Engine:
 
 @functools.cache
 def _load(listing: Listing, _models: Path) -> Engine:
-    engine: Engine = pkgutil.resolve_name(f"reguise.{listing.modality}.engines.{listing.builder}")(listing)
+    from reguise.models.prepared import prepared
+    from reguise.threads import meanwhile
+
+    loading = [meanwhile(prepared, model) for model in listing.models]
+    build = pkgutil.resolve_name(f"reguise.{listing.modality}.engines.{listing.builder}")
+    engine: Engine = build(listing, *(network.result() for network in loading))
     return engine

@@ -20,7 +20,7 @@ class Listing:
     title: str
     """What the window calls it."""
     builder: str
-    """The `module:callable` in `face.engines` or `voice.engines` that makes the engine from this listing."""
+    """The `module:callable` in `face.engines` or `voice.engines` that makes it from this listing and its models."""
     models: tuple[Model, ...] = ()
     needs_pin: bool = False
     """Whether it is too weak alone: enrolment leads to a PIN, and the kiosk admits nobody without one."""

@@ -29,10 +29,11 @@ def shared_condition(templates: Array, probes: Array, conditions: Array) -> Arra
     face in the condition and 0 for a plain one.
     """
     shared = np.zeros((len(templates), len(probes)))
-    shown = (np.interp(conditions[:, 1:] @ unit(rows).T, (SOME, FULLY), (0, 1)) for rows in (templates, probes))
-    for square, by_template, by_probe in zip(conditions[:, 0], *shown, strict=True):
+    shown = [np.interp(conditions[:, 1:] @ unit(rows).T, (SOME, FULLY), (0, 1)) for rows in (templates, probes)]
+    for place in np.flatnonzero(shown[0].any(axis=1) & shown[1].any(axis=1)):
+        by_template, by_probe = shown[0][place], shown[1][place]
         rows = np.flatnonzero(by_template)
-        shared[rows] = np.maximum(shared[rows], square * np.minimum.outer(by_template[rows], by_probe))
+        shared[rows] = np.maximum(shared[rows], conditions[place, 0] * np.minimum.outer(by_template[rows], by_probe))
     return shared
 
 

@@ -51,6 +51,8 @@ class Model:
     rewrite: Rewrite
     trial_input: TrialInput | None = None
     """Without one, the model is known by its hash alone."""
+    threads: int = 1
+    """One suits a face model: its layers are too small to share out, and callers run several at once."""
 
     @property
     def users_path(self) -> Path:
@@ -160,5 +162,6 @@ CAMPLUS = Model(
     licence="Apache-2.0",
     rewrite=Rewrite.SPEAKER,
     trial_input=TrialInput((1, 200, 80), 0.0, 3.0),
+    threads=2,
 )
 MODELS = (YUNET, SFACE, MINIFASNET, CAMPLUS)

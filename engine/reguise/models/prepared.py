@@ -22,7 +22,7 @@ from reguise.models.catalogue import Model, Rewrite
 from reguise.models.fingerprints import INTEGER_TOLERANCE, TOLERANCE, reproduces
 from reguise.models.runtime import Network, optimised, target
 
-REVISION = 3
+REVISION = 4
 """Raise this with any change to `rewriting` or `speaker_rewriting`."""
 _IN_INTEGERS = (Rewrite.FACE_IN_INTEGERS, Rewrite.SPEAKER)
 _SEAL_BYTES = hashlib.sha256().digest_size
@@ -35,16 +35,15 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("reguise", False)
 
 
-def prepared(model: Model, threads: int = 1) -> Network:
-    """One thread suits a face model: its layers are too small to share out, and callers run several at once."""
+def prepared(model: Model) -> Network:
     key = hashlib.sha256(f"{model.sha256} {model.rewrite} {REVISION} {target()}".encode()).hexdigest()
     kept = cache_folder() / f"{key}.graph"
     with suppress(OSError, ModelError):
         if graph := _cached(model, kept):
-            return Network(model.path, threads, graph, ready=True)
+            return Network(model.path, model.threads, graph, ready=True)
     content = model.read()
     graph = _fastest_form(model, content)
-    network = Network(model.path, threads, graph, ready=True)
+    network = Network(model.path, model.threads, graph, ready=True)
     with suppress(CannotWrite, OSError):  # Without a cache, each start is only slower.
         make_private_folder(kept.parent)
         if _is_private(kept.parent.stat()):

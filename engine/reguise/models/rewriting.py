@@ -81,9 +81,16 @@ class Rewriter:
         elif slopes.max() <= 1 and not blocked:
             self.add("Max", [x, self.add("Mul", [x, node.input[1]])])
         else:
-            above = self.add("Conv", [self.add("Relu", [x]), self.constant(1 - slopes)], group=len(slopes))
-            self.add("Add", [self.add("Conv", [x, self.constant(slopes)], group=len(slopes)), above])
+            # A Relu after a convolution costs nothing, but can go there only if the factors are positive.
+            if slopes.max() <= 1:
+                above = self.add("Relu", [self._scaled(x, 1 - slopes)])
+            else:
+                above = self._scaled(self.add("Relu", [x]), 1 - slopes)
+            self.add("Add", [self._scaled(x, slopes), above])
         self.nodes[-1].output[0] = node.output[0]
+
+    def _scaled(self, x: str, factors: NDArray[Any]) -> str:
+        return self.add("Conv", [x, self.constant(factors)], group=len(factors))
 
     def in_integers(self, node: onnx.NodeProto) -> None:
         """A pointwise convolution or a dense layer, as an 8-bit product. It moves SFace's output by 3 degrees."""

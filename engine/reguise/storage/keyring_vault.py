@@ -21,7 +21,7 @@ from typing import Self
 
 from reguise.errors import StationError
 from reguise.storage import database
-from reguise.storage.os_keyring import EntryReader, OsKeyring
+from reguise.storage.os_keyring import OsKeyring
 from reguise.storage.sealing import Sealer
 from reguise.storage.vault import KEY_NOT_KEPT, KEYRING_FILE, KeyReader, Vault
 
@@ -63,7 +63,7 @@ class KeyringVault(Vault):
         """Each shelf is read once, unless it changes."""
         shelves: dict[str, str] = {}
         with ExitStack() as held:
-            read_entry, connect = held.enter_context(self._keyring.reader()), database.lazily(held, self._path, FORMAT)
+            connect = database.lazily(held, self._path, FORMAT)
 
             def get(name: str) -> bytes | None:
                 query = (
@@ -71,11 +71,11 @@ class KeyringVault(Vault):
                 )
                 rows = connect().execute(query, (name,)).fetchall() if self._path.exists() else []
                 if not rows:
-                    return bytes.fromhex(read_entry(name) or "") or None
+                    return bytes.fromhex(self._keyring.get(name) or "") or None
                 shelf, side, slot, sealed = rows[0]
                 if key := _opened(shelves.get(shelf, ""), slot, sealed, name):
                     return key
-                shelves[shelf] = _found(read_entry, shelf, side)[1]
+                shelves[shelf] = self._found(shelf, side)[1]
                 return _opened(shelves[shelf], slot, sealed, name)
 
             yield get
@@ -94,15 +94,14 @@ class KeyringVault(Vault):
     def delete(self, names: list[str]) -> None:
         """After a crash the store repeats this, which also clears the dirty shelves."""
         shelved = self._change({}, names) if self._path.exists() else set()
-        with self._keyring.reader() as read_entry:
-            own_entries = [name for name in names if name not in shelved and read_entry(name)]
-        for name in own_entries:
-            self._keyring.delete(name)
+        for name in names:
+            if name not in shelved and self._keyring.get(name):
+                self._keyring.delete(name)
 
     def _change(self, added: dict[str, bytes], deleted: list[str]) -> set[str]:
         """Returns those of `deleted` that were on a shelf."""
-        with database.connect(self._path, FORMAT) as db, self._keyring.reader() as read_entry:
-            self._clear_dirty(db, read_entry)
+        with database.connect(self._path, FORMAT) as db:
+            self._clear_dirty(db)
             query = "SELECT name, shelf FROM keys WHERE name=?"
             leaving = dict(row for name in deleted for row in db.execute(query, (name,)).fetchall())
             arriving = _placed(db, list(added))
@@ -112,7 +111,7 @@ class KeyringVault(Vault):
                 db.executemany(marking, [(shelf,) for shelf in touched])
             sides, rows = {}, []
             for shelf in touched:
-                side, before = _found(read_entry, shelf, _side_of(db, shelf))
+                side, before = self._found(shelf, _side_of(db, shelf))
                 slots = [_BLANK] * SLOTS
                 for name, slot in db.execute("SELECT name, slot FROM keys WHERE shelf=?", (shelf,)).fetchall():
                     if name not in leaving and slot in range(SLOTS):
@@ -124,26 +123,33 @@ class KeyringVault(Vault):
                 sides[shelf] = 1 - side
                 if set(slots) != {_BLANK}:
                     self._keyring.put(entry := _entry(shelf, 1 - side), "".join(slots))
-                    if read_entry(entry) != "".join(slots):
+                    if self._keyring.get(entry) != "".join(slots):
                         raise StationError(KEY_NOT_KEPT)
             with db:
                 db.executemany("DELETE FROM keys WHERE name=?", [(name,) for name in leaving])
                 db.executemany("INSERT INTO keys VALUES (?, ?, ?, ?)", rows)
                 db.executemany("UPDATE shelves SET side=? WHERE name=?", [(side, s) for s, side in sides.items()])
-            self._clear_dirty(db, read_entry)
+            self._clear_dirty(db)
         return set(leaving)
 
-    def _clear_dirty(self, db: sqlite3.Connection, read_entry: EntryReader) -> None:
+    def _clear_dirty(self, db: sqlite3.Connection) -> None:
         dirty = db.execute("SELECT name, side FROM shelves WHERE dirty").fetchall()
         for shelf, side in dirty:
             in_use = db.execute("SELECT 1 FROM keys WHERE shelf=?", (shelf,)).fetchall()
-            for spare in [1 - _found(read_entry, shelf, side)[0]] if in_use else (0, 1):
-                if read_entry(_entry(shelf, spare)):
+            for spare in [1 - self._found(shelf, side)[0]] if in_use else (0, 1):
+                if self._keyring.get(_entry(shelf, spare)):
                     self._keyring.delete(_entry(shelf, spare))
         if dirty:
             with db:
                 db.execute("DELETE FROM shelves WHERE dirty AND name NOT IN (SELECT shelf FROM keys)")
                 db.execute("UPDATE shelves SET dirty=0 WHERE dirty")
+
+    def _found(self, shelf: str, side: int) -> tuple[int, str]:
+        """The side that a shelf is on, and its text. Only an earlier copy of the file has the wrong side."""
+        for tried in (side, int(not side)):
+            if text := self._keyring.get(_entry(shelf, tried)):
+                return tried, text
+        return side, ""
 
 
 def _placed(db: sqlite3.Connection, names: list[str]) -> dict[str, dict[int, str]]:
@@ -161,14 +167,6 @@ def _placed(db: sqlite3.Connection, names: list[str]) -> dict[str, dict[int, str
 
 def _side_of(db: sqlite3.Connection, shelf: str) -> int:
     return int(db.execute("SELECT side FROM shelves WHERE name=?", (shelf,)).fetchall()[0][0])
-
-
-def _found(read_entry: EntryReader, shelf: str, side: int) -> tuple[int, str]:
-    """The side that a shelf is on, and its text. Only an earlier copy of the file has the wrong side."""
-    for tried in (side, int(not side)):
-        if text := read_entry(_entry(shelf, tried)):
-            return tried, text
-    return side, ""
 
 
 def _opened(shelf: str, slot: int, sealed: bytes, name: str) -> bytes | None:

@@ -1,9 +1,11 @@
 """The operating system's keyring: which backends are trusted, and what their errors mean."""
 
-import functools
+import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import keyring.core
@@ -38,25 +40,17 @@ KEYCHAIN_DENIED = Cause(
 KEYRING_FAILED = Cause("keyring-unavailable", "The OS keyring is not available ({why}).")
 
 
-EntryReader = Callable[[str], str | None]
-
-
 class OsKeyring:
     """Each entry has a service name of its own: Windows shuffles, and keeps copies of, secrets that share one."""
 
     def __init__(self) -> None:
         with _explained():
             self._backend = _trusted_backend()
+        self._reader = _SecretService(self._backend) if _kind(self._backend) == NATIVE["linux"] else self._backend
 
     def get(self, name: str) -> str | None:
         with _explained():
-            return self._backend.get_password(_service(name), ACCOUNT) or None
-
-    @contextmanager
-    def reader(self) -> Iterator[EntryReader]:
-        """A `get` for one thread and a short while, which may be quicker over several entries."""
-        with ExitStack() as held:
-            yield _sharing_a_connection(self._backend, held) if _kind(self._backend) == NATIVE["linux"] else self.get
+            return self._reader.get_password(_service(name), ACCOUNT) or None
 
     def put(self, name: str, text: str) -> None:
         with _explained():
@@ -76,25 +70,31 @@ def _service(name: str) -> str:
     return f"reguise-{name}"
 
 
-def _sharing_a_connection(backend: Any, held: ExitStack) -> EntryReader:
-    """The Secret Service's `get_password` connects and agrees a session key each time: five sixths of its work."""
+class _SecretService:
+    """Reads over one connection. The backend's `get_password` connects anew each time: five sixths of its work."""
 
-    @functools.cache
-    def collection() -> Any:
-        opened = backend.get_preferred_collection()
-        held.callback(opened.connection.close)
-        return opened
+    def __init__(self, backend: Any) -> None:
+        self._backend, self._lock = backend, threading.Lock()
+        self._collection: Any = None
+        self._process = 0
 
-    def get(name: str) -> str | None:
-        with _explained():
-            labels = backend.schemes[backend.scheme]
-            for item in collection().search_items({labels["service"]: _service(name), labels["username"]: ACCOUNT}):
-                backend.unlock(item)
-                secret, collection().session = item.get_secret(), item.session
-                return str(secret.decode()) or None
+    def get_password(self, service: str, username: str) -> str | None:
+        with self._lock:
+            with suppress(Exception):  # The keyring may have been restarted since.
+                # Some keyrings seem empty while they are locked. Connecting asks the user to unlock them.
+                if self._process == os.getpid() and not self._collection.is_locked():
+                    return self._read(service, username)
+            self._collection, self._process = self._backend.get_preferred_collection(), os.getpid()
+            weakref.finalize(self._collection, self._collection.connection.close)
+            return self._read(service, username)
+
+    def _read(self, service: str, username: str) -> str | None:
+        labels = self._backend.schemes[self._backend.scheme]
+        for item in self._collection.search_items({labels["service"]: service, labels["username"]: username}):
+            self._backend.unlock(item)
+            secret, self._collection.session = item.get_secret(), item.session
+            return str(secret.decode())
         return None
-
-    return get
 
 
 def _kind(backend: KeyringBackend) -> str:

@@ -17,6 +17,8 @@ from reguise.arrays import Array, Sound
 from reguise.capture.recordings import Recording
 from reguise.engines.catalogue import ENGINES
 from reguise.models import parameters
+from reguise.models.catalogue import CAMPLUS
+from reguise.models.prepared import prepared
 from reguise.voice.engines.neural import N, NeuralEngine
 from reguise.voice.spectrum import RATE
 from reguise.voice.speech import find_speech
@@ -30,7 +32,7 @@ BORROWED = 0.375
 @click.command(help=__doc__)
 @data_option
 def main(data: Path) -> None:
-    plain = NeuralEngine(ENGINES["voice-neural"], {"nuisances": np.empty((0, N))})
+    plain = NeuralEngine(ENGINES["voice-neural"], prepared(CAMPLUS), {"nuisances": np.empty((0, N))})
 
     def mean_of(sounds: Iterable[Sound]) -> Array:
         speeches = (find_speech(Recording(sound, RATE)) for sound in sounds)

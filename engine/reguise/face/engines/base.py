@@ -88,10 +88,11 @@ class FaceEngine(Engine):
         return unit(_mean(samples))
 
     def measure(self, samples: Sequence[Sample], claimed: Reference) -> Evidence:
-        rows = _rows(samples)
+        rows, objection = _rows(samples), None
         scores = claimed.scores([self.features(samples, Purpose.VERIFY), rows])
-        each, least = scores[1:], self.min_cosine(rows)
-        objection = _stray(samples, same_person_as(rows, (each >= least) | (each == each.max()), least))
+        if len(samples) > 1:
+            each, least = scores[1:], self.min_cosine(rows)
+            objection = _stray(samples, same_person_as(rows, (each >= least) | (each == each.max()), least))
         assert isinstance(claimed.matcher, ProjectionMatcher)
         measures = self.measures(claimed.matcher.direction(claimed.template), [samples])
         return Evidence(float(scores[0]), {name: values.item() for name, values in measures.items()}, objection)

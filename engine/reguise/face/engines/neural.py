@@ -13,8 +13,7 @@ from reguise.face.landmarks import Landmarker
 from reguise.face.quality import Sighting
 from reguise.face.search import Search
 from reguise.models import parameters
-from reguise.models.catalogue import SFACE, YUNET
-from reguise.models.prepared import prepared
+from reguise.models.runtime import Network
 from reguise.protection.translated_rp import TranslatedRP
 
 CENTRE = "face-neural-1.npy"
@@ -24,9 +23,9 @@ UPRIGHT = 5.0
 
 
 class NeuralEngine(FaceEngine):
-    def __init__(self, listing: Listing) -> None:
-        super().__init__(listing, TranslatedRP(LENGTH, 112), Search(Detector(prepared(YUNET)), self._refined))
-        self._sface, self._centre = Embedding(prepared(SFACE)), parameters.array(CENTRE)
+    def __init__(self, listing: Listing, yunet: Network, sface: Network) -> None:
+        super().__init__(listing, TranslatedRP(LENGTH, 112), Search(Detector(yunet), self._refined))
+        self._sface, self._centre = Embedding(sface), parameters.array(CENTRE)
 
     @cached_property
     def _landmarker(self) -> Landmarker:
@@ -38,7 +37,3 @@ class NeuralEngine(FaceEngine):
 
     def describe(self, sighting: Sighting) -> Array:
         return unit(self._sface(sighting.crop) - self._centre)
-
-
-def build(listing: Listing) -> FaceEngine:
-    return NeuralEngine(listing)

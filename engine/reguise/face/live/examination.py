@@ -11,6 +11,7 @@ from reguise.face.live.head_pose import HeadTracker, HeadView
 from reguise.face.live.movements import MIN_NOD, Pose
 from reguise.face.live.parallax import DepthCheck
 from reguise.face.quality import IDEAL, Sighting
+from reguise.threads import meanwhile
 
 TURNED_DEGREES, TURNED_SHARES = (12.0, 30.0), (1.0, 0.55)
 """As a head turns between these angles, the share of the engine's threshold that its likeness must reach falls."""
@@ -52,8 +53,9 @@ class Examination:
 
     def _own_view(self, sighting: Sighting) -> tuple[HeadView | None, bool]:
         """The view, if it is like enough for its angle, and whether it is so like that it would match alone."""
+        description = meanwhile(self._engine.describe, sighting)
         view = self._tracker.view(sighting)
-        likeness = float(np.vdot(self._engine.describe(sighting), self._matched)) / self._engine.rule.strict
+        likeness = float(np.vdot(description.result(), self._matched)) / self._engine.rule.strict
         if view and likeness >= np.interp(_degrees_between(view, self._rest or view), TURNED_DEGREES, TURNED_SHARES):
             self._strange_frames = 0
             return view, likeness >= 1

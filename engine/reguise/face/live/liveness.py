@@ -25,6 +25,7 @@ from reguise.face.live.head_pose import DEGREES_PER_YAW_RATIO
 from reguise.face.live.movements import Move
 from reguise.face.quality import IDEAL, TO_VERIFY, TURNED, Sighting
 from reguise.models.catalogue import MINIFASNET
+from reguise.threads import meanwhile
 
 SURELY_FAKE = -6.0
 """MiniFASNet's mean log odds under which an attempt is refused."""
@@ -126,24 +127,28 @@ class LivenessCollector(FaceCollector):
         turned = abs(sighting.face.yaw_ratio) * DEGREES_PER_YAW_RATIO > MAX_RESTING_YAW
         if turned and at - self._appeared_at < FRONTAL_SECONDS:
             raise NotAcquired(TURNED)
+        passive = meanwhile(self._passive_check, sighting)
         hint = super()._consider(sighting, at).hint
         if len(self._samples) > len(self._descriptions):
-            self._note(sighting)
+            self._note(sighting, passive.result())
         if len(self._samples) < self._plan.frames:
             return Guidance(hint, GATHERED * len(self._samples) / self._plan.frames)
         if 2 * len(self._log_odds) >= len(self._samples) and fmean(self._log_odds) < SURELY_FAKE:
             return self._refuse(Spoof(NOT_LIVE))
         return self._begin_challenge(sighting, at) if self._options.challenge else self._admit(at)
 
-    def _note(self, sighting: Sighting) -> None:
+    def _passive_check(self, sighting: Sighting) -> float | None:
+        return self._antispoof(sighting.frame, sighting.face) if self._antispoof and can_judge(sighting) else None
+
+    def _note(self, sighting: Sighting, log_odds: float | None) -> None:
         """Check the sample that was just taken."""
         description = self._description(sighting, self._samples[-1])
         if not self._of_one_sitting(description):
             # One face's frames must not vouch for another's, so the gathering starts again.
             del self._samples[:-1], self._descriptions[:], self._log_odds[:]
         self._descriptions.append(description)
-        if self._antispoof and can_judge(sighting):
-            self._log_odds.append(self._antispoof(sighting.frame, sighting.face))
+        if log_odds is not None:
+            self._log_odds.append(log_odds)
 
     def _begin_challenge(self, sighting: Sighting, at: float) -> Guidance:
         """If another face has been prompted, the first prompt pays nothing, or a change of face would redraw it."""

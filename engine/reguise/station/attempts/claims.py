@@ -156,7 +156,7 @@ class Step:
     purpose: Purpose = Purpose.VERIFY
 
     def prepare(self) -> None:
-        """Do the slow work before the person starts. It takes as long without an enrolment, so as to tell nothing."""
+        """The slow work with the key. It takes as long without an enrolment, so as to tell nothing."""
         if self.enrolment:
             _ = self.enrolment.reference
         else:

@@ -25,6 +25,7 @@ from reguise.station.records import Factor, PersonRecord
 from reguise.storage.records import Change, LogLine
 from reguise.storage.session import Session
 from reguise.storage.store import Store
+from reguise.threads import meanwhile
 
 LiveFor = Callable[[Modality], Live]
 """Called as each capture starts."""
@@ -156,12 +157,16 @@ def _capture(store: Store, step: Step, sources: Given | LiveFor, watch: _Watch) 
         return False
 
     given = sources(engine.modality) if callable(sources) else sources
-    step.prepare()
+    preparing = meanwhile(step.prepare)
+    if isinstance(given, Live):
+        preparing.result()
     options = CaptureOptions(step.purpose, step.prompts, is_near_miss, step.facts)
     try:
         samples = gather(store, engine, watch.over(given) if isinstance(given, Live) else given, options)
     except Spoof as spoof:
         return Probe(given, spoof=spoof.cause)
+    finally:
+        preparing.result()
     if step.purpose is Purpose.ENROLL:
         return Probe(given, samples)
     engine.features(samples, Purpose.VERIFY)

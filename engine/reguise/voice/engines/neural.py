@@ -8,8 +8,7 @@ from reguise.arrays import Array, unit
 from reguise.engines.base import Reference, Sample
 from reguise.engines.listing import Listing
 from reguise.models import parameters
-from reguise.models.catalogue import CAMPLUS
-from reguise.models.prepared import prepared
+from reguise.models.runtime import Network
 from reguise.protection.translated_rp import ProjectionMatcher, TranslatedRP
 from reguise.voice.engines.base import VoiceEngine
 from reguise.voice.spectrum import BANDS, Bands, log_bands
@@ -30,8 +29,8 @@ class NeuralEngine(VoiceEngine):
 
     noisy_seconds = 2.0
 
-    def __init__(self, listing: Listing, trained: Mapping[str, Array]) -> None:
-        self._network = prepared(CAMPLUS, threads=2)
+    def __init__(self, listing: Listing, network: Network, trained: Mapping[str, Array]) -> None:
+        self._network = network
         self._nuisances = np.linalg.qr(trained["nuisances"].T)[0]
         super().__init__(listing, TranslatedRP(N, M))
 
@@ -60,5 +59,5 @@ class NeuralEngine(VoiceEngine):
         return unit(reference.matcher.direction(reference.template)[0])
 
 
-def build(listing: Listing) -> VoiceEngine:
-    return NeuralEngine(listing, parameters.arrays(f"{listing.stem}.npz"))
+def build(listing: Listing, network: Network) -> VoiceEngine:
+    return NeuralEngine(listing, network, parameters.arrays(f"{listing.stem}.npz"))
