@@ -78,11 +78,6 @@ class Rule:
         """No measure lets a lower score pass."""
         return 0.6 * self.lenient
 
-    def levels_only(self) -> "Rule":
-        """For a score that comes with no measures."""
-        plain = Rule(self.strict, self.lenient, relaxes_with_pin=self.relaxes_with_pin)
-        return replace(plain, per_tenfold=self.per_tenfold, lead=self.lead)
-
     def rise(self, measures: Mapping[str, Values]) -> Values:
         return sum(weight * (measures[name] - self.usual[name]) for name, weight in self.weights.items())
 

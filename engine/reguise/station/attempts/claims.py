@@ -130,7 +130,7 @@ class OpenEnrolment:
         if engine is None:
             rule, evidence = _PIN_RULE, Evidence(float(self.reference.scores([PIN_FEATURES])[0]))
         elif probe.spoof:
-            rule, evidence = engine.rule.levels_only(), Evidence(math.nan, objection=probe.spoof)
+            rule, evidence = engine.rule, Evidence(math.nan, engine.rule.usual, probe.spoof)
         else:
             rule, evidence = engine.rule, engine.measure(probe.samples, self.reference)
         return Finding(

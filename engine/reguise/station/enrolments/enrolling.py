@@ -10,7 +10,7 @@ from reguise.arrays import Array
 from reguise.engines.base import CaptureOptions, Engine, Purpose, Sample
 from reguise.engines.catalogue import ENGINES, default_engine, load_engine
 from reguise.engines.listing import Modality
-from reguise.engines.rule import Evidence, judge
+from reguise.engines.rule import judge
 from reguise.errors import AlreadyEnrolled, Cause, DamagedRecord, KeyMissing, ModelError, PinRequired, UsageError
 from reguise.protection.keys import Key
 from reguise.station.attempts.claims import ENROLLED_AGAIN, PIN_FEATURES, OpenEnrolment, scheme_of
@@ -83,7 +83,7 @@ def enroll(store: Store, who: Who, request: Request, sources: Given) -> Enrolmen
             pin = check_pin(typed) if typed else None
             warnings += [] if pin else [BETTER_WITH_PIN(name=first.name)]
         record = _protected(head, engine, features, pin)
-        warnings += [*engine.warnings(samples), *same_faces(store, engine, features, first.subject)]
+        warnings += [*engine.warnings(samples), *same_faces(store, engine, samples, first.subject)]
     with store.session() as session:
         before, person, changes = _enrollee(session, who, request)
         if first.counter and before.subject != first.subject:
@@ -116,14 +116,14 @@ def storing(
     ]
 
 
-def same_faces(store: Store, engine: Engine, features: Array, own: bytes) -> list[Cause]:
+def same_faces(store: Store, engine: Engine, samples: Sequence[Sample], own: bytes) -> list[Cause]:
     """A warning for each other person on this engine whom a new face would pass for."""
     if engine.modality is not Modality.FACE or engine.listing.teaching:
         return []
     searched = [faces for faces in gallery_of(store).faces(store) if faces.listing == engine.listing]
-    least = engine.rule.level(with_pin=False)
+    features, least = engine.features(samples, Purpose.VERIFY), engine.rule.level(with_pin=False)
     matches = [match for faces in searched for match in faces.nearest(store, features, least, but=own)]
-    alike = [match.subject for match in matches if judge(engine.rule.levels_only(), Evidence(match.score)).accepted]
+    alike = [each.subject for each in matches if judge(engine.rule, engine.measure(samples, each.reference)).accepted]
     if not alike:
         return []
     with store.session() as session:

@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reguise.arrays import Array
 from reguise.engines.acquire import acquire
-from reguise.engines.base import Purpose
+from reguise.engines.base import Purpose, Sample
 from reguise.engines.catalogue import default_engine, load_engine
 from reguise.engines.listing import Modality
 from reguise.errors import Cause, NotAcquired, ReguiseError, UnreadableInput, UsageError
@@ -64,7 +63,7 @@ class _Prepared:
 
     task: Task
     enrolments: list[EnrolmentRecord] = field(default_factory=list)
-    face: Array | None = None
+    face: Sequence[Sample] = ()
 
 
 def import_people(
@@ -128,7 +127,7 @@ def _prepare(task: Task) -> _Prepared:
             samples = acquire(engine, task.row.files[modality][:MOST_SOURCES], Purpose.ENROLL)
             features = engine.features(samples, Purpose.ENROLL)
             prepared.enrolments.append(enrolling.enrolment_from(engine, samples, features, None))
-            prepared.face = features if modality is Modality.FACE else prepared.face
+            prepared.face = samples if modality is Modality.FACE else prepared.face
             task.warn(*engine.warnings(samples))
             if people.needs_pin(prepared.enrolments[-1]):
                 task.warn(enrolling.BETTER_WITH_PIN(name=task.after.name))
@@ -152,7 +151,7 @@ def _save(store: Store, batch: list[_Prepared]) -> None:
         if changes:
             save(session, *changes)
     for prepared in batch:
-        if prepared.face is not None and not prepared.task.result.cause:
+        if prepared.face and not prepared.task.result.cause:
             engine = load_engine(default_engine(Modality.FACE))
             prepared.task.warn(*enrolling.same_faces(store, engine, prepared.face, prepared.task.after.subject))
 
