@@ -1,8 +1,8 @@
 """One contract that every vault keeps, and the keyrings that are refused."""
 
 import secrets
-import socket
 import shutil
+import socket
 import time
 
 import keyring.backends.SecretService

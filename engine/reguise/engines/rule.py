@@ -7,7 +7,7 @@ an array with one for each of many; arrays broadcast against each other.
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
