@@ -28,6 +28,10 @@ _MARKS = {
     ModelState.MISSING: ("download", Tone.MUTED),
     ModelState.DAMAGED: ("bad", Tone.BAD),
 }
+_COMPARED = {"With the models": (True, False), "Built in": (False, False), "Built in, with a PIN": (False, True)}
+"""Whether each row's engines need the models, and whether they have a PIN."""
+
+Cell = tuple[str, Modality]
 
 
 class Models(QWidget):
@@ -43,7 +47,12 @@ class Models(QWidget):
         self._buttons, self._progress = holder(row(self.download, bring, STRETCH)), Progress(self.job)
         self.job.busy.connect(self._follow)
         self._progress.cancel.clicked.connect(self._give_up)
-        cards = row((_comparison(), 1), (Card(self._list, STRETCH, margin=14), 1), gap=12)
+        self._rates = {
+            (title, modality): Label(role="strong" if downloaded else "")
+            for title, (downloaded, _) in _COMPARED.items()
+            for modality in Modality
+        }
+        cards = row((_comparison(self._rates), 1), (Card(self._list, STRETCH, margin=14), 1), gap=12)
         self.setLayout(column(self.banner, cards, self._buttons, self._progress))
         self.download.hide()
         self.setFocusProxy(bring)
@@ -73,9 +82,11 @@ class Models(QWidget):
 
     def _check(self, installed: Installed | None = None) -> None:
         """A file that is there may be damaged, so each is read."""
-        self._checking.start(lambda _: (frontend.model_states(), installed))
+        self._checking.start(lambda _: (frontend.model_states(), _miss_rates(), installed))
 
-    def _checked(self, states: dict[Model, ModelState], installed: Installed | None) -> None:
+    def _checked(self, states: dict[Model, ModelState], rates: dict[Cell, str], installed: Installed | None) -> None:
+        for cell, rate in rates.items():
+            self._rates[cell].setText(rate)
         clear(self._list)
         for model, state in states.items():
             status = {ModelState.OK: "installed", ModelState.DAMAGED: "damaged"}.get(
@@ -106,19 +117,26 @@ class Models(QWidget):
         self._check()
 
 
-def _comparison() -> Card:
+def _miss_rates() -> dict[Cell, str]:
+    """For a job, since it imports NumPy."""
+
+    def rate(modality: Modality, downloaded: bool, with_pin: bool) -> str:
+        listing = next(listing for listing in choices(modality) if bool(listing.models) == downloaded)
+        return miss_rate(listing, with_pin).removeprefix("about ")
+
+    return {(title, modality): rate(modality, *how) for title, how in _COMPARED.items() for modality in Modality}
+
+
+def _comparison(rates: dict[Cell, Label]) -> Card:
     grid = QGridLayout()
     grid.setVerticalSpacing(6)
     grid.setHorizontalSpacing(16)
-    lines = ("With the models", True, False), ("Built in", False, False), ("Built in, with a PIN", False, True)
+    for down, title in enumerate(_COMPARED, 1):
+        grid.addWidget(Label(title), down, 0)
     for across, modality in enumerate(Modality, 1):
         grid.addWidget(Label(modality.capitalize(), "small"), 0, across)
-        for down, (_, downloaded, with_pin) in enumerate(lines, 1):
-            listing = next(listing for listing in choices(modality) if bool(listing.models) == downloaded)
-            share = miss_rate(listing, with_pin).removeprefix("about ")
-            grid.addWidget(Label(share, "strong" if downloaded else ""), down, across)
-    for down, (title, _, _) in enumerate(lines, 1):
-        grid.addWidget(Label(title), down, 0)
+        for down, title in enumerate(_COMPARED, 1):
+            grid.addWidget(rates[title, modality], down, across)
     note = "Measured on public data, at 1 false match in 10,000, or 1 in 100 for an impostor who knows the PIN."
     return Card(
         Label("Real attempts turned away", "strong"), grid, STRETCH, Label(note, "small", wrap=True), gap=6, margin=14
