@@ -268,17 +268,17 @@ class Window(QWidget):
         """The sample station's settings can run any command, so a guarded station does not leave it open."""
         if guarded:
             if self._own and self._in_sample:
-                self._leave_sample()
+                self._leave_sample(stay=True)  # A lesson in the Lab goes on.
             self.lock()
 
     def _try_sample(self) -> None:
         self._show(self.sample)
         self.sample.make()
 
-    def _leave_sample(self) -> None:
+    def _leave_sample(self, *, stay: bool = False) -> None:
         if self._own and self._own.guarded and self.context is not self._own:
             self._own.guard(unlocked=False)
-        self._switch(self._own)
+        self._switch(self._own, stay=stay)
         self.sample.discard()
 
     def _start_kiosk(self, kiosk: Kiosk) -> None:
