@@ -153,6 +153,7 @@ def test_the_log_names_staff_until_they_are_removed(station, prove):
         ("A guest", "Let in. By Sam (9)."),
     ]
     assert [presence.name for presence in station.here()] == ["A guest"]
+    assert "Signed in as staff" not in station.show("Bo").text()
     station.remove("Sam")
     assert station.log("Sam") == []
 

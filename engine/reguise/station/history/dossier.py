@@ -86,7 +86,7 @@ def _described(enrolment: Enrolment) -> Iterator[str]:
         yield f"Revoked on {day_text(enrolment.revoked_at)}, when its template and key were deleted."
         return
     if enrolment.looks > 1:
-        yield f"Made from {enrolment.looks} sittings."
+        yield f"Made from {enrolment.looks} separate captures."
     if enrolment.learned:
         yield f"Updated at {counted(enrolment.learned, 'later visit')}."
     yield f"Its key dates from {day_text(enrolment.key_issued_at)}."

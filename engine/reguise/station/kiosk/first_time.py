@@ -80,8 +80,7 @@ class Enrollee:
             entry += " This face seems to be enrolled already, as someone else."
         with self._store.session() as session:
             person = people.find(session, made.person_id)
-            action = Action.INVITE if self._code else Action.STAFF
-            save(session, event(action, person, made.modality, detail=entry, by=self._staff_id))
+            save(session, event(Action.ENROLL, person, made.modality, detail=entry, by=self._staff_id))
             return people.view(session, person)
 
 
