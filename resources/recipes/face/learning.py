@@ -14,6 +14,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from recipes.face.thresholds import ROUNDS
 from recipes.face.trials import ENROLLED_PHOTOS, Person, Photos, cache_option, engine_options, face_engine, trials
 from recipes.people import data_option
 from reguise.arrays import unit
@@ -40,8 +41,17 @@ def _samples(person: Person) -> list[FaceSample]:
     return [photo.sample for photo in person if photo.sample]
 
 
-def after_visits(engine: FaceEngine, persons: Sequence[Person], visits: int, *, vouched: bool) -> tuple[str, str]:
-    """The owners turned away on photos that were no visit, and the false matches."""
+def with_visits(person: Person, draw: random.Random) -> Person:
+    """The enrolled photos, the visits, and the rest in order, so that an attempt is mostly of one occasion."""
+    later = range(ENROLLED_PHOTOS, len(person))
+    visits = draw.sample(later, len(later))[:VISITS]
+    return [person[n] for n in (*range(ENROLLED_PHOTOS), *visits, *(n for n in later if n not in visits))]
+
+
+def after_visits(
+    engine: FaceEngine, persons: Sequence[Person], visits: int, *, vouched: bool, rounds: Sequence[int] = (1,)
+) -> tuple[str, str]:
+    """The owners turned away on photos that were no visit, and the false matches. A round presents so many photos."""
 
     def teach(place: int, first: Reference) -> Reference:
         own = _samples(persons[place][ENROLLED_PHOTOS : ENROLLED_PHOTOS + visits])
@@ -49,12 +59,11 @@ def after_visits(engine: FaceEngine, persons: Sequence[Person], visits: int, *, 
             Learner(engine, first), itertools.islice(itertools.cycle(own), visits), vouched=vouched
         ).reference
 
-    tried = trials(engine, persons, teach=teach)
-    assert tried
-    accepted = judge(engine.rule, tried.evidence).accepted
-    later = np.array([n >= ENROLLED_PHOTOS + VISITS for own in persons for n, photo in enumerate(own) if photo.sample])
-    misses = 1 - accepted[tried.own & later].sum() / sum(len(own[ENROLLED_PHOTOS + VISITS :]) for own in persons)
-    return f"{misses:.1%}", f"{accepted[~tried.own].sum()} of {(~tried.own).sum():,}"
+    tried = [each for count in rounds if (each := trials(engine, persons, presented=count, teach=teach))]
+    accepted, own = np.any([judge(engine.rule, each.evidence).accepted for each in tried], axis=0), tried[0].own
+    later = np.array([n >= ENROLLED_PHOTOS + VISITS for one in persons for n, photo in enumerate(one) if photo.sample])
+    misses = 1 - accepted[own & later].sum() / sum(len(one[ENROLLED_PHOTOS + VISITS :]) for one in persons)
+    return f"{misses:.1%}", f"{accepted[~own].sum()} of {(~own).sum():,}"
 
 
 def takeovers(engine: FaceEngine, persons: Sequence[Person]) -> Iterator[str]:
@@ -96,15 +105,14 @@ def main(data: Path, name: str, version: int | None, cache: Path | None) -> None
     engine, draw = face_engine(name, version), random.Random(0)
     sets, rows = Photos(engine, data, cache).sets, []
     for set_name in SETS:
-        persons = [
-            [*own[:ENROLLED_PHOTOS], *draw.sample(own[ENROLLED_PHOTOS:], len(own) - ENROLLED_PHOTOS)]
-            for own in sets[set_name]
-            if len(own) > ENROLLED_PHOTOS + VISITS
-        ][:MOST_PEOPLE]
+        persons = [with_visits(own, draw) for own in sets[set_name] if len(own) > ENROLLED_PHOTOS + VISITS][
+            :MOST_PEOPLE
+        ]
         plans = (0, False), (VISITS, False), (VISITS, True), (MANY_VISITS, True)
         none, alone, helped, many = (after_visits(engine, persons, count, vouched=each) for count, each in plans)
-        rows.append((set_name, none[0], alone[0], helped[0], none[1], many[1], *takeovers(engine, persons)))
-    owners = "FNMR", f"After {VISITS}", "With near misses"
+        live = after_visits(engine, persons, VISITS, vouched=True, rounds=ROUNDS)
+        rows.append((set_name, none[0], alone[0], helped[0], live[0], none[1], many[1], *takeovers(engine, persons)))
+    owners = "FNMR", f"After {VISITS}", "With near misses", "And three photos"
     click.echo(table(("Set", *owners, "FM", f"After {MANY_VISITS}", "Nearest stranger", "Once in", "Morph"), rows))
 
 
