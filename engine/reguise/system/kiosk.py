@@ -57,7 +57,7 @@ BROWSERS = {
 A_SNAP = Cause("kiosk-snap", "{program} is a snap, and a snap cannot run in a visit. Install it from a .deb.")
 NO_DESKTOP = Cause(
     "kiosk-no-desktop",
-    "The window needs a desktop, and its xhost. From a console or over SSH, give a command instead, such as `list`.",
+    "The window needs a desktop, and its xhost. From a console or over SSH, give a command instead.",
 )
 NOT_INSTALLED = Cause("kiosk-not-installed", "No kiosk has been installed on this machine.")
 
