@@ -41,9 +41,9 @@ class CannotReadError(Exception):
     """This person's recordings hold no prompt that is read in this way."""
 
 
-def capture(engine, reader, habit, options):
+def capture(engine, reader, habit, options, background=None):
     """The samples, and the seconds that they took."""
-    air, said = Air(), []
+    air, said = Air(background), []
 
     def draw():
         reading = reader.reading(("digits" if said else "pairs") if habit == HEEDS else habit, random)

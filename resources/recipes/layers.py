@@ -36,3 +36,10 @@ class Residual(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         change = self.body(x)
         return torch.relu(x + (change if self.gate is None else change * self.gate(change)))
+
+
+class Flatten(nn.Module):
+    """The bands of a spectrogram become channels."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.flatten(1, 2).unsqueeze(2)

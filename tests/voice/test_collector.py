@@ -286,4 +286,5 @@ def test_the_speakers_own_asides_are_not_taken_for_a_television(builtin):
 
 
 def test_a_quiet_television_does_not_stop_an_enrolment(builtin):
-    assert enrolment(builtin, right, television(0.1))[0].samples()
+    samples = enrolment(builtin, right, television(0.15))[0].samples()
+    assert len(builtin.features(samples, Purpose.ENROLL))

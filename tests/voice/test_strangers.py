@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from recipes.voice.conditions import beside
 from reguise.capture.recordings import Recording
 from reguise.engines.acquire import acquire
 from reguise.engines.base import Purpose, Reference
@@ -97,6 +98,14 @@ def test_a_shared_television_lets_in_the_owner_and_no_stranger(guard):
     assert compared(guard, changed("cori", [6], with_television), claimed, with_pin=True).matches
     assert not compared(guard, changed("linda", [6], with_television), claimed, with_pin=True).matches
     assert not compared(guard, changed("john", [1]), claimed, with_pin=True).matches
+
+
+@pytest.mark.parametrize(("decibels_louder", "pause"), [(-5, 0), (0, 0), (0, 2), (6, 0), (6, 2), (12, 1)])
+def test_a_television_is_not_enrolled_in_place_of_someone_who_speaks_over_it(engine_named, decibels_louder, pause):
+    programme = joined(*(said("linda", number) for number in range(1, 9))).samples
+    recordings = changed("cori", range(1, 5), beside(programme, -decibels_louder, pause))
+    with pytest.raises(NotAcquired, match="Someone else can be heard"):
+        reference(engine_named("voice-builtin"), recordings)
 
 
 def test_a_shared_narrow_band_raises_the_threshold(guard):

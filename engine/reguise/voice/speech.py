@@ -49,10 +49,14 @@ class Speech:
     def seconds(self) -> float:
         return len(self.spoken) / spectrum.FRAMES_PER_SECOND
 
+    @property
+    def spoken_powers(self) -> Bands:
+        return self.powers[self.spoken]
+
     def embeddings(self, network: SpeakerNetwork) -> Array:
         """They are kept, so that one pass serves an engine and the search for a second talker."""
         if network not in self._embeddings:
-            self._embeddings[network] = network.embeddings(self.powers[self.spoken])
+            self._embeddings[network] = network.embeddings(self.spoken_powers)
         return self._embeddings[network]
 
     def pieces(self) -> list["Speech"]:

@@ -34,6 +34,7 @@ _FAR_DECIBELS = 12
 _SYLLABLE_FRAMES = 10
 _PHRASE_FRAMES = 61
 _MIN_RIVAL_SECONDS = 0.4
+_MIN_ALONE_SECONDS = 0.7
 _RIVAL_COSINE = 0.6
 
 
@@ -62,13 +63,22 @@ def least_likeness(pieces: Sequence[Speech], parts: int) -> float:
 
 def has_rival(speech: Speech, decibels: float) -> bool:
     """Whether what was left out is a second person's speech, within so many decibels of the speaker's."""
-    if min(len(speech.far), len(speech.spoken)) < _MIN_RIVAL_SECONDS * FRAMES_PER_SECOND:
+    if min(len(speech.far), len(speech.spoken)) < _MIN_RIVAL_SECONDS * FRAMES_PER_SECOND or _lead(speech) > decibels:
         return False
-    far, near = speech.powers[speech.far], speech.powers[speech.spoken]
-    far_power, near_power = (powers.mean(axis=0) @ spectrum.deemphasis() for powers in (far, near))
-    if far_power < near_power * 10 ** (-decibels / 10):
-        return False
-    return bool(NETWORK.embeddings(far).mean(axis=0) @ speech.embeddings(NETWORK).mean(axis=0) < _RIVAL_COSINE)
+    far_voice = NETWORK.embeddings(speech.powers[speech.far]).mean(axis=0)
+    return bool(far_voice @ speech.embeddings(NETWORK).mean(axis=0) < _RIVAL_COSINE)
+
+
+def has_background_talker(speech: Speech, decibels: float) -> bool:
+    """Whether someone quieter by so many decibels is heard both before the speaker begins and after they end."""
+    alone = min(np.sum(speech.far < speech.spoken[0]), np.sum(speech.far > speech.spoken[-1]))
+    return bool(alone >= _MIN_ALONE_SECONDS * FRAMES_PER_SECOND and _lead(speech) > decibels)
+
+
+def _lead(speech: Speech) -> float:
+    """The decibels by which the speaker is louder than what was left out."""
+    near, far = (speech.powers[rows].mean(axis=0) @ spectrum.deemphasis() for rows in (speech.spoken, speech.far))
+    return float(10 * np.log10(near / far))
 
 
 def _phrase_levels(speech: Speech) -> Array:

@@ -33,9 +33,7 @@ def write(data: Path) -> None:
     ]
     changed = (rooms.at_speed(sound, SPEEDS[(n + turn) % 4]) for n, sound in enumerate(sounds) for turn in (0, 2))
     speeches = (find_speech(Recording(sound, RATE)) for sound in changed)
-    rows = np.concatenate(
-        [DESIGNS[2].network.embeddings(each.powers[each.spoken]) for each in speeches if each.seconds > 1]
-    )
+    rows = np.concatenate([DESIGNS[2].network.embeddings(each.spoken_powers) for each in speeches if each.seconds > 1])
     p, first = DESIGNS[2].p, parameters.arrays("voice-builtin-1.npz")
 
     def widened(values: Array) -> Array:

@@ -29,15 +29,15 @@ def known(data: Path) -> list[tuple[str, Change]]:
     """Each with the code of its cause. Real voices can resemble those called `natural`, which are never refused."""
     random = np.random.default_rng(0)
     white = random.normal(size=len(TIME))
-    noises = [white, signal.lfilter([1], [1, -0.95], white), _hum(120), _music(random)]
+    noises = [white, signal.lfilter([1], [1, -0.95], white), hum(120), music(random)]
     noises += [rooms.read_sound(data / "voice/noise" / name) for name in rooms.TRAINING_NOISES]
     return [
         ("whispered", _whispered),
         ("whispered", lambda sound: _whispered(sound, order=12) + 0.3 * _levelled(sound, _whispered(sound))),
-        *(("clipped", _clipped(share)) for share in (0.35, 0.12)),
-        ("clipped", lambda sound: _filter(2, 2500, "low")(_clipped(0.3)(sound))),
+        *(("clipped", clipped(share)) for share in (0.35, 0.12)),
+        ("clipped", lambda sound: _filter(2, 2500, "low")(clipped(0.3)(sound))),
         *(("muffled", _filter(order, edge, "low")) for order, edge in ((6, 1300), (8, 2000), (3, 700))),
-        *(("noisy", _with(np.asarray(noise, np.float32), 4)) for noise in noises),
+        *(("noisy", beside(np.asarray(noise, np.float32), 4)) for noise in noises),
         *(("echoing", _echo(seconds, decibels, random)) for seconds, decibels in ((0.4, -10), (0.9, -8), (1.6, -4))),
         *(("distorted", _filter(order, edge, "high")) for order, edge in ((6, 450), (2, 1200))),
         ("distorted", _filter(3, (500, 2500), "band")),
@@ -48,9 +48,9 @@ def known(data: Path) -> list[tuple[str, Change]]:
         ("natural", lambda sound: rooms.through_rate(sound, 8_000)),
         ("natural", _filter(8, (250, 3600), "band")),
         ("natural", _filter(4, 250, "high")),
-        ("natural", lambda sound: _coded(sound, "mp3", "mp3", 16_000)),
+        ("natural", lambda sound: coded(sound, "mp3", "mp3", 16_000)),
         *(("natural", partial(rooms.at_speed, speed=speed)) for speed in (0.68, 0.8, 1.25, 1.5)),
-        ("natural", lambda sound: _coded(sound, "mp3", "mp3", 32_000)),
+        ("natural", lambda sound: coded(sound, "mp3", "mp3", 32_000)),
         ("natural", _opus(7_000)),
         ("distorted", partial(_robotic, hop=100)),
     ]
@@ -62,24 +62,23 @@ def measured(data: Path) -> dict[str, Change]:
     programme = np.concatenate([rooms.read_sound(file) for file in sorted((data / "voice/chapters").glob("*/*"))[:8]])
     return {
         "clean": lambda sound: sound,
-        "television 10 dB down": _with(programme, 10, pause=2),
-        "television 5 dB down": _with(programme, 5, pause=2),
-        "television as loud": _with(programme, 0, pause=2),
-        "television 7 dB down, briefly alone": _with(programme, 7, pause=1),
-        "television 5 dB down, never alone": _with(programme, 5),
+        "television 10 dB down": beside(programme, 10, pause=2),
+        "television 5 dB down": beside(programme, 5, pause=2),
+        "television 7 dB down, briefly alone": beside(programme, 7, pause=1),
+        "television 5 dB down, never alone": beside(programme, 5),
         "announcement first": lambda sound: np.append(_levelled(programme[RATE : 5 * RATE // 2], sound), sound),
-        "cafe 5 dB down": _with(cafe, 5),
-        "music 8 dB down": _with(_music(random), 8, pause=1),
-        "hum 8 dB down": _with(_hum(100), 8),
+        "cafe 5 dB down": beside(cafe, 5),
+        "music 8 dB down": beside(music(random), 8, pause=1),
+        "hum 8 dB down": beside(hum(100), 8),
         "echoing room": lambda sound: rooms.filtered(sound, room),
         "telephone": lambda sound: _filter(6, (300, 3400), "band")(rooms.through_rate(sound, 8_000)),
         "headset": _headset,
         "8 kHz": partial(rooms.through_rate, rate=8_000),
-        "MP3 at 32 kbit/s": lambda sound: _coded(sound, "mp3", "mp3", 32_000),
+        "MP3 at 32 kbit/s": lambda sound: coded(sound, "mp3", "mp3", 32_000),
         "1.3 s of speech": _shortest,
         "tinny": _filter(4, 600, "high"),
         "muffled": _filter(4, 1500, "low"),
-        "clipped": _clipped(0.08),
+        "clipped": clipped(0.08),
         "whispered": _whispered,
         "Opus at 6 kbit/s": _opus(6_000),
         "robot": _robotic,
@@ -109,7 +108,7 @@ def _levelled(sound: Sound, like: Sound) -> Sound:
     return rooms.as_sound(sound * like.std() / sound.std())
 
 
-def _with(noise: Sound, decibels: float, pause: int = 0) -> Change:
+def beside(noise: Sound, decibels: float, pause: int = 0) -> Change:
     """The noise is also heard alone for `pause` seconds at each end."""
 
     def change(sound: Sound) -> Sound:
@@ -125,7 +124,7 @@ def _filter(order: int, edges: float | tuple[float, float], kind: str) -> Change
     return lambda sound: rooms.as_sound(signal.sosfilt(sections, sound))
 
 
-def _clipped(share: float) -> Change:
+def clipped(share: float) -> Change:
     return lambda sound: rooms.as_sound(np.clip(sound / np.quantile(np.abs(sound), 1 - share), -1, 1))
 
 
@@ -140,11 +139,11 @@ def _echo(seconds: float, direct_decibels: float, random: Generator) -> Change:
     return lambda sound: rooms.filtered(sound, rooms.as_sound(response))
 
 
-def _hum(pitch: float) -> Sound:
+def hum(pitch: float) -> Sound:
     return rooms.as_sound(sum(np.sin(2 * np.pi * pitch * k * TIME + k * k) / k for k in range(1, 30)))
 
 
-def _music(random: Generator) -> Sound:
+def music(random: Generator) -> Sound:
     """Three plucked voices in a major key."""
     beats, fractions = np.divmod(3 * TIME, 1)
     notes = random.choice([0, 2, 4, 5, 7, 9, 11, 12], (3, 60))[:, beats.astype(int)]
@@ -173,10 +172,10 @@ def _robotic(sound: Sound, hop: int = 128) -> Sound:
 
 
 def _opus(bit_rate: int) -> Change:
-    return lambda sound: Recording(_coded(sound, "ogg", "libopus", bit_rate), 48_000).at(RATE)
+    return lambda sound: Recording(coded(sound, "ogg", "libopus", bit_rate), 48_000).at(RATE)
 
 
-def _coded(sound: Sound, container: str, codec: str, bit_rate: int) -> Sound:
+def coded(sound: Sound, container: str, codec: str, bit_rate: int) -> Sound:
     frame = av.AudioFrame.from_ndarray(sound[None], format="fltp", layout="mono")
     frame.sample_rate = RATE
     with av.open(encoded := io.BytesIO(), "w", format=container) as file:

@@ -18,7 +18,7 @@ from scipy import signal
 from torch import Tensor, nn
 
 from recipes import export
-from recipes.layers import Residual, layer
+from recipes.layers import Flatten, Residual, layer
 from recipes.people import data_option
 from recipes.training import Run, channels_last, train
 from recipes.voice.digit_data import Source, gather
@@ -98,13 +98,6 @@ def example(sources: list[Source], noises: list[Bands], random: Generator) -> tu
         bands[..., low : low + random.integers(5), :] = bands.mean()
         bands[..., start : start + random.integers(6)] = bands.mean()
     return bands, labels[digits.STEP // 2 :: digits.STEP]
-
-
-class Flatten(nn.Module):
-    """The bands become channels."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x.flatten(1, 2).unsqueeze(2)
 
 
 def new_network() -> nn.Module:

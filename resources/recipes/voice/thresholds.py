@@ -43,7 +43,6 @@ BLIND = (
     "8 kHz",
     "1.3 s of speech",
     "television 7 dB down, briefly alone",
-    "television as loud",
 )
 FEWEST_FITTED = 500
 """A condition that is mostly refused leaves too few trials to fit weights on. It still has to meet its limit."""

@@ -23,7 +23,7 @@ from reguise.engines.catalogue import ENGINES, Modality, load_engine
 from reguise.engines.rule import Evidence, Flags, Rule, judge
 from reguise.errors import NotAcquired
 from reguise.protection.keys import PresentedKey
-from reguise.voice.engines.base import VoiceEngine, parts_of, shortness
+from reguise.voice.engines.base import VoiceEngine, parts_of, prompted, shortness
 from reguise.voice.live.collector import MOST_ROUNDS
 from reguise.voice.spectrum import RATE
 
@@ -66,7 +66,10 @@ class Trials:
 
 
 def listen(engine: VoiceEngine, people: Sequence[Sequence[Path]], enroll: int, change: Change) -> list[Speaker]:
-    """A person's first `enroll` files enrol, or all but the last if they have no more."""
+    """A person's first `enroll` files enrol, or all but the last if they have no more.
+
+    They count as a live enrolment, which may have more behind the voice than one from files.
+    """
 
     def samples(files: Sequence[Path], purpose: Purpose) -> list[Sample]:
         good = []
@@ -79,7 +82,7 @@ def listen(engine: VoiceEngine, people: Sequence[Sequence[Path]], enroll: int, c
     for files in people:
         cut = min(enroll, len(files) - 1)
         probes = [probe for probe in samples(files[cut:], Purpose.VERIFY) if probe.weight >= engine.to_verify.least]
-        speakers.append(Speaker(samples(files[:cut], Purpose.ENROLL), probes, len(files[cut:])))
+        speakers.append(Speaker([*map(prompted, samples(files[:cut], Purpose.ENROLL))], probes, len(files[cut:])))
     return speakers
 
 

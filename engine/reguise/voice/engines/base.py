@@ -16,11 +16,12 @@ from reguise.engines.rule import Evidence, Flags, Values
 from reguise.errors import Cause, NotAcquired
 from reguise.voice.engines.agreement import Split, reliability, total_seconds, worst_split
 from reguise.voice.engines.degradations import Degradations
+from reguise.voice.overlap import overlapped_share
 from reguise.voice.passband import OTHER_MICROPHONE, Passband
 from reguise.voice.quality import Quality, quality_of
 from reguise.voice.spectrum import Bands
 from reguise.voice.speech import NO_SIGNAL, NO_SPEECH, Speech, find_speech
-from reguise.voice.talkers import RIVAL_TALKER, has_rival, least_likeness, near_talker
+from reguise.voice.talkers import RIVAL_TALKER, has_background_talker, has_rival, least_likeness, near_talker
 
 TOO_LITTLE_SPEECH = Cause(
     "too-little-speech", "There is too little speech: {heard} of the {needed:g} seconds needed. Speak for longer."
@@ -39,6 +40,8 @@ RIVAL_DECIBELS = 9
 """A far talker who is nearer than this to the speaker's level is also heard under their words."""
 MAX_RIVAL_SHARE = 0.4
 """Of an enrolment's speech. Soft words are now and then taken for another talker's, but a television stays on."""
+MAX_OVERLAP = 0.02
+"""The `overlapped_share` of an enrolment. One voice seldom gives any, and a television gives 0.1 to 0.5."""
 PART_SECONDS = 2.0
 """A second speaker is looked for in parts of at least this length."""
 LONG_SECONDS = 20.0
@@ -76,6 +79,8 @@ class VoiceSample(Sample):
     mean_powers: Bands = field(repr=False)
     rival: bool = False
     """Whether another talker was nearly as loud. It is looked for only in an enrolment."""
+    overlap: float = 0.0
+    """The share of an enrolment's speech that has two voices in it, unless the louder is known to be the person's."""
     parts: Sequence[Sample] = field(repr=False)
     """Stretches that must each be of the same speaker. A short sample is one stretch."""
 
@@ -139,17 +144,15 @@ class VoiceEngine(Engine):
         else:  # As views of the whole, the parts take no more memory.
             described = np.split(features, np.cumsum([len(rows) for rows in described[:-1]], dtype=int))
         parts = [Sample(rows, piece.seconds) for rows, piece in zip(described, pieces, strict=True)]
-        powers = speech.powers[speech.spoken].mean(axis=0)
-        rival = purpose is Purpose.ENROLL and has_rival(speech, RIVAL_DECIBELS)
-        return VoiceSample(
-            features,
-            speech.seconds,
-            voiceprint=voiceprint,
-            quality=quality,
-            mean_powers=powers,
-            rival=rival,
-            parts=parts,
+        powers = speech.spoken_powers.mean(axis=0)
+        sample = VoiceSample(
+            features, speech.seconds, voiceprint=voiceprint, quality=quality, mean_powers=powers, parts=parts
         )
+        if purpose is Purpose.VERIFY:
+            return sample
+        # A television does not stop. So where the quieter voice outlasts the louder, the louder is the person's.
+        overlap = 0.0 if has_background_talker(speech, RIVAL_DECIBELS) else overlapped_share(speech)
+        return replace(sample, rival=has_rival(speech, RIVAL_DECIBELS), overlap=overlap)
 
     def features(self, samples: Sequence[Sample], purpose: Purpose) -> Array:
         """An attempt's samples are not compared with each other here: `measure` holds each against the template."""
@@ -159,7 +162,7 @@ class VoiceEngine(Engine):
         if seconds > MAX_TOTAL_SECONDS:
             raise NotAcquired(TOO_MUCH_SPEECH(minutes=MAX_TOTAL_SECONDS / 60))
         if purpose is Purpose.ENROLL:
-            if total_seconds([sample for sample in _heard(samples) if sample.rival]) > seconds * MAX_RIVAL_SHARE:
+            if _has_second_talker(_heard(samples)):
                 raise NotAcquired(RIVAL_TALKER)
             split = self.worst_split(samples)
             if not split.agreement >= self.rule.calibration["min_agreement"]:
@@ -212,6 +215,12 @@ class VoiceEngine(Engine):
         return ~near & (len(parts) > 1)
 
 
+def prompted(sample: Sample) -> Sample:
+    """A sample of someone who read what they were shown, which proves that the louder voice in it is theirs."""
+    assert isinstance(sample, VoiceSample)
+    return replace(sample, overlap=0.0)
+
+
 def shortness(seconds: Values) -> Array:
     return np.asarray(1 / np.clip(seconds, *SHORT_SECONDS) - 1 / SHORT_SECONDS[1])
 
@@ -223,6 +232,11 @@ def parts_of(samples: Sequence[Sample]) -> list[Sample]:
 
 def _heard(samples: Sequence[Sample]) -> list[VoiceSample]:
     return [sample for sample in samples if isinstance(sample, VoiceSample)]
+
+
+def _has_second_talker(heard: Sequence[VoiceSample]) -> bool:
+    rival, overlap = np.average([(each.rival, each.overlap) for each in heard], 0, [each.weight for each in heard])
+    return bool(rival > MAX_RIVAL_SHARE or overlap > MAX_OVERLAP)
 
 
 def _passband(samples: Sequence[Sample]) -> Passband:

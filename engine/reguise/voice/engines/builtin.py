@@ -59,7 +59,7 @@ class BuiltinEngine(MixtureEngine):
         super().__init__(listing, NormalisedPRP(background, design.m, design.relevance, normalisation=normalisation))
 
     def describe(self, speech: Speech) -> Array:
-        powers, design, trained = speech.powers[speech.spoken], self._design, self._trained
+        powers, design, trained = speech.spoken_powers, self._design, self._trained
         cepstra = mel_cepstra(powers[:: design.frames_per_cepstrum]) - trained["cepstral_centre"]
         embedded = (speech.embeddings(design.network) - trained["timbre_centre"]) @ trained["timbre_axes"]
         return np.concatenate([cepstra @ trained["cepstral_axes"], embedded + trained["means"][-1]])

@@ -35,11 +35,11 @@ class NeuralEngine(VoiceEngine):
         super().__init__(listing, TranslatedRP(N, M))
 
     def describe(self, speech: Speech) -> Array:
-        return self._voice_in(speech.powers[speech.spoken])
+        return self._voice_in(speech.spoken_powers)
 
     def describe_to_enroll(self, speech: Speech) -> Array:
         """CAM++ hears another voice in sound sampled at 8 kHz, so an enrolment lies between the two."""
-        powers = speech.powers[speech.spoken]
+        powers = speech.spoken_powers
         narrow = powers * (np.arange(BANDS) < BANDS_UNDER_4_KHZ)
         return unit(self._voice_in(powers) + NARROW_SHARE * self._voice_in(narrow))
 

@@ -10,7 +10,7 @@ from reguise.capture.recordings import Recording
 from reguise.engines.base import CaptureOptions, Collector, Guidance, Purpose, Sample
 from reguise.errors import Cause, NotAcquired, Spoof
 from reguise.voice.engines.agreement import total_seconds
-from reguise.voice.engines.base import VoiceEngine
+from reguise.voice.engines.base import VoiceEngine, prompted
 from reguise.voice.live import challenge
 from reguise.voice.live.challenge import Answer
 from reguise.voice.live.digits import DigitRecogniser
@@ -206,7 +206,7 @@ class DigitChallenge:
         if self._enrolling and ended.listener.hears_rival(reading.words):
             self._samples.clear()  # They may have been speaking in earlier rounds too.
             raise NotAcquired(RIVAL_TALKER)
-        return _sample(self._engine, ended.listener.only(reading.words), self._options.purpose)
+        return prompted(_sample(self._engine, ended.listener.only(reading.words), self._options.purpose))
 
     def _goes_on(self, ended: Round) -> bool:
         speech = total_seconds(self._samples)
