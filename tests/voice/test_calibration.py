@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from recipes.voice.calibration import CLEAN, fitted, levelled
+from recipes.voice.calibration import CLEAN, fitted, levelled, refined
 from recipes.voice.trials import Trials
 from reguise.engines.rule import Evidence, Rule
 
@@ -29,3 +29,12 @@ def test_the_hardest_set_fixes_the_levels_over_whole_attempts():
     assert 0.009 < hard.false_matches(rule, with_pin=True) / hard.strangers <= 0.01
     file, live = hard.accepted(rule, with_pin=True)[:, ~hard.genuine].sum(axis=1)
     assert file < live
+
+
+def test_a_weight_grows_until_its_condition_no_longer_fixes_everyones_level():
+    measured = {("set", CLEAN): crowd(0), ("set", "echo"): crowd(1, echo=0.3, shared=0.15)}
+    before = Rule(0, 0, near_share=0.65, weights={"echo": 0.5}, usual={"echo": 0})
+    after = refined(before, measured)
+    assert after.weights["echo"] > 0.7
+    misses = [measured["set", CLEAN].misses(levelled(rule, measured))[0] for rule in (before, after)]
+    assert misses[1] < misses[0] - 0.1

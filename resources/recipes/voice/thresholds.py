@@ -19,7 +19,7 @@ import numpy as np
 from recipes.fitting import lowest_level
 from recipes.people import data_option
 from recipes.voice import conditions
-from recipes.voice.calibration import CLEAN, Measured, fitted, levelled
+from recipes.voice.calibration import CLEAN, Measured, fitted, levelled, refined
 from recipes.voice.trials import KEY, Speaker, Trials, engine_options, from_scores, listen, run, voice_engine
 from reguise.cli.common import table
 from reguise.engines.base import Reference
@@ -126,14 +126,11 @@ def measure(engine: VoiceEngine, heard: Heard, data: Path) -> Measured:
 
 
 def rule_from(engine: VoiceEngine, measured: Measured, without: str = "") -> Rule:
-    """The weights come from one sitting and one microphone, where a low score has no other reason."""
+    """The regression sees only one sitting and one microphone, where a low score has no other reason."""
     seen = {at: trials for at, trials in measured.items() if at[0] != without and not at[1].startswith(BLIND)}
-    alike = {
-        at: trials
-        for at, trials in seen.items()
-        if at[0] not in OTHER_SITTINGS and "attempt only" not in at[1] and trials.strangers >= FEWEST_FITTED
-    }
-    return levelled(fitted(engine.rule, alike, MEASURES[engine.name]), seen)
+    many = {at: trials for at, trials in seen.items() if trials.strangers >= FEWEST_FITTED}
+    alike = {at: trials for at, trials in many.items() if at[0] not in OTHER_SITTINGS and "attempt only" not in at[1]}
+    return levelled(refined(fitted(engine.rule, alike, MEASURES[engine.name]), many), seen)
 
 
 def error_rates(rule: Rule, trials: Trials) -> list[str]:

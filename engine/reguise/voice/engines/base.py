@@ -48,7 +48,7 @@ LONG_SECONDS = 20.0
 """With more speech than this, the pieces that give the features also serve as the parts."""
 ONE_TALKER = 0.3
 """They also do in an attempt whose `least_likeness` reaches this. Nineteen in twenty of two people's stay under it."""
-SHORT_SECONDS = (1.3, 5.0)
+SHORT_SECONDS = (1.8, 5.0)
 """Between these lengths, less speech lowers every score. Under the first, strangers' best scores fall no further."""
 STEADY_NOISE_DECIBELS = (-27.0, -12.0)
 """Between these, steady noise goes from nothing to an engine's `noise_share`. Most quiet rooms have under the first."""
