@@ -26,7 +26,8 @@ class Pace:
     spare: float = 0.05
     """How far above its threshold an attempt must be to teach with nothing else to vouch for it."""
     min_likeness: float = 0.93
-    """With nothing to vouch for it, no look moves the template to a lower cosine with what was first enrolled."""
+    """With nothing to vouch for it, a look teaches only if the template then has this cosine with what was first
+    enrolled. One that vouched looks have moved further stays put, or it could be turned towards a stranger."""
     unvouched_share: float = 1.0
     """How much of a look that nothing vouches for is learned. The rest is the template as it was."""
     pin_vouches: float = 1
@@ -79,5 +80,5 @@ class Learner:
         share = 1 / min(self.looks + 1, pace.memory)
         learned = look if self.learned is None else matcher.blend(self.learned, look, share)
         after = replace(self, learned=learned, looks=self.looks + 1)
-        now, then = (matcher.likeness(self.first.template, each.reference.template) for each in (self, after))
-        return after if vouched or then >= min(now, pace.min_likeness) else None
+        near_first = matcher.likeness(self.first.template, after.reference.template) >= pace.min_likeness
+        return after if vouched or near_first else None

@@ -1,8 +1,8 @@
 """Measure what learning gives a voice's owner, and what it gives a stranger. From `resources`:
 
-    python -m recipes.voice.learning --data DIR --engine ENGINE [--version N]
+    python -m recipes.voice.learning --data DIR --engine ENGINE [--version N] [--pin]
 
-A visit is imitated by up to three of a person's files. An engine that needs a PIN is judged with one.
+A visit is imitated by up to three of a person's files. An engine that needs a PIN is always judged with one.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ from reguise.lab.data.folders import list_people
 from reguise.voice.engines.base import VoiceEngine, VoiceSample
 from reguise.voice.live.collector import MOST_ROUNDS
 
-VISITS, MANY_VISITS, MORPH_STEPS = 3, 20, 30
+VISITS, MANY_VISITS, MORPH_STEPS, PUSHES = 3, 20, 30, 6
 Files = Sequence[Sample]
 
 
@@ -91,10 +91,20 @@ def morph(engine: VoiceEngine, owner: Speaker, stranger: Speaker) -> Iterator[Fi
         yield [replace(like, features=blend.features, weight=blend.weight, voiceprint=voiceprint, parts=[blend])]
 
 
+def pushed(learner: Learner, blends: Sequence[Files]) -> Learner:
+    """After a stranger has shown, again and again, the blend with most of their own voice that still teaches."""
+    for _ in range(PUSHES):
+        tried = (visit(learner, blend)[1] for blend in blends[::-2])
+        if not (taught := next((each for each in tried if each is not learner), None)):
+            break
+        learner = taught
+    return learner
+
+
 def takeovers(engine: VoiceEngine, speakers: Sequence[Speaker]) -> list[str]:
     """Whether each owner's nearest stranger is accepted, on files that taught nothing.
 
-    The stranger gets in once with the blend that has most of their own voice and still passes, and then keeps trying.
+    They try at first; after getting in once with a blend of the two voices; after a slow morph; and after pushing.
     """
     voices = [engine.features(speaker.enrolment, Purpose.VERIFY) for speaker in speakers]
     accepted = []
@@ -106,7 +116,7 @@ def takeovers(engine: VoiceEngine, speakers: Sequence[Speaker]) -> list[str]:
         lucky = next((taught for passed, taught in (visit(learner, b) for b in blends[::-1]) if passed), learner)
         once, morphed = after(lucky, visits_of(stranger, VISITS)), after(learner, blends)
         unheard = sorted(stranger.enrolment, key=lambda file: -file.weight)[:MOST_ROUNDS]
-        strangers = [visit(each, unheard)[0] for each in (learner, once, morphed)]
+        strangers = [visit(each, unheard)[0] for each in (learner, once, morphed, pushed(learner, blends))]
         accepted.append([*strangers, *(visit(each, visits_of(owner, 1)[0])[0] for each in (learner, morphed))])
     return [str(len(accepted)), *map(str, np.sum(accepted, axis=0))]
 
@@ -116,7 +126,7 @@ def report(engine: VoiceEngine, heard: Mapping[str, Sequence[Speaker]]) -> None:
     tables = (
         (owners_turned_away, OTHER_SITTINGS, ("Attempts", "Turned away", "After three visits", "With another way in")),
         (false_matches, tuple(heard), ("Trials", "False", "After twenty visits", "With a PIN", "After twenty visits")),
-        (takeovers, ONE_SITTING, ("Owners", "Nearest stranger", "Once in", "Morphed", "Owner", "Morphed")),
+        (takeovers, ONE_SITTING, ("Owners", "Stranger", "Once in", "Morphed", "Pushed", "Owner", "Morphed")),
     )
     for measure, names, header in tables:
         click.echo(table(("Set", *header), [(name, *measure(engine, able[name])) for name in names]))
@@ -125,8 +135,10 @@ def report(engine: VoiceEngine, heard: Mapping[str, Sequence[Speaker]]) -> None:
 @click.command(help=__doc__)
 @data_option
 @engine_options
-def main(data: Path, name: str, version: int | None) -> None:
+@click.option("--pin", is_flag=True, help="Everyone has a PIN, and every stranger knows it.")
+def main(data: Path, name: str, version: int | None, pin: bool) -> None:
     engine = voice_engine(name, version)
+    engine.listing = replace(engine.listing, needs_pin=pin or engine.listing.needs_pin)
     sets = {each: [p.files for p in list_people(data / "voice" / each)] for each in (*ONE_SITTING, *OTHER_SITTINGS)}
     report(engine, {each: listen(engine, files, 5, lambda sound: sound) for each, files in sets.items()})
 
