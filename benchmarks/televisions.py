@@ -1,8 +1,8 @@
 """People enrol beside a television, at each level. Whose voice is enrolled, and how many are told to try again?
 
-python benchmarks/televisions.py DATA [--engine NAME] [--people N] [--live]
+python benchmarks/televisions.py DATA [--engine NAME] [--people N] [--decibels N...] [--live]
 
-No network learnt from these people or programmes. A programme has one reader or several in turn, and comes direct,
+The overlap detector learnt from none of these people. A programme has one reader or several in turn, and comes direct,
 through a small loudspeaker or across a room. It is heard alone for 0, 1 or 4 s at each end of a file. Every third
 person's files are joined into one, and every fifth's are MP3s. With `--live`, people read the digits instead.
 
@@ -32,7 +32,7 @@ from reguise.engines.rule import judge
 from reguise.errors import NotAcquired
 from reguise.voice.spectrum import RATE
 
-DECIBELS_LOUDER = (-99, -25, -20, -15, -10, -5, 0, 5, 10, 15, 20)
+DECIBELS_LOUDER = (-99, -20, -15, -10, -5, 0, 5, 10, 15, 20)
 PAUSES = (0, 1, 0, 4)
 LIVE_LEVEL = 0.045
 
@@ -45,7 +45,7 @@ def recordings_of(data, *sets):
 
 
 def programmes(data):
-    room, random = rooms.read_sound(data / "voice/noise/room-impulse.wav"), np.random.default_rng(26)
+    room, random = rooms.read_sound(data / "voice/noise/room-impulse.wav"), np.random.default_rng(0)
     voices = [[sound / sound.std() for sound in own[-8:]] for own in recordings_of(data, "chapters", "days")]
     for place in itertools.count():
         cast = random.choice(len(voices), 3 if place % 3 == 1 else 1, replace=False)
@@ -79,7 +79,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--engine", default="voice-neural")
-    parser.add_argument("--people", type=int, default=40)
+    parser.add_argument("--people", type=int)
+    parser.add_argument("--decibels", type=int, nargs="+", default=DECIBELS_LOUDER)
     parser.add_argument("--live", action="store_true")
     arguments = parser.parse_args()
     engine, data, rows = trials.voice_engine(arguments.engine, None), arguments.data, []
@@ -89,7 +90,7 @@ def main():
         everyone = [first for first, _ in readers(digit_data.aligned(data, "voice/an4", Part.REPORT)).values()]
     else:
         enroll, everyone = from_files, (strangers := recordings_of(data, "phrases", "an4", "digits"))
-    for decibels in DECIBELS_LOUDER:
+    for decibels in arguments.decibels:
         counts = Counter()
         for place, (own, programme) in enumerate(zip(everyone[: arguments.people], programmes(data), strict=False)):
             try:

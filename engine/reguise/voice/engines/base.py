@@ -34,24 +34,23 @@ OTHER_VOICE = Cause(
 
 MIN_SAMPLE_SECONDS = 0.5
 MAX_SAMPLE_SECONDS = 60.0
-"""Of one recording's speech. More adds nothing but time and memory, and is left out."""
+"""Any more of one recording's speech adds nothing but time and memory, and is left out."""
 MAX_TOTAL_SECONDS = 900.0
 RIVAL_DECIBELS = 9
 """A far talker who is nearer than this to the speaker's level is also heard under their words."""
 MAX_RIVAL_SHARE = 0.4
-"""Of an enrolment's speech. Soft words are now and then taken for another talker's, but a television stays on."""
+"""The share of an enrolment that may have a rival. Soft words are sometimes taken for one, but a television stays on."""
 MAX_OVERLAP = 0.02
 """The `overlapped_share` of an enrolment. One voice seldom gives any, and a television gives 0.1 to 0.5."""
 PART_SECONDS = 2.0
 """A second speaker is looked for in parts of at least this length."""
 LONG_SECONDS = 20.0
-"""With more speech than this, the pieces that give the features also serve as the parts."""
 ONE_TALKER = 0.3
-"""They also do in an attempt whose `least_likeness` reaches this. Nineteen in twenty of two people's stay under it."""
+"""The `least_likeness` that shows one voice. Of recordings with two people in them, 19 in 20 stay under it."""
 SHORT_SECONDS = (1.8, 5.0)
-"""Between these lengths, less speech lowers every score. Under the first, strangers' best scores fall no further."""
+"""Between these lengths, less speech lowers every score. Under the first, strangers' best scores hardly fall."""
 STEADY_NOISE_DECIBELS = (-27.0, -12.0)
-"""Between these, steady noise goes from nothing to an engine's `noise_share`. Most quiet rooms have under the first."""
+"""Steady noise counts for nothing at the first, as in a quiet room, and for an engine's `noise_share` at the second."""
 DRY_DECAY_DECIBELS = 12.0
 """Speech that dies away more slowly than this has an echo. See `Quality.decay`."""
 ADULT_COSINE = 0.15
@@ -135,12 +134,10 @@ class VoiceEngine(Engine):
         features = np.concatenate(described)
         self.check(features)
         voiceprint = self.voiceprint(features)
-        if fault := self.degradations.fault(self.degradations.closeness(voiceprint)):
+        if fault := self.degradations.fault(voiceprint):
             raise NotAcquired(fault)
-        count = int(speech.seconds / PART_SECONDS) if speech.seconds <= LONG_SECONDS else 1
-        if count > 1 and (purpose is Purpose.ENROLL or least_likeness(pieces, count) < ONE_TALKER):
-            pieces = speech.split(count)
-            described = _each(self.describe, pieces)
+        if finer := _finer_parts(speech, pieces, purpose):
+            pieces, described = finer, _each(self.describe, finer)
         else:  # As views of the whole, the parts take no more memory.
             described = np.split(features, np.cumsum([len(rows) for rows in described[:-1]], dtype=int))
         parts = [Sample(rows, piece.seconds) for rows, piece in zip(described, pieces, strict=True)]
@@ -241,6 +238,17 @@ def _has_second_talker(heard: Sequence[VoiceSample]) -> bool:
 
 def _passband(samples: Sequence[Sample]) -> Passband:
     return Passband.of(np.sum([sample.weight * sample.mean_powers for sample in _heard(samples)], axis=0))
+
+
+def _finer_parts(speech: Speech, pieces: Sequence[Speech], purpose: Purpose) -> list[Speech]:
+    """Shorter stretches in which to look for a second speaker, or none if the pieces will do.
+
+    They cost a second description. So long speech does without, and so does an attempt that is plainly of one voice.
+    """
+    count = int(speech.seconds / PART_SECONDS)
+    if count < 2 or speech.seconds > LONG_SECONDS:
+        return []
+    return speech.split(count) if purpose is Purpose.ENROLL or least_likeness(pieces, count) < ONE_TALKER else []
 
 
 def _each(describe: Callable[[Speech], Array], pieces: Sequence[Speech]) -> list[Array]:

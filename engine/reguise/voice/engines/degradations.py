@@ -37,7 +37,8 @@ class Degradations:
         """The cosine to each direction, or 0. It also takes a row for each of several voiceprints."""
         return np.maximum(voiceprint @ self.directions.T, 0)
 
-    def fault(self, closeness: Array) -> Cause | None:
+    def fault(self, voiceprint: Array) -> Cause | None:
+        closeness = self.closeness(voiceprint)
         ranked = (place for place in np.argsort(-closeness) if closeness[place] > MAX_CLOSENESS)
         return next(filter(None, (self.causes[place] for place in ranked)), None)
 

@@ -33,7 +33,7 @@ USABLE_TO_ENROLL = 20
 KEPT_STAKE = 0.3
 """The share of the evidence that is not staked on a round, so that a stumble can be made up for."""
 MOST_ROUNDS = 3
-"""Of an attempt."""
+"""The prompts that an attempt may take."""
 MOST_STUMBLES = 4
 """The rounds that give no sample, after which an enrolment gives up."""
 
@@ -67,7 +67,7 @@ def microphone_test(name: str, cancel: threading.Event) -> Generator[Guidance, N
 
 
 class AnySpeech:
-    """It proves nothing about liveness."""
+    """Gathers whatever is said, for someone who is excused the prompts. It proves nothing about liveness."""
 
     def __init__(self, engine: VoiceEngine, options: CaptureOptions) -> None:
         self._engine, self._options = engine, options
@@ -86,22 +86,26 @@ class AnySpeech:
 
     def samples(self) -> list[Sample]:
         try:
-            return [*self._samples, _sample(self._engine, self._listener.without_long_pauses(), self._options.purpose)]
+            return self._with_this_round()
         except NotAcquired:
             if not self._samples:
                 raise
             return self._samples
 
+    def _with_this_round(self) -> list[Sample]:
+        latest = _sample_with_media(self._engine, self._listener.without_long_pauses(), self._options.purpose)
+        return [*self._samples, latest]
+
     def _wants_more(self) -> bool:
         if self._options.purpose is Purpose.ENROLL or len(self._samples) + 1 >= MOST_ROUNDS:
             return False
         try:
-            samples = [*self._samples, _sample(self._engine, self._listener.without_long_pauses(), Purpose.VERIFY)]
+            samples = self._with_this_round()
         except NotAcquired:
             return False
-        if unsure := self._options.is_near_miss(samples):
+        if near_miss := self._options.is_near_miss(samples):
             self._samples = samples
-        return unsure
+        return near_miss
 
 
 class Round:
@@ -130,13 +134,16 @@ class Round:
             return seconds >= best.words[-1].end + self._pause_after
         if self.silent:
             return seconds > SILENT_SECONDS
-        # Someone who stops one digit short may only be looking at the screen.
-        finished = heard > challenge.LENGTH - 0.5 and best.evidence >= USABLE_EVIDENCE
-        pause = (
-            FINISHED_SECONDS if finished else READING_SECONDS / 2 if heard > challenge.LENGTH - 1.5 else READING_SECONDS
-        )
-        stopped = self.listener.speech_seconds > 1 and seconds - max(self._last_word_at, self.listener.spoke_at) > pause
+        pause = seconds - max(self._last_word_at, self.listener.spoke_at)
+        stopped = self.listener.speech_seconds > 1 and pause > self._final_pause()
         return stopped or heard > 3 * challenge.LENGTH or seconds > ROUND_SECONDS
+
+    def _final_pause(self) -> float:
+        """The silence that ends the round. Someone who stops one digit short may only be looking at the screen."""
+        unread = challenge.LENGTH - self.answer.digits_heard
+        if unread < 0.5 and self.answer.best.evidence >= USABLE_EVIDENCE:
+            return FINISHED_SECONDS
+        return READING_SECONDS / 2 if unread < 1.5 else READING_SECONDS
 
     def guidance(self, progress: float, speech_seconds: float) -> Guidance:
         prompt, advice, level = self.answer.prompt, self.listener.hint or self._preface, self.listener.level
@@ -206,7 +213,7 @@ class DigitChallenge:
         if self._enrolling and ended.listener.hears_rival(reading.words):
             self._samples.clear()  # They may have been speaking in earlier rounds too.
             raise NotAcquired(RIVAL_TALKER)
-        return prompted(_sample(self._engine, ended.listener.only(reading.words), self._options.purpose))
+        return prompted(_sample_with_media(self._engine, ended.listener.only(reading.words), self._options.purpose))
 
     def _goes_on(self, ended: Round) -> bool:
         speech = total_seconds(self._samples)
@@ -223,5 +230,5 @@ class DigitChallenge:
         return str(self._failure) if self._failure else A_FEW_MORE
 
 
-def _sample(engine: VoiceEngine, recording: Recording, purpose: Purpose) -> Sample:
+def _sample_with_media(engine: VoiceEngine, recording: Recording, purpose: Purpose) -> Sample:
     return replace(engine.sample(recording, purpose), media=recording)
