@@ -39,7 +39,7 @@ MAX_TOTAL_SECONDS = 900.0
 RIVAL_DECIBELS = 9
 """A far talker who is nearer than this to the speaker's level is also heard under their words."""
 MAX_RIVAL_SHARE = 0.4
-"""The share of an enrolment that may have a rival. Soft words are sometimes taken for one, but a television stays on."""
+"""The share of an enrolment that may have a rival. Soft words can be taken for one, but a television stays on."""
 MAX_OVERLAP = 0.02
 """The `overlapped_share` of an enrolment. One voice seldom gives any, and a television gives 0.1 to 0.5."""
 PART_SECONDS = 2.0
