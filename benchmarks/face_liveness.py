@@ -106,10 +106,11 @@ def portraits(faces, engine):
 
 
 def photos(faces, engine, rounds):
-    """An attacker who watches the prompts, and tilts a flat or bent print to suit them. No passive check helps."""
+    """An attacker who watches the prompts, and tilts a flat or bent print to suit them, slowly or at once."""
     outcomes = Counter()
     for seed, picture in enumerate(itertools.islice(portraits(faces, engine), 20 * rounds), FIRST_SEED):
-        outcomes[trial(engine, trials.held_photo(picture, seed), Neck(40, travel=0.6), seed, rate=8).outcome] += 1
+        hand = Neck(40, travel=random.Random(seed).choice([0.2, 0.6]))
+        outcomes[trial(engine, trials.held_photo(picture, seed), hand, seed, rate=8).outcome] += 1
     common.print_table(("Attack", "Outcomes"), [("A print, tilted as asked", dict(outcomes))])
 
 

@@ -148,6 +148,18 @@ def test_a_slow_display_has_time_for_every_hint_though_no_depth_is_seen(builtin,
     assert min(frames for hint, frames in hints[:-2] if hint) >= 2 * 6
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize(("habit", "seeds"), [("as-filmed", (7, 15)), ("10fps-blur", (21,))])
+def test_a_bowed_head_is_no_stranger_and_a_quick_wide_turn_has_depth(builtin, data, habit, seeds):
+    film = films(data / "face/moving/fadg0")[1]
+    for seed in seeds:
+        visitor = FilmedVisitor(film, HABITS[habit], f"{habit}{seed}")
+        collector = LivenessCollector(builtin, CaptureOptions(Purpose.VERIFY), None, random.Random(f"p{habit}{seed}"))
+        frames = visitor.frames(None)
+        attend(collector, lambda _, frames=frames: next(frames), visitor.hear, HABITS[habit].rate)
+        assert collector.samples()
+
+
 def test_a_station_learns_from_an_enrolment_that_its_camera_is_mirrored(station, monkeypatch):
     believed, collector = [], FaceEngine.collector
     monkeypatch.setattr(FaceEngine, "collector", lambda *own: believed.append(own[1].mirrored) or collector(*own))

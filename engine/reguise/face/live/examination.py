@@ -30,6 +30,8 @@ class Examination:
         self._depth: DepthCheck | None = None
         self._rest: HeadView | None = None
         self._strange_frames = 0
+        self._nodding = False
+        """Whether the face was last known well into a nod."""
 
     @property
     def swapped(self) -> bool:
@@ -57,10 +59,11 @@ class Examination:
         view = self._tracker.view(sighting)
         likeness = float(np.vdot(description.result(), self._matched)) / self._engine.rule.strict
         if view and likeness >= np.interp(_degrees_between(view, self._rest or view), TURNED_DEGREES, TURNED_SHARES):
-            self._strange_frames = 0
+            self._strange_frames, self._nodding = 0, abs(view.pitch - (self._rest or view).pitch) > 2 * MIN_NOD
             return view, likeness >= 1
-        # A profile, a blur or an unlit frame may be unlike its own owner. That costs nothing before the head has moved.
-        plain_view = view and abs(view.yaw) < TURNED_DEGREES[0] and not sighting.fault(IDEAL)
+        # A profile, a bowed head, a blur or an unlit frame may be unlike its own owner. Before the head has moved,
+        # taking it for someone else costs nothing.
+        plain_view = view and abs(view.yaw) < TURNED_DEGREES[0] and not (self._nodding or sighting.fault(IDEAL))
         if likeness < OTHER_FACE and (plain_view or not self.challenge.moved):
             self._strange_frames += 1
         return None, False

@@ -28,8 +28,10 @@ MIN_SWEEP, MAX_SWEEP, NEW_VIEW = 7.0, 38.0, 1.5
 """Degrees of yaw. A view is judged if it is this far from the front view, and from the last that was judged."""
 FLAT, DEEP = 0.15, 0.42
 """A head's 15 degrees give a parallax of about 0.9. A bent photo's give about -0.2, and rarely more than the first."""
-DEEP_VIEWS = 2
-"""So many show depth. Each flat view between them takes half of one away."""
+ENOUGH = 2.0
+"""The evidence that shows depth. A view that is deep both there and back gives 1. The sum stays above `-ENOUGH`."""
+ONE_WAY = (0.0, 0.6), (-0.5, 0.7)
+"""Between these parallaxes, any other view gives between these amounts of evidence."""
 MIN_CUT, MAX_AROUND_CUT = 5.0, 0.3
 """A step of so many degrees is a cut if the steps before and after it add up to less than this share of it."""
 
@@ -42,11 +44,11 @@ class DepthCheck:
         self._recent = deque([front] * 4, maxlen=4)
         self._unbroken = True
         """Whether the head has been seen all the way since it last faced the front."""
-        self._deep_views = self._judged_sweep = 0.0
+        self._evidence = self._judged_sweep = 0.0
 
     @property
     def shown(self) -> bool:
-        return self._deep_views >= DEEP_VIEWS
+        return self._evidence >= ENOUGH
 
     def watch(self, newest: HeadView) -> None:
         """The view before this one is judged, since only now can it be told whether a cut led to it."""
@@ -65,13 +67,11 @@ class DepthCheck:
             self._judge(inner_face(view), sweep)
 
     def _judge(self, cut: Grey, sweep: float) -> None:
-        """Where the flow goes astray it can look like parallax, but not both there and back."""
+        """Flow that goes astray can look like parallax one way. But in a wide turn, a head's often shows only so."""
         there = parallax(self._front_cut, cut, sweep)
         back = parallax(cut, self._front_cut, -sweep) if there > FLAT else there
-        if min(there, back) > FLAT and there + back >= 2 * DEEP:
-            self._deep_views += 1
-        elif there <= FLAT:
-            self._deep_views = max(0.0, self._deep_views - 0.5)
+        deep = min(there, back) > FLAT and there + back >= 2 * DEEP
+        self._evidence = max(-ENOUGH, self._evidence + (1.0 if deep else float(np.interp(there, *ONE_WAY))))
 
 
 def inner_face(view: HeadView) -> Grey:
