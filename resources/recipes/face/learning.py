@@ -28,12 +28,12 @@ SETS, MOST_PEOPLE = ("orl", "caltech", "webcam", "poses", "lfw"), 100
 VISITS, MANY_VISITS, MORPH_STEPS = 3, 20, 30
 
 
-def visited(learner: Learner, samples: Iterable[FaceSample], *, vouched: bool) -> Learner:
+def visited(learner: Learner, samples: Iterable[FaceSample], *, vouched: bool, with_pin: bool = False) -> Learner:
     """With `vouched`, each refusal is followed by another way in."""
     for sample in samples:
         evidence = learner.engine.measure([sample], learner.reference)
         refused = not judge(learner.engine.rule, evidence).accepted
-        learner = learner.taught([sample], evidence, vouched=vouched and refused) or learner
+        learner = learner.taught([sample], evidence, vouched=vouched and refused, with_pin=with_pin) or learner
     return learner
 
 
@@ -66,8 +66,8 @@ def after_visits(
     return f"{misses:.1%}", f"{accepted[~own].sum()} of {(~own).sum():,}"
 
 
-def takeovers(engine: FaceEngine, persons: Sequence[Person]) -> Iterator[str]:
-    """How often each owner's nearest stranger is accepted: at first, after getting in once, and after a slow morph."""
+def takeovers(engine: FaceEngine, persons: Sequence[Person], *, with_pin: bool) -> Iterator[str]:
+    """How often each owner's nearest stranger is accepted, before and after three attacks on the template."""
     plain = trials(engine, persons)
     assert plain
     whose = np.array([place for place, person in enumerate(persons) for _ in _samples(person)])
@@ -79,22 +79,26 @@ def takeovers(engine: FaceEngine, persons: Sequence[Person]) -> Iterator[str]:
     def untouched(_: int, first: Reference) -> Reference:
         return first
 
+    def kept_trying(place: int, first: Reference, learner: Learner | None = None) -> Reference:
+        theirs = _samples(persons[whose[nearest[place]]])
+        return visited(learner or Learner(engine, first), theirs, vouched=False, with_pin=with_pin).reference
+
     def got_in_once(place: int, first: Reference) -> Reference:
         """That attempt teaches as a perfect match would. Then they try with every photo that they have."""
-        learner, sample = Learner(engine, first), everyone[nearest[place]]
-        learner = learner.taught([sample], Evidence(1.0, engine.rule.usual), vouched=False) or learner
-        return visited(learner, _samples(persons[whose[nearest[place]]]), vouched=False).reference
+        sample, perfect = everyone[nearest[place]], Evidence(1.0, engine.rule.usual)
+        return kept_trying(place, first, Learner(engine, first).taught([sample], perfect, vouched=False))
 
     def morphed(place: int, first: Reference) -> Reference:
         start, end = _samples(persons[place])[0], everyone[nearest[place]]
         blends = (unit(start.features * (1 - share) + end.features * share) for share in np.linspace(0, 1, MORPH_STEPS))
-        return visited(Learner(engine, first), (replace(end, features=row) for row in blends), vouched=False).reference
+        steps = (replace(end, features=row) for row in blends)
+        return visited(Learner(engine, first), steps, vouched=False, with_pin=with_pin).reference
 
     theirs = np.equal.outer(whose[[*nearest.values()]], whose)
-    for attack in (untouched, got_in_once, morphed):
+    for attack in (untouched, kept_trying, got_in_once, morphed):
         tried = trials(engine, persons, teach=attack)
         assert tried
-        yield f"{judge(engine.rule, tried.evidence).accepted[theirs].sum()} of {theirs.sum()}"
+        yield f"{judge(engine.rule, tried.evidence, with_pin=with_pin).accepted[theirs].sum()} of {theirs.sum()}"
 
 
 @click.command(help=__doc__)
@@ -103,7 +107,7 @@ def takeovers(engine: FaceEngine, persons: Sequence[Person]) -> Iterator[str]:
 @cache_option
 def main(data: Path, name: str, version: int | None, cache: Path | None) -> None:
     engine, draw = face_engine(name, version), random.Random(0)
-    sets, rows = Photos(engine, data, cache).sets, []
+    sets, rows, attacks = Photos(engine, data, cache).sets, [], []
     for set_name in SETS:
         persons = [with_visits(own, draw) for own in sets[set_name] if len(own) > ENROLLED_PHOTOS + VISITS][
             :MOST_PEOPLE
@@ -111,9 +115,11 @@ def main(data: Path, name: str, version: int | None, cache: Path | None) -> None
         plans = (0, False), (VISITS, False), (VISITS, True), (MANY_VISITS, True)
         none, alone, helped, many = (after_visits(engine, persons, count, vouched=each) for count, each in plans)
         live = after_visits(engine, persons, VISITS, vouched=True, rounds=ROUNDS)
-        rows.append((set_name, none[0], alone[0], helped[0], live[0], none[1], many[1], *takeovers(engine, persons)))
+        rows.append((set_name, none[0], alone[0], helped[0], live[0], none[1], many[1]))
+        attacks += [(set_name, pin, *takeovers(engine, persons, with_pin=pin)) for pin in (False, True)]
     owners = "FNMR", f"After {VISITS}", "With near misses", "And three photos"
-    click.echo(table(("Set", *owners, "FM", f"After {MANY_VISITS}", "Nearest stranger", "Once in", "Morph"), rows))
+    click.echo(table(("Set", *owners, "FM", f"After {MANY_VISITS}"), rows))
+    click.echo(table(("Set", "Knows a PIN", "Nearest stranger", "Keeps trying", "Once in", "Morph"), attacks))
 
 
 if __name__ == "__main__":
