@@ -45,7 +45,7 @@ def recordings_of(data, *sets):
 
 
 def programmes(data):
-    room, random = rooms.read_sound(data / "voice/noise/room-impulse.wav"), np.random.default_rng(0)
+    room, random = rooms.read_sound(data / "voice/noise/room-impulse.wav"), np.random.default_rng(1)
     voices = [[sound / sound.std() for sound in own[-8:]] for own in recordings_of(data, "chapters", "days")]
     for place in itertools.count():
         cast = random.choice(len(voices), 3 if place % 3 == 1 else 1, replace=False)

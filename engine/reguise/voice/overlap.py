@@ -21,7 +21,7 @@ STEP = 4
 BANDS = 56
 """Sound of every sample rate has these."""
 
-_SURE = 3.0
+_SURE = 2.0
 """The log odds from which an output counts. Echoes and music often reach less."""
 _FLOOR = 1e-4
 """A share of the mean power."""

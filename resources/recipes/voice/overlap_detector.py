@@ -1,6 +1,6 @@
 """Train the network that hears two people speaking at once, and put it among the parameters. From `resources`:
 
-    python -m recipes.voice.overlap_detector --data DIR --work FOLDER --minutes 12
+    python -m recipes.voice.overlap_detector --data DIR --work FOLDER --minutes 21
 
 It hears none of the people who are reported on, and neither the cafe nor the measured room.
 """
@@ -55,12 +55,13 @@ class Scenes:
         *machines, _, group, crowd = rooms.training_noises(data, self._voices[0], random)
         hums = [conditions.hum(pitch) for pitch in (50, 60, 120)]
         self._noises = [*machines, group, crowd] * 2 + hums + [conditions.music(random) for _ in range(3)]
+        self._televisions = [_across_a_room(random) for _ in range(1_000)]
 
     def example(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The detector's input, and for each of its outputs whether both voices are speaking."""
         random, sound, both = self._random, self._voice(), np.zeros(FRAMES // overlap.STEP)
         if random.random() < 0.55:
-            second, decibels = self._voice(), random.uniform(0, 14) if random.random() < 0.6 else random.uniform(0, 30)
+            second, decibels = self._voice(), random.uniform(0, 16) if random.random() < 0.7 else random.uniform(0, 30)
             if random.random() < 0.3:
                 edge = random.integers(LENGTH)
                 second = second * ((np.arange(LENGTH) < edge) == (random.random() < 0.5))
@@ -73,7 +74,9 @@ class Scenes:
         source = self._voices[random.choice(len(SHARES), p=list(SHARES.values()))]
         whole = source[random.integers(len(source))]
         sound = whole.take(random.integers(len(whole)) + np.arange(LENGTH + RATE // 4), mode="wrap")
-        if random.random() < 0.4:
+        if (draw := random.random()) < 0.35:
+            sound = rooms.filtered(sound, self._televisions[random.integers(len(self._televisions))])
+        elif draw < 0.55:
             sound = rooms.filtered(sound, rooms.reverberation(random))
         if random.random() < 0.5:
             sound = rooms.filtered(sound, rooms.colouring(random, 4))
@@ -92,6 +95,14 @@ class Scenes:
         if random.random() < 0.1:
             sound = conditions.coded(sound, "mp3", "mp3", int(random.choice([16_000, 32_000])))[:LENGTH]
         return sound
+
+
+def _across_a_room(random: Generator) -> Sound:
+    """The response of a small loudspeaker, of which more echo than direct sound arrives."""
+    response = rooms.reverberation(random)
+    response[0] = np.linalg.norm(response[1:]) * 10 ** (random.uniform(-18, 0) / 20)
+    thin = signal.lfilter(*signal.butter(2, random.uniform(100, 900), "high", fs=RATE), response)
+    return rooms.filtered(rooms.as_sound(thin), rooms.colouring(random, 5))
 
 
 def _speaking(sound: Sound) -> NDArray[np.bool_]:

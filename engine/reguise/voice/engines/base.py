@@ -40,7 +40,7 @@ RIVAL_DECIBELS = 9
 """A far talker who is nearer than this to the speaker's level is also heard under their words."""
 MAX_RIVAL_SHARE = 0.4
 """The share of an enrolment that may have a rival. Soft words can be taken for one, but a television stays on."""
-MAX_OVERLAP = 0.02
+MAX_OVERLAP = 0.04
 """The `overlapped_share` of an enrolment. One voice seldom gives any, and a television gives 0.1 to 0.5."""
 PART_SECONDS = 2.0
 """A second speaker is looked for in parts of at least this length."""
