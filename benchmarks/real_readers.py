@@ -6,10 +6,10 @@ They are the speakers of AN4 from whom the digit recogniser did not learn. Some 
 answer.
 
 Habit                           Neural accepted   Built-in   Median seconds
-One by one                      40 of 42          40         5
+One by one                      41 of 42          40         5
 With long pauses                40 of 42          40         10
-Run together                    40 of 42          38         4
-In pairs ("forty-two")          13 of 40          17         5
+Run together                    40 of 42          40         4
+In pairs ("forty-two")          17 of 40          16         5
 In pairs, until told not to     39 of 40          40         12
 """
 
