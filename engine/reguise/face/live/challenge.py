@@ -24,7 +24,7 @@ ODDS = 120
 STUMBLE_PAYOFF, LATE_PAYOFF = 0.04, 0.12
 """A movement is late if it comes after a wait would have ended."""
 MOST_STUMBLES = 2
-SPARE_PROMPTS = 4
+SPARE_PROMPTS = 6
 """Asked for after the odds are reached, while the caller goes on watching."""
 FOLLOW_THROUGH_SECONDS = 0.4
 """A turn that reaches the odds stays this long, since the rest of it usually shows the caller all that it needs."""
