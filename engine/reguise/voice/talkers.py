@@ -20,8 +20,8 @@ from reguise.voice.speech import Speech
 RIVAL_TALKER = Cause("rival-talker", "Someone else can be heard, or a television. Try again where it is quiet.")
 
 NETWORK = SpeakerNetwork("voice-embedding-2.onnx", floor=1e-4)
-"""Stored templates describe the speech that this network chose, and `voice-builtin` 2's are made of its embeddings. So
-it must not change, and nor must the limits of `near_talker`."""
+"""Every released engine describes the speech that this network chooses. So it stays, as do the limits of `near_talker`,
+whatever network a later engine uses."""
 MIN_FAR_SECONDS = 1.0
 MIN_NEAR_SECONDS = 0.6
 MIN_EVIDENCE, FULL_EVIDENCE = 4.0, 10.0

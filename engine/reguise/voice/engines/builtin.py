@@ -14,7 +14,6 @@ from reguise.engines.listing import Listing
 from reguise.models import parameters
 from reguise.protection.mixture import Mixture
 from reguise.protection.normalised_prp import Normalisation, NormalisedPRP
-from reguise.voice import talkers
 from reguise.voice.cepstra import mel_cepstra
 from reguise.voice.embedding import SpeakerNetwork
 from reguise.voice.engines.base import VoiceEngine
@@ -39,7 +38,7 @@ class Design:
 
 
 _FIRST = SpeakerNetwork("voice-timbre-1.onnx", floor=3e-5, input_scale=0.5, channels_first=True)
-_SECOND = talkers.NETWORK
+_SECOND = SpeakerNetwork("voice-embedding-2.onnx", floor=1e-4)
 DESIGNS = {
     1: Design(_FIRST, 0.4, p=64, m=60, relevance=20, frames_per_cepstrum=1, noisy_rows=125, min_likelihood=-82),
     2: Design(_SECOND, 0.8, p=96, m=90, relevance=10, frames_per_cepstrum=2, noisy_rows=0, min_likelihood=-115),
