@@ -52,7 +52,7 @@ class Model:
     trial_input: TrialInput | None = None
     """Without one, the model is known by its hash alone."""
     threads: int = 1
-    """One suits a face model: its layers are too small to share out, and callers run several at once."""
+    """A small model's layers take less time than sharing them out."""
 
     @property
     def users_path(self) -> Path:
@@ -138,6 +138,7 @@ SFACE = Model(
     licence="Apache-2.0",
     rewrite=Rewrite.FACE_IN_INTEGERS,
     trial_input=TrialInput((1, 3, 112, 112), 127.5, 127.5),
+    threads=2,
 )
 MINIFASNET = Model(
     name="MiniFASNet",

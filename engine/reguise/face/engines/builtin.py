@@ -33,4 +33,4 @@ def first(listing: Listing) -> FaceEngine:
 
 def second(listing: Listing) -> FaceEngine:
     search = Search(Detector(parameters.network("face-detector-2.onnx")))
-    return BuiltinEngine(listing, search, Embedding(parameters.network("face-embedding-2.onnx")))
+    return BuiltinEngine(listing, search, Embedding(parameters.network("face-embedding-2.onnx", threads=2)))
